@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+NODE := tests/node/node_modules
+export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
+
+.PHONY: setup demo test lint bench
+
+setup: .venv/.ready $(NODE)/.ready
+
+.venv/.ready: pyproject.toml tests/constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt --editable '.[dev]'
+	touch $@
+
+$(NODE)/.ready: tests/node/package.json tests/node/package-lock.json
+	cd tests/node && npm ci --no-audit --no-fund
+	touch $@
+
+demo: setup
+	$(BIN)/lsp-recorder demo
+
+test: setup
+	$(BIN)/pytest --numprocesses auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m tests.bench $(ONLY)

@@ -1,0 +1,19 @@
+"""The `lsp-recorder` program. Hot commands leave before the command-line library is loaded."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] in (["proxy"], ["hook"]) and arguments[1:2] not in ([], ["--help"], ["-h"]):
+        from lsp_recorder.capture.entry import run
+
+        run(arguments)
+
+    from lsp_recorder.cli.main import main as command_line
+
+    command_line(prog_name="lsp-recorder")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""One adapter per agent: how to connect it, and what its events mean."""

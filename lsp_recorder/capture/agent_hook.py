@@ -1,0 +1,133 @@
+"""An agent's hook: keep the event, with the state of the files that it is about.
+
+This reads only the few keys that agents' payloads have in common. What an event means is decided
+later, by the agent's adapter.
+"""
+
+import _json
+import os
+import time
+
+from lsp_recorder.capture import inbox, layout
+from lsp_recorder.capture.watch import Watch, file_clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_NAMED_PATHS = 40
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
+_WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
+
+
+class _Json:
+    """What the C scanner behind `json.loads` needs; importing `json` would double our cost."""
+
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
+    now, file_now = time.time(), file_clock()
+    text = data.decode(errors="replace").strip()
+    payload: Any = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
+    session, event = payload["session_id"], payload["hook_event_name"]
+    cwd = payload.get("cwd") or os.getcwd()
+    here = layout.find_worktree(cwd)
+    home = home or (here.store if here else None)
+
+    arguments = payload.get("tool_input")
+    arguments = arguments if isinstance(arguments, dict) else {}
+    command = str(arguments.get("command") or "")
+    runs_code = bool(command) or str(payload.get("tool_name")).startswith("mcp__")
+    files = [arguments[key] for key in _FILE_KEYS if isinstance(arguments.get(key), str)]
+    paths = [os.path.join(cwd, file) for file in files] or [cwd, *_paths_in(command, cwd)]
+    touched = _by_worktree(paths, home)
+    is_call = "tool_name" in payload
+    scans = event == "UserPromptSubmit" or (runs_code and event.startswith("PostToolUse"))
+
+    views: dict[str, list[dict[str, object]]] = {}
+    for worktree, named in touched:
+        with Watch(worktree, session) as watch:
+            if scans:
+                watch.scan(after_command=is_call)
+            for path in named:
+                watch.look(path)
+        views.setdefault(worktree.store, []).append(watch.findings())
+
+    stores = _stores_of(session, set(views), home)
+    for store in stores:
+        entry = {
+            "agent": agent,
+            "session": session,
+            "time": now,
+            "file_time": file_now,
+            "payload": data,
+            "secrets": [value for value in inbox.secret_values() if value in text],
+            "views": views.get(store, []),
+            "elsewhere": is_call and bool(views.keys() - {store}),
+        }
+        inbox.post(f"{store}/inbox", entry)
+        if event != "SessionEnd":  # after /clear it can come later than the next session's start
+            _claim_client(store, agent, session, now, anew=event == "SessionStart")
+    if event in ("Stop", "SessionEnd"):
+        _end_turn(stores, session, may_wait=event == "Stop")
+
+
+def _paths_in(command: str, cwd: str) -> list[str]:
+    """The words of a command that name something on disk. No parser is cheap enough here."""
+    found: list[str] = []
+    folder = cwd
+    previous = ""
+    for word in command[:4000].translate(_WORD_BREAKS).split()[:200]:
+        path = os.path.join(folder, word)
+        if len(found) < MAX_NAMED_PATHS and os.path.lexists(path):
+            found.append(path)
+            if previous == "cd":
+                folder = path
+        previous = word
+    return found
+
+
+def _by_worktree(paths: list[str], home: str | None) -> list[tuple[layout.Worktree, list[str]]]:
+    """The recorded worktrees that hold these paths, each with its files among them."""
+    groups: dict[str, tuple[layout.Worktree, list[str]]] = {}
+    for path in paths:
+        worktree = layout.find_worktree(path)
+        if worktree and (worktree.store == home or worktree.is_recorded()):
+            named = groups.setdefault(worktree.root, (worktree, []))[1]
+            if not os.path.isdir(path):
+                named.append(worktree.relative(os.path.realpath(path)))
+    return list(groups.values())
+
+
+def _stores_of(session: str, touched: set[str], home: str | None) -> set[str]:
+    """Every store that the session has worked in: each needs its prompts and its turns' ends."""
+    register = f"{layout.user_state()}/visits/{layout.file_name(session)}"
+    visited = {store for store in layout.read_text(register).split("\0") if os.path.isdir(store)}
+    if new := touched - visited - {home}:
+        layout.append(register, os.fsencode("\0".join([*new, ""])))
+    return touched | visited | ({home} if home else set())
+
+
+def _claim_client(store: str, agent: str, session: str, now: float, anew: bool) -> None:
+    """Say which session the agent's process is in, for the proxies that it started."""
+    if pid := os.environ.get(f"{agent.partition('-')[0].upper()}_PID"):
+        path = f"{store}/clients/{layout.file_name(pid)}"
+        name = layout.file_name(session)
+        if anew or not layout.read_text(path).endswith(f" {name}\n"):
+            layout.append(path, f"{now} {name}\n".encode())
+
+
+def _end_turn(stores: set[str], session: str, may_wait: bool) -> None:
+    """Only a turn whose note must be completed is waited for."""
+    from lsp_recorder.capture import programs
+
+    for store in stores:
+        committed = os.path.exists(f"{store}/sessions/{layout.file_name(session)}/committed")
+        if committed and may_wait:
+            programs.work("settle", store)
+        else:
+            programs.start_work("settle", store)

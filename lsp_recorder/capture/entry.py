@@ -1,0 +1,32 @@
+"""Where `proxy` and `hook` start, from the launcher or from the command line."""
+
+import os
+import sys
+
+GIT_HOOKS = ("prepare-commit-msg", "post-commit", "post-merge", "post-rewrite", "pre-push")
+
+
+def run(arguments: list[str], home: str | None = None) -> None:
+    """Run a hot command and end the process. `home` is the store whose launcher started us."""
+    if arguments[0] == "proxy":
+        from lsp_recorder.capture.relay import become_server
+
+        become_server(arguments[2:] if arguments[1:2] == ["--"] else arguments[1:], home)
+
+    status = 0
+    try:
+        os.umask(0o077)
+        if arguments[1] in GIT_HOOKS:
+            from lsp_recorder.capture.git_hook import on_git_hook
+
+            status = on_git_hook(arguments[1], arguments[2:])
+        else:
+            from lsp_recorder.capture.agent_hook import on_agent_hook
+
+            on_agent_hook(arguments[1], sys.stdin.buffer.read(), home)
+    except Exception as error:
+        from lsp_recorder.capture.layout import find_worktree, note_miss
+
+        worktree = find_worktree(".")
+        note_miss(home or (worktree.store if worktree else None), f"hook {arguments[1]}: {error!r}")
+    os._exit(status)

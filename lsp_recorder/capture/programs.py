@@ -1,0 +1,55 @@
+"""Starts git and our own command line, without `subprocess`."""
+
+import os
+import sys
+
+# Inherited from a git hook, these would point our calls at the wrong repository or author.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def git_environment() -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _INHERITED and not name.startswith("GIT_AUTHOR_")
+    }
+    return {**kept, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+
+
+def git(root: str, *arguments: str) -> str:
+    """What git printed, or nothing if it failed."""
+    status, output = _capture(["git", "-C", root, *arguments])
+    return "" if status else os.fsdecode(output)
+
+
+def work(job: str, *arguments: str) -> tuple[int, bytes]:
+    """Run one of the worker's jobs to its end; give its exit status and output."""
+    return _capture(_worker(job, arguments))
+
+
+def start_work(job: str, *arguments: str, stdin: int | None = None) -> None:
+    """Start a job that outlives us. It keeps none of our streams, or a caller would wait."""
+    command = _worker(job, arguments)
+    actions = _silence(0, 1, 2) + ([] if stdin is None else [(os.POSIX_SPAWN_DUP2, stdin, 0)])
+    os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setsid=True)
+
+
+def _worker(job: str, arguments: tuple[str, ...]) -> list[str]:
+    # -E and -P keep the recorded project's own modules out of our process.
+    return [sys.executable, "-E", "-P", "-m", "lsp_recorder.cli.worker", job, *arguments]
+
+
+def _silence(*streams: int) -> list[tuple[object, ...]]:
+    return [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in streams]
+
+
+def _capture(command: list[str]) -> tuple[int, bytes]:
+    source, sink = os.pipe()
+    with open(source, "rb") as output:
+        try:
+            actions = [*_silence(0, 2), (os.POSIX_SPAWN_DUP2, sink, 1)]
+            child = os.posix_spawnp(command[0], command, git_environment(), file_actions=actions)
+        finally:
+            os.close(sink)
+        printed = output.read()
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), printed

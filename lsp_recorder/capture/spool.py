@@ -1,0 +1,127 @@
+"""Raw traffic on its way from the relay to the decoder.
+
+A spool is a folder with a `run` file and numbered batches. Each batch is a marshalled list of
+(time, side, bytes), and the decoder deletes it once its steps are in a journal.
+"""
+
+import _thread
+import fcntl
+import marshal
+import os
+import time
+
+from lsp_recorder.capture import layout, programs
+
+CLIENT, SERVER, LOST, END = range(4)
+BATCH_SECONDS = 0.02
+MAX_HELD_BYTES = 64 << 20
+MAX_SPOOL_BYTES = 2 << 30
+_EAGER_BYTES = 2 << 20
+
+
+class Spool:
+    def __init__(self, command: list[str], client: int, home: str | None) -> None:
+        self._run = {"command": command, "client": client, "started": time.time()}
+        self._home = home
+        self._folder: str | None = None
+        self._decoder = -1
+        self._held: list[tuple[float, int, bytes]] = []
+        self._held_bytes = 0
+        self._sizes: list[int] = []  # of the batches that may still be on disk
+        self._batches = 0
+        self._lost = False
+        self._recording = True
+        self._writing = _thread.allocate_lock()
+        self._asleep = _thread.allocate_lock()
+        self._resting = _thread.allocate_lock()
+        self._resting.acquire()
+
+    def hold(self, side: int, data: bytes) -> None:
+        if self._held_bytes < MAX_HELD_BYTES:
+            self._held_bytes += len(data)
+            self._held.append((time.time(), side, data))
+        elif not self._held or self._held[-1][1] != LOST:
+            self._held.append((time.time(), LOST, b"the disk was too slow"))
+
+    def wake(self) -> None:
+        try:
+            if self._asleep.locked():
+                self._asleep.release()
+            if self._held_bytes > _EAGER_BYTES and self._resting.locked():
+                self._resting.release()
+        except RuntimeError:  # the other direction was first
+            pass
+
+    def keep_writing(self) -> None:
+        while True:
+            self._asleep.acquire()
+            self._resting.acquire(timeout=BATCH_SECONDS)
+            self.write_out()
+
+    def close(self) -> None:
+        self._held.append((time.time(), END, b""))
+        self.write_out()
+        self._writing.acquire()
+
+    def write_out(self) -> None:
+        with self._writing:
+            batch = self._held[:]
+            del self._held[: len(batch)]
+            self._held_bytes = 0
+            if not batch or not self._recording:
+                return
+            try:
+                self._write(batch)
+                self._lost = False
+            except OSError as error:
+                if not self._lost:
+                    layout.note_miss(self._home, f"proxy: traffic was not recorded: {error}")
+                self._lost = True
+
+    def _write(self, batch: list[tuple[float, int, bytes]]) -> None:
+        if self._folder is None:
+            self._open()
+        if self._folder is None:
+            return
+        while self._sizes and not os.path.exists(self._batch(self._batches - len(self._sizes))):
+            del self._sizes[0]
+        if sum(self._sizes) > MAX_SPOOL_BYTES:
+            raise OSError("the spool is full")
+        if self._lost:
+            batch.insert(0, (batch[0][0], LOST, b"the spool could not be written"))
+        data = marshal.dumps(batch)
+        layout.write_whole(self._batch(self._batches), data)
+        self._batches += 1
+        self._sizes.append(len(data))
+        try:
+            os.write(self._decoder, b"!")
+        except OSError:
+            pass  # the decoder is busy or dead; whoever needs the steps finishes its work
+
+    def _batch(self, number: int) -> str:
+        return f"{self._folder}/{number:012}.raw"
+
+    def _open(self) -> None:
+        self._home = _store_here() or self._home
+        if self._home is None:
+            self._recording = False
+            return
+        folder = f"{self._home}/spool/{os.urandom(8).hex()}"
+        # Held for as long as we live, so that others can tell a quiet relay from a dead one.
+        fcntl.flock(layout.open_private(f"{folder}/alive", os.O_WRONLY), fcntl.LOCK_EX)
+        layout.write_whole(f"{folder}/run", marshal.dumps({**self._run, "cwd": os.getcwd()}))
+        self._folder = folder
+        calls, self._decoder = os.pipe()
+        os.set_blocking(self._decoder, False)
+        try:
+            programs.start_work("decode", folder, stdin=calls)
+        finally:
+            os.close(calls)
+
+
+def _store_here() -> str | None:
+    """The store of this repository or, above several, of the first one that is set up."""
+    if worktree := layout.find_worktree("."):
+        return worktree.store
+    below = (layout.find_worktree(name) for name in layout.names_in(".")[:200])
+    return next((found.store for found in below if found and found.is_recorded()), None)

@@ -1,0 +1,158 @@
+"""What one session last saw of one worktree, and which files have changed since."""
+
+import fcntl
+import marshal
+import os
+import stat
+import sys
+import time
+
+from lsp_recorder.capture import layout, snapshots
+
+UNKNOWN = "?"  # in place of a blob id; None means that the file did not exist
+MAX_FILE_BYTES = 64 << 20
+MAX_CHANGES = 2000
+
+# How a change relates to HEAD.
+DIRTY, CLEAN, COMMITTED = "dirty", "clean", "committed"
+
+_STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
+
+
+def file_clock() -> float:
+    """Now, by the coarse clock that Linux stamps files with; it lags `time.time` by a tick."""
+    return time.clock_gettime(5) if sys.platform == "linux" else time.time()
+
+
+class Watch:
+    """Use it as a context manager: parallel calls take turns, and the new state is saved."""
+
+    def __init__(self, worktree: layout.Worktree, session: str) -> None:
+        self._worktree = worktree
+        self._path = f"{worktree.store}/sessions/{layout.file_name(session)}/watch.{worktree.name}"
+        self._head: str | None = None
+        self._known: dict[str, tuple[tuple[int, ...] | None, str | None]] = {}
+        self._files: dict[str, str | None] = {}
+        self._changes: list[tuple[str, str | None, str | None, float, str]] = []
+        self._commits: list[tuple[str, float, str]] = []
+
+    def __enter__(self) -> "Watch":
+        self._lock = layout.open_private(f"{self._path}.lock", os.O_WRONLY)
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        try:
+            self._head, self._known = marshal.loads(layout.read_bytes(self._path) or b"")
+        except (EOFError, ValueError, TypeError):
+            pass
+        self._first_head = self._head
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if not failure and (self._changes or self._head != self._first_head):
+                layout.write_whole(self._path, marshal.dumps((self._head, self._known)))
+            if self._commits:
+                layout.append(f"{os.path.dirname(self._path)}/committed", b"")
+        finally:
+            os.close(self._lock)
+
+    def findings(self) -> dict[str, object]:
+        return {
+            "root": self._worktree.root,
+            "worktree": self._worktree.name,
+            "head": self._head,
+            "files": self._files,
+            "changes": self._changes,
+            "commits": self._commits,
+            "overflow": len(self._changes) > MAX_CHANGES,
+        }
+
+    def look(self, path: str) -> None:
+        """Take note of one file that a call names."""
+        self._compare(path, UNKNOWN, DIRTY)
+        self._files[path] = self._known[path][1]
+
+    def scan(self, after_command: bool) -> None:
+        """Take note of every change in the worktree, with one `git status`."""
+        from lsp_recorder.capture.programs import git
+
+        listing = git(self._worktree.root, *_STATUS, "-uall", "--ignore-submodules=all")
+        if not listing:
+            raise OSError("git status failed")
+        head, dirty = _parse_status(listing)
+        if head != self._head and (self._head or after_command):
+            self._scan_commits()
+        self._head = head
+        for path, in_head in dirty.items():
+            self._compare(path, in_head, DIRTY)
+        for path in self._known.keys() - dirty.keys():
+            self._compare(path, UNKNOWN, CLEAN)
+
+    def _scan_commits(self) -> None:
+        """A command that edits and commits leaves nothing for `git status` to show."""
+        from lsp_recorder.capture.programs import git
+
+        root = self._worktree.root
+        count = "-50" if self._head else "-1"
+        entries = git(root, "log", "-g", count, "--date=unix", "--format=%H %gd %gs", "HEAD")
+        for entry in entries.split("\n")[:-1]:
+            commit, selector, action = f"{entry} ".split(" ", 2)
+            if commit == self._head:
+                break
+            if action.startswith("commit"):
+                when = float(selector.partition("{")[2].rstrip("}"))
+                self._commits.insert(0, (commit, when, action.partition(":")[0]))
+        for commit, _, _ in self._commits:
+            fields = git(root, "diff-tree", "-r", "-z", "--root", commit).split("\0")[1:]
+            for modes_and_blobs, path in zip(fields[::2], fields[1::2], strict=False):
+                self._compare(path, _blob(modes_and_blobs.split(" ")[2]), COMMITTED)
+
+    def _compare(self, path: str, first: str | None, relation: str) -> None:
+        full = f"{self._worktree.root}/{path}"
+        try:
+            status = os.lstat(full)
+        except OSError:
+            status = None
+        mark = status and (status.st_ctime_ns, status.st_size, status.st_ino)
+        old_mark, before = self._known.get(path, ((), first))
+        if mark == old_mark:
+            return
+        after = None if status is None else self._snapshot(full, status)
+        self._known[path] = (mark, after)
+        when = status.st_ctime if status else _removal_time(full)
+        self._changes.append((path, before, after, when, relation))
+
+    def _snapshot(self, full: str, status: os.stat_result) -> str:
+        if stat.S_ISLNK(status.st_mode):
+            return snapshots.keep(self._worktree.store, os.fsencode(os.readlink(full)))
+        readable = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES
+        content = layout.read_bytes(full) if readable and len(self._changes) < MAX_CHANGES else None
+        return UNKNOWN if content is None else snapshots.keep(self._worktree.store, content)
+
+
+def _parse_status(listing: str) -> tuple[str, dict[str, str | None]]:
+    """HEAD, and each changed or untracked path with its blob in HEAD."""
+    head = ""
+    dirty: dict[str, str | None] = {}
+    for entry in listing.split("\0"):
+        if entry.startswith("# branch.oid "):
+            head = entry[13:]
+        elif entry.startswith("1 "):
+            fields = entry.split(" ", 8)
+            dirty[fields[8]] = _blob(fields[6])
+        elif entry.startswith("u "):
+            fields = entry.split(" ", 10)
+            dirty[fields[10]] = _blob(fields[8])
+        elif entry.startswith("? ") and not entry.endswith("/"):
+            dirty.setdefault(entry[2:], None)
+    return head, dirty
+
+
+def _blob(object_id: str) -> str | None:
+    return object_id if object_id.strip("0") else None
+
+
+def _removal_time(path: str) -> float:
+    """The last change to the nearest folder that is left."""
+    while not os.path.isdir(path):
+        path = os.path.dirname(path)
+    return os.stat(path).st_ctime

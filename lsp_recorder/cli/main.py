@@ -1,0 +1,53 @@
+"""The command group. Each command's module is loaded only when it is needed."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+GROUPS = {
+    "Start here": ("init", "report"),
+    "Look": ("status", "sessions", "log", "demo"),
+    "Keep": ("attach", "uninstall"),
+    "Called by agents and git": ("proxy", "hook"),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in GROUPS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"lsp_recorder.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:9}", c.get_short_help_str(70)) for n, c in commands.items() if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from lsp_recorder.model.base import RecorderError
+        from lsp_recorder.render.outline import visible
+
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except (RecorderError, OSError) as error:
+            click.echo(f"lsp-recorder: {visible(str(error))}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lsp-recorder")
+def main() -> None:
+    """Record what a coding agent looked at, and attach it to the commit."""

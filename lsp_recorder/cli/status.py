@@ -1,0 +1,55 @@
+from dataclasses import asdict
+
+import click
+
+from lsp_recorder.cli.output import current_workspace, emit, format_option
+from lsp_recorder.record.listing import recent_sessions
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.outline import counted, one_line
+from lsp_recorder.setup import health, install
+
+_RECENT = 10
+
+
+@click.command()
+@format_option()
+def status(form: str) -> None:
+    """Say whether recording works here, and what it has seen lately."""
+    workspace = current_workspace()
+    problems, missed = health.problems(workspace), health.recent_misses(workspace)
+    agents = [adapter.name for adapter in install.connected(workspace)]
+    servers = [server.name for server in install.servers_here(workspace)]
+    recent = recent_sessions(workspace, _RECENT)
+    lookups = sum(session.totals.lookups for session in recent)
+    searches = sum(session.totals.searches for session in recent)
+    waiting = [path.name for path in workspace.store.entries("waiting")]
+    if form == "json":
+        facts = {
+            "recording": not problems,
+            "problems": list(map(asdict, problems)),
+            "missed": missed,
+        }
+        counts = {
+            "sessions": len(recent),
+            "lookups": lookups,
+            "searches": searches,
+            "waiting": waiting,
+        }
+        used = {"agents": agents, "servers": servers, "privacy": workspace.settings.privacy}
+        return emit(dumps({**facts, **used, **counts}))
+    rows = [
+        ("Recording", "needs attention" if problems else "on"),
+        *(("Problem", f"{problem.cause}. Run: {problem.fix}") for problem in problems),
+        *(("Missed", cause) for cause in missed),
+        ("Agents", ", ".join(agents) or "none connected"),
+        ("Servers", ", ".join(servers) or "none found"),
+        ("Privacy", workspace.settings.privacy),
+        (
+            "Lately",
+            f"{counted(lookups, 'lookup')} beside "
+            f"{counted(searches, 'text search', 'text searches')}, "
+            f"in {counted(len(recent), 'session')}",
+        ),
+        ("Waiting", f"{counted(len(waiting), 'session')} with uncommitted work"),
+    ]
+    return emit("".join(f"{label:11}{one_line(text)}\n" for label, text in rows))

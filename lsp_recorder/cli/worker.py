@@ -1,0 +1,71 @@
+"""The jobs that the hot paths start in a process of their own: `python -m … JOB ARGUMENT`."""
+
+import gc
+import os
+import sys
+import time
+from pathlib import Path
+
+from lsp_recorder.capture import layout
+
+_REST_SECONDS = 0.03
+
+
+def decode(spool: Path) -> None:
+    """Follow one spool for as long as its relay lives. A byte on stdin tells of a new batch."""
+    from lsp_recorder.store.store import locked
+
+    with locked(spool / "decoder"):
+        from lsp_recorder.record.decode import Decoder
+
+        decoder = Decoder(spool)
+        gc.freeze()
+        while os.read(0, 1 << 16):
+            try:
+                decoder.catch_up(patience=600)
+            except OSError:  # a full disk may pass, and the batches are still there
+                time.sleep(5)
+            time.sleep(_REST_SECONDS)
+        time.sleep(_REST_SECONDS)  # the relay's lock can outlast its pipe
+        decoder.catch_up(patience=600)
+
+
+def settle(store: str) -> None:
+    from lsp_recorder.git.repo import Repo
+    from lsp_recorder.record.settle import settle as settle_all
+    from lsp_recorder.record.workspace import Workspace
+
+    settle_all(Workspace(Repo.of_store(store)))
+
+
+def main(job: str, argument: str) -> None:
+    store = str(Path(argument).parents[1]) if job == "decode" else argument
+    try:
+        if job == "decode":
+            os.nice(10)
+            decode(Path(argument))
+        else:
+            gc.disable()  # someone may be waiting, and the process is short
+            settle(store)
+    except Exception as error:
+        if os.path.isdir(store):
+            layout.note_miss(store, f"{job}: {error}")
+            _log_failure(store, job)
+
+
+def _log_failure(store: str, job: str) -> None:
+    import structlog
+
+    processors = [
+        structlog.processors.TimeStamper("iso"),
+        structlog.processors.format_exc_info,
+        structlog.processors.JSONRenderer(),
+    ]
+    with open(f"{store}/errors.log", "a", opener=layout.open_private) as file:
+        structlog.wrap_logger(structlog.WriteLogger(file), processors).exception("failed", job=job)  # type: ignore[arg-type]
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(0)  # tearing down the libraries takes longer than some jobs

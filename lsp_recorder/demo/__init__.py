@@ -1,0 +1,1 @@
+"""A scripted session on a sample project, which needs no agent and no account."""

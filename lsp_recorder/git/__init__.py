@@ -1,0 +1,1 @@
+"""The repository, its hooks and its notes, through the `git` program."""

@@ -1,0 +1,115 @@
+"""Commits and what they changed, read in batches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import RecorderError
+
+_SUBMODULE = "160000"
+
+
+@dataclass
+class FileChange:
+    path: str
+    old_path: str  # the same, unless the file was renamed
+    before: str | None
+    after: str | None
+    is_submodule: bool = False
+    added: int | None = None
+    removed: int | None = None
+
+
+@dataclass
+class CommitInfo:
+    id: str
+    parents: list[str]
+    time: float
+    author: str
+    message: str
+    changes: list[FileChange]
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+def commits_in(repo: Repo, name: str, limit: int | None = None) -> list[str]:
+    """A range's commits, oldest first, or the one commit that is named."""
+    if ".." not in name and limit is None:
+        return [one_commit(repo, name)]
+    count = [f"--max-count={limit}"] if limit else []
+    listed = repo.attempt("rev-list", "--topo-order", *count, "--end-of-options", name, "--")
+    if listed.returncode:
+        raise RecorderError(f"'{name}' is no commit or range here. A range looks like main..HEAD.")
+    return listed.stdout.decode().split()[::-1]
+
+
+def one_commit(repo: Repo, name: str) -> str:
+    commit = repo.commit_id(name)
+    if commit is None:
+        raise RecorderError(f"'{name}' is no commit in this repository. See `git log --oneline`.")
+    return commit
+
+
+def describe(repo: Repo, commits: list[str], with_changes: bool = True) -> dict[str, CommitInfo]:
+    """Commits that this clone lacks are left out."""
+    if not commits:
+        return {}
+    listing = repo.run(
+        *("log", "--no-walk=unsorted", "--ignore-missing", "--no-show-signature", "-z"),
+        *("--format=%H%n%P%n%ct%n%an <%ae>%n%B", "--stdin"),
+        stdin="\n".join([*commits, ""]).encode(),
+    )
+    found = {}
+    for entry in listing.split("\0")[:-1]:
+        commit, parents, time, author, message = entry.split("\n", 4)
+        found[commit] = CommitInfo(commit, parents.split(), float(time), author, message, [])
+    found = {commit: found[commit] for commit in commits if commit in found}
+    if with_changes:
+        pairs = [(info.id, info.parents[0] if info.parents else "") for info in found.values()]
+        for info, changes in zip(found.values(), differences(repo, pairs), strict=True):
+            info.changes = _own_changes(repo, info, changes)
+    return found
+
+
+def differences(repo: Repo, pairs: list[tuple[str, str]]) -> list[list[FileChange]]:
+    """For each (commit, base), what leads from the base to the commit."""
+    asked = "".join(f"{commit} {base}".strip() + "\n" for commit, base in pairs)
+    options = ("--stdin", "--root", "--always", "-r", "-z", "-M", "--raw", "--numstat")
+    output = repo.run("diff-tree", *options, stdin=asked.encode()) if pairs else ""
+    return list(_parse(iter(output.split("\0")[:-1])))
+
+
+def _own_changes(repo: Repo, info: CommitInfo, changes: list[FileChange]) -> list[FileChange]:
+    """A merge's own changes are the files that differ from every parent."""
+    if len(info.parents) < 2:
+        return changes
+    own = set(repo.run("diff-tree", "-c", "-r", "-z", "--name-only", info.id).split("\0"))
+    return [change for change in changes if change.path in own]
+
+
+def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
+    changes: dict[str, FileChange] | None = None
+    for field in fields:
+        if field.startswith(":") and changes is not None:
+            old_mode, mode, before, after, status = field[1:].split(" ")
+            old_path = next(fields)
+            path = next(fields) if status[0] == "R" else old_path
+            is_submodule = _SUBMODULE in (old_mode, mode)
+            changes[path] = FileChange(path, old_path, _id(before), _id(after), is_submodule)
+        elif "\t" in field and changes is not None:
+            added, removed, path = field.split("\t", 2)
+            change = changes[path or (next(fields), next(fields))[1]]
+            if added != "-":
+                change.added, change.removed = int(added), int(removed)
+        else:
+            if changes is not None:
+                yield list(changes.values())
+            changes = {}
+    if changes is not None:
+        yield list(changes.values())
+
+
+def _id(object_id: str) -> str | None:
+    return object_id if object_id.strip("0") else None

@@ -1,0 +1,112 @@
+"""Reads and writes notes refs. `git notes` is not used: its concurrent writers lose notes."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+
+from lsp_recorder.git.objects import Objects
+from lsp_recorder.git.repo import GitError, Repo
+
+SUMMARY = "refs/notes/lsp-recorder"
+PROCESS = "refs/notes/lsp-recorder-process"
+TRANSCRIPT = "refs/notes/lsp-recorder-transcript"
+REFS = (SUMMARY, PROCESS, TRANSCRIPT)
+
+_ATTEMPTS = 20
+_NOBODY = "lsp-recorder <lsp-recorder@localhost>"
+
+Writes = dict[str, dict[str, bytes]]  # by ref, then by commit; empty content removes a note
+
+
+class Notes:
+    """The notes as they stood when this was made."""
+
+    def __init__(self, repo: Repo, refs: Iterable[str] = REFS) -> None:
+        self._repo = repo
+        self._objects = Objects(repo)
+        listing = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+        self.tips = dict(line.split(" ") for line in listing.splitlines())
+
+    def read(self, ref: str, commit: str) -> bytes:
+        for path in _spellings(commit) if ref in self.tips else ():
+            if blob := self._objects.blob(f"{self.tips[ref]}:{path}"):
+                if blob.content is None:
+                    raise GitError(f"The note on {commit[:7]} is over the limit of 64 MB.")
+                return blob.content
+        return b""
+
+    def listing(self, ref: str) -> dict[str, str]:
+        """Each annotated commit, with its note's blob id."""
+        if ref not in self.tips:
+            return {}
+        entries = self._repo.run("ls-tree", "-r", "-z", "--full-tree", self.tips[ref]).split("\0")
+        found = (entry.split("\t", 1) for entry in entries[:-1])
+        named = {path.replace("/", ""): head.split(" ")[2] for head, path in found}
+        return {name: blob for name, blob in named.items() if is_object_id(name)}
+
+    def content(self, blob: str) -> bytes:
+        found = self._objects.blob(blob)
+        return (found and found.content) or b""
+
+
+def is_object_id(text: str) -> bool:
+    return len(text) in (40, 64) and not text.strip("0123456789abcdef")
+
+
+def update(repo: Repo, plan: Callable[[Notes], Writes]) -> bool:
+    """Write what `plan` asks for, planning again if another writer was first.
+
+    Our own writers also hold the store's lock. Gives whether anything changed.
+    """
+    for attempt in range(_ATTEMPTS):
+        notes = Notes(repo)
+        writes = {
+            ref: {commit: new for commit, new in contents.items() if new != notes.read(ref, commit)}
+            for ref, contents in plan(notes).items()
+        }
+        try:
+            commit_notes(repo, writes, notes.tips)
+        except GitError:
+            if attempt == _ATTEMPTS - 1 or (attempt > 2 and Notes(repo).tips == notes.tips):
+                raise
+            time.sleep(0.02 * attempt)
+        else:
+            return any(writes.values())
+    return False
+
+
+def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str], force: bool = False) -> None:
+    """One commit a ref. Unforced, fast-import moves a ref only forwards: that is the swap."""
+    if not any(writes.values()):
+        return
+    author = os.fsencode(identity(repo) or f"{_NOBODY} {int(time.time())} +0000")
+    stream = []
+    for ref, contents in writes.items():
+        if not contents:
+            continue
+        stream += [
+            b"commit %b\ncommitter %b\n" % (ref.encode(), author),
+            _data(b"Update records\n"),
+        ]
+        if ref in parents:
+            stream.append(b"from %b\n" % parents[ref].encode())
+        for commit, content in contents.items():
+            paths = [path.encode() for path in _spellings(commit)]
+            stream += [b"D %b\n" % path for path in paths]
+            if content:
+                stream += [b"M 100644 inline %b\n" % paths[0], _data(content)]
+    options = ["--force"] if force else []
+    repo.run("fast-import", "--quiet", "--done", *options, stdin=b"".join([*stream, b"done\n"]))
+
+
+def identity(repo: Repo) -> str | None:
+    return repo.ask("var", "GIT_COMMITTER_IDENT") or None
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)
+
+
+def _spellings(commit: str) -> list[str]:
+    """Git reads a note at any depth of fan-out, and its own writer changes the depth."""
+    return [f"{commit[:2]}/{commit[2:]}", commit, f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"]

@@ -1,0 +1,129 @@
+"""Runs git in one repository."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from lsp_recorder.capture import layout
+from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.model.base import RecorderError
+
+
+class GitError(RecorderError):
+    pass
+
+
+class Repo:
+    def __init__(self, worktree: layout.Worktree) -> None:
+        self.worktree = worktree
+        self.root = Path(worktree.root)
+        self.common_dir = Path(worktree.store).parent
+
+    @classmethod
+    def at(cls, path: str | Path = ".") -> "Repo":
+        worktree = layout.find_worktree(str(path))
+        if worktree is None:
+            raise RecorderError(
+                f"{os.path.abspath(path)} is not in a git repository. "
+                "Run this inside your project, or run `git init` there first."
+            )
+        return cls(worktree)
+
+    @classmethod
+    def of_store(cls, store: str) -> "Repo":
+        """The checkout that we are in if it belongs to this store, else the main one."""
+        here = layout.find_worktree(".")
+        if here and here.store == store:
+            return cls(here)
+        common = os.path.dirname(store)
+        if common.endswith("/.git"):
+            return cls(layout.Worktree(os.path.dirname(common), common))
+        # A submodule's git folder names its checkout. A bare one stands in for its own.
+        checkout = cls(layout.Worktree(common, common)).ask("config", "core.worktree")
+        return cls(layout.Worktree(os.path.normpath(os.path.join(common, checkout)), common))
+
+    def main_checkout(self) -> "Repo":
+        is_linked = self.worktree.name and self.common_dir.name == ".git"
+        return Repo.at(self.common_dir.parent) if is_linked else self
+
+    def submodules(self) -> list["Repo"]:
+        """Those that are checked out, at any depth."""
+        listed = self.ask("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
+        paths = (self.root / entry.partition("\n")[2] for entry in listed.split("\0") if entry)
+        inside = (p for p in paths if self.root in p.resolve().parents and (p / ".git").exists())
+        return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]
+
+    def command(self, *arguments: str) -> list[str]:
+        return ["git", "-C", str(self.root), "-c", f"core.hooksPath={os.devnull}", *arguments]
+
+    def attempt(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        timeout: float | None = None,
+        env: dict[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                self.command(*arguments),
+                input=stdin,
+                capture_output=True,
+                timeout=timeout,
+                env={**git_environment(), **(env or {})},
+                check=False,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH.") from None
+
+    def run(self, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> str:
+        done = self.attempt(*arguments, stdin=stdin, env=env)
+        if done.returncode:
+            raise GitError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return os.fsdecode(done.stdout)
+
+    def ask(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Git's answer to a question for which failing means "none"."""
+        return os.fsdecode(self.attempt(*arguments, stdin=stdin).stdout).removesuffix("\n")
+
+    def commit_id(self, name: str) -> str | None:
+        return (
+            self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+            or None
+        )
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", older, newer).returncode == 0
+
+    def ignored(self, paths: set[str]) -> set[str]:
+        if not paths:
+            return set()
+        # Paths inside a submodule are an error to git unless the index is left out.
+        answer = self.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_list(paths))
+        return set(answer.split("\0")) & paths
+
+    def is_tracked(self, path: Path) -> bool:
+        return path.is_relative_to(self.root) and bool(
+            self.ask("--literal-pathspecs", "ls-files", "--", str(path))
+        )
+
+    def converts_line_endings(self, paths: set[str]) -> set[str]:
+        """The paths whose CRLF git stores as LF."""
+        fields = self.ask("check-attr", "-z", "--stdin", "text", "eol", stdin=nul_list(paths))
+        values = fields.split("\0")
+        by_default = self.ask("config", "core.autocrlf").lower() in ("true", "input", "1", "yes")
+        return {
+            path
+            for path, text, eol in zip(values[0::6], values[2::6], values[5::6], strict=False)
+            if text != "unset" and (by_default or text != "unspecified" or eol != "unspecified")
+        }
+
+    @cached_property
+    def checkouts(self) -> list[Path]:
+        fields = self.run("worktree", "list", "--porcelain", "-z").split("\0")
+        listed = [Path(field[9:]) for field in fields if field.startswith("worktree ")]
+        return list(dict.fromkeys([self.root, *(p for p in listed if (p / ".git").exists())]))
+
+
+def nul_list(paths: set[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))

@@ -1,0 +1,1 @@
+"""Steps, records, settings and format versions. No I/O."""

@@ -1,0 +1,69 @@
+"""What an adapter makes of an agent's hooks and transcript. Paths here are absolute."""
+
+from dataclasses import dataclass, field
+
+from lsp_recorder.model.ranges import Ranges
+from lsp_recorder.model.steps import Action, Failure, Outcome, Step
+
+
+@dataclass
+class Call:
+    id: str
+    session: str
+    tool: str
+    action: Action
+    cwd: str
+    command: str | None = None
+    path: str | None = None
+    pattern: str | None = None
+    skill: str | None = None
+    op: str | None = None
+    position: tuple[int, int] | None = None  # line and column, from 1
+
+
+@dataclass
+class CallBegan:
+    call: Call
+
+
+@dataclass
+class CallEnded:
+    call: Call
+    outcome: Outcome
+    exit_code: int | None = None
+    failure: Failure | None = None
+    background: bool = False
+    duration_ms: int | None = None
+    output: str = ""  # what the agent was shown
+    lines: Ranges | None = None  # of a read
+    shown: list[tuple[str, int, int | None]] = field(default_factory=list)  # of a lookup
+    child: str | None = None
+
+
+@dataclass
+class CallRefused:
+    """The transcript tells of a failed call, which the hooks may not have seen."""
+
+    call: Call
+    failure: Failure
+    time: float
+
+
+@dataclass
+class Identified:
+    """Something learned about a session."""
+
+    session: str
+    model: str | None = None
+    role: str | None = None
+    transcript: str | None = None
+
+
+@dataclass
+class Boundary:
+    """No call of the session outlives this."""
+
+    session: str
+
+
+Event = CallBegan | CallEnded | CallRefused | Identified | Boundary | Step

@@ -1,0 +1,158 @@
+"""A note is an unordered set of JSON lines. This is its algebra, and the packing of one line."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lsp_recorder.model.base import FORMAT, Json, Model, json_line, parse_line
+from lsp_recorder.model.record import Session, Totals
+
+TOMBSTONE = "forgotten"
+MAX_LINE_BYTES = 4 << 20
+
+
+class Envelope(Model):
+    v: int = Field(description="Format version")
+    id: str
+    rev: int = Field(description="Rises when the content changes; the highest wins")
+    commit: str = Field(description="The commit that the line was mapped for")
+
+
+class Linked(Session):
+    kind: Literal["session"] = "session"
+
+
+class Summary(Model):
+    """One linked session with its subagents, for lists of commits."""
+
+    kind: Literal["summary"] = "summary"
+    id: str
+    agent: str
+    model: str | None = None
+    reason: str | None = None
+    request: str | None = None
+    files: list[str] = Field(default=[], description="The first few")
+    totals: Totals
+
+
+class Unexplained(Model):
+    kind: Literal["unexplained"] = "unexplained"
+    id: str = "unexplained"
+    files: list[str] = Field(description="The first few changed files that no session explains")
+    count: int
+
+
+@dataclass
+class Note:
+    lines: dict[str, Json] = field(default_factory=dict)
+    forgotten: set[str] = field(default_factory=set)
+    foreign: set[bytes] = field(default_factory=set)  # not ours, or of a newer format: kept as is
+    newer: bool = False
+
+    @classmethod
+    def parse(cls, *contents: bytes) -> "Note":
+        """The union of some notes, the same in any order."""
+        note = cls()
+        for content in contents:
+            for raw in content.split(b"\n"):
+                if raw.strip():
+                    note._read(raw)
+        note.forget(note.forgotten)
+        return note
+
+    def put(self, line: Json, commit: str) -> None:
+        """Write a line, with a higher revision if it differs from the one that is there."""
+        old = self.lines.get(line["id"])
+        head = {"v": FORMAT, "id": line["id"], "rev": old["rev"] if old else 1, "commit": commit}
+        new = {**head, **{key: value for key, value in line.items() if key not in head}}
+        if old and json_line(old) != json_line(new):
+            new["rev"] += 1
+        if not self._is_forgotten(new):
+            self.lines[line["id"]] = new
+
+    def forget(self, ids: Iterable[str]) -> None:
+        self.forgotten |= set(ids)
+        self.lines = {i: line for i, line in self.lines.items() if not self._is_forgotten(line)}
+
+    def of_kind(self, kind: str) -> list[Json]:
+        return [line for line in self.lines.values() if line.get("kind") == kind]
+
+    def encode(self) -> bytes:
+        ours = [json_line(line) for line in sorted(self.lines.values(), key=_reading_order)]
+        gone = [
+            json_line({"v": FORMAT, "id": i, "kind": TOMBSTONE}) for i in sorted(self.forgotten)
+        ]
+        return b"".join([*ours, *gone, *(raw + b"\n" for raw in sorted(self.foreign))])
+
+    def _read(self, raw: bytes) -> None:
+        line = (parse_line(raw) if len(raw) <= MAX_LINE_BYTES else None) or {}
+        version, identifier = line.get("v"), line.get("id")
+        if version == FORMAT and isinstance(identifier, str):
+            if line.get("kind") == TOMBSTONE:
+                self.forgotten.add(identifier)
+                return
+            if isinstance(line.get("rev"), int) and isinstance(line.get("commit"), str):
+                old = self.lines.get(identifier)
+                if not old or (line["rev"], json_line(line)) > (old["rev"], json_line(old)):
+                    self.lines[identifier] = line
+                return
+        self.newer |= isinstance(version, int) and version > FORMAT and "id" in line
+        self.foreign.add(raw)
+
+    def _is_forgotten(self, line: Json) -> bool:
+        return any(str(line.get(key)) in self.forgotten for key in ("id", "session", "parent"))
+
+
+def _reading_order(line: Json) -> tuple[float, str]:
+    time = line.get("time")
+    return time if isinstance(time, int | float) and time == time else 0, line["id"]
+
+
+def pack(model: Model) -> Json:
+    """A model as a line. It leaves out defaults, a line that has not moved, and a repeated blob."""
+    line = {"kind": getattr(model, "kind", None), **model.model_dump(exclude_defaults=True)}
+    blobs: dict[str, set[str | None]] = {}
+    for place in _places(line):
+        blobs.setdefault(place["path"], set()).add(place.get("blob"))
+    written = set()
+    for place in _places(line):
+        if len(blobs[place["path"]]) > 1:
+            place.setdefault("blob", None)
+        elif place["path"] in written:
+            place.pop("blob", None)
+        written.add(place["path"])
+        mapping = place.pop("mapping", "unknown")
+        unmoved = all(place.get(key) == place.get(f"commit_{key}") for key in ("line", "lines"))
+        if mapping == "exact" and unmoved:
+            place.pop("commit_line", None)
+            place.pop("commit_lines", None)
+        else:
+            place["mapping"] = mapping
+    return line
+
+
+def unpack(line: Json) -> Json:
+    """A copy of a packed line with every place spelled out."""
+    full = {key: _copied(value) for key, value in line.items()}
+    blobs = {place["path"]: place["blob"] for place in _places(full) if "blob" in place}
+    for place in _places(full):
+        place.setdefault("blob", blobs.get(place["path"]))
+        if "mapping" not in place:
+            place["mapping"] = "exact"
+            place.update({f"commit_{key}": place[key] for key in ("line", "lines") if key in place})
+    return full
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, list):
+        return [dict(entry) if isinstance(entry, dict) else entry for entry in value]
+    return dict(value) if isinstance(value, dict) else value
+
+
+def _places(line: Json) -> Iterator[Json]:
+    for value in line.values():
+        for entry in value if isinstance(value, list) else [value]:
+            if isinstance(entry, dict) and isinstance(entry.get("path"), str):
+                yield entry

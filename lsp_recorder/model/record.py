@@ -1,0 +1,119 @@
+"""A record: sessions and their steps, for commits or for work that is not committed yet."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from lsp_recorder.model.base import Model
+from lsp_recorder.model.places import Diagnostic
+from lsp_recorder.model.steps import Diagnostics, Lookup, Prompt, Step, Tokens, Tool, Usage
+
+Privacy = Literal["minimal", "standard", "transcript"]
+Kind = TypeVar("Kind", bound=Step)
+
+
+class Session(Model):
+    id: str
+    agent: str
+    parent: str | None = None
+    role: str | None = Field(default=None, description="A subagent's type")
+    model: str | None = None
+    reason: str | None = Field(default=None, description="Why the session is linked to the commit")
+    files: list[str] = Field(
+        default=[], description="The commit's files that hold changes of its making"
+    )
+    privacy: Privacy | None = None
+
+
+class Totals(Model):
+    tool_calls: int = 0
+    failed_calls: int = 0
+    lookups: int = 0
+    searches: int = 0
+    files_read: int = 0
+    files_written: int = 0
+    duration_s: float = 0
+    tokens: Tokens = Field(default_factory=Tokens)
+
+
+@dataclass
+class ChangedFile:
+    path: str
+    added: int | None
+    removed: int | None
+    old_path: str | None = None
+
+
+@dataclass
+class Commit:
+    id: str
+    subject: str
+    files: list[ChangedFile]
+    recorded: bool = False
+
+
+@dataclass
+class Record:
+    commits: list[Commit] = field(default_factory=list)
+    sessions: list[Session] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    unexplained: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    of_session: bool = False
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [step for step in self.steps if isinstance(step, kind)]
+
+    def requests(self) -> list[Prompt]:
+        return [prompt for prompt in self.of(Prompt) if prompt.origin == "user"]
+
+    def files_read(self) -> list[str]:
+        return sorted({span.path for tool in self.of(Tool) for span in tool.reads})
+
+    def files_written(self) -> list[str]:
+        edits = [edit for tool in self.of(Tool) for edit in tool.edits]
+        return sorted({path for edit in edits for path in (edit.path, edit.old_path) if path})
+
+    def skills(self) -> list[str]:
+        return [s.skill for s in self.steps if isinstance(s, Prompt | Tool) and s.skill]
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """Each diagnostic once, where it was last seen."""
+        return list({item.key: item for s in self.of(Diagnostics) for item in s.items}.values())
+
+    def totals(self) -> Totals:
+        tools = [tool for tool in self.of(Tool) if tool.tool != WIRE_EDIT]
+        lookups = [lookup for lookup in self.of(Lookup) if not lookup.by_client]
+        asked = [lookup for lookup in lookups if lookup.tool]
+        return Totals(
+            tool_calls=len(tools) + len(asked),
+            failed_calls=sum(tool.outcome == "failed" for tool in tools)
+            + sum(lookup.status == "error" for lookup in asked),
+            lookups=len(lookups),
+            searches=sum(tool.searches for tool in tools),
+            files_read=len(self.files_read()),
+            files_written=len(self.files_written()),
+            duration_s=round(self._working_seconds(), 1),
+            tokens=sum((usage.tokens for usage in self.of(Usage)), Tokens()),
+        )
+
+    def _working_seconds(self) -> float:
+        """From each prompt to the last thing done for it. Waiting for the person is left out."""
+        total = 0.0
+        reached: dict[str, float] = {}
+        roots = {session.id: session.parent or session.id for session in self.sessions}
+        for step in self.steps:
+            if step.kind in ("diagnostics", "gap", "seen"):
+                continue
+            root = roots.get(step.session, step.session)
+            begins_turn = isinstance(step, Prompt) and step.session == root
+            since = step.time if begins_turn else reached.get(root, step.time)
+            end = step.time + (getattr(step, "duration_ms", None) or 0) / 1000
+            reached[root] = max(since, end)
+            total += reached[root] - since
+        return total
+
+
+# The `tool` of an edit that only the proxy saw.
+WIRE_EDIT = "didChange"

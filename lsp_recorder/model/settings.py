@@ -1,0 +1,76 @@
+"""Settings, and how far a team's file is trusted."""
+
+import re
+import tomllib
+from typing import Annotated, get_args
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError
+
+from lsp_recorder.model.base import Json, Model, RecorderError
+from lsp_recorder.model.record import Privacy
+
+TEAM_FILE = ".lsp-recorder.toml"
+_OPENNESS: tuple[Privacy, ...] = get_args(Privacy)
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"'{pattern}' is no regular expression: {error}") from None
+    return pattern
+
+
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Patterns = Annotated[list[Annotated[str, AfterValidator(_compiles)]], OneOrMany]
+
+
+class Settings(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    privacy: Privacy = "standard"
+    redact: Patterns = []
+    hint: bool = True
+
+
+def parse_settings(content: bytes, source: str) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        problem = f"it is not valid TOML in UTF-8: {error}"
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        problem = f"{key}: {first['msg'].removeprefix('Value error, ')}"
+        if first["type"] == "extra_forbidden":
+            problem = f"'{key}' is no setting (known: {', '.join(Settings.model_fields)})"
+    raise RecorderError(f"Cannot use {source}: {problem}. Correct the file and run this again.")
+
+
+def combine(team: Settings, local: Settings) -> Settings:
+    """The user's settings, over those of the team's that need no consent."""
+    offered = proposals(team, Settings())
+    trusted = {key: value for key, value in _chosen(team).items() if key not in offered}
+    return Settings(**{**trusted, **_chosen(local), "redact": team.redact + local.redact})
+
+
+def proposals(team: Settings, local: Settings) -> Json:
+    """What the team's file asks for that only the user can turn on, and has not decided."""
+    default = Settings()
+    return {
+        key: value
+        for key, value in _chosen(team).items()
+        if key not in local.model_fields_set
+        and value != getattr(default, key)
+        and not _only_tightens(key, team)
+    }
+
+
+def _only_tightens(key: str, team: Settings) -> bool:
+    if key == "privacy":
+        return _OPENNESS.index(team.privacy) < _OPENNESS.index(Settings().privacy)
+    return key in ("redact", "hint")
+
+
+def _chosen(settings: Settings) -> Json:
+    return settings.model_dump(exclude_unset=True)

@@ -1,0 +1,1 @@
+"""Merges journals, links sessions to commits, maps lines, redacts and attaches."""

@@ -1,0 +1,124 @@
+"""Links sessions to a commit, and writes their shares of its record."""
+
+from lsp_recorder.capture.git_hook import sessions_waiting_for
+from lsp_recorder.git.history import CommitInfo, describe
+from lsp_recorder.git.notes import Notes
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.steps import Tool
+from lsp_recorder.record import waiting
+from lsp_recorder.record.compose import share_of
+from lsp_recorder.record.link import is_finished, link_to
+from lsp_recorder.record.merge import Timeline, load_timeline
+from lsp_recorder.record.window import Turns, window_of
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.write import Draft, change_notes
+from lsp_recorder.store.state import Link
+
+Work = list[tuple[Tool, Edit]]
+
+
+class Attacher:
+    """Use it with the store's lock held, and not after the journals have changed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._timelines: dict[str, Timeline] = {}
+
+    def timeline(self, folder: str) -> Timeline:
+        if folder not in self._timelines:
+            self._timelines[folder] = load_timeline(
+                self._workspace, self._workspace.store.folder(folder)
+            )
+        return self._timelines[folder]
+
+    def attach(self, info: CommitInfo, time: float, worktree: str | None) -> list[Timeline]:
+        """Link every waiting session whose work the commit holds. No worktree means any."""
+        words = [word for c in info.changes for word in (c.path, c.old_path, c.after) if word]
+        timelines = [
+            self.timeline(name)
+            for name in sessions_waiting_for(str(self._workspace.store.path), words)
+        ]
+        work = [_waiting(timeline, time, worktree) for timeline in timelines]
+        named = {
+            (e.worktree, e.path, e.blob) for edits in work for _, e in edits if e.how != "observed"
+        }
+        linked = []
+        for timeline, edits in zip(timelines, work, strict=True):
+            # A command that was running while another call wrote a file did not write it.
+            own = [
+                (t, e)
+                for t, e in edits
+                if e.how != "observed" or (e.worktree, e.path, e.blob) not in named
+            ]
+            known = any(link.commit == info.id for link in timeline.state.links)
+            if not known and (link := link_to(info, own, time, self._workspace.texts)):
+                self._add(timeline, link, edits)
+                linked.append(timeline)
+        self.write(info, linked)
+        for timeline in timelines:
+            self._save(timeline)
+        return linked
+
+    def attach_session(self, info: CommitInfo, time: float, timeline: Timeline) -> None:
+        """Link one session on the user's word, even if the commit holds none of its lines."""
+        if all(link.commit != info.id for link in timeline.state.links):
+            edits = [
+                (s, e)
+                for s in timeline.steps
+                if isinstance(s, Tool)
+                for e in s.edits
+                if s.time <= time
+            ]
+            link = link_to(info, edits, time, self._workspace.texts)
+            by_hand = Link(commit=info.id, time=time, first_edit=0, reason="attached by hand")
+            self._add(timeline, link or by_hand, edits)
+        self.write(info, [timeline])
+        self._save(timeline)
+
+    def complete(self, timeline: Timeline, since: float) -> None:
+        """Write again the notes that steps from this time on can belong to."""
+        links = timeline.state.links
+        turns = Turns(timeline)
+        affected = [link for link in links if since < window_of(link, links, turns).tail_ends]
+        for info in describe(
+            self._workspace.repo, list({link.commit: None for link in affected})
+        ).values():
+            self.write(info, [timeline])
+
+    def write(self, info: CommitInfo, timelines: list[Timeline]) -> None:
+        entries = [
+            entry
+            for timeline in timelines
+            for entry in share_of(self._workspace, timeline, info.id)
+        ]
+
+        def change(draft: Draft, _: Notes) -> None:
+            for entry in entries:
+                draft.put(entry)
+
+        if entries:
+            change_notes(self._workspace, [info], change)
+
+    def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
+        timeline.state.links.append(link)
+        texts = self._workspace.texts
+        for key, chain in waiting.by_file(edit for _, edit in edits).items():
+            path = link.renames.get(chain[0].path, chain[0].path)
+            if path in link.files and is_finished(chain, texts.blob_at(link.commit, path), texts):
+                timeline.state.settled[key] = max(
+                    chain[-1].time or 0, timeline.state.settled.get(key, 0)
+                )
+
+    def _save(self, timeline: Timeline) -> None:
+        """After the note, so that a crash between the two only repeats work."""
+        timeline.folder.save(timeline.state)
+        edits = [edit for _, edit in waiting.waiting_edits(timeline.steps, timeline.state)]
+        waiting.mark(self._workspace, timeline.folder, edits)
+
+
+def _waiting(timeline: Timeline, time: float, worktree: str | None) -> Work:
+    return [
+        (tool, edit)
+        for tool, edit in waiting.waiting_edits(timeline.steps, timeline.state)
+        if (edit.time or 0) <= time and worktree in (None, edit.worktree)
+    ]

@@ -1,0 +1,59 @@
+"""Makes one session's share of a commit's record."""
+
+from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step
+from lsp_recorder.record.linemap import LineMap
+from lsp_recorder.record.lives import judge_lives
+from lsp_recorder.record.merge import Timeline
+from lsp_recorder.record.privacy import shareable
+from lsp_recorder.record.window import Turns, steps_for
+from lsp_recorder.record.workspace import Workspace
+
+
+def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[Step]:
+    links = [link for link in timeline.state.links if link.commit == commit]
+    renames = {old: new for link in links for old, new in link.renames.items()}
+    line_map = LineMap(workspace, commit, renames)
+    steps = [
+        step
+        for step in steps_for(timeline, links, Turns(timeline))
+        # Diagnostics are slow, and those for the committed text can come after the commit.
+        if not (step.after_commit and isinstance(step, Diagnostics) and not line_map.has_text(step))
+    ]
+    judge_lives(steps, line_map.has_text)
+    line_map.map_steps(steps)
+    return steps
+
+
+def share_of(workspace: Workspace, timeline: Timeline, commit: str) -> list[Linked | Step]:
+    """The sessions and steps, stripped to the privacy level and redacted once more."""
+    level = workspace.settings.privacy
+    steps = mapped_steps(workspace, timeline, commit)
+    steps += [
+        Message(
+            **step.model_dump(include={"session", "time", "commit", "text"}),
+            id=f"{step.id}m",
+            role="user",
+        )
+        for step in steps
+        if isinstance(step, Prompt) and step.text
+    ]
+    turns = Turns(timeline)
+    outside = {
+        p.path for s in steps for p in s.places() if p.mapping == "outside" and not p.is_outside
+    }
+    ignored = workspace.repo.ignored(outside)
+    shared = [
+        step
+        for step in steps
+        if shareable(
+            step, level, turns.at(step.time) in turns.spanning, ignored, workspace.redactor
+        )
+    ]
+    links = [link for link in timeline.state.links if link.commit == commit]
+    files = sorted({path for link in links for path in link.files})
+    root = timeline.root.model_copy(
+        update={"reason": links[0].reason, "files": files, "privacy": level}
+    )
+    active = {step.session for step in steps} - {root.id}
+    return [root, *(timeline.sessions[name] for name in sorted(active)), *shared]

@@ -1,0 +1,49 @@
+"""Names a file the way that a note may: from the repository's root, or portably."""
+
+import os
+import re
+
+from lsp_recorder.capture import layout
+
+OTHER_REPOSITORY = "<another repository>"
+_LIBRARIES = (
+    (re.compile(r".*/typeshed[^/]*/(?:stdlib/|stubs/)?(.+)"), "typeshed"),
+    (re.compile(r".*/(?:site|dist)-packages/(.+)"), "site-packages"),
+    (re.compile(r".*/node_modules/(.+)"), "node_modules"),
+    (re.compile(r".*/lib/python3[\d.]*/(.+)"), "python"),
+    (re.compile(r".*/(?:pkg/mod|registry/src/[^/]+|rustlib/src)/(.+)"), "library"),
+    (re.compile(r"/usr/(?:local/)?include/(.+)"), "include"),
+)
+
+
+def portable_name(path: str) -> str:
+    for pattern, place in _LIBRARIES:
+        if found := pattern.match(path):
+            return f"<{place}>/{found[1]}"
+    return f"<outside>/{os.path.basename(path)}"
+
+
+class Namer:
+    """Names files for the notes of one store."""
+
+    def __init__(self, store: str) -> None:
+        self.store = store
+        self._folders: dict[str, layout.Worktree | None] = {}
+
+    def worktree(self, path: str) -> layout.Worktree | None:
+        """The recorded checkout that holds a file. A nested clone counts as part of it."""
+        folder = os.path.dirname(path)
+        if folder not in self._folders:
+            found = layout.find_worktree(folder) if path.startswith("/") else None
+            if found and found.store != self.store and not found.is_recorded():
+                found = self.worktree(found.root) if found.root != "/" else None
+            self._folders[folder] = found
+        return self._folders[folder]
+
+    def name(self, path: str) -> str:
+        if not path.startswith("/"):
+            return path
+        worktree = self.worktree(path)
+        if worktree is None:
+            return portable_name(path)
+        return worktree.relative(path) if worktree.store == self.store else OTHER_REPOSITORY

@@ -1,0 +1,54 @@
+"""What of a step may go into a note."""
+
+from lsp_recorder.model.places import Diagnostic, Edit, Location
+from lsp_recorder.model.record import Privacy
+from lsp_recorder.model.steps import Diagnostics, Lookup, Message, Prompt, Statement, Step
+from lsp_recorder.record.redact import Redactor
+
+MAX_NOTED_RESULTS = 2000
+MAX_NOTED_DIAGNOSTICS = 200
+
+
+def shareable(
+    step: Step, level: Privacy, spanning: bool, ignored: set[str], redactor: Redactor
+) -> bool:
+    """Strip a step in place, and say whether what is left belongs in a note.
+
+    `spanning` is for a turn that also worked in another repository, which may have other readers.
+    """
+    wordless = level == "minimal" or spanning
+    if isinstance(step, Message) and level != "transcript":
+        return False
+    if isinstance(step, Statement | Message) and wordless:
+        return False
+    about = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
+    if wordless or about in ignored:
+        for name in step.free_text:
+            setattr(step, name, None)
+    if isinstance(step, Lookup) and step.results and all(p.path in ignored for p in step.results):
+        step.signature = None
+    for place in step.places():
+        _strip(place, wordless or place.path in ignored, place.path in ignored)
+    if isinstance(step, Lookup):
+        step.omitted += len(step.results[MAX_NOTED_RESULTS:])
+        del step.results[MAX_NOTED_RESULTS:], step.related[MAX_NOTED_RESULTS:]
+    elif isinstance(step, Diagnostics):
+        step.blob = None if step.path in ignored else step.blob
+        step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
+        step.items = sorted(step.items, key=lambda item: item.severity != "error")[
+            :MAX_NOTED_DIAGNOSTICS
+        ]
+    redactor.step(step)
+    return not (isinstance(step, Prompt) and step.origin == "system")
+
+
+def _strip(place: object, wordless: bool, is_ignored: bool) -> None:
+    if isinstance(place, Location) and wordless:
+        place.name = None
+    if isinstance(place, Diagnostic) and wordless:
+        place.message = None
+    if isinstance(place, Edit):
+        place.time = place.worktree = None
+        place.before = None if is_ignored else place.before
+    if is_ignored:
+        place.blob = None  # type: ignore[attr-defined]

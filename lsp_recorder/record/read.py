@@ -1,0 +1,96 @@
+"""Reads records from notes, which are untrusted: a bad line costs that line only."""
+
+from pydantic import ValidationError
+
+from lsp_recorder.git.history import CommitInfo, describe
+from lsp_recorder.git.notes import PROCESS, Notes, is_object_id
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.notes import Linked, Note, unpack
+from lsp_recorder.model.places import is_safe_path
+from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
+from lsp_recorder.model.steps import Step, in_order, step_adapter
+from lsp_recorder.record.workspace import Workspace
+
+
+def entry_of(line: Json) -> Linked | Step | None:
+    try:
+        if line.get("kind") == "session":
+            session = Linked.model_validate(line)
+            return session if all(map(is_safe_path, session.files)) else None
+        step = step_adapter().validate_python(unpack(line))
+    except (ValidationError, TypeError):
+        return None
+    holders = (step, *step.places())
+    paths = (
+        getattr(holder, key, None)
+        for holder in holders
+        for key in ("path", "old_path", "commit_path")
+    )
+    safe = all(is_safe_path(path) for path in paths if path is not None)
+    return step if safe and is_object_id(line["commit"]) else None
+
+
+def record_of(note: Note, info: CommitInfo) -> Record:
+    entries = [entry_of(line) for line in note.lines.values()]
+    sessions: list[Session] = [entry for entry in entries if isinstance(entry, Linked)]
+    steps = in_order([entry for entry in entries if entry and not isinstance(entry, Linked)])
+    first = {step.session: step.time for step in reversed(steps)}
+    sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
+    files = [
+        ChangedFile(c.path, c.added, c.removed, c.old_path if c.old_path != c.path else None)
+        for c in info.changes
+    ]
+    explained = {path for session in sessions for path in session.files}
+    record = Record([Commit(info.id, info.subject, files, bool(sessions))], sessions, steps)
+    record.unexplained = (
+        [file.path for file in files if file.path not in explained] if sessions else []
+    )
+    if note.newer:
+        record.notices.append(
+            f"The note on {info.id[:7]} has lines of a newer format. "
+            "Upgrade lsp-recorder to read them."
+        )
+    elif skipped := len(note.foreign) + entries.count(None):
+        lines = "1 line" if skipped == 1 else f"{skipped} lines"
+        record.notices.append(f"Skipped {lines} of the note on {info.id[:7]}: foreign or damaged.")
+    return record
+
+
+def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
+    notes = Notes(workspace.repo)
+    return [
+        record_of(Note.parse(notes.read(PROCESS, info.id)), info)
+        for info in describe(workspace.repo, commits).values()
+    ]
+
+
+def combined(records: list[Record]) -> Record:
+    """Windows overlap, so a step can be in several records. It counts once."""
+    whole = Record()
+    sessions: dict[str, Session] = {}
+    steps: dict[str, Step] = {}
+    for record in records:
+        whole.commits += record.commits
+        whole.notices += record.notices
+        whole.unexplained += [path for path in record.unexplained if path not in whole.unexplained]
+        for session in record.sessions:
+            known = sessions.setdefault(session.id, session)
+            sessions[session.id] = known.model_copy(
+                update={"files": sorted({*known.files, *session.files})}
+            )
+        for step in record.steps:
+            if step.id not in steps or _says_more(step, steps[step.id]):
+                steps[step.id] = step
+    whole.sessions, whole.steps = list(sessions.values()), in_order(list(steps.values()))
+    return whole
+
+
+def _says_more(later: Step, earlier: Step) -> bool:
+    """Keep a step with the commit that it led to: the first that holds its edits."""
+
+    def holds_edits(step: Step) -> bool:
+        return any(edit.commit_lines for edit in getattr(step, "edits", ()))
+
+    return (earlier.after_commit and not later.after_commit) or (
+        holds_edits(later) and not holds_edits(earlier)
+    )

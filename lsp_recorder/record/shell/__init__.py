@@ -1,0 +1,1 @@
+"""What a shell command line does: what it reads, searches and writes."""

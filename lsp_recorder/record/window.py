@@ -1,0 +1,153 @@
+"""Chooses the steps of a session that belong to one commit."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import dataclass
+
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.places import Span
+from lsp_recorder.model.ranges import Ranges, joined
+from lsp_recorder.model.steps import (
+    Diagnostics,
+    Gap,
+    Lookup,
+    Mark,
+    Prompt,
+    Seen,
+    Step,
+    Tool,
+    Usage,
+    in_order,
+)
+from lsp_recorder.record.lives import series_of
+from lsp_recorder.record.merge import Timeline
+from lsp_recorder.store.state import Link
+
+_CLOSING = ("statement", "usage", "message", "annotation")  # what the end of a turn adds to a note
+
+
+class Turns:
+    """Numbers a session's turns. A turn starts with a prompt from the person."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.prompts = [
+            step for step in timeline.steps if isinstance(step, Prompt) and step.origin == "user"
+        ]
+        self._starts = [prompt.time for prompt in self.prompts]
+        self.spanning = {self.at(step.time) for step in timeline.steps if isinstance(step, Mark)}
+
+    def at(self, time: float) -> int:
+        return bisect_right(self._starts, time)
+
+    def end_after(self, time: float) -> float:
+        turn = self.at(time)
+        return self._starts[turn] if turn < len(self._starts) else math.inf
+
+
+@dataclass
+class Window:
+    opens: float
+    closes: float
+    tail_ends: float  # the end of the turn, unless another commit comes first
+
+
+def window_of(link: Link, links: list[Link], turns: Turns) -> Window:
+    opens = max((other.time for other in links if other.time < link.first_edit), default=-math.inf)
+    turn_ends = turns.end_after(link.time)
+    followed = any(link.time < other.time < turn_ends for other in links)
+    return Window(opens, link.time, link.time if followed else turn_ends)
+
+
+def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]:
+    """Copies of the steps in these links' windows, and what is needed to make sense of them."""
+    steps = fold_usage(timeline, turns)
+    chosen: dict[str, Step] = {}
+    windows = [window_of(link, timeline.state.links, turns) for link in links]
+    for link, window in zip(links, windows, strict=True):
+        chosen |= {step.id: step for step in _within(steps, window, link, turns)}
+    opens = min(window.opens for window in windows)
+    closes = max(window.closes for window in windows)
+    before = [step for step in steps if step.time <= opens and step.id not in chosen]
+    selected = [*chosen.values(), *_context(before, list(chosen.values()))]
+    copies = [
+        step.model_copy(deep=True, update={"after_commit": step.time > closes}) for step in selected
+    ]
+    if seen := _seen(before, timeline.root.id, opens):
+        copies.append(seen)
+    return in_order([step for step in copies if not isinstance(step, Mark)])
+
+
+def _within(steps: list[Step], window: Window, link: Link, turns: Turns) -> list[Step]:
+    held = set(link.steps)
+    editing = {turns.at(step.time) for step in steps if step.id in held}
+    first_turn = turns.at(window.opens)
+    # The previous commit's turn ends in that commit's note, unless this one's work began in it.
+    handed_over = window.opens > 0 and first_turn not in editing
+    inside = [
+        step
+        for step in steps
+        if step.id in held
+        or (
+            window.opens < step.time <= window.closes
+            and not (handed_over and step.kind in _CLOSING and turns.at(step.time) == first_turn)
+        )
+        or (
+            window.closes < step.time < window.tail_ends and step.kind in (*_CLOSING, "diagnostics")
+        )
+    ]
+    return inside + [turns.prompts[turn - 1] for turn in editing if turn]
+
+
+def _context(before: list[Step], chosen: list[Step]) -> list[Step]:
+    """A subagent's brief, damage to the journal, and the errors that were open at the start."""
+    sessions = {step.session for step in chosen}
+    context: list[Step] = [
+        step
+        for step in before
+        if (isinstance(step, Prompt) and step.origin == "agent" and step.session in sessions)
+        or (isinstance(step, Gap) and step.time == 0)
+    ]
+    files = {step.path for step in chosen if isinstance(step, Diagnostics)}
+    return context + [sets[-1] for (_, path), sets in series_of(before).items() if path in files]
+
+
+def _seen(before: list[Step], session: str, opens: float) -> Seen | None:
+    shown: dict[str, dict[tuple[str, str | None], Ranges]] = defaultdict(lambda: defaultdict(list))
+    for step in before:
+        if isinstance(step, Tool):
+            for how, spans in (("read", step.reads), ("search", step.hits)):
+                for span in spans:
+                    shown[how][span.path, span.blob] += span.lines
+        elif isinstance(step, Lookup):
+            for place in (place for place in step.results if place.shown):
+                shown["lookup"][place.path, place.blob].append((place.line, place.line))
+    spans_by_way = {
+        how: [
+            Span(path=path, blob=blob, lines=joined(lines))
+            for (path, blob), lines in texts.items()
+            if blob
+        ]
+        for how, texts in shown.items()
+    }
+    if not any(spans_by_way.values()):
+        return None
+    return Seen(id=stable_id(session, "seen", opens), session=session, time=opens).model_copy(
+        update=spans_by_way
+    )
+
+
+def fold_usage(timeline: Timeline, turns: Turns) -> list[Step]:
+    """One usage step for each stretch between prompts and commits, which no window divides."""
+    cuts = sorted([*(p.time for p in turns.prompts), *(link.time for link in timeline.state.links)])
+    totals: dict[object, Usage] = {}
+    steps: list[Step] = []
+    for step in timeline.steps:
+        if not isinstance(step, Usage):
+            steps.append(step)
+        elif total := totals.get(key := (step.session, step.model, bisect_left(cuts, step.time))):
+            total.tokens += step.tokens
+        else:
+            totals[key] = step.model_copy()
+            steps.append(totals[key])
+    return steps

@@ -1,0 +1,35 @@
+"""A repository with its store: what nearly every job needs at hand."""
+
+from functools import cached_property
+from pathlib import Path
+
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.settings import Settings
+from lsp_recorder.record.redact import Redactor
+from lsp_recorder.record.texts import Texts
+from lsp_recorder.store.store import Store
+
+
+class Workspace:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.store = Store(repo.worktree.store)
+        self.texts = Texts(repo, self.store)
+
+    @classmethod
+    def at(cls, path: str | Path = ".") -> "Workspace":
+        return cls(Repo.at(path))
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.store.settings(self.repo.root)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        """Journals are written even with broken settings. Notes are not, and get redacted again."""
+        try:
+            patterns = self.settings.redact
+        except RecorderError:
+            patterns = []
+        return Redactor(patterns, map(str, self.repo.checkouts))

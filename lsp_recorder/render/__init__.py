@@ -1,0 +1,1 @@
+"""Text, Markdown, JSON and exports, from one model."""

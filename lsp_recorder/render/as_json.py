@@ -1,0 +1,52 @@
+"""The JSON that programs read. Its keys are public."""
+
+import json
+from datetime import UTC, datetime
+
+from lsp_recorder.model.base import FORMAT, Json
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Gap, Lookup, Message, Prompt, Statement, Step
+
+_OUTCOMES = {"answered": "ok", "error": "failed"}
+
+
+def dumps(value: Json) -> str:
+    """ASCII only, so that nothing in it can act on a terminal."""
+    return json.dumps({"format": FORMAT, **value}, indent=2) + "\n"
+
+
+def timestamp(time: float) -> str:
+    return (
+        datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    )
+
+
+def report_json(record: Record) -> Json:
+    totals = record.totals()
+    prompts = [prompt for prompt in record.of(Prompt) if prompt.origin == "user"]
+    return {
+        "commits": [commit.id for commit in record.commits],
+        "sessions": [session.model_dump(exclude={"kind"}) for session in record.sessions],
+        "intent": {"prompts": [step_json(prompt) for prompt in prompts]},
+        "process": {
+            "files_read": record.files_read(),
+            "files_written": record.files_written(),
+            "skills": record.skills(),
+            "tokens": totals.tokens.model_dump(),
+            "totals": totals.model_dump(exclude={"tokens"}),
+            "diagnostics": [item.model_dump() for item in record.diagnostics()],
+            "steps": [step_json(step) for step in record.steps if not isinstance(step, Message)],
+        },
+        "reasoning": {"statements": [step_json(step) for step in record.of(Statement)]},
+        "verification": {},
+        "findings": [],
+        "unexplained_files": record.unexplained,
+        "gaps": list(dict.fromkeys([*record.notices, *(gap.reason for gap in record.of(Gap))])),
+    }
+
+
+def step_json(step: Step) -> Json:
+    fields = step.model_dump(exclude={"edits": {"__all__": {"time", "worktree"}}})
+    if isinstance(step, Lookup):
+        fields["outcome"] = _OUTCOMES.get(step.status, "unknown")
+    return {"kind": step.kind, **fields, "time": timestamp(step.time)}

@@ -1,0 +1,39 @@
+"""An outline as Markdown, in which recorded text cannot become markup, a link or a mention."""
+
+import re
+
+from lsp_recorder.render.outline import Code, Outline, one_line
+
+_SPECIAL = re.compile(
+    r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^\s*[-+=]|(?<=^\d)[.)]"
+)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u2060"})
+
+
+def as_markdown(outline: Outline) -> str:
+    lines = [f"## {escaped(outline.title)}", "", "  \n".join(map(escaped, outline.byline))]
+    for section in outline.sections:
+        if section.rows:
+            lines += ["", f"### {section.title}", ""]
+            lines += [
+                "  " * row.depth + "- " + "".join(map(_part, row.parts)) for row in section.rows
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def escaped(text: str) -> str:
+    return _SPECIAL.sub(
+        lambda found: found[0][:-1] + "\\" + found[0][-1], one_line(text)
+    ).translate(_ENTITIES)
+
+
+def fence(text: str, least: int = 1) -> str:
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def _part(part: str) -> str:
+    if not isinstance(part, Code):
+        return escaped(part)
+    text = one_line(part)
+    space = " " if "`" in text else ""
+    return f"{fence(text)}{space}{text}{space}{fence(text)}"

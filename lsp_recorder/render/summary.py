@@ -1,0 +1,255 @@
+"""The one-screen report: what a reviewer needs, in the order in which they need it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from lsp_recorder.model.places import Location
+from lsp_recorder.model.record import ChangedFile, Record, Session
+from lsp_recorder.model.steps import Diagnostics, Gap, Lookup, Tool
+from lsp_recorder.render import wording
+from lsp_recorder.render.outline import Code, Outline, Section, clipped, counted, duration
+
+_REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
+
+
+def summary_of(record: Record) -> Outline:
+    sections = [_notices(record)]
+    if record.sessions:
+        sections = [_asked(record), *_changed(record), _errors(record), _totals(record), *sections]
+    return Outline(title_of(record), byline_of(record), sections)
+
+
+def title_of(record: Record) -> str:
+    commits = record.commits
+    if record.of_session:
+        state = ", ".join(commit.id[:7] for commit in commits[-5:])
+        return f"Session {record.sessions[0].id}, " + (
+            f"in {state}" if commits else "not committed"
+        )
+    if len(commits) == 1:
+        return f"Commit {commits[0].id[:7]}  {clipped(commits[0].subject, 100)}"
+    recorded = sum(commit.recorded for commit in commits)
+    return f"{counted(len(commits), 'commit')}, {recorded} with a record"
+
+
+def byline_of(record: Record) -> list[str]:
+    roots = [session for session in record.sessions if session.parent is None]
+    if not roots:
+        return [
+            "No record: no agent's work is linked to "
+            + ("this commit." if len(record.commits) == 1 else "these.")
+        ]
+    more = [f"and {counted(len(roots) - 3, 'more session')}"] if len(roots) > 3 else []
+    return [_by(session, record) for session in roots[:3]] + more
+
+
+def _by(session: Session, record: Record) -> str:
+    children = sum(child.parent == session.id for child in record.sessions)
+    facts = [
+        session.agent + (f" ({session.model})" if session.model else ""),
+        *([] if record.of_session else [f"session {session.id[:8]}"]),
+        *([counted(children, "subagent")] if children else []),
+    ]
+    return ", ".join(facts) + (f": {session.reason}" if session.reason else "")
+
+
+def _asked(record: Record) -> Section:
+    section, requests = Section("Asked"), record.requests()
+    for prompt in requests[:_REQUESTS]:
+        if prompt.text:
+            section.add(clipped(prompt.text, 300))
+    if requests and not section.rows:
+        section.add(
+            "The words were not shared (privacy level, or a turn across repositories).",
+            tone="faint",
+        )
+    _more(section, len(requests) - _REQUESTS, "prompt")
+    return section
+
+
+@dataclass
+class _Symbol:
+    """The lookups of one symbol: of each kind, the last that can be trusted."""
+
+    name: str | None
+    anchor: Location | None
+    is_definition: bool
+    lookups: dict[str, Lookup] = field(default_factory=dict)
+
+    def paths(self) -> list[str]:
+        places = [self.anchor, *(p for lookup in self.lookups.values() for p in lookup.places())]
+        named = [lookup.path for lookup in self.lookups.values() if lookup.path]
+        return [place.path_in_commit for place in places if place] + named
+
+
+def _symbols(record: Record) -> list[_Symbol]:
+    asked = [lookup for lookup in record.of(Lookup) if not lookup.by_client]
+    symbols: dict[object, list[_Symbol]] = {}
+    for lookup in sorted(asked, key=lambda one: (not _defines(one), _trust(one), one.time)):
+        anchor = lookup.results[0] if _defines(lookup) else lookup.at
+        paths = {
+            place.path for place in ([anchor] if anchor and _defines(lookup) else lookup.places())
+        }
+        namesakes = symbols.setdefault(
+            lookup.symbol or (lookup.file, lookup.at and lookup.at.line), []
+        )
+        symbol = next(
+            (
+                s
+                for s in namesakes
+                if not paths
+                or paths & set(s.paths() if not _defines(lookup) else [s.anchor and s.anchor.path])
+            ),
+            None,
+        )
+        if symbol is None:
+            symbol = _Symbol(lookup.symbol, anchor, _defines(lookup))
+            namesakes.append(symbol)
+        elif _defines(lookup):
+            symbol.anchor = anchor
+        symbol.lookups[lookup.op] = lookup
+    return [symbol for namesakes in symbols.values() for symbol in namesakes]
+
+
+def _defines(lookup: Lookup) -> bool:
+    return lookup.op == "definition" and bool(lookup.results)
+
+
+def _trust(lookup: Lookup) -> tuple[bool, bool]:
+    return lookup.status == "answered", not (lookup.stale or lookup.indexing)
+
+
+def _changed(record: Record) -> list[Section]:
+    section, others = Section("Changed"), Section("Also looked up")
+    files = _changed_files(record)
+    shown = {file.path for file in files[:_FILES]}
+    symbols = [(next((p for p in s.paths() if p in shown), None), s) for s in _symbols(record)]
+    listed = sorted(symbols, key=lambda entry: entry[0] is None)[:_SYMBOLS]
+    for file in files[:_FILES]:
+        size = "" if file.added is None else f"  +{file.added} -{file.removed}"
+        renamed = ["  renamed from ", Code(file.old_path)] if file.old_path else []
+        unexplained = file.path in record.unexplained
+        note = "  no session explains this" * unexplained
+        section.add(Code(file.path), size, *renamed, note, tone="warn" if unexplained else "plain")
+        for symbol in (symbol for path, symbol in listed if path == file.path):
+            section.add(*_symbol_row(symbol), depth=1)
+    _more(section, len(files) - _FILES, "file")
+    if left := sorted(
+        set(record.files_written()) - {p for f in files for p in (f.path, f.old_path)}
+    ):
+        section.add(
+            "Also edited, outside the commit: ", Code(clipped(", ".join(left), 70)), tone="faint"
+        )
+    for symbol in (symbol for path, symbol in listed if path is None):
+        others.add(*_symbol_row(symbol))
+    _more(others if others.rows else section, len(symbols) - _SYMBOLS, "symbol")
+    return [section, others]
+
+
+def _changed_files(record: Record) -> list[ChangedFile]:
+    """Of a session, its edits. Of commits, their changes, the explained ones first."""
+    edits = [edit for tool in record.of(Tool) for edit in tool.edits]
+    changes = [ChangedFile(e.path, e.added, e.removed, e.old_path) for e in edits]
+    if not record.of_session:
+        changes = [file for commit in record.commits if commit.recorded for file in commit.files]
+    files: dict[str, ChangedFile] = {}
+    for change in changes:
+        file = files.setdefault(change.path, ChangedFile(change.path, None, None, change.old_path))
+        if change.added is not None:
+            file.added = (file.added or 0) + change.added
+            file.removed = (file.removed or 0) + (change.removed or 0)
+    return sorted(files.values(), key=lambda file: (file.path in record.unexplained, file.path))
+
+
+def _symbol_row(symbol: _Symbol) -> list[str]:
+    first, *rest = symbol.lookups.values()
+    parts: list[str] = [Code(symbol.name or first.path or "")]
+    if symbol.anchor:
+        joint = " → " if symbol.is_definition else " at "
+        parts += [
+            joint if parts[0] else joint.lstrip(),
+            *wording.where(symbol.anchor, bool(first.commit)),
+        ]
+    if symbol.is_definition:
+        parts.append(wording.doubts(first))
+    others = rest if symbol.is_definition else [first, *rest]
+    telling = [one for one in others if one.status == "answered" and one.op != "hover"]
+    for lookup in telling or others[: not symbol.is_definition]:
+        parts += [", ", wording.answer(lookup), wording.doubts(lookup)]
+    return parts
+
+
+def _errors(record: Record) -> Section:
+    section, sets = Section("Errors"), record.of(Diagnostics)
+    committed = {item.key: bool(step.commit) for step in sets for item in step.items}
+    errors = [item for item in record.diagnostics() if item.severity == "error"]
+    errors.sort(
+        key=lambda item: (item.fate == "fixed", item.origin == "start", item.fate != "open")
+    )
+    if not sets:
+        section.add("No data: no server reported diagnostics.", tone="faint")
+    elif not errors:
+        section.add(f"None reported, in {counted(len({step.path for step in sets}), 'file')}.")
+    elif len(errors) > 1:
+        fates = Counter(item.fate for item in errors)
+        unknown = f", {fates['unknown']} unknown" * bool(fates["unknown"])
+        introduced = sum(item.origin == "edit" for item in errors)
+        section.add(
+            f"{introduced} introduced, {fates['fixed']} fixed, {fates['open']} left open{unknown}"
+        )
+    for item in errors[:_ERRORS]:
+        message = clipped((item.message or item.code or "").partition("\n")[0], 120)
+        place = wording.where(item, committed[item.key])
+        section.add(
+            *place,
+            f"  {wording.life(item)}: ",
+            message,
+            tone="good" if item.fate == "fixed" else "bad",
+        )
+    _more(section, len(errors) - _ERRORS, "error")
+    written = {
+        path for path in record.files_written() if _suffix(path) in {_suffix(s.path) for s in sets}
+    }
+    if silent := sorted(written - {step.path for step in sets}):
+        section.add("No data for ", Code(clipped(", ".join(silent), 70)), tone="faint")
+    return section
+
+
+def _suffix(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def _totals(record: Record) -> Section:
+    section, totals = Section("Totals"), record.totals()
+    failed = f" ({totals.failed_calls} failed)" * bool(totals.failed_calls)
+    section.add(
+        f"{counted(totals.tool_calls, 'tool call')}{failed}, {counted(totals.lookups, 'lookup')}, "
+        f"{counted(totals.searches, 'text search', 'text searches')}, ",
+        f"{counted(totals.files_read, 'file')} read, {totals.files_written} written",
+    )
+    tokens = totals.tokens
+    counts = {
+        "in": tokens.input,
+        "out": tokens.output,
+        "cache read": tokens.cache_read,
+        "cache write": tokens.cache_write,
+    }
+    spent = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count is not None)
+    section.add(duration(totals.duration_s), f"; tokens: {spent or 'not reported'}")
+    if skills := record.skills():
+        section.add("Skills: ", ", ".join(skills))
+    return section
+
+
+def _notices(record: Record) -> Section:
+    section = Section("Not recorded" if record.sessions else "Notice")
+    reasons = list(dict.fromkeys([*record.notices, *(gap.reason for gap in record.of(Gap))]))
+    for reason in reasons[:_GAPS]:
+        section.add(reason, " ", tone="warn")
+    _more(section, len(reasons) - _GAPS, "gap")
+    return section
+
+
+def _more(section: Section, count: int, noun: str) -> None:
+    if count > 0:
+        section.add(f"and {counted(count, f'more {noun}')} (see --steps)", tone="faint")

@@ -1,0 +1,1 @@
+"""The table of language servers, and a client for them."""

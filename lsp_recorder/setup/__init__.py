@@ -1,0 +1,1 @@
+"""Connects a repository to the recorder, checks the connection, and undoes it."""

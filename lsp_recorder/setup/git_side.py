@@ -1,0 +1,79 @@
+"""Sets up git's side of one repository: the launcher, the hooks, and what `git status` ignores."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from lsp_recorder.capture import layout
+from lsp_recorder.capture.entry import GIT_HOOKS
+from lsp_recorder.git import hooks
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.setup import launcher
+
+NEEDED_HOOKS = ("post-commit",)
+
+
+def install(repo: Repo) -> Iterator[str]:
+    launcher.write(Path(repo.worktree.store))
+    folder = hooks.folder(repo)
+    if folder.exists() and not folder.is_dir():
+        yield f"Git hooks are off (core.hooksPath is {folder}). A turn's end attaches its commits."
+        return
+    installed = []
+    for name in NEEDED_HOOKS:
+        lasting, *others = hooks.places(folder, name)
+        if not repo.is_tracked(lasting):
+            installed.append(lasting)
+        elif "lsp-recorder" not in layout.read_text(str(lasting)):
+            installed += others
+            yield (
+                f"{_shown(repo, lasting)} is tracked, so it was left alone. "
+                f"Add this after its first line:\n{hooks.block(name)}"
+            )
+    fresh = [path for path in installed if not os.path.lexists(path)]
+    for path in installed:
+        hooks.install(path, path.name)
+    aside = [path for hook in installed for path in hook.parent.glob("*lsp-recorder")]
+    exclude(repo, fresh + aside)
+    _other_users(folder, repo, uses=True)
+    if installed:
+        names = ", ".join(path.name for path in installed)
+        yield f"Installed git hooks in {_shown(repo, installed[0].parent)}: {names}."
+
+
+def uninstall(repo: Repo) -> None:
+    folder = hooks.folder(repo)
+    folders = {repo.common_dir / "hooks", repo.root / ".husky"}
+    if not _other_users(folder, repo, uses=False):
+        folders.add(folder)
+    for path in (each / name for each in folders for name in GIT_HOOKS):
+        if path.parent.is_dir() and not repo.is_tracked(path):
+            hooks.uninstall(path)
+    hooks.set_excluded(repo, set())
+    launcher.remove(Path(repo.worktree.store))
+
+
+def displaced(repo: Repo) -> list[str]:
+    folder = hooks.folder(repo)
+    return [name for name in NEEDED_HOOKS if not hooks.is_installed(folder, name)]
+
+
+def exclude(repo: Repo, created: list[Path]) -> None:
+    visible = (p for p in created if p.exists() and not p.is_relative_to(repo.common_dir))
+    names = {str(p.relative_to(repo.root)) for p in visible if p.is_relative_to(repo.root)}
+    hooks.set_excluded(repo, hooks.excluded(repo) | names)
+
+
+def _other_users(folder: Path, repo: Repo, uses: bool) -> set[str]:
+    """Join or leave the repositories that rely on a global hooks folder, and give the others."""
+    if any(folder.resolve().is_relative_to(own) for own in (repo.root, repo.common_dir)):
+        return set()
+    register = f"{layout.user_state()}/shared-hooks/{layout.file_name(str(folder.resolve()))}"
+    listed = set(layout.read_text(register).split("\0")) - {repo.worktree.store, ""}
+    others = {store for store in listed if Path(store, "launcher").is_file()}
+    layout.write_whole(register, os.fsencode("\0".join([*others, repo.worktree.store * uses])))
+    return others
+
+
+def _shown(repo: Repo, path: Path) -> Path:
+    return path.relative_to(repo.root) if path.is_relative_to(repo.root) else path

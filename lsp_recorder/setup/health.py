@@ -1,0 +1,33 @@
+"""Whether recording works here, judged from configuration alone."""
+
+import os
+import time
+from collections import Counter
+
+from lsp_recorder.agents.adapter import Problem
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.setup import git_side, install, launcher
+from lsp_recorder.store.changes import FileChanges
+
+_RECENT_SECONDS = 7 * 86400
+
+
+def problems(workspace: Workspace) -> list[Problem]:
+    store = workspace.store.path
+    if cause := launcher.problem(store):
+        return [Problem(cause)]
+    found = []
+    if not os.access(store, os.W_OK):
+        found.append(Problem("the store cannot be written", f"chmod -R u+w {store}"))
+    if names := git_side.displaced(workspace.repo):
+        found.append(Problem(f"git hooks are missing or were displaced: {', '.join(names)}"))
+    for adapter in install.connected(workspace):
+        setup = install.setup_for(workspace, adapter, FileChanges(store))
+        found += [Problem(f"{adapter.title}: {p.cause}", p.fix) for p in adapter.problems(setup)]
+    return found
+
+
+def recent_misses(workspace: Workspace) -> list[str]:
+    since = time.time() - _RECENT_SECONDS
+    causes = Counter(cause for when, cause in workspace.store.misses() if when > since)
+    return [f"{cause} ({count}×)" if count > 1 else cause for cause, count in causes.most_common(5)]

@@ -1,0 +1,1 @@
+"""The local store in the git common dir: journals, snapshots and settings."""

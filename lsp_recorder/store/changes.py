@@ -1,0 +1,104 @@
+"""Changes that `init` makes to the user's files, kept so that `uninstall` can take them back."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import Json, RecorderError, json_line, parse_line
+
+
+def read_json(path: Path) -> Json:
+    """A JSON settings file of some other program. A missing or empty one is an empty object."""
+    try:
+        value = json.loads((path.read_bytes().strip() or b"{}") if path.exists() else b"{}")
+    except ValueError as error:
+        raise RecorderError(
+            f"{path} is not valid JSON: {error}. Correct it and try again."
+        ) from None
+    if not isinstance(value, dict):
+        raise RecorderError(f"{path} must hold a JSON object. Correct it and try again.")
+    return value
+
+
+def write_json(path: Path, value: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+class FileChanges:
+    """Paths are kept relative to the store, so that the record moves with the repository."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._ledger = store / "originals.json"
+        self._originals = parse_line(layout.read_bytes(str(self._ledger)) or b"") or {}
+        self.created: list[Path] = []  # what git must be told to ignore
+
+    def remember(self, path: Path) -> None:
+        """Call this before the first change to a file."""
+        if self._key(path) not in self._originals:
+            text = os.fsdecode(path.read_bytes()) if path.exists() else None
+            missing = sum(not folder.exists() for folder in path.parents)
+            self._originals[self._key(path)] = {"text": text, "folders": missing}
+            self._save()
+        self.created.append(path)
+
+    def original(self, path: Path) -> str | None:
+        text: str | None = self._originals.get(self._key(path), {}).get("text")
+        return text
+
+    def within(self, name: str) -> list[Path]:
+        """The remembered files with this name."""
+        paths = (Path(os.path.normpath(self._store / key)) for key in self._originals)
+        return [path for path in paths if path.name == name]
+
+    @contextmanager
+    def json(self, path: Path) -> Iterator[Json]:
+        value = read_json(path)
+        self.remember(path)
+        yield value
+        if value != read_json(path):
+            write_json(path, value)
+
+    def restore_json(self, path: Path, remove_ours: Callable[[Json], None]) -> None:
+        """Take our entries out. If nothing else has changed, the old bytes come back."""
+        value = read_json(path)
+        remove_ours(value)
+        original = self.original(path)
+        before = json.loads(os.fsencode(original or "").strip() or b"{}")
+        value = {
+            key: entry for key, entry in value.items() if entry not in ({}, []) or key in before
+        }
+        if _filled(value) == _filled(before):
+            self.restore(path)
+        else:
+            write_json(path, value)
+            self.release(path)
+
+    def restore(self, path: Path) -> None:
+        original = self._originals.get(self._key(path), {})
+        if original.get("text") is not None:
+            path.write_bytes(os.fsencode(original["text"]))
+        else:
+            path.unlink(missing_ok=True)
+            for folder in path.parents[: original.get("folders", 0)]:
+                with suppress(OSError):
+                    folder.rmdir()
+        self.release(path)
+
+    def release(self, path: Path) -> None:
+        self._originals.pop(self._key(path), None)
+        self._save()
+
+    def _key(self, path: Path) -> str:
+        return os.path.relpath(path, self._store)
+
+    def _save(self) -> None:
+        layout.write_whole(str(self._ledger), json_line(self._originals))
+
+
+def _filled(value: Json) -> Json:
+    return {key: entry for key, entry in value.items() if entry not in ({}, [])}

@@ -1,0 +1,91 @@
+"""A session's folder: its append-only journals, and the worker's state."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import FORMAT, json_line, parse_line
+from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.steps import Step, step_adapter
+from lsp_recorder.store.state import SessionState
+
+HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
+
+
+@dataclass
+class Contents:
+    """A later line with the same id replaces an earlier one."""
+
+    sessions: dict[str, Linked] = field(default_factory=dict)
+    steps: dict[str, Step] = field(default_factory=dict)
+    unreadable: int = 0
+    newer: int = 0
+
+
+class SessionFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+
+    def append(self, journal: str, entries: Iterable[Step | Linked]) -> None:
+        rows = [
+            {"v": FORMAT, "kind": entry.kind, **entry.model_dump(exclude_defaults=True)}
+            for entry in entries
+        ]
+        if not rows:
+            return
+        path = self.path / f"{journal}.jsonl"
+        active = path.stat().st_mtime if path.exists() else 0
+        with open(path, "a+b", opener=layout.open_private) as file:
+            file.seek(max(file.tell() - 1, 0))
+            mend = b"" if file.read(1) in (b"", b"\n") else b"\n"  # a torn line costs only itself
+            file.write(mend + b"".join(map(json_line, rows)))
+        # Sessions are ordered by when things happened, not by when we got round to them.
+        active = max(active, *(row.get("time", 1) for row in rows))
+        os.utime(path, (active, active))
+
+    def read(self) -> Contents:
+        contents = Contents()
+        # The worker's journal is last: it knows a session better than the proxy does.
+        for path in sorted(self._journals(), key=lambda path: (path.stem == HOOKS, path)):
+            with path.open("rb") as file:
+                for line in file:
+                    _read_line(line, contents)
+        return contents
+
+    def last_active(self) -> float:
+        return max((path.stat().st_mtime for path in self._journals()), default=0)
+
+    def state(self) -> SessionState:
+        saved = parse_line(layout.read_bytes(str(self.path / "state.json")) or b"")
+        try:
+            return SessionState.model_validate(saved or {})
+        except ValidationError:
+            return SessionState()
+
+    def save(self, state: SessionState) -> None:
+        saved = {"v": FORMAT, **state.model_dump(exclude_defaults=True)}
+        layout.write_whole(str(self.path / "state.json"), json_line(saved))
+
+    def _journals(self) -> list[Path]:
+        return list(self.path.glob("*.jsonl"))
+
+
+def _read_line(line: bytes, contents: Contents) -> None:
+    row = parse_line(line) or {}
+    try:
+        if row.get("v") != FORMAT:
+            contents.newer += isinstance(row.get("v"), int)
+            contents.unreadable += bool(line.strip()) and not isinstance(row.get("v"), int)
+        elif row.get("kind") == "session":
+            session = Linked.model_validate(row)
+            contents.sessions[session.id] = session
+        else:
+            step = step_adapter().validate_python(row)
+            contents.steps[step.id] = step
+    except ValidationError:
+        contents.unreadable += 1

@@ -1,0 +1,43 @@
+"""What the worker remembers about a session from one run to the next."""
+
+from lsp_recorder.model.base import Model
+from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.steps import Lookup, Tool
+
+
+class Claim(Model):
+    """Which changes to files can be a call's doing."""
+
+    targets: list[str] = []  # absolute files and folders that it says it writes
+    anything: bool = False  # it runs a program that might write anywhere
+    commits: bool = False
+
+
+class OpenCall(Model):
+    step: Tool | Lookup
+    since: float  # by the file system's clock
+    claim: Claim
+    files: dict[str, str | None] = {}  # the blobs of the files it named, before it ran
+
+
+class Link(Model):
+    """A commit holds some of the session's edits."""
+
+    commit: str
+    time: float
+    first_edit: float
+    steps: list[str] = []  # those whose edits it holds
+    files: list[str] = []
+    reason: str
+    renames: dict[str, str] = {}
+
+
+class SessionState(Model):
+    sessions: dict[str, Linked] = {}
+    started: float | None = None
+    consumed: list[str] = []  # the last batch of inbox files, in case they outlive a crash
+    open: dict[str, OpenCall] = {}
+    transcript: str | None = None
+    offsets: dict[str, int] = {}
+    links: list[Link] = []
+    settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed

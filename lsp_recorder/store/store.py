@@ -1,0 +1,99 @@
+"""One repository's store: where things are, and the lock that its writers share."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lsp_recorder.capture import layout, snapshots
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
+from lsp_recorder.store.journal import SessionFolder
+
+LOCK_SECONDS = 60
+
+
+class BusyError(RecorderError):
+    pass
+
+
+@contextmanager
+def locked(path: Path, patience: float = LOCK_SECONDS) -> Iterator[None]:
+    """The kernel drops the lock with its holder. `filelock` would add 100 ms to each commit."""
+    descriptor = layout.open_private(str(path), os.O_WRONLY)
+    try:
+        deadline = time.monotonic() + patience
+        while not _acquire(descriptor):
+            if time.monotonic() >= deadline:
+                raise BusyError(f"Another lsp-recorder process holds {path}. Try again shortly.")
+            time.sleep(0.005)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_held(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return not _acquire(file.fileno(), fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
+
+
+def _acquire(descriptor: int, mode: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+class Store:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.settings_file = self.path / "settings.toml"
+
+    def session(self, session: str) -> SessionFolder:
+        return self.folder(layout.file_name(session))
+
+    def folder(self, name: str) -> SessionFolder:
+        return SessionFolder(self.path / "sessions" / name)
+
+    def sessions(self) -> list[SessionFolder]:
+        """The sessions that have a journal, the most recently active first."""
+        folders = [self.folder(path.name) for path in self.entries("sessions")]
+        dated = [(folder.last_active(), folder.name, folder) for folder in folders]
+        return [folder for active, _, folder in sorted(dated, reverse=True) if active]
+
+    def entries(self, folder: str) -> list[Path]:
+        return [self.path / folder / name for name in layout.names_in(str(self.path / folder))]
+
+    def snapshot(self, blob: str) -> bytes | None:
+        return layout.read_bytes(snapshots.snapshot_path(str(self.path), blob))
+
+    def keep(self, content: bytes) -> str:
+        return snapshots.keep(str(self.path), content)
+
+    def local_settings(self) -> Settings:
+        return _read_settings(self.settings_file)
+
+    def settings(self, root: Path) -> Settings:
+        return combine(team_settings(root), self.local_settings())
+
+    def misses(self) -> list[tuple[float, str]]:
+        """What could not be recorded, and when."""
+        text = "".join(map(layout.read_text, layout.miss_logs(str(self.path))))
+        entries = (line.partition(" ") for line in text.splitlines())
+        return sorted(
+            (float(t), cause) for t, _, cause in entries if t.replace(".", "", 1).isdecimal()
+        )
+
+
+def team_settings(root: Path) -> Settings:
+    return _read_settings(root / TEAM_FILE)
+
+
+def _read_settings(path: Path) -> Settings:
+    return parse_settings(path.read_bytes(), str(path)) if path.exists() else Settings()

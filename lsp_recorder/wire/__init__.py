@@ -1,0 +1,1 @@
+"""Bytes to messages, and messages to steps. No I/O: files come through `Disk`."""

@@ -1,0 +1,53 @@
+"""One run of a server: bytes from both sides in, steps out."""
+
+from lsp_recorder.capture.spool import CLIENT, END, LOST, SERVER
+from lsp_recorder.model.base import parse_line
+from lsp_recorder.model.dialect import Dialect
+from lsp_recorder.wire.documents import Disk, Documents
+from lsp_recorder.wire.framing import Framer, Skipped
+from lsp_recorder.wire.ledger import Ledger
+from lsp_recorder.wire.lsp import Lsp
+from lsp_recorder.wire.readiness import Readiness
+
+
+class Conversation:
+    def __init__(self, run: str, server: str, dialect: Dialect, disk: Disk, started: float) -> None:
+        documents = Documents(dialect, started)
+        self.ledger = Ledger(run, server, documents, Readiness(dialect), disk, now=started)
+        self.protocol = Lsp(self.ledger)
+        self.ended = False
+        self._framers = {CLIENT: Framer(), SERVER: Framer()}
+
+    def feed(self, time: float, side: int, data: bytes) -> None:
+        self.ledger.now = time
+        if side == END:
+            self.end()
+        elif side == LOST:
+            self.ledger.gap(f"some traffic was not recorded, because {data.decode()}")
+            self.ledger.lose_track()
+            self._framers = {CLIENT: Framer(), SERVER: Framer()}
+        else:
+            for body in self._framers[side].feed(data):
+                self._read(side, body)
+
+    def end(self) -> None:
+        self.ended = True
+        if self._framers[SERVER].is_mid_message:
+            self.ledger.gap("it stopped in the middle of a message")
+        self.protocol.end()
+
+    def _read(self, side: int, body: bytes | Skipped) -> None:
+        if isinstance(body, Skipped):
+            self.ledger.gap(f"passed on, but not recorded: {body.reason}")
+            return
+        self.ledger.count += 1
+        message = parse_line(body)
+        if message is None:
+            self.ledger.gap("passed on, but not recorded: a message that is not a JSON object")
+            return
+        try:
+            (self.protocol.from_client if side == CLIENT else self.protocol.from_server)(message)
+        except OSError:
+            raise  # the store's fault, not the message's: it will be read again
+        except Exception:  # a message of the wrong shape costs that message only
+            self.ledger.gap("passed on, but not recorded: a message that breaks the protocol")

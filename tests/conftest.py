@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.claude import Claude
+from tests.support.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def project(world):
+    """A repository that is set up, with no agent on PATH."""
+    return world.project()
+
+
+@pytest.fixture
+def claude(world):
+    agent = Claude(world)
+    yield agent
+    agent.model.close()

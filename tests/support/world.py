@@ -1,0 +1,195 @@
+"""A scratch home with an emptied environment, and real repositories in it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+NODE_BIN = ROOT / "tests/node/node_modules/.bin"
+RECORDER = str(Path(sys.executable).parent / "lsp-recorder")
+PROCESS = "lsp-recorder-process"
+
+SHOP = {
+    "shop/__init__.py": "",
+    "shop/pricing.py": "def total(prices: list[int]) -> int:\n    return sum(prices)\n",
+    "shop/cart.py": (
+        "from shop.pricing import total\n\n\n"
+        "def checkout(prices: list[int]) -> str:\n    return str(total(prices))\n"
+    ),
+    "README.md": "A shop.\n",
+    ".gitignore": "build/\n__pycache__/\n.env\n",
+}
+
+
+class World:
+    """Only the programs that a test offers are on its PATH, besides the system's own."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder).resolve()
+        self.home = self.folder / "home"
+        self.bin = self.folder / "bin"
+        for each in (self.home, self.bin, self.folder / "tmp"):
+            each.mkdir()
+        for program in ("git", "node", "make"):
+            (self.bin / program).symlink_to(shutil.which(program))
+        (self.bin / "lsp-recorder").symlink_to(RECORDER)
+        self.script("python3", f'exec {sys.executable} "$@"')
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "TMPDIR": str(self.folder / "tmp"),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_EDITOR": "true",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        (self.home / ".gitconfig").write_text(
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
+            '[protocol "file"]\nallow = always\n[advice]\ndetachedHead = false\n'
+        )
+
+    def offer(self, *programs):
+        for program in programs:
+            found = [
+                p for p in (NODE_BIN / program, Path(sys.executable).parent / program) if p.exists()
+            ]
+            assert found, f"{program} is missing: run `make setup`"
+            if not (self.bin / program).exists():
+                (self.bin / program).symlink_to(found[0])
+
+    def script(self, name, body):
+        (self.bin / name).write_text(f"#!/bin/sh\n{body}\n")
+        (self.bin / name).chmod(0o755)
+
+    def project(self, name="shop", files=SHOP, init=True):
+        project = Project(self, self.folder / name)
+        project.root.mkdir(parents=True)
+        project.git("init", "-q")
+        for path, text in files.items():
+            project.write(path, text)
+        project.commit("Open the shop")
+        if init:
+            project.cli("init")
+        return project
+
+    def clone(self, source, name, *options):
+        Project(self, self.folder).git("clone", "-q", *options, str(source), name)
+        return Project(self, self.folder / name)
+
+    def bare(self, name="remote.git"):
+        Project(self, self.folder).git("init", "-q", "--bare", name)
+        return Project(self, self.folder / name)
+
+
+class Project:
+    def __init__(self, world, root):
+        self.world = world
+        self.root = Path(root)
+        self.store = self.root / ".git/lsp-recorder"
+
+    def at(self, path):
+        return Project(self.world, (self.root / path).resolve())
+
+    def run(self, *command, status=0, env=None, stdin="", timeout=300):
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.root,
+            env={**self.world.env, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=timeout,
+        )
+        assert status in (None, done.returncode), f"{command}: {done.stdout}{done.stderr}"
+        return done
+
+    def sh(self, line, **options):
+        return self.run("bash", "-c", line, **options)
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout.strip()
+
+    def cli(self, *arguments, **options):
+        return self.run("lsp-recorder", *arguments, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--format", "json", **options).stdout)
+
+    def report(self, *name):
+        return self.json("report", *name)
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def commit(self, message="Work", *paths):
+        self.git("add", "-A", *paths)
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.head()
+
+    def head(self, name="HEAD"):
+        return self.git("rev-parse", name)
+
+    def note(self, commit="HEAD", ref=PROCESS):
+        return self.git("notes", "--ref", ref, "show", commit, status=None)
+
+    def all_notes(self):
+        """Every version of every note, as a reader of the refs' history would find them."""
+        return self.git("log", "-p", "--text", "--glob=refs/notes/*")
+
+    def configure(self, text):
+        self.store.mkdir(exist_ok=True)
+        (self.store / "settings.toml").write_text(text)
+
+
+def steps(report, kind, **wanted):
+    return [
+        step
+        for step in report["process"]["steps"]
+        if step["kind"] == kind and all(step.get(key) == value for key, value in wanted.items())
+    ]
+
+
+def prompts(report):
+    return [prompt["text"] for prompt in report["intent"]["prompts"]]
+
+
+def session_ids(report):
+    return [session["id"] for session in report["sessions"] if session["parent"] is None]
+
+
+def places(locations, key="line"):
+    return sorted((place["path"], place[key]) for place in locations)
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def is_running(pid):
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def files_under(folder):
+    return {
+        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file() or path.is_symlink()
+    }
