@@ -3,12 +3,13 @@ BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint bench schema
 
 setup: .venv/.ready $(NODE)/.ready
 
 .venv/.ready: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt pip
 	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -30,3 +31,6 @@ lint: setup
 
 bench: setup
 	$(BIN)/python -m tests.bench $(ONLY)
+
+schema: setup
+	$(BIN)/python -m lsp_recorder.model.schema > docs/note.schema.json

@@ -57,7 +57,7 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
                 watch.look(path)
         views.setdefault(worktree.store, []).append(watch.findings())
 
-    stores = _stores_of(session, set(views), home)
+    stores, joined = _stores_of(session, set(views), home)
     for store in stores:
         entry = {
             "agent": agent,
@@ -67,7 +67,8 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             "payload": data,
             "secrets": [value for value in inbox.secret_values() if value in text],
             "views": views.get(store, []),
-            "elsewhere": is_call and bool(views.keys() - {store}),
+            "elsewhere": is_call
+            and bool(views.keys() - {store} or (store in joined and stores - {store})),
         }
         inbox.post(f"{store}/inbox", entry)
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
@@ -103,13 +104,13 @@ def _by_worktree(paths: list[str], home: str | None) -> list[tuple[layout.Worktr
     return list(groups.values())
 
 
-def _stores_of(session: str, touched: set[str], home: str | None) -> set[str]:
-    """Every store that the session has worked in: each needs its prompts and its turns' ends."""
+def _stores_of(session: str, touched: set[str], home: str | None) -> tuple[set[str], set[str]]:
+    """Every store that the session has worked in, as each needs its prompts; and the new ones."""
     register = f"{layout.user_state()}/visits/{layout.file_name(session)}"
     visited = {store for store in layout.read_text(register).split("\0") if os.path.isdir(store)}
     if new := touched - visited - {home}:
         layout.append(register, os.fsencode("\0".join([*new, ""])))
-    return touched | visited | ({home} if home else set())
+    return touched | visited | ({home} if home else set()), new
 
 
 def _claim_client(store: str, agent: str, session: str, now: float, anew: bool) -> None:

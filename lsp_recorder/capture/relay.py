@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # The programs that outer proxies have started. Set means that this traffic is recorded already.
 OUTER = "LSP_RECORDER_PROXIED"
 _CHUNK = 1 << 16
+_PIPE_BYTES = 1 << 19
 
 
 def become_server(command: list[str], home: str | None) -> None:
@@ -87,6 +88,8 @@ def _relay(
         _signal.signal(getattr(_signal, name), _signal.SIG_IGN)
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 2)
+    for stream in (from_server, 1):
+        _widen(stream)
     server_reads = select.poll()
     server_reads.register(to_server, 0)
     spool = Spool(command, client, home)
@@ -98,6 +101,16 @@ def _relay(
     while not os.path.sameopenfile(to_server, nothing) and not server_reads.poll(100):
         pass
     spool.close()
+
+
+def _widen(stream: int) -> None:
+    """A large answer then needs fewer turns between the processes. Only Linux pipes allow it."""
+    import fcntl
+
+    try:
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    except (AttributeError, OSError):
+        pass
 
 
 def _copy(source: int, sink: int, side: int, spool: "Spool", nothing: int) -> None:

@@ -1,7 +1,7 @@
 """Raw traffic on its way from the relay to the decoder.
 
-A spool is a folder with a `run` file and numbered batches. Each batch is a marshalled list of
-(time, side, bytes), and the decoder deletes it once its steps are in a journal.
+A spool is a folder with a `run` file and numbered batches. A batch is a marshalled list of
+(time, side, length), then the bytes. The decoder deletes it once its steps are in a journal.
 """
 
 import _thread
@@ -89,10 +89,12 @@ class Spool:
             raise OSError("the spool is full")
         if self._lost:
             batch.insert(0, (batch[0][0], LOST, b"the spool could not be written"))
-        data = marshal.dumps(batch)
-        layout.write_whole(self._batch(self._batches), data)
+        # The bytes are not marshalled: copying them would keep the other threads waiting.
+        index = [(when, side, len(data)) for when, side, data in batch]
+        chunks = [data for _, _, data in batch]
+        layout.write_whole(self._batch(self._batches), marshal.dumps(index), *chunks)
         self._batches += 1
-        self._sizes.append(len(data))
+        self._sizes.append(sum(map(len, chunks)))
         try:
             os.write(self._decoder, b"!")
         except OSError:

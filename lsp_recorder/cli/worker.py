@@ -17,12 +17,16 @@ def decode(spool: Path) -> None:
 
     with locked(spool / "decoder"):
         from lsp_recorder.record.decode import Decoder
+        from lsp_recorder.record.spools import wait_for_lull
 
         decoder = Decoder(spool)
         gc.freeze()
         while os.read(0, 1 << 16):
             try:
+                wait_for_lull(spool)
                 decoder.catch_up(patience=600)
+            except FileNotFoundError:
+                pass  # someone who needed the steps took the batch
             except OSError:  # a full disk may pass, and the batches are still there
                 time.sleep(5)
             time.sleep(_REST_SECONDS)

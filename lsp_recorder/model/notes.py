@@ -39,7 +39,7 @@ class Summary(Model):
 
 class Unexplained(Model):
     kind: Literal["unexplained"] = "unexplained"
-    id: str = "unexplained"
+    id: str
     files: list[str] = Field(description="The first few changed files that no session explains")
     count: int
 

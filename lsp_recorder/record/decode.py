@@ -68,10 +68,10 @@ class Decoder:
                 break
             taken.append(batch)
             if batch.name > state.done:
-                data = batch.read_bytes()
-                size += len(data)
-                for time, side, chunk in marshal.loads(data):
-                    state.conversation.feed(time, side, chunk)
+                with batch.open("rb") as file:
+                    for time, side, length in marshal.load(file):
+                        state.conversation.feed(time, side, file.read(length))
+                        size += length
                 state.done = batch.name
         more = len(taken) < len(waiting)
         if over and not more and not state.conversation.ended:
@@ -130,7 +130,7 @@ class Decoder:
         workspace, namer = self._workspaces[store], Namer(store)
         names: dict[str, str] = {}
         for step in steps:
-            step.time = round(step.time, 3)
+            step.time = round(step.time, 6)
             for holder in (step, *step.places()):
                 if path := getattr(holder, "path", None):
                     holder.path = names.get(path) or names.setdefault(path, namer.name(path))  # type: ignore[union-attr]

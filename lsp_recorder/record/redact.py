@@ -60,7 +60,7 @@ _SAME_EVERYWHERE = ("/dev/", "/bin/", "/usr/bin/")
 
 @cache
 def _rules() -> list[re.Pattern[str]]:
-    return [re.compile(rule) for rule in _RULES]
+    return [re.compile(rule, re.ASCII) for rule in _RULES]
 
 
 class Redactor:
@@ -123,6 +123,8 @@ def _hide_assigned(found: re.Match[str]) -> str:
     is_code = re.fullmatch(r"[A-Za-z_.]+(?:[(\[].*)?|[$<{].*|\d{1,5}", value)
     bare_word = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
     is_password = sign.strip() == ":" and value.isalpha() and len(value) > 7 and value.islower()
+    if value.startswith(MARK):
+        return found[0]
     if is_code and not bare_word and not (is_password and "pass" in head.lower()):
         return found[0]
     return head + MARK

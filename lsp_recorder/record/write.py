@@ -85,6 +85,10 @@ def _summary_lines(record: Record) -> list[Summary | Unexplained]:
         )
     if record.unexplained:
         lines.append(
-            Unexplained(files=record.unexplained[:_SUMMARY_FILES], count=len(record.unexplained))
+            Unexplained(
+                id="unexplained",
+                files=record.unexplained[:_SUMMARY_FILES],
+                count=len(record.unexplained),
+            )
         )
     return lines

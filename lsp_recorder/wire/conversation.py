@@ -19,7 +19,7 @@ class Conversation:
         self._framers = {CLIENT: Framer(), SERVER: Framer()}
 
     def feed(self, time: float, side: int, data: bytes) -> None:
-        self.ledger.now = time
+        self.ledger.now = max(time, self.ledger.now)
         if side == END:
             self.end()
         elif side == LOST:
@@ -41,6 +41,7 @@ class Conversation:
             self.ledger.gap(f"passed on, but not recorded: {body.reason}")
             return
         self.ledger.count += 1
+        self.ledger.now += 2e-6  # messages that arrive together keep their order
         message = parse_line(body)
         if message is None:
             self.ledger.gap("passed on, but not recorded: a message that is not a JSON object")

@@ -3,6 +3,7 @@
 import json
 
 from tests.support.claude import bash, call, lsp, say, subagent, until_diagnosed
+from tests.support.schemas import check_notes
 from tests.support.world import SHOP, eventually, places, prompts, session_ids, steps
 
 WEB = {
@@ -50,6 +51,7 @@ def test_a_session_is_attached_with_its_lines_where_the_edits_moved_them(world, 
     )
 
     assert project.note(), "the hooks alone must have written it"
+    check_notes(project)
     report = project.report("HEAD")
     assert report["commits"] == [project.head()]
     assert session_ids(report) == [session]
@@ -110,7 +112,7 @@ def test_a_session_is_attached_with_its_lines_where_the_edits_moved_them(world, 
     assert (closing["text"], closing["after_commit"]) == ("Capped.", True)
 
     text = project.cli("report", "HEAD").stdout
-    assert "total → shop/pricing.py:4, 5 references (2 not shown to the agent)" in text
+    assert "total → shop/pricing.py:4, 5 references (2 not shown to the agent), 2 incoming" in text
     assert len(text.splitlines()) <= 40
     assert "prefer it to text search" in claude.model.heard()
     assert str(world.folder) not in project.all_notes()

@@ -1,0 +1,13 @@
+"""Runs the benchmarks: all of them, or those that are named."""
+
+import sys
+import tempfile
+from importlib import import_module
+
+from tests.support.world import World
+
+BENCHMARKS = ("relay", "hooks")
+
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        import_module(f"tests.bench.{name}").run(World(folder))

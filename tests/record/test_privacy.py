@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lsp_recorder.record.redact import Redactor
+from tests.support.claude import bash, lsp, say
+from tests.support.player import Player
+from tests.support.world import steps
+
+# Built from parts, so that scanners do not take this file for a leak.
+RANDOM = "Zq8vN3xT7bK2mW9cR4yL6dH1sF5gJ0aP3eU7"
+SECRETS = [
+    *(
+        prefix + RANDOM
+        for prefix in (
+            "ghp_",
+            "github_pat_",
+            "glpat-",
+            "sk-ant-api03-",
+            "sk-",
+            "sk_live_",
+            "xoxb-",
+            "npm_",
+            "AIza",
+            "hf_",
+        )
+    ),
+    "AKIA" + RANDOM.upper()[:16],
+    f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
+    f"-----BEGIN RSA PRIVATE KEY-----\nMIIB\n{RANDOM}\n-----END RSA PRIVATE KEY-----",
+    f"postgres://admin:p@{RANDOM}@db/x",
+    f"https://{RANDOM}@example.com/r.git",
+    f"https://example.com/x?access_token={RANDOM}&page=2",
+    f"curl -H 'Authorization: Bearer {RANDOM}'",
+    f'curl -H "X-Api-Key: {RANDOM}"',
+    f"curl -u me:{RANDOM} example.com",
+    f"export AWS_SECRET_ACCESS_KEY={RANDOM}",
+    f"STRIPE_KEY={RANDOM} make",
+    f'{{"password": "{RANDOM} two"}}',
+    f"api_key = '{RANDOM}'",
+    f"deploy --token {RANDOM}",
+    f"mysql -u root -p{RANDOM}",
+    f"the password is {RANDOM}",
+]
+HARMLESS = [
+    "def login(password: str, token: Token) -> None",
+    "max_tokens=4096 and token = read_token()",
+    "Rename the secret store; the token is expired",
+    "git show 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "Add a route /api/users/list and run it 2>/dev/null",
+    "pip install scikit-learn task-scheduler-for-everything",
+    "curl https://example.com/usr/lib/x ./tmp/a $HOME/etc/x",
+]
+
+
+@pytest.mark.parametrize("text", SECRETS)
+@given(
+    before=st.sampled_from(["", "use ", "x\n", "日本語", "('"]),
+    after=st.sampled_from(["", " now", "\n", "')"]),
+)
+def test_a_secret_goes_wherever_it_stands_and_twice_changes_nothing(text, before, after):
+    clean = Redactor([], []).text(before + text + after)
+    assert RANDOM[:8].lower() not in clean.lower()
+    assert Redactor([], []).text(clean) == clean
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_ordinary_text_is_left_alone(text):
+    assert Redactor([], []).text(text) == text
+
+
+def test_this_machines_paths_become_relative_or_portable():
+    redactor = Redactor([], ["/srv/shop"])
+    text = "cd /srv/shop && cat /srv/shop/a.py >/tmp/x/out.txt /usr/lib/python3.11/site-packages/rich/text.py"
+    assert redactor.text(text) == "cd . && cat a.py ><outside>/out.txt <site-packages>/rich/text.py"
+
+
+def test_a_cut_cannot_leave_the_start_of_a_secret():
+    assert RANDOM[:4] not in Redactor([], []).trimmed(f"take ghp_{RANDOM} and more words", 16)
+
+
+def test_a_variables_value_is_hidden_though_the_person_commits_after_a_crash(project):
+    project.configure("redact = ['ACME-\\d+']")
+    agent = Player(project, "Use swordfish-77 for ACME-123", env={"DB_PASSWORD": "swordfish-77"})
+    agent.bash("echo 'x = 1' > x.py # swordfish-77")
+    project.commit()
+    assert project.report("HEAD")["intent"]["prompts"][0]["text"] == "Use [REDACTED] for [REDACTED]"
+    stored = b"".join(path.read_bytes() for path in project.store.rglob("*") if path.is_file())
+    assert "swordfish" not in project.all_notes() + stored.decode(errors="replace")
+
+
+@pytest.mark.parametrize("level", ["minimal", "standard", "transcript"])
+def test_each_level_shares_what_it_says(world, claude, level):
+    world.offer("pyright-langserver")
+    project = world.project()
+    project.configure(f'privacy = "{level}"')
+    project.write(".env", "IGNORED_CONTENT\n")
+    claude.run(
+        project,
+        "PROMPT_WORDS",
+        say("MIDDLE_WORDS") + lsp("hover", "shop/pricing.py", 1, 5),
+        bash("cat .env; cat > new.py <<EOF\nHEREDOC_BODY = 1\nEOF"),
+        bash("git add -A && git commit -qm COMMAND_WORDS"),
+        say("CLOSING_WORDS"),
+    )
+    notes = project.all_notes()
+    words = ["PROMPT_WORDS", "COMMAND_WORDS", "CLOSING_WORDS", "def total", "MIDDLE_WORDS"]
+    assert [word for word in words if word in notes] == words[
+        : {"minimal": 0, "standard": 4, "transcript": 5}[level]
+    ]
+    assert not any(word in notes for word in ("HEREDOC_BODY", "IGNORED_CONTENT", str(world.folder)))
+    assert bool(project.note(ref="lsp-recorder-transcript")) == (level == "transcript")
+    report = project.report("HEAD")
+    assert steps(report, "lookup")[0]["at"]["commit_line"] == 1
+    [ignored] = steps(report, "tool")[0]["reads"]
+    assert (ignored["path"], ignored["lines"], ignored["blob"]) == (".env", [[1, 1]], None)
+
+
+@pytest.mark.parametrize(
+    ("team", "local", "effective"),
+    [
+        ("minimal", None, "minimal"),
+        ("transcript", None, "standard"),
+        ("minimal", "standard", "standard"),
+    ],
+)
+def test_the_teams_file_can_only_tighten_by_itself(project, team, local, effective):
+    project.write(".lsp-recorder.toml", f'\ufeff# Ours\r\nprivacy = "{team}"\r\n')
+    if local:
+        project.configure(f'privacy = "{local}"')
+    assert project.json("status")["privacy"] == effective
