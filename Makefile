@@ -13,8 +13,9 @@ setup: .venv/.ready $(NODE)/.ready
 	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt --editable '.[dev]'
 	touch $@
 
+# Without the two variables, lefthook would install its hooks into this checkout.
 $(NODE)/.ready: tests/node/package.json tests/node/package-lock.json
-	cd tests/node && npm ci --no-audit --no-fund
+	cd tests/node && CI=true LEFTHOOK=0 npm ci --no-audit --no-fund
 	touch $@
 
 demo: setup

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lsp_recorder.agents.adapter import HINT, Adapter, Problem, Setup, Transcript, mapping, seconds
+from lsp_recorder.git import hooks
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import (
     Boundary,
@@ -75,6 +77,8 @@ class ClaudeCode(Adapter):
         _write_plugin(setup, market)
         with setup.files.json(settings) as local:
             _remove_ours(local, keep=market)  # left from before the repository was moved
+        # Unless git ignores the file by now, Claude Code adds it to the user's global ignore file.
+        hooks.set_excluded(setup.repo, hooks.excluded(setup.repo) | {str(_SETTINGS)})
         if not _is_registered(setup):
             _claude(setup, "marketplace", "add", str(setup.folder), "--scope", "local")
             _claude(setup, "install", f"{_PLUGIN}@{market}", "--scope", "local")
@@ -96,6 +100,7 @@ class ClaudeCode(Adapter):
                 _claude(setup, "marketplace", "remove", _market(setup))
             except RecorderError as error:
                 told.append(str(error))
+        shutil.rmtree(_config() / "plugins/cache" / _market(setup), ignore_errors=True)
         for settings in setup.files.within(_SETTINGS.name):
             before = mapping(
                 json.loads((setup.files.original(settings) or "").strip("\ufeff \r\n") or "{}")
@@ -116,6 +121,8 @@ class ClaudeCode(Adapter):
     def problems(self, setup: Setup) -> list[Problem]:
         if not _is_registered(setup):
             return [Problem("its plugin is not enabled for this folder")]
+        if any(read_json(path).get("disableAllHooks") for path in _settings_files(setup)):
+            return [Problem("disableAllHooks is set", "remove it from Claude Code's settings")]
         return [
             Problem(f"the plugin {rival} takes {', '.join(extensions)} files past the recorder")
             for rival, extensions in _rivals(setup).items()
@@ -179,10 +186,10 @@ def _write_plugin(setup: Setup, market: str) -> None:
     # The guard keeps a deleted store from showing up as a hook error in every turn.
     command = f"set -- hook claude-code; [ ! -r {launcher} ] || . {launcher}"
     record = {"type": "command", "command": command, "timeout": 30}
-    hooks: Json = {event: [{"hooks": [record]}] for event in _EVENTS}
+    handlers: Json = {event: [{"hooks": [record]}] for event in _EVENTS}
     if setup.settings.hint and setup.servers:
         hint = {"type": "command", "command": f"echo {shlex.quote(HINT)}"}
-        hooks["SessionStart"] = [{"hooks": [record, hint]}]
+        handlers["SessionStart"] = [{"hooks": [record, hint]}]
     servers = {
         server.name: {
             "command": str(setup.launcher),
@@ -199,7 +206,7 @@ def _write_plugin(setup: Setup, market: str) -> None:
             "plugins": listing,
         },
         "plugin/.claude-plugin/plugin.json": {"name": _PLUGIN, "version": "1.0.0"},
-        "plugin/hooks/hooks.json": {"hooks": hooks},
+        "plugin/hooks/hooks.json": {"hooks": handlers},
         "plugin/.lsp.json": servers,
     }
     for name, content in files.items():
@@ -227,10 +234,14 @@ def _remove_ours(local: Json, keep: str | None = None) -> None:
                 del table[name]
 
 
+def _settings_files(setup: Setup) -> list[Path]:
+    own = [setup.repo.root / name for name in (".claude/settings.json", _SETTINGS)]
+    return [_config() / "settings.json", *own]
+
+
 def _enabled_plugins(setup: Setup) -> list[str]:
     enabled: Json = {}
-    files = [setup.repo.root / name for name in (".claude/settings.json", _SETTINGS)]
-    for path in (_config() / "settings.json", *files):
+    for path in _settings_files(setup):
         enabled |= mapping(read_json(path).get("enabledPlugins"))
     return [name for name, is_on in enabled.items() if is_on]
 

@@ -131,4 +131,4 @@ def _end_turn(stores: set[str], session: str, may_wait: bool) -> None:
         if committed and may_wait:
             programs.work("settle", store)
         else:
-            programs.start_work("settle", store)
+            programs.start_work("rest", store)

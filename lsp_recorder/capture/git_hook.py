@@ -1,29 +1,110 @@
 """A git hook: queue what happened, and start the worker if it can concern a record."""
 
 import os
+import sys
 import time
 
 from lsp_recorder.capture import inbox, layout, programs
 from lsp_recorder.capture.watch import Watch, file_clock
 
+SOURCE_FILE = "lsp-recorder-source"  # in the git dir; prepare-commit-msg leaves it for us
+_WAITED_FOR = 8  # rewritten commits; the notes of a longer rebase follow in the background
+
 
 def on_git_hook(name: str, arguments: list[str]) -> int:
     worktree = layout.find_worktree(".")
-    if worktree is None or name != "post-commit":
+    if worktree is None:
         return 0
+    if name == "post-commit":
+        _after_commit(worktree)
+    elif name == "post-rewrite":
+        _after_rewrite(worktree, arguments[0])
+    elif name == "pre-push" and (updates := sys.stdin.read().strip()):
+        programs.work("sync", worktree.store, arguments[0], updates[:50_000])
+    return 0
+
+
+def _after_commit(worktree: layout.Worktree) -> None:
     now = time.time()
     diff = programs.git(worktree.root, "diff-tree", "-r", "-z", "-m", "--root", "--always", "HEAD")
     commit, *fields = diff.split("\0")
-    paths = [
+    words = [
         field.split(" ")[3] if field[:1] == ":" and " " in field else field for field in fields
     ]
-    for session in calling_sessions(worktree.store):
-        _report_commit(worktree, session, now)
-    if _may_be_waited_for(worktree.store, paths):
-        event = {"hook": name, "time": now, "commit": commit.strip(), "worktree": worktree.name}
-        inbox.post(f"{worktree.store}/queue", dict(event))
+    _tell_sessions(worktree, now)
+    reflog = programs.git(worktree.root, "log", "-g", "-20", "--format=%H %gs", "HEAD").split("\n")
+    if reflog[0].partition(" ")[2].startswith("revert"):
+        return
+    sources, undone = _sources(worktree), _undone_by_reset(worktree, reflog)
+    if (
+        _has_new_input(worktree.store)
+        or sessions_waiting_for(worktree.store, words)
+        or _any_noted(worktree, sources + undone)
+    ):
+        event: dict[str, object] = {"commit": commit.strip(), "sources": sources, "undone": undone}
+        _queue(worktree, "post-commit", now, event)
         programs.work("settle", worktree.store)
-    return 0
+
+
+def _after_rewrite(worktree: layout.Worktree, command: str) -> None:
+    """Git's files about a rebase are gone when this hook ends, so they are read now."""
+    now = time.time()
+
+    def state(name: str) -> str:
+        places = (f"{worktree.git_dir}/rebase-{kind}/{name}" for kind in ("merge", "apply"))
+        return "".join(map(layout.read_text, places)).strip()
+
+    listed = sys.stdin.read().strip()
+    if not listed:  # a hook manager has used up our input
+        amended = programs.git(worktree.root, "rev-parse", "HEAD@{1}", "HEAD").replace("\n", " ")
+        listed = amended if command == "amend" else state("rewritten-list") or state("rewritten")
+    pairs = [row.split()[:2] for row in listed.split("\n") if len(row.split()) > 1]
+    event: dict[str, object] = {"pairs": pairs, "command": command}
+    if command == "rebase":
+        _tell_sessions(worktree, now)
+        head = programs.git(worktree.root, "rev-parse", "HEAD").strip()
+        event |= {"head": head, "bases": [state("onto"), state("orig-head")], "done": state("done")}
+    pending = _has_new_input(worktree.store) or layout.names_in(f"{worktree.store}/waiting")
+    if pending or _any_noted(worktree, [commit for pair in pairs for commit in pair]):
+        _queue(worktree, "post-rewrite", now, event)
+        (programs.work if len(pairs) <= _WAITED_FOR else programs.start_work)(
+            "settle", worktree.store
+        )
+
+
+def _queue(worktree: layout.Worktree, hook: str, now: float, details: "dict[str, object]") -> None:
+    event = {"hook": hook, "time": now, "worktree": worktree.name, **details}
+    inbox.post(f"{worktree.store}/queue", event)
+
+
+def _sources(worktree: layout.Worktree) -> list[str]:
+    """The commit that was picked, or those of a squash merge, the oldest first."""
+    path = f"{worktree.git_dir}/{SOURCE_FILE}"
+    rows = [row.removeprefix("commit ") for row in layout.read_text(path).split("\n")]
+    layout.remove(path)
+    return [row for row in rows if len(row) in (40, 64) and row.isalnum()][::-1]
+
+
+def _undone_by_reset(worktree: layout.Worktree, reflog: list[str]) -> list[str]:
+    """What resets left behind, if nothing but commits has followed them."""
+    tips = []
+    for entry, earlier in zip(reflog, reflog[1:], strict=False):  # noqa: RUF007
+        action = entry.partition(" ")[2]
+        if action.startswith("reset:"):
+            tips += earlier.split(" ")[:1] if earlier else []
+        elif not action.startswith("commit"):
+            break
+    if not tips:
+        return []
+    options = ("--reverse", "--topo-order", "--max-count=500")
+    return programs.git(worktree.root, "rev-list", *options, *tips, "^HEAD").split()
+
+
+def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
+    if not commits or len(commits) > 1000 or layout.names_in(f"{worktree.store}/queue"):
+        return bool(commits)
+    options = ("--no-walk", "--no-notes", "--notes=lsp-recorder", "--format=%N")
+    return bool(programs.git(worktree.root, "log", *options, *commits).strip())
 
 
 def calling_sessions(store: str) -> list[str]:
@@ -37,21 +118,20 @@ def calling_sessions(store: str) -> list[str]:
     ]
 
 
-def _report_commit(worktree: layout.Worktree, session: str, now: float) -> None:
+def _tell_sessions(worktree: layout.Worktree, now: float) -> None:
     """The call that is committing has not ended, so its edits have not been looked for yet."""
-    with Watch(worktree, session) as watch:
-        watch.scan(after_command=True)
-    event = {"session": session, "time": now, "file_time": file_clock()}
-    inbox.post(f"{worktree.store}/inbox", {**event, "views": [watch.findings()]})
+    for session in calling_sessions(worktree.store):
+        with Watch(worktree, session) as watch:
+            watch.scan(after_command=True)
+        event = {"session": session, "time": now, "file_time": file_clock()}
+        inbox.post(f"{worktree.store}/inbox", {**event, "views": [watch.findings()]})
 
 
-def _may_be_waited_for(store: str, paths: list[str]) -> bool:
+def _has_new_input(store: str) -> bool:
     spools = (f"{store}/spool/{name}" for name in layout.names_in(f"{store}/spool"))
-    if layout.names_in(f"{store}/inbox") or any(
+    return bool(layout.names_in(f"{store}/inbox")) or any(
         name.endswith(".raw") for spool in spools for name in layout.names_in(spool)
-    ):
-        return True
-    return bool(sessions_waiting_for(store, paths))
+    )
 
 
 def sessions_waiting_for(store: str, paths: list[str]) -> list[str]:

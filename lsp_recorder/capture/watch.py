@@ -34,7 +34,7 @@ class Watch:
         self._known: dict[str, tuple[tuple[int, ...] | None, str | None]] = {}
         self._files: dict[str, str | None] = {}
         self._changes: list[tuple[str, str | None, str | None, float, str]] = []
-        self._commits: list[tuple[str, float, str]] = []
+        self._commits: list[tuple[str, float, str | None]] = []
 
     def __enter__(self) -> "Watch":
         self._lock = layout.open_private(f"{self._path}.lock", os.O_WRONLY)
@@ -56,13 +56,14 @@ class Watch:
             os.close(self._lock)
 
     def findings(self) -> dict[str, object]:
+        rebasing = f"{self._worktree.git_dir}/rebase-merge"  # its commits may yet be abandoned
         return {
             "root": self._worktree.root,
             "worktree": self._worktree.name,
             "head": self._head,
             "files": self._files,
             "changes": self._changes,
-            "commits": self._commits,
+            "commits": [] if os.path.isdir(rebasing) else self._commits,
             "overflow": len(self._changes) > MAX_CHANGES,
         }
 
@@ -92,15 +93,18 @@ class Watch:
         from lsp_recorder.capture.programs import git
 
         root = self._worktree.root
-        count = "-50" if self._head else "-1"
-        entries = git(root, "log", "-g", count, "--date=unix", "--format=%H %gd %gs", "HEAD")
-        for entry in entries.split("\n")[:-1]:
+        log = git(root, "log", "-g", "-50", "--date=unix", "--format=%H %gd %gs", "HEAD")
+        entries = log.split("\n")
+        for index, entry in enumerate(entries[: -1 if self._head else bool(log)]):
             commit, selector, action = f"{entry} ".split(" ", 2)
             if commit == self._head:
                 break
             if action.startswith("commit"):
                 when = float(selector.partition("{")[2].rstrip("}"))
-                self._commits.insert(0, (commit, when, action.partition(":")[0]))
+                amends = action.startswith("commit (amend)")
+                self._commits.insert(
+                    0, (commit, when, entries[index + 1].split(" ")[0] if amends else None)
+                )
         for commit, _, _ in self._commits:
             fields = git(root, "diff-tree", "-r", "-z", "--root", commit).split("\0")[1:]
             for modes_and_blobs, path in zip(fields[::2], fields[1::2], strict=False):

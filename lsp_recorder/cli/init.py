@@ -1,9 +1,15 @@
+import json
+import sys
+
 import click
 
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.cli.output import say
+from lsp_recorder.model.settings import TEAM_FILE, Settings, proposals
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.setup.install import install, save_settings
+from lsp_recorder.setup.install import install
+from lsp_recorder.setup.settings_files import save_settings, write_team_file
+from lsp_recorder.store.store import team_settings
 
 
 @click.command()
@@ -17,14 +23,37 @@ from lsp_recorder.setup.install import install, save_settings
 @click.option(
     "--hint/--no-hint", default=None, help="Tell the agent to prefer its LSP tool (the default)."
 )
-def init(agents: tuple[str, ...], hint: bool | None) -> None:
+@click.option(
+    "--sync-on-push/--no-sync-on-push", default=None, help="Send records after each push."
+)
+@click.option("--team", is_flag=True, help=f"Also write {TEAM_FILE}, for you to commit.")
+def init(agents: tuple[str, ...], team: bool, **choices: bool | None) -> None:
     """Connect this repository's agents, language servers and git.
 
     It changes no tracked file, and can be run again at any time.
     """
     workspace = Workspace.at()
-    workspace.store.settings(workspace.repo.root)
-    if hint is not None:
-        save_settings(workspace.store.settings_file, {"hint": hint})
+    store, root = workspace.store, workspace.repo.root
+    store.settings(root)
+    save_settings(store.settings_file, {key: on for key, on in choices.items() if on is not None})
+    _settle_proposals(workspace)
+    if team:
+        write_team_file(root / TEAM_FILE, store.local_settings())
+        say(f"Wrote {TEAM_FILE}. Commit it, and each teammate's `lsp-recorder init` picks it up.")
     for line in install(workspace, list(agents)):
         say(line)
+
+
+def _settle_proposals(workspace: Workspace) -> None:
+    store = workspace.store
+    for key, value in proposals(team_settings(workspace.repo.root), store.local_settings()).items():
+        proposal = f"{TEAM_FILE} proposes {key} = {json.dumps(value)}."
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            say(proposal)
+            chosen = value if click.confirm("Use it?") else Settings().model_dump()[key]
+            save_settings(store.settings_file, {key: chosen})
+        else:
+            say(
+                f"{proposal} It stays off until you accept it: "
+                f"run init in a terminal, or put it in {store.settings_file}."
+            )

@@ -10,7 +10,7 @@ import click
 GROUPS = {
     "Start here": ("init", "report"),
     "Look": ("status", "sessions", "log", "demo"),
-    "Keep": ("attach", "uninstall"),
+    "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
     "Called by agents and git": ("proxy", "hook"),
 }
 
@@ -43,7 +43,9 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except (RecorderError, OSError) as error:
-            click.echo(f"lsp-recorder: {visible(str(error))}", err=True)
+            named = isinstance(error, OSError) and error.filename
+            cause = f"{named}: {error.strerror}." if named else str(error)  # type: ignore[union-attr]
+            click.echo(f"lsp-recorder: {visible(cause)}", err=True)
             ctx.exit(2)
 
 

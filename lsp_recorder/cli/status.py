@@ -39,7 +39,7 @@ def status(form: str) -> None:
         return emit(dumps({**facts, **used, **counts}))
     rows = [
         ("Recording", "needs attention" if problems else "on"),
-        *(("Problem", f"{problem.cause}. Run: {problem.fix}") for problem in problems),
+        *(("Problem", f"{problem.cause}. Fix: {problem.fix}") for problem in problems),
         *(("Missed", cause) for cause in missed),
         ("Agents", ", ".join(agents) or "none connected"),
         ("Servers", ", ".join(servers) or "none found"),

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from lsp_recorder.capture import layout
@@ -11,10 +12,12 @@ from lsp_recorder.capture import layout
 _REST_SECONDS = 0.03
 
 
-def decode(spool: Path) -> None:
+def decode(folder: str) -> None:
     """Follow one spool for as long as its relay lives. A byte on stdin tells of a new batch."""
     from lsp_recorder.store.store import locked
 
+    os.nice(10)
+    spool = Path(folder)
     with locked(spool / "decoder"):
         from lsp_recorder.record.decode import Decoder
         from lsp_recorder.record.spools import wait_for_lull
@@ -35,6 +38,7 @@ def decode(spool: Path) -> None:
 
 
 def settle(store: str) -> None:
+    gc.disable()  # someone may be waiting, and the process is short
     from lsp_recorder.git.repo import Repo
     from lsp_recorder.record.settle import settle as settle_all
     from lsp_recorder.record.workspace import Workspace
@@ -42,15 +46,37 @@ def settle(store: str) -> None:
     settle_all(Workspace(Repo.of_store(store)))
 
 
-def main(job: str, argument: str) -> None:
-    store = str(Path(argument).parents[1]) if job == "decode" else argument
+def rest(store: str) -> None:
+    """A turn has ended and nobody waits: the moment for housekeeping."""
+    from lsp_recorder.git.repo import Repo
+    from lsp_recorder.record import prune
+    from lsp_recorder.record.settle import settled
+    from lsp_recorder.record.workspace import Workspace
+
+    workspace = Workspace(Repo.of_store(store))
+    with settled(workspace):
+        if prune.is_due(workspace.store):
+            prune.prune(workspace.store, workspace.settings)
+
+
+def sync(store: str, remote: str, updates: str | None = None) -> None:
+    from lsp_recorder.record import on_push
+
+    if updates is not None:
+        on_push.outlast_push()
+    on_push.sync_after_push(store, remote, updates)
+
+
+def main(job: str, place: str, *arguments: str) -> None:
+    store = str(Path(place).parents[1]) if job == "decode" else place
+    jobs: dict[str, Callable[..., None]] = {
+        "decode": decode,
+        "settle": settle,
+        "rest": rest,
+        "sync": sync,
+    }
     try:
-        if job == "decode":
-            os.nice(10)
-            decode(Path(argument))
-        else:
-            gc.disable()  # someone may be waiting, and the process is short
-            settle(store)
+        jobs[job](place, *arguments)
     except Exception as error:
         if os.path.isdir(store):
             layout.note_miss(store, f"{job}: {error}")

@@ -12,6 +12,7 @@ from lsp_recorder.demo.client import ScriptedClient
 from lsp_recorder.demo.sample import FILES
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.settings import Settings
 from lsp_recorder.servers import table
 from lsp_recorder.setup import git_side
 
@@ -36,7 +37,7 @@ def play(folder: Path) -> Path:
     repo.run("config", "user.email", "demo@example.com")
     repo.run("add", "-A")
     repo.run("commit", "-m", "Open the shop")
-    list(git_side.install(repo))
+    list(git_side.install(repo, Settings()))
     asyncio.run(_work(ScriptedClient(root, git_environment()), server))
     return root
 

@@ -75,8 +75,8 @@ def update(repo: Repo, plan: Callable[[Notes], Writes]) -> bool:
     return False
 
 
-def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str], force: bool = False) -> None:
-    """One commit a ref. Unforced, fast-import moves a ref only forwards: that is the swap."""
+def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str]) -> None:
+    """One commit a ref. fast-import moves a ref only forwards: that is the swap."""
     if not any(writes.values()):
         return
     author = os.fsencode(identity(repo) or f"{_NOBODY} {int(time.time())} +0000")
@@ -95,8 +95,19 @@ def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str], force: boo
             stream += [b"D %b\n" % path for path in paths]
             if content:
                 stream += [b"M 100644 inline %b\n" % paths[0], _data(content)]
-    options = ["--force"] if force else []
-    repo.run("fast-import", "--quiet", "--done", *options, stdin=b"".join([*stream, b"done\n"]))
+    repo.run("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
+
+
+def drop_history(repo: Repo) -> None:
+    """Make each ref one commit, so that no earlier version of a note can be reached."""
+    nobody = {} if identity(repo) else {"NAME": "lsp-recorder", "EMAIL": "lsp-recorder@localhost"}
+    env = {f"GIT_{who}_{key}": v for who in ("AUTHOR", "COMMITTER") for key, v in nobody.items()}
+    for ref, tip in Notes(repo).tips.items():
+        root = repo.run(
+            "commit-tree", "--no-gpg-sign", "-m", "Update records", f"{tip}^{{tree}}", env=env
+        )
+        repo.run("update-ref", ref, root.strip(), tip)
+        repo.ask("reflog", "expire", "--expire=all", ref)
 
 
 def identity(repo: Repo) -> str | None:

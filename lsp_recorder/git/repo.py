@@ -92,6 +92,13 @@ class Repo:
             or None
         )
 
+    def shallow_edge(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        return set(layout.read_text(str(self.common_dir / "shallow")).split())
+
+    def is_shallow(self) -> bool:
+        return bool(self.shallow_edge())
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", older, newer).returncode == 0
 

@@ -19,6 +19,7 @@ class Dialect(Model):
     # Readiness: the answers are complete after a log message, or after the first diagnostics.
     ready_log: str | None = None
     ready_on_diagnostics: bool = False
+    early_answers_hold: bool = False  # before then, if they are not empty and not project-wide
 
     version_log: str | None = None  # a pattern whose first group is the server's version
 

@@ -11,6 +11,7 @@ from lsp_recorder.model.record import Session, Totals
 
 TOMBSTONE = "forgotten"
 MAX_LINE_BYTES = 4 << 20
+_FORGOTTEN_BY = ("id", "session", "parent", "commit")
 
 
 class Envelope(Model):
@@ -44,21 +45,38 @@ class Unexplained(Model):
     count: int
 
 
+class Fingerprint(Model):
+    """What `repair` knows the commit by, in a clone that does not have it."""
+
+    kind: Literal["fingerprint"] = "fingerprint"
+    id: str
+    time: float
+    parent_commit: str | None = None
+    patch: str = Field(description="A hash of all changed lines")
+    marks: str = Field(description="The lowest few hashes of added lines")
+    only_removes: bool = Field(default=False, description="The marks are of removed lines")
+    blobs: dict[str, str] = Field(default={}, description="The first few explained files")
+
+
 @dataclass
 class Note:
     lines: dict[str, Json] = field(default_factory=dict)
     forgotten: set[str] = field(default_factory=set)
     foreign: set[bytes] = field(default_factory=set)  # not ours, or of a newer format: kept as is
     newer: bool = False
+    copied: int = 0
 
     @classmethod
-    def parse(cls, *contents: bytes) -> "Note":
-        """The union of some notes, the same in any order."""
+    def parse(cls, *contents: bytes, commit: str | None = None) -> "Note":
+        """The union of some notes, the same in any order.
+
+        With `commit`, lines for other commits are left out: git copied those without mapping them.
+        """
         note = cls()
         for content in contents:
             for raw in content.split(b"\n"):
                 if raw.strip():
-                    note._read(raw)
+                    note._read(raw, commit)
         note.forget(note.forgotten)
         return note
 
@@ -76,6 +94,10 @@ class Note:
         self.forgotten |= set(ids)
         self.lines = {i: line for i, line in self.lines.items() if not self._is_forgotten(line)}
 
+    def names(self) -> set[str]:
+        """Every id by which a tombstone could remove one of these lines."""
+        return {str(line.get(key)) for line in self.lines.values() for key in _FORGOTTEN_BY}
+
     def of_kind(self, kind: str) -> list[Json]:
         return [line for line in self.lines.values() if line.get("kind") == kind]
 
@@ -86,7 +108,7 @@ class Note:
         ]
         return b"".join([*ours, *gone, *(raw + b"\n" for raw in sorted(self.foreign))])
 
-    def _read(self, raw: bytes) -> None:
+    def _read(self, raw: bytes, commit: str | None) -> None:
         line = (parse_line(raw) if len(raw) <= MAX_LINE_BYTES else None) or {}
         version, identifier = line.get("v"), line.get("id")
         if version == FORMAT and isinstance(identifier, str):
@@ -95,14 +117,16 @@ class Note:
                 return
             if isinstance(line.get("rev"), int) and isinstance(line.get("commit"), str):
                 old = self.lines.get(identifier)
-                if not old or (line["rev"], json_line(line)) > (old["rev"], json_line(old)):
+                if commit not in (None, line["commit"]):
+                    self.copied += 1
+                elif not old or (line["rev"], json_line(line)) > (old["rev"], json_line(old)):
                     self.lines[identifier] = line
                 return
         self.newer |= isinstance(version, int) and version > FORMAT and "id" in line
         self.foreign.add(raw)
 
     def _is_forgotten(self, line: Json) -> bool:
-        return any(str(line.get(key)) in self.forgotten for key in ("id", "session", "parent"))
+        return any(str(line.get(key)) in self.forgotten for key in _FORGOTTEN_BY)
 
 
 def _reading_order(line: Json) -> tuple[float, str]:

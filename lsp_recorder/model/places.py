@@ -66,8 +66,10 @@ class Edit(Span):
     old_path: str | None = None
     added: int | None = None
     removed: int | None = None
-    how: Literal["named", "observed", "wire"] = Field(
-        default="named", description="The call named the file, or it changed while the call ran"
+    how: Literal["named", "observed", "restored", "wire"] = Field(
+        default="named",
+        description="The call named the file; it changed while the call ran; "
+        "it got back someone else's text; or only the proxy saw it",
     )
     time: float | None = Field(default=None, description="Journals only")
     worktree: str | None = Field(default=None, description="Journals only")

@@ -6,13 +6,13 @@ from typing import get_args
 from pydantic.json_schema import models_json_schema
 
 from lsp_recorder.model.base import FORMAT, Json
-from lsp_recorder.model.notes import TOMBSTONE, Envelope, Linked, Summary, Unexplained
+from lsp_recorder.model.notes import TOMBSTONE, Envelope, Fingerprint, Linked, Summary, Unexplained
 from lsp_recorder.model.steps import Change, Mark, Step
 
 
 def note_schema() -> Json:
     steps = [kind for kind in get_args(get_args(Step)[0]) if kind not in (Change, Mark)]
-    lines = [Linked, *steps, Summary, Unexplained]
+    lines = [Linked, *steps, Summary, Unexplained, Fingerprint]
     references, schema = models_json_schema([(model, "validation") for model in (Envelope, *lines)])
     for definition in schema["$defs"].values():
         for field in definition["properties"].values():

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Annotated, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
 from lsp_recorder.model.base import Json, Model, RecorderError
 from lsp_recorder.model.record import Privacy
@@ -31,6 +31,9 @@ class Settings(Model):
     privacy: Privacy = "standard"
     redact: Patterns = []
     hint: bool = True
+    sync_on_push: bool = False
+    keep_days: NonNegativeInt = 30
+    max_store_mb: NonNegativeInt = 500
 
 
 def parse_settings(content: bytes, source: str) -> Settings:

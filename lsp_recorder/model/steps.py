@@ -115,6 +115,7 @@ class Diagnostics(BaseStep):
     path: str
     blob: str | None = None
     stale: bool = False
+    final: bool = Field(default=False, description="The server's last word, and on the last text")
     server: str | None = None
     source: Literal["wire", "agent"] = "wire"
     items: list[Diagnostic] = []
@@ -189,6 +190,7 @@ class Change(BaseStep):
     path: str
     before: str | None = None
     after: str | None = None
+    by_others: bool = False  # uncommitted work that is not the session's
 
 
 class Mark(BaseStep):

@@ -2,7 +2,8 @@
 
 from lsp_recorder.capture.git_hook import sessions_waiting_for
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import Notes
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.model.notes import Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import waiting
@@ -50,8 +51,10 @@ class Attacher:
                 for t, e in edits
                 if e.how != "observed" or (e.worktree, e.path, e.blob) not in named
             ]
-            known = any(link.commit == info.id for link in timeline.state.links)
-            if not known and (link := link_to(info, own, time, self._workspace.texts)):
+            # A rewrite may have linked the session already, for its earlier work.
+            done = {name for k in timeline.state.links if k.commit == info.id for name in k.steps}
+            link = link_to(info, own, time, self._workspace.texts)
+            if link and not done >= set(link.steps):
                 self._add(timeline, link, edits)
                 linked.append(timeline)
         self.write(info, linked)
@@ -75,29 +78,34 @@ class Attacher:
         self.write(info, [timeline])
         self._save(timeline)
 
-    def complete(self, timeline: Timeline, since: float) -> None:
-        """Write again the notes that steps from this time on can belong to."""
-        links = timeline.state.links
-        turns = Turns(timeline)
-        affected = [link for link in links if since < window_of(link, links, turns).tail_ends]
-        for info in describe(
-            self._workspace.repo, list({link.commit: None for link in affected})
-        ).values():
-            self.write(info, [timeline])
+    def complete(self, timeline: Timeline, since: float) -> list[str]:
+        """Write again the notes that steps from this time on can belong to. Gives those changed."""
+        links, turns = timeline.state.links, Turns(timeline)
+        affected = [
+            link.commit for link in links if since < window_of(link, links, turns).tail_ends
+        ]
+        infos = describe(self._workspace.repo, affected).values()
+        return [info.id for info in infos if self.write(info, [timeline])]
 
-    def write(self, info: CommitInfo, timelines: list[Timeline]) -> None:
+    def renew(self, commits: list[str]) -> None:
+        """Write these commits' notes again, for the sessions whose journals are here."""
+        stored = Notes(self._workspace.repo)
+        for info in describe(self._workspace.repo, commits).values():
+            named = Note.parse(stored.read(PROCESS, info.id), commit=info.id).of_kind("session")
+            folders = [self._workspace.store.session(line["id"]) for line in named]
+            local = [f for f in folders if any(link.commit == info.id for link in f.state().links)]
+            self.write(info, [self.timeline(folder.name) for folder in local])
+
+    def write(self, info: CommitInfo, timelines: list[Timeline]) -> bool:
         entries = [
-            entry
-            for timeline in timelines
-            for entry in share_of(self._workspace, timeline, info.id)
+            entry for timeline in timelines for entry in share_of(self._workspace, timeline, info)
         ]
 
         def change(draft: Draft, _: Notes) -> None:
             for entry in entries:
                 draft.put(entry)
 
-        if entries:
-            change_notes(self._workspace, [info], change)
+        return bool(entries) and change_notes(self._workspace, [info], change)
 
     def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
         timeline.state.links.append(link)

@@ -2,8 +2,12 @@
 
 import time
 
-from lsp_recorder.git.history import CommitInfo, describe
+from lsp_recorder.git.history import CommitInfo, commits_in, describe
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
+from lsp_recorder.record.attach import Attacher
+from lsp_recorder.record.carry import Move, carry
 from lsp_recorder.record.read import records_of
 from lsp_recorder.record.select import session_named
 from lsp_recorder.record.settle import settled
@@ -13,7 +17,8 @@ from lsp_recorder.record.workspace import Workspace
 def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
-    with settled(workspace) as attacher:
+    with settled(workspace):
+        attacher = Attacher(workspace)
         if session:
             timeline = attacher.timeline(session_named(workspace, session).name)
             began = next((step.time for step in timeline.steps if step.time), 0)
@@ -21,15 +26,20 @@ def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Re
             attacher.attach_session(info, made if made > began else time.time(), timeline)
         else:
             attacher.attach(info, made_at(workspace, info), worktree=None)
-            known = (
-                workspace.store.session(s.id) for s in records_of(workspace, [commit])[0].sessions
+            attacher.renew([commit])
+    return records_of(workspace, [commit])[0]
+
+
+def attach_from(workspace: Workspace, commit: str, name: str) -> Record:
+    """Carry the records of a commit or range. A full id need not be in this clone."""
+    with settled(workspace):
+        noted = Notes(workspace.repo).listing(PROCESS)
+        sources = [name] if name in noted else commits_in(workspace.repo, name)
+        if not carry(workspace, [Move(old, commit, "nothing", replaces=False) for old in sources]):
+            raise RecorderError(
+                f"No other commit in '{name}' has a record here. "
+                "Try `lsp-recorder sync --fetch` first."
             )
-            local = [
-                folder
-                for folder in known
-                if any(link.commit == commit for link in folder.state().links)
-            ]
-            attacher.write(info, [attacher.timeline(folder.name) for folder in local])
     return records_of(workspace, [commit])[0]
 
 

@@ -58,7 +58,9 @@ class Calls:
                 step.command, claim = trimmed(script.text, MAX_COMMAND), claim_of(script)
             elif call.action == "edit":
                 claim = Claim(targets=[call.path] if call.path else [], anything=not call.path)
-        return OpenCall(step=step, since=event.file_time, claim=claim, files=event.files())
+        return OpenCall(
+            step=step, since=event.file_time, cwd=call.cwd, claim=claim, files=event.files()
+        )
 
     def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:
         step, call = opened.step, ended.call
@@ -73,7 +75,7 @@ class Calls:
         step.duration_ms = waited if ended.duration_ms is None else round(ended.duration_ms)
         step.edits = _with_renames(step.edits)
         if call.command is not None:
-            reads, searches = reads_of(_parsed(call.command, call.cwd))
+            reads, searches = reads_of(_parsed(call.command, opened.cwd))
             self._shown(step, reads, searches, Output(ended.output), opened, event)
         elif ended.outcome == "failed":
             step.path = self.namer.name(call.path) if call.path else None

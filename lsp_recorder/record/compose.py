@@ -1,5 +1,6 @@
 """Makes one session's share of a commit's record."""
 
+from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step
 from lsp_recorder.record.linemap import LineMap
@@ -25,9 +26,9 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
     return steps
 
 
-def share_of(workspace: Workspace, timeline: Timeline, commit: str) -> list[Linked | Step]:
+def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list[Linked | Step]:
     """The sessions and steps, stripped to the privacy level and redacted once more."""
-    level = workspace.settings.privacy
+    level, commit = workspace.settings.privacy, info.id
     steps = mapped_steps(workspace, timeline, commit)
     steps += [
         Message(
@@ -51,7 +52,8 @@ def share_of(workspace: Workspace, timeline: Timeline, commit: str) -> list[Link
         )
     ]
     links = [link for link in timeline.state.links if link.commit == commit]
-    files = sorted({path for link in links for path in link.files})
+    made = {link.renames.get(path, path) for link in links for path in link.files}
+    files = sorted(change.path for change in info.changes if change.path in made)
     root = timeline.root.model_copy(
         update={"reason": links[0].reason, "files": files, "privacy": level}
     )

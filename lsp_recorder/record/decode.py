@@ -128,6 +128,8 @@ class Decoder:
         if store not in self._workspaces:
             self._workspaces[store] = Workspace(Repo.of_store(store))
         workspace, namer = self._workspaces[store], Namer(store)
+        if session in workspace.store.forgotten():
+            return
         names: dict[str, str] = {}
         for step in steps:
             step.time = round(step.time, 6)

@@ -8,7 +8,7 @@ from pathlib import Path
 from lsp_recorder.agents.adapter import Adapter, Transcript
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import layout
-from lsp_recorder.capture.watch import MAX_CHANGES, UNKNOWN
+from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
 from lsp_recorder.model.base import parse_line, stable_id
 from lsp_recorder.model.events import (
     Boundary,
@@ -23,12 +23,13 @@ from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Ste
 from lsp_recorder.record.calls import Calls, claimant, edit_of, step_id
 from lsp_recorder.record.naming import Namer
 from lsp_recorder.record.raw import History, RawEvent
-from lsp_recorder.record.waiting import note_edits
+from lsp_recorder.record.waiting import note_edits, waiting_edits
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import HOOKS
 
 REFUSED = "?"  # ends the id of a step that only stands in for what the hooks may lack
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
+_BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _BATCH = 2000  # events in memory at once
 _MISREAD = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
@@ -40,6 +41,7 @@ class SeenCommit:
     commit: str
     time: float
     worktree: str
+    amended: str | None
 
 
 @dataclass
@@ -54,6 +56,7 @@ class Digested:
 def digest(workspace: Workspace) -> Iterator[Digested]:
     """Call this with the store's lock held."""
     entries = workspace.store.entries("inbox")
+    forgotten = workspace.store.forgotten() if entries else set()
     for start in range(0, len(entries), _BATCH):
         by_session: dict[str, list[RawEvent]] = defaultdict(list)
         for path in entries[start : start + _BATCH]:
@@ -64,10 +67,10 @@ def digest(workspace: Workspace) -> Iterator[Digested]:
                 layout.note_miss(str(workspace.store.path), "a hook event was damaged on disk")
                 path.unlink()
         for session, events in by_session.items():
-            digested = _Digest(workspace, session, sorted(events, key=lambda e: e.time)).run()
+            if session not in forgotten:
+                yield _Digest(workspace, session, sorted(events, key=lambda e: e.time)).run()
             for event in events:
                 (workspace.store.path / "inbox" / event.name).unlink()
-            yield digested
 
 
 class _Digest:
@@ -77,7 +80,10 @@ class _Digest:
         self._events = events
         self._folder = workspace.store.session(session)
         self._state = self._folder.state()
-        self._calls = Calls(workspace, History(workspace, events), Namer(str(workspace.store.path)))
+        roots = {view.root for event in events for view in event.views}
+        self._calls = Calls(
+            workspace, History(workspace, events), Namer(str(workspace.store.path), roots)
+        )
         self._steps: dict[str, Step] = {}
         self._turn_ended = False
         self._agent = next((event.agent for event in events if event.agent), None)
@@ -90,7 +96,7 @@ class _Digest:
         state.started = state.started or self._events[0].time
         consumed = set(state.consumed)
         for event in self._events:
-            self._workspace.redactor.learn(event.secrets)
+            self._workspace.redactor.learn(event.secrets, [view.root for view in event.views])
         for event in self._events:
             if event.name not in consumed:
                 self._take(event)
@@ -103,7 +109,7 @@ class _Digest:
             )
         else:
             state.sessions = {}  # a session that did nothing is not listed
-        note_edits(self._workspace, self._folder, steps)
+        note_edits(self._workspace, self._folder, [edit for _, edit in waiting_edits(steps, state)])
         state.consumed = [event.name for event in self._events]
         self._folder.save(state)
         commits = [
@@ -111,10 +117,11 @@ class _Digest:
                 commit,
                 min(event.time, when + 1) if when > state.started - 1 else event.time,
                 view.worktree,
+                amended,
             )
             for event in self._events
             for view in event.views
-            for commit, when, _ in view.commits
+            for commit, when, amended in view.commits
             if event.agent
         ]
         since = min((step.time for step in steps), default=self._events[0].time)
@@ -190,6 +197,10 @@ class _Digest:
                 if edit and isinstance(step, Tool):
                     step.edits.append(edit)
                     self._keep(step)
+                elif change.relation == DIRTY and any(
+                    c.claim.blurred and c.since <= change.time for c in calls
+                ):
+                    self._gap(_BLURRED, raw.time)
                 if change.before != change.after and UNKNOWN not in (change.before, change.after):
                     self._keep(
                         Change(
@@ -199,6 +210,7 @@ class _Digest:
                             path=change.path,
                             before=change.before,
                             after=change.after,
+                            by_others=not edit and change.relation == DIRTY,
                         )
                     )
 
@@ -252,7 +264,7 @@ class _Digest:
                 try:
                     for event in reader.read(parse_line(line) or {}):
                         # A forked session starts with a copy of its origin's rows.
-                        if getattr(event, "time", last.time) >= (self._state.started or 0) - 1:
+                        if getattr(event, "time", last.time) >= (self._state.started or 0):
                             self._apply(event, last)
                 except _MISREAD:
                     self._gap("a row of the agent's transcript could not be read", last.time)

@@ -45,12 +45,16 @@ class LineMap:
         step.commit = self._commit
         for place in step.places():
             was = place.mapping
+            old_blob = self._texts.blob_at(old_commit, place.path_in_commit)
             if was in ("exact", "edited"):
-                old_blob = self._texts.blob_at(old_commit, place.path_in_commit)
                 line = getattr(place, "commit_line", None)
                 self._map(place, old_blob, line, getattr(place, "commit_lines", []))
                 place.mapping = was if place.mapping == "exact" else place.mapping
-            elif place.blob:  # a squash can bring a line back
+            # The text as seen may still be here: a squash can bring a line back, or cut a chain.
+            if place.blob and (
+                place.mapping in ("unknown", "gone") or was not in ("exact", "edited")
+            ):
+                was = place.mapping
                 self._map_as_seen(place)
                 place.mapping = was if place.mapping == "unknown" else place.mapping
 

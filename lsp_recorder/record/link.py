@@ -120,18 +120,18 @@ def _reformatted(lines: list[bytes], committed: Diff) -> bool:
     @cache
     def side(is_new: bool) -> bytes:
         text = committed.new if is_new else committed.old
-        return _tokens(
+        return tokens_of(
             text[i] for hunk in committed.hunks for i in (hunk.new if is_new else hunk.old)
         )
 
-    spelled = (_tokens([line]) for line in lines)
+    spelled = (tokens_of([line]) for line in lines)
     return any(
         tokens.count(b" ") > _MIN_TOKENS and side(True).count(tokens) > side(False).count(tokens)
         for tokens in spelled
     )
 
 
-def _tokens(lines: Iterable[bytes]) -> bytes:
+def tokens_of(lines: Iterable[bytes]) -> bytes:
     return b" %b " % b" ".join(token for line in lines for token in _TOKEN.findall(line))
 
 

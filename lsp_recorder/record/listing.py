@@ -48,7 +48,7 @@ def summaries(workspace: Workspace, commits: list[str]) -> list[tuple[CommitInfo
     entries = []
     for info in describe(workspace.repo, commits, with_changes=False).values():
         found = []
-        for line in Note.parse(notes.read(SUMMARY, info.id)).of_kind("summary"):
+        for line in Note.parse(notes.read(SUMMARY, info.id), commit=info.id).of_kind("summary"):
             with suppress(ValidationError):
                 found.append(Summary.model_validate(line))
         entries.append((info, found))

@@ -65,6 +65,7 @@ def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> N
         last = sets[-1]
         unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in kin)
         certain = last.source == "wire" and not last.stale and not unheard and is_final(last)
+        last.final = certain
         remaining = {item.key for item in last.items}
         for item in (item for current in sets for item in current.items):
             if item.key in remaining:

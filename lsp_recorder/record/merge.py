@@ -40,6 +40,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
         for edit in step.edits if isinstance(step, Tool) else ():
             if edit.how == "wire":
                 measure(edit, workspace.texts)
+    _mark_restored(steps, changes)
     steps = [step for step in steps if not isinstance(step, Change)]
     resolve_texts(steps, changes, workspace.texts)
     steps = join_diagnostics(join_lookups(steps))
@@ -49,6 +50,14 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
             reason = f"{count} {what} journal line{'s' * (count > 1)} had to be left out"
             steps.append(Gap(id=stable_id(root.id, what), session=root.id, time=0, reason=reason))
     return Timeline(folder, folder.state(), root, sessions, in_order(steps))
+
+
+def _mark_restored(steps: list[Step], changes: dict[str, list[Change]]) -> None:
+    """Putting back a person's uncommitted text, from a patch or a copy, is not making it."""
+    first = {(c.path, c.after): c for kept in changes.values() for c in reversed(kept) if c.after}
+    for edit in (edit for step in steps if isinstance(step, Tool) for edit in step.edits):
+        if (origin := first.get((edit.path, edit.blob or ""))) and origin.by_others:
+            edit.how = "restored"
 
 
 def _with_refusals(steps: dict[str, Step]) -> list[Step]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from lsp_recorder.capture import layout
 
@@ -26,8 +27,10 @@ def portable_name(path: str) -> str:
 class Namer:
     """Names files for the notes of one store."""
 
-    def __init__(self, store: str) -> None:
+    def __init__(self, store: str, roots: Iterable[str] = ()) -> None:
+        """`roots` are where its checkouts were a moment ago. One may be moved or removed by now."""
         self.store = store
+        self._gone = sorted((root for root in roots if not os.path.exists(root)), reverse=True)
         self._folders: dict[str, layout.Worktree | None] = {}
 
     def worktree(self, path: str) -> layout.Worktree | None:
@@ -43,6 +46,8 @@ class Namer:
     def name(self, path: str) -> str:
         if not path.startswith("/"):
             return path
+        if root := next((root for root in self._gone if path.startswith(f"{root}/")), None):
+            return path[len(root) + 1 :]
         worktree = self.worktree(path)
         if worktree is None:
             return portable_name(path)

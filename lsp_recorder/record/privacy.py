@@ -2,7 +2,7 @@
 
 from lsp_recorder.model.places import Diagnostic, Edit, Location
 from lsp_recorder.model.record import Privacy
-from lsp_recorder.model.steps import Diagnostics, Lookup, Message, Prompt, Statement, Step
+from lsp_recorder.model.steps import Diagnostics, Lookup, Message, Prompt, Statement, Step, Tool
 from lsp_recorder.record.redact import Redactor
 
 MAX_NOTED_RESULTS = 2000
@@ -22,7 +22,8 @@ def shareable(
     if isinstance(step, Statement | Message) and wordless:
         return False
     about = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
-    if wordless or about in ignored:
+    edits_ignored = isinstance(step, Tool) and any(edit.path in ignored for edit in step.edits)
+    if wordless or about in ignored or edits_ignored:
         for name in step.free_text:
             setattr(step, name, None)
     if isinstance(step, Lookup) and step.results and all(p.path in ignored for p in step.results):

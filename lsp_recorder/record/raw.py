@@ -28,7 +28,7 @@ class View:
     head: str | None
     files: dict[str, str | None]
     changes: list[FileChanged]
-    commits: list[tuple[str, float, str]]
+    commits: list[tuple[str, float, str | None]]  # with its time, and the commit that it amends
     overflow: bool
 
     def full(self, path: str) -> str:

@@ -3,12 +3,12 @@
 from pydantic import ValidationError
 
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import PROCESS, Notes, is_object_id
+from lsp_recorder.git.notes import PROCESS, SUMMARY, Notes, is_object_id
 from lsp_recorder.model.base import Json
-from lsp_recorder.model.notes import Linked, Note, unpack
+from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
-from lsp_recorder.model.steps import Step, in_order, step_adapter
+from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_adapter
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -53,15 +53,40 @@ def record_of(note: Note, info: CommitInfo) -> Record:
     elif skipped := len(note.foreign) + entries.count(None):
         lines = "1 line" if skipped == 1 else f"{skipped} lines"
         record.notices.append(f"Skipped {lines} of the note on {info.id[:7]}: foreign or damaged.")
+    if note.copied and not sessions:
+        record.notices.append(
+            f"Git copied another commit's note to {info.id[:7]}. Run `lsp-recorder repair`."
+        )
     return record
+
+
+def fingerprint_of(notes: Notes, commit: str) -> Fingerprint | None:
+    """Every commit with a record has one."""
+    line = Note.parse(notes.read(SUMMARY, commit), commit=commit).lines.get("fingerprint")
+    try:
+        return Fingerprint.model_validate(line) if line else None
+    except ValidationError:
+        return None
 
 
 def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
     notes = Notes(workspace.repo)
-    return [
-        record_of(Note.parse(notes.read(PROCESS, info.id)), info)
+    records = [
+        record_of(Note.parse(notes.read(PROCESS, info.id), commit=info.id), info)
         for info in describe(workspace.repo, commits).values()
     ]
+    edge = workspace.repo.shallow_edge()
+    for record in (record for record in records if record.commits[0].id in edge):
+        # Without its parent, git takes every file for new.
+        [commit] = record.commits
+        explained = {path for session in record.sessions for path in session.files}
+        commit.files = [ChangedFile(path, None, None) for path in sorted(explained)]
+        record.unexplained = []
+        record.notices.append(
+            f"This clone is shallow, so what {commit.id[:7]} changed is not known. "
+            "Run `git fetch --unshallow`."
+        )
+    return records
 
 
 def combined(records: list[Record]) -> Record:
@@ -69,6 +94,9 @@ def combined(records: list[Record]) -> Record:
     whole = Record()
     sessions: dict[str, Session] = {}
     steps: dict[str, Step] = {}
+    lives = [record.diagnostics() for record in records]
+    origins = {item.key: item.origin for items in reversed(lives) for item in items}
+    fates = {item.key: item.fate for items in lives for item in items}
     for record in records:
         whole.commits += record.commits
         whole.notices += record.notices
@@ -82,6 +110,8 @@ def combined(records: list[Record]) -> Record:
             if step.id not in steps or _says_more(step, steps[step.id]):
                 steps[step.id] = step
     whole.sessions, whole.steps = list(sessions.values()), in_order(list(steps.values()))
+    for item in (item for step in whole.of(Diagnostics) for item in step.items):
+        item.origin, item.fate = origins[item.key], fates[item.key]
     return whole
 
 

@@ -28,7 +28,7 @@ _TOKENS = (
 )
 _NAME = (
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?"
-    r"|(?:api|access|private|account|signing|encryption)[_-]?key)"
+    r"|(?:api|access|private|account|auth|signing|encryption)[_-]?key)"
 )
 _QUOTED = r"\"[^\"\n]{1,1000}\"|'[^'\n]{1,1000}'"
 # Each of these keeps its first group and hides the rest.
@@ -36,7 +36,7 @@ _RULES = (
     r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?s:.*?)(?:-----END [A-Z ]{1,50}-----|\Z)",
     rf"()(?<![A-Za-z0-9])(?:{'|'.join(_TOKENS)})",
-    r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)",
+    r"(://[^\s/:@]{0,200}:)(?!\d{1,5}/)[^\s\"']{1,500}(?=@)",
     r"(://)[\w-]{16,500}(?=@)",
     r"(?i)(\b(?:authorization|cookie)\\?[\"']?[ \t]{0,9}[:=][ \t]{0,9}\\?[\"']?"
     r"(?:(?:bearer|basic|token|digest) )?+)[^\"'\\\n]+",
@@ -44,12 +44,21 @@ _RULES = (
     r"(\bcurl\b[^\n|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)[^\s\"']+",
     r"(\b(?:mysql\w{0,9}\b[^\n|;&]{0,200}? -p|(?:sshpass|login)\b[^\n|;&]{0,200}? -p ))[^\s-]\S*",
     rf"(?i)(--[\w-]{{0,30}}{_NAME} )(?:{_QUOTED}|[^\s\"'$-]\S*)",
+    rf"(?i)(\bset (?:\S{{0,200}}?{_NAME}\w{{0,30}}) (?:--body |-b )?)(?:{_QUOTED}|[^\s\"'$<-]\S{{5,}})",
+    r"(\bredis-cli\b[^\n|;&]{0,200}? -a |\bpass:)[^\s\"']+",
+    r"(?i)(\b(?:password|identified by) )'[^'\n]{1,200}'",
+    r"(\becho )[^|\n]{1,500}(?=\|[^|\n]{0,200}(?:--password-stdin|--with-token|sudo -S|secret set))",
     r"(?i)([?&](?:key|sig|signature|x-amz-signature|auth)=)[^\s&\"']{8,}",
     r"(_(?:KEY|PASS|AUTH|PAT)=)(?:" + _QUOTED + r"|[^\s\"'$;&|]\S*)",
 )
 _ASSIGNMENT = (
     rf"(?i)({_NAME}(?:[_-][a-z0-9_]{{1,30}})?\\?[\"']?(?:: ?str)?"
-    rf"(=|[ \t]{{0,9}}(?::=|=>|=|:)[ \t]{{0,9}}| is )\\?)({_QUOTED}|[^\s\"'=&,;)][^\s\"'&,;)]*)"
+    rf"(=|[ \t]{{0,9}}(?::=|=>|=|:)[ \t]{{0,9}}| is )\\?)({_QUOTED}|[^\s\"'=&,;)](?:\\[^\"'\n]|[^\s\"'&,;)])*)"
+)
+_REFERENCE = re.compile(r"\"?\$(?:\w+|\{\w+\}|\(.*)\"?|<\w.*|None|True|False|null|true|false")
+_CALL = re.compile(r"[A-Za-z_][\w.]*[(\[].*")
+_TYPE = re.compile(
+    r"(?:string|number|boolean|unknown|\w{0,12}(?:Token|Secret|Str|String|Key|Credentials))\W?"
 )
 _FOLDER = r"/[^\s/\"'`:;,|&<>()]++"
 _ABSOLUTE = re.compile(
@@ -70,9 +79,11 @@ class Redactor:
         self._roots = sorted(set(roots) - {"/"}, key=len, reverse=True)
         self._done: dict[str, str] = {}
 
-    def learn(self, values: Iterable[str]) -> None:
-        if new := set(values) - self._values:
-            self._values |= new
+    def learn(self, values: Iterable[str], roots: Iterable[str]) -> None:
+        known = len(self._values), len(self._roots)
+        self._values.update(values)
+        self._roots = sorted({*self._roots, *roots} - {"/"}, key=len, reverse=True)
+        if known != (len(self._values), len(self._roots)):
             self._done.clear()
 
     def text(self, text: str) -> str:
@@ -120,14 +131,17 @@ def _hide(found: re.Match[str]) -> str:
 def _hide_assigned(found: re.Match[str]) -> str:
     """`TOKEN=abc` and `token: "abc"` hide their value; `token: str` and `token = read()` do not."""
     head, sign, value = found.groups()
-    is_code = re.fullmatch(r"[A-Za-z_.]+(?:[(\[].*)?|[$<{].*|\d{1,5}", value)
-    bare_word = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
-    is_password = sign.strip() == ":" and value.isalpha() and len(value) > 7 and value.islower()
-    if value.startswith(MARK):
+    if value.startswith(MARK) or _REFERENCE.fullmatch(value):
         return found[0]
-    if is_code and not bare_word and not (is_password and "pass" in head.lower()):
-        return found[0]
-    return head + MARK
+    if sign == "=":
+        is_code = _CALL.fullmatch(value) or value.lower() == head.rstrip("=").lower()
+    elif ":" in sign and sign.strip() != ":=":
+        is_code = (
+            _CALL.fullmatch(value) or _TYPE.fullmatch(value) or (value.isalpha() and len(value) < 6)
+        )
+    else:
+        is_code = _CALL.fullmatch(value) or re.fullmatch(r"[A-Za-z_.]+|\d{1,5}", value)
+    return found[0] if is_code else head + MARK
 
 
 def _inside(found: re.Match[str]) -> str:

@@ -1,5 +1,7 @@
 """Finds what the user named, a session, commit or range, and gives its record."""
 
+from typing import Literal
+
 from lsp_recorder.capture.layout import file_name
 from lsp_recorder.git.history import commits_in, describe
 from lsp_recorder.git.notes import SUMMARY, Notes
@@ -23,17 +25,40 @@ def record_for(workspace: Workspace, name: str | None) -> Record:
         if head := workspace.repo.commit_id("HEAD"):
             return combined(records_of(workspace, [head]))
         return Record()
-    commit = None if ".." in name else workspace.repo.commit_id(name)
-    if ".." in name or (commit and not commit.startswith(name)):  # a range, or a name of git's
+    if ".." in name:
         return combined(records_of(workspace, commits_in(workspace.repo, name)))
+    kind, found = session_or_commit(workspace, name)
+    if kind == "commit":
+        return combined(records_of(workspace, [found]))
+    folder = workspace.store.session(found)
+    return (
+        session_record(workspace, folder)
+        if folder.last_active()
+        else _shared_session(workspace, found)
+    )
+
+
+def session_or_commit(workspace: Workspace, name: str) -> tuple[Literal["session", "commit"], str]:
+    commit = workspace.repo.commit_id(name)
+    if commit and not commit.startswith(name):  # a name of git's, such as HEAD
+        return "commit", commit
     folder = _local_session(workspace, name)
     if commit and folder and folder.name != name:
         raise RecorderError(
             f"'{name}' is both commit {commit[:12]} and session {folder.name}. Type more of it."
         )
     if folder:
-        return session_record(workspace, folder)
-    return combined(records_of(workspace, [commit])) if commit else _shared_session(workspace, name)
+        return "session", folder.state().root() or folder.name
+    if commit:
+        return "commit", commit
+    shared = list(_shared_sessions(workspace, name))
+    _refuse_ambiguous(name, shared)
+    if not shared:
+        raise RecorderError(
+            f"'{name}' is no session, commit or range here. "
+            "See `lsp-recorder sessions` and `lsp-recorder log`."
+        )
+    return "session", shared[0]
 
 
 def session_named(workspace: Workspace, prefix: str) -> SessionFolder:
@@ -51,7 +76,10 @@ def session_record(workspace: Workspace, folder: SessionFolder) -> Record:
     mapped = {step.id: step for step in record.steps}
     whole = unmapped_record(workspace, timeline)
     lives = {item.key: item for item in whole.diagnostics()}
+    final = {step.id for step in whole.of(Diagnostics) if step.final}
     whole.steps = [mapped.get(step.id, step) for step in whole.steps]
+    for step in whole.of(Diagnostics):
+        step.final = step.id in final
     for item in (item for step in whole.of(Diagnostics) for item in step.items):
         item.origin, item.fate = lives[item.key].origin, lives[item.key].fate
     for info in infos.values():
@@ -89,27 +117,26 @@ def _local_session(workspace: Workspace, prefix: str) -> SessionFolder | None:
     return recorded[0] if recorded else None
 
 
-def _shared_session(workspace: Workspace, prefix: str) -> Record:
-    """A session that ran in another clone is known from the notes alone."""
+def _shared_sessions(workspace: Workspace, prefix: str) -> dict[str, list[str]]:
+    """Sessions that ran in another clone, or were pruned, with their commits."""
     notes = Notes(workspace.repo)
     commits: dict[str, list[str]] = {}
     for commit, blob in notes.listing(SUMMARY).items():
         for line in Note.parse(notes.content(blob)).of_kind("summary"):
             if line["id"].startswith(prefix):
                 commits.setdefault(line["id"], []).append(commit)
-    _refuse_ambiguous(prefix, list(commits))
-    if not commits:
-        raise RecorderError(
-            f"'{prefix}' is no session, commit or range here. "
-            "See `lsp-recorder sessions` and `lsp-recorder log`."
-        )
-    [(session, found)] = commits.items()
-    infos = describe(workspace.repo, found, with_changes=False)
+    return commits
+
+
+def _shared_session(workspace: Workspace, session: str) -> Record:
+    infos = describe(
+        workspace.repo, _shared_sessions(workspace, session).get(session, []), with_changes=False
+    )
     record = combined(records_of(workspace, sorted(infos, key=lambda commit: infos[commit].time)))
     record.sessions = [each for each in record.sessions if session in (each.id, each.parent)]
     family = {each.id for each in record.sessions}
     record.steps = [step for step in record.steps if step.session in family]
-    record.of_session = True
+    record.of_session = bool(record.sessions)
     return record
 
 

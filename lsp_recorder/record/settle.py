@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.inbox import post
-from lsp_recorder.git.history import describe
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.digest import digest
+from lsp_recorder.record.rewrites import after_commit, after_rewrite
 from lsp_recorder.record.spools import finish_decoding
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import locked
@@ -22,22 +22,21 @@ def settle(workspace: Workspace) -> None:
 
 
 @contextmanager
-def settled(workspace: Workspace) -> Iterator[Attacher]:
+def settled(workspace: Workspace) -> Iterator[None]:
     """Hold the store's lock, with nothing left to do."""
     finish_decoding(workspace.store)
     with locked(workspace.store.path / "lock"):
         # A commit's event is posted after those of its edits, so list the queue first.
         known = workspace.store.entries("queue")
         posted = _queue_digested(workspace)
-        attacher = Attacher(workspace)
         for path in [
             *known,
             *(entry for entry in workspace.store.entries("queue") if entry.name in posted),
         ]:
             workspace.settings  # noqa: B018  # with broken settings, the event waits
-            _handle(workspace, attacher, marshal.loads(path.read_bytes()))
+            _handle(workspace, marshal.loads(path.read_bytes()))
             path.unlink()
-        yield attacher
+        yield
 
 
 def _queue_digested(workspace: Workspace) -> set[str]:
@@ -57,8 +56,24 @@ def _queue_digested(workspace: Workspace) -> set[str]:
     return posted
 
 
-def _handle(workspace: Workspace, attacher: Attacher, event: dict[str, Any]) -> None:
-    if event["hook"] == "new-steps":
-        attacher.complete(attacher.timeline(event["folder"]), event["since"])
-    elif info := describe(workspace.repo, [event["commit"]]).get(event["commit"]):
-        attacher.attach(info, event["time"], event["worktree"])
+def _handle(workspace: Workspace, event: dict[str, Any]) -> None:
+    if event["hook"] == "post-commit":
+        after_commit(workspace, event)
+    elif event["hook"] == "post-rewrite":
+        after_rewrite(workspace, event)
+    else:
+        attacher = Attacher(workspace)
+        _send_again(
+            workspace, attacher.complete(attacher.timeline(event["folder"]), event["since"])
+        )
+
+
+def _send_again(workspace: Workspace, commits: list[str]) -> None:
+    """With sync on push, a note that was completed after its push follows it."""
+    for marker in (
+        workspace.store.entries("pushed") if workspace.settings.sync_on_push and commits else ()
+    ):
+        remote = marker.read_text()
+        contains = [f"--contains={commit}" for commit in commits]
+        if workspace.repo.ask("for-each-ref", "--count=1", *contains, f"refs/remotes/{remote}/"):
+            programs.start_work("sync", str(workspace.store.path), remote)

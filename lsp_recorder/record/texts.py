@@ -31,6 +31,10 @@ class Texts:
             self._ids[commit, path] = found.id if found else None
         return self._ids[commit, path]
 
+    def assume(self, commit: str, blobs: dict[str, str]) -> None:
+        """Take a note's word for the files of a commit that this clone lacks."""
+        self._ids.update({(commit, path): blob for path, blob in blobs.items()})
+
     def _lines(self, blob: str | None) -> list[bytes] | None:
         """No blob has no lines. None means binary, too large or lost."""
         content = b"" if blob is None else self.content(blob)

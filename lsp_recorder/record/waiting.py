@@ -26,7 +26,7 @@ def waiting_edits(steps: Iterable[Step], state: SessionState) -> list[tuple[Tool
         for step in steps
         if isinstance(step, Tool)
         for edit in step.edits
-        if (edit.time or 0) > state.settled.get(key_of(edit), 0)
+        if edit.how != "restored" and (edit.time or 0) > state.settled.get(key_of(edit), 0)
     ]
 
 
@@ -37,9 +37,8 @@ def by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
     return files
 
 
-def note_edits(workspace: Workspace, folder: SessionFolder, steps: list[Step]) -> None:
+def note_edits(workspace: Workspace, folder: SessionFolder, edits: list[Edit]) -> None:
     """Add new edits to the marker."""
-    edits = [edit for step in steps if isinstance(step, Tool) for edit in step.edits]
     if edits:
         marked = set(layout.read_text(_marker(workspace, folder)).split("\0"))
         _write(workspace, folder, marked | _words(workspace, edits))

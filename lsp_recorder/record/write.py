@@ -1,12 +1,14 @@
 """Writes records to notes. The summary is always worked out anew from the steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lsp_recorder.git import notes
-from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, SUMMARY, TRANSCRIPT, Notes, Writes
-from lsp_recorder.model.notes import Linked, Note, Summary, Unexplained, pack
+from lsp_recorder.git.patches import Patch, patches
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexplained, pack
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Message, Step
 from lsp_recorder.record.read import record_of
@@ -14,6 +16,7 @@ from lsp_recorder.record.workspace import Workspace
 
 _SUMMARY_FILES = 8
 _SUMMARY_REQUEST = 200
+_MARKS = 32
 
 
 @dataclass
@@ -27,47 +30,81 @@ class Draft:
 
     @classmethod
     def of(cls, stored: Notes, info: CommitInfo) -> "Draft":
-        return cls(info, *(Note.parse(stored.read(ref, info.id)) for ref in notes.REFS))
-
-    def put(self, entry: Linked | Step) -> None:
-        (self.transcript if isinstance(entry, Message) else self.process).put(
-            pack(entry), self.info.id
+        return cls(
+            info, *(Note.parse(stored.read(ref, info.id), commit=info.id) for ref in notes.REFS)
         )
 
-    def contents(self) -> dict[str, bytes]:
-        self.transcript.forget(self.process.forgotten if self.transcript.lines else ())
-        self.summary.forget(self.process.forgotten)
-        lines = _summary_lines(record_of(self.process, self.info))
-        stale = {
-            line["id"] for kind in ("summary", "unexplained") for line in self.summary.of_kind(kind)
-        }
+    def put(self, entry: Linked | Step, extra: Json | None = None) -> None:
+        note = self.transcript if isinstance(entry, Message) else self.process
+        note.put(pack(entry) | (extra or {}), self.info.id)
+
+    def take(self, other: Notes) -> None:
+        """Become the union with another clone's notes."""
+        commit = self.info.id
+        self.summary, self.process, self.transcript = (
+            Note.parse(note.encode(), other.read(ref, commit), commit=commit)
+            for ref, note in zip(
+                notes.REFS, (self.summary, self.process, self.transcript), strict=True
+            )
+        )
+
+    def contents(self, forgotten: set[str], patch: Patch | None) -> dict[str, bytes]:
+        self.process.forget(forgotten & (self.process.names() | self.transcript.names()))
+        self.transcript.forget(self.process.forgotten & self.transcript.names())
+        self.summary.forget(self.process.forgotten & self.summary.names())
+        if not self.process.newer:
+            self._summarise(patch)
+        parts = {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
+        return {ref: note.encode() for ref, note in parts.items()}
+
+    def _summarise(self, patch: Patch | None) -> None:
+        """Where this clone lacks the commit, what was said of its changes stands."""
+        record = record_of(self.process, self.info)
+        if self.process.forgotten and not record.steps:
+            record.sessions = []
+        lines: list[Summary | Unexplained | Fingerprint] = [*_summaries(record)]
+        if patch and record.sessions:
+            lines += _changes(record, self.info, patch)
+        kinds = [
+            "summary",
+            *(["unexplained", "fingerprint"] if patch or not record.sessions else []),
+        ]
+        stale = {line["id"] for kind in kinds for line in self.summary.of_kind(kind)}
         for name in stale - {line.id for line in lines}:
             del self.summary.lines[name]
         for line in lines:
             self.summary.put(pack(line), self.info.id)
-        parts = {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
-        return {ref: note.encode() for ref, note in parts.items()}
+
+
+def infos_for(workspace: Workspace, commits: list[str]) -> list[CommitInfo]:
+    """A commit that this clone lacks, or whose parent it lacks, stands in with no time."""
+    edge = workspace.repo.shallow_edge()
+    found = describe(workspace.repo, [commit for commit in commits if commit not in edge])
+    return [found.get(commit) or CommitInfo(commit, [], 0, "", "", []) for commit in commits]
 
 
 def change_notes(
     workspace: Workspace, commits: list[CommitInfo], change: Callable[[Draft, Notes], None]
 ) -> bool:
     """Call this with the store's lock held. Gives whether any note changed."""
+    if not commits:
+        return False
+    forgotten = workspace.store.forgotten()
+    changed = patches(workspace.repo, [info.id for info in commits if info.time])
 
     def plan(stored: Notes) -> Writes:
         writes: Writes = {ref: {} for ref in notes.REFS}
         for info in commits:
             draft = Draft.of(stored, info)
             change(draft, stored)
-            for ref, content in draft.contents().items():
+            for ref, content in draft.contents(forgotten, changed.get(info.id)).items():
                 writes[ref][info.id] = content
         return writes
 
     return notes.update(workspace.repo, plan)
 
 
-def _summary_lines(record: Record) -> list[Summary | Unexplained]:
-    lines: list[Summary | Unexplained] = []
+def _summaries(record: Record) -> Iterator[Summary]:
     for root in (session for session in record.sessions if session.parent is None):
         family = [s for s in record.sessions if root.id in (s.id, s.parent)]
         names = {session.id for session in family}
@@ -75,20 +112,24 @@ def _summary_lines(record: Record) -> list[Summary | Unexplained]:
             sessions=family, steps=[step for step in record.steps if step.session in names]
         )
         request = next((prompt.text for prompt in part.requests()), None)
-        lines.append(
-            Summary(
-                **root.model_dump(include={"id", "agent", "model", "reason"}),
-                request=request and request[:_SUMMARY_REQUEST],
-                files=root.files[:_SUMMARY_FILES],
-                totals=part.totals(),
-            )
+        yield Summary(
+            **root.model_dump(include={"id", "agent", "model", "reason"}),
+            request=request and request[:_SUMMARY_REQUEST],
+            files=root.files[:_SUMMARY_FILES],
+            totals=part.totals(),
         )
-    if record.unexplained:
-        lines.append(
-            Unexplained(
-                id="unexplained",
-                files=record.unexplained[:_SUMMARY_FILES],
-                count=len(record.unexplained),
-            )
-        )
-    return lines
+
+
+def _changes(record: Record, info: CommitInfo, patch: Patch) -> Iterator[Unexplained | Fingerprint]:
+    if files := record.unexplained:
+        yield Unexplained(id="unexplained", files=files[:_SUMMARY_FILES], count=len(files))
+    explained = [c for c in info.changes if c.path not in record.unexplained][:_SUMMARY_FILES]
+    yield Fingerprint(
+        id="fingerprint",
+        time=info.time,
+        parent_commit=info.parents[0] if info.parents else None,
+        patch=patch.id,
+        marks=" ".join(sorted(patch.added or patch.removed)[:_MARKS]),
+        only_removes=not patch.added,
+        blobs={change.path: change.after for change in explained if change.after},
+    )

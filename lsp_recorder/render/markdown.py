@@ -5,7 +5,7 @@ import re
 from lsp_recorder.render.outline import Code, Outline, one_line
 
 _SPECIAL = re.compile(
-    r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^\s*[-+=]|(?<=^\d)[.)]"
+    r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]"
 )
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u2060"})
 

@@ -37,7 +37,8 @@ def byline_of(record: Record) -> list[str]:
     if not roots:
         return [
             "No record: no agent's work is linked to "
-            + ("this commit." if len(record.commits) == 1 else "these.")
+            + ("this commit." if len(record.commits) == 1 else "these."),
+            "If it came from another clone, run `lsp-recorder sync --fetch`.",
         ]
     more = [f"and {counted(len(roots) - 3, 'more session')}"] if len(roots) > 3 else []
     return [_by(session, record) for session in roots[:3]] + more
@@ -105,7 +106,7 @@ def _symbols(record: Record) -> list[_Symbol]:
         if symbol is None:
             symbol = _Symbol(lookup.symbol, anchor, _defines(lookup))
             namesakes.append(symbol)
-        elif _defines(lookup):
+        elif _defines(lookup) or (lookup.op == "references" and not symbol.is_definition):
             symbol.anchor = anchor
         symbol.lookups[lookup.op] = lookup
     return [symbol for namesakes in symbols.values() for symbol in namesakes]
@@ -123,10 +124,13 @@ def _changed(record: Record) -> list[Section]:
     section, others = Section("Changed"), Section("Also looked up")
     files = _changed_files(record)
     shown = {file.path for file in files[:_FILES]}
+    edits = Counter(edit.path for tool in record.of(Tool) for edit in tool.edits)
     symbols = [(next((p for p in s.paths() if p in shown), None), s) for s in _symbols(record)]
     listed = sorted(symbols, key=lambda entry: entry[0] is None)[:_SYMBOLS]
     for file in files[:_FILES]:
         size = "" if file.added is None else f"  +{file.added} -{file.removed}"
+        if record.of_session:
+            size = f"  {counted(edits[file.path], 'edit')}"
         renamed = ["  renamed from ", Code(file.old_path)] if file.old_path else []
         unexplained = file.path in record.unexplained
         note = "  no session explains this" * unexplained
@@ -163,11 +167,11 @@ def _changed_files(record: Record) -> list[ChangedFile]:
 
 def _symbol_row(symbol: _Symbol) -> list[str]:
     first, *rest = symbol.lookups.values()
-    parts: list[str] = [Code(symbol.name or first.path or "")]
+    parts: list[str] = [Code(symbol.name or first.path or "(no symbol)")]
     if symbol.anchor:
         joint = " → " if symbol.is_definition else " at "
         parts += [
-            joint if parts[0] else joint.lstrip(),
+            joint,
             *wording.where(symbol.anchor, bool(first.commit)),
         ]
     if symbol.is_definition:
@@ -186,10 +190,11 @@ def _errors(record: Record) -> Section:
     errors.sort(
         key=lambda item: (item.fate == "fixed", item.origin == "start", item.fate != "open")
     )
+    checked = {step.path for step in sets if step.final}
     if not sets:
         section.add("No data: no server reported diagnostics.", tone="faint")
-    elif not errors:
-        section.add(f"None reported, in {counted(len({step.path for step in sets}), 'file')}.")
+    elif checked and not errors:
+        section.add(f"None reported, in {counted(len(checked), 'file')}.")
     elif len(errors) > 1:
         fates = Counter(item.fate for item in errors)
         unknown = f", {fates['unknown']} unknown" * bool(fates["unknown"])
@@ -210,8 +215,10 @@ def _errors(record: Record) -> Section:
     written = {
         path for path in record.files_written() if _suffix(path) in {_suffix(s.path) for s in sets}
     }
-    if silent := sorted(written - {step.path for step in sets}):
-        section.add("No data for ", Code(clipped(", ".join(silent), 70)), tone="faint")
+    if silent := sorted((written or {step.path for step in sets}) - checked):
+        section.add(
+            "No data on the last text of ", Code(clipped(", ".join(silent), 70)), tone="faint"
+        )
     return section
 
 

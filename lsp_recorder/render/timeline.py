@@ -66,12 +66,12 @@ def _tool(tool: Tool, committed: bool) -> Iterator[Row]:
         f"  ({result})" if result else "",
     ]
     details = [
-        *(["read ", wording.lines_of(span, committed)] for span in tool.reads),
-        *(["hit ", wording.lines_of(span, committed)] for span in tool.hits[:_RESULTS]),
-        *([f"{edit.change} ", wording.lines_of(edit, committed)] for edit in tool.edits),
+        *(["read ", *wording.lines_of(span, committed)] for span in tool.reads),
+        *(["hit ", *wording.lines_of(span, committed)] for span in tool.hits[:_RESULTS]),
+        *([f"{edit.change} ", *wording.lines_of(edit, committed)] for edit in tool.edits),
     ]
     if not subject and len(details) == 1:
-        head += ["  ", details.pop()[1]]
+        head += ["  ", *details.pop()[1:]]
     yield Row(head, tone="bad" if tool.outcome == "failed" else "plain")
     yield from (Row(list(parts), 2) for parts in details)
     if len(tool.hits) > _RESULTS:
@@ -89,7 +89,7 @@ def _lookup(lookup: Lookup, committed: bool) -> Iterator[Row]:
         if lookup.status != "answered" or lookup.op == "hover"
         else wording.answer(lookup)
     )
-    subject = Code(lookup.symbol or lookup.path or "")
+    subject = Code(lookup.symbol or lookup.path or "(no symbol)")
     yield Row(
         [f"{lookup.op}  ", subject, *at, f"  ({result}{took}{sender})", wording.doubts(lookup)]
     )

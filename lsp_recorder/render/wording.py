@@ -1,7 +1,7 @@
 """How places, lookups and steps are put into words."""
 
 from lsp_recorder.model.places import Diagnostic, Location, Span
-from lsp_recorder.model.ranges import spelled
+from lsp_recorder.model.ranges import Ranges, spelled
 from lsp_recorder.model.steps import Lookup, Tool
 from lsp_recorder.render.outline import Code, counted
 
@@ -32,11 +32,15 @@ def where(place: Location, committed: bool) -> list[str]:
     return [Code(place.path_in_commit), f" (line {place.line}, {fate})"]
 
 
-def lines_of(span: Span, committed: bool) -> Code:
+def lines_of(span: Span, committed: bool) -> list[str]:
+    def brief(lines: Ranges) -> str:
+        return spelled(lines[:6]) + ",…" * (len(lines) > 6)
+
     mapped = committed and span.mapping != "outside"
     lines = span.commit_lines if mapped else span.lines
-    shown = spelled(lines[:6]) + ",…" * (len(lines) > 6)
-    return Code(f"{span.path_in_commit}:{shown}" if lines else span.path_in_commit)
+    changed = mapped and span.mapping != "exact" and span.lines
+    place = Code(f"{span.path_in_commit}:{brief(lines)}" if lines else span.path_in_commit)
+    return [place, f" (then lines {brief(span.lines)}, since changed)" if changed else ""]
 
 
 def answer(lookup: Lookup) -> str:

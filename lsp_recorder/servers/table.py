@@ -33,6 +33,7 @@ SERVERS = (
         "npm install -g pyright",
         Dialect(
             ready_log=r"^(Found \d+ source files?|No source files found)",
+            early_answers_hold=True,
             version_log=r"language server (\S+) starting",
         ),
     ),

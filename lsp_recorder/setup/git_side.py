@@ -8,19 +8,22 @@ from lsp_recorder.capture import layout
 from lsp_recorder.capture.entry import GIT_HOOKS
 from lsp_recorder.git import hooks
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.settings import Settings
 from lsp_recorder.setup import launcher
 
-NEEDED_HOOKS = ("post-commit",)
+
+def needed_hooks(settings: Settings) -> list[str]:
+    return [name for name in GIT_HOOKS if name != "pre-push" or settings.sync_on_push]
 
 
-def install(repo: Repo) -> Iterator[str]:
+def install(repo: Repo, settings: Settings) -> Iterator[str]:
     launcher.write(Path(repo.worktree.store))
     folder = hooks.folder(repo)
     if folder.exists() and not folder.is_dir():
         yield f"Git hooks are off (core.hooksPath is {folder}). A turn's end attaches its commits."
         return
     installed = []
-    for name in NEEDED_HOOKS:
+    for name in needed_hooks(settings):
         lasting, *others = hooks.places(folder, name)
         if not repo.is_tracked(lasting):
             installed.append(lasting)
@@ -53,9 +56,9 @@ def uninstall(repo: Repo) -> None:
     launcher.remove(Path(repo.worktree.store))
 
 
-def displaced(repo: Repo) -> list[str]:
+def displaced(repo: Repo, settings: Settings) -> list[str]:
     folder = hooks.folder(repo)
-    return [name for name in NEEDED_HOOKS if not hooks.is_installed(folder, name)]
+    return [name for name in needed_hooks(settings) if not hooks.is_installed(folder, name)]
 
 
 def exclude(repo: Repo, created: list[Path]) -> None:

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from lsp_recorder.agents.adapter import Problem
+from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import git_side, install, launcher
 from lsp_recorder.store.changes import FileChanges
@@ -19,8 +20,10 @@ def problems(workspace: Workspace) -> list[Problem]:
     found = []
     if not os.access(store, os.W_OK):
         found.append(Problem("the store cannot be written", f"chmod -R u+w {store}"))
-    if names := git_side.displaced(workspace.repo):
+    if names := git_side.displaced(workspace.repo, workspace.settings):
         found.append(Problem(f"git hooks are missing or were displaced: {', '.join(names)}"))
+    if not install.connected(workspace) and any(a.is_installed() for a in ADAPTERS.values()):
+        found.append(Problem("no agent is connected"))
     for adapter in install.connected(workspace):
         setup = install.setup_for(workspace, adapter, FileChanges(store))
         found += [Problem(f"{adapter.title}: {p.cause}", p.fix) for p in adapter.problems(setup)]

@@ -4,12 +4,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-import tomlkit
-
 from lsp_recorder.agents.adapter import Adapter, ServerToConnect, Setup
 from lsp_recorder.agents.registry import ADAPTERS
-from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.setup import git_side
@@ -28,10 +25,13 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
     repo = workspace.repo.main_checkout()
     files = FileChanges(workspace.store.path)
     try:
-        yield from git_side.install(repo)
+        yield from git_side.install(repo, workspace.settings)
         for submodule in repo.submodules():
             name = submodule.root.relative_to(repo.root)
-            yield from (f"{name}: {told}" for told in git_side.install(submodule))
+            yield from (
+                f"{name}: {told}"
+                for told in git_side.install(submodule, Workspace(submodule).settings)
+            )
         servers = servers_here(workspace)
         for server in table.SERVERS:
             if all(server.name != found.name for found in servers):
@@ -46,6 +46,8 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
                 f", and {names} through the proxy." if names else " only."
             )
             yield from told
+            for problem in adapter.problems(setup_for(workspace, adapter, files)):
+                yield f"{adapter.title} is not recorded yet: {problem.cause}. Fix: {problem.fix}"
     finally:
         git_side.exclude(repo, files.created)
     if not adapters:
@@ -94,14 +96,6 @@ def servers_here(workspace: Workspace) -> list[ServerToConnect]:
         for server, command in found
         if command
     ]
-
-
-def save_settings(path: Path, values: Json) -> None:
-    """Comments and order in the user's file survive."""
-    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-    document.update(values)
-    layout.make_folder(str(path.parent))
-    path.write_text(tomlkit.dumps(document), "utf-8")
 
 
 def _folder(workspace: Workspace, adapter: Adapter) -> Path:

@@ -11,10 +11,13 @@ from pathlib import Path
 import lsp_recorder
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.git_hook import SOURCE_FILE
 
+# After an upgrade the package can be in another folder, which only `site` knows.
 _START = """\
 import os, sys
 sys.path.append(sys.argv[1])
+os.path.isdir(sys.argv[1] + "/lsp_recorder") or __import__("site").main()
 try:
     from lsp_recorder.capture.entry import run
 except Exception:
@@ -28,7 +31,7 @@ _LAUNCHER = """\
 python={python}
 package={package}
 store={store}
-if [ -x "$python" ] && [ -r "$package/lsp_recorder/capture/entry.py" ]; then
+if [ -x "$python" ]; then
   exec "$python" -I -S -c {start} "$package" "$store" "$@"
 fi
 if [ "$1" = proxy ]; then shift 2; exec "$@"; fi
@@ -40,12 +43,33 @@ _GIT_HOOK = """\
 # Written by `lsp-recorder init`. Python starts only when a record can be concerned.
 set +euf
 in_agent={in_agent}
+g=.git
+[ -d $g ] || g=${{GIT_DIR:-$(git rev-parse --git-dir)}}
+# The commits of a rebase are dealt with at its end, so that an aborted one changes nothing.
+if [ -d "$g/rebase-merge" ] || [ -e "$g/rebase-apply/rebasing" ]; then
+  [ "$1 $2" = "post-rewrite rebase" ] || exit 0
+fi
 case $1 in
+prepare-commit-msg)
+  # By post-commit, git has removed the files that say where this commit comes from.
+  for source in "$g/CHERRY_PICK_HEAD" "$g/SQUASH_MSG"; do
+    [ -f "$source" ] && exec cp "$source" "$g/{source_file}" 2>/dev/null
+  done
+  [ -f "$g/{source_file}" ] && rm -f "$g/{source_file}"
+  exit 0 ;;
 post-commit)
-  for waiting in "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
+  for waiting in "$g/{source_file}" "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
     [ -e "$waiting" ] && break
   done
-  [ -n "$waiting$in_agent" ] || exit 0 ;;
+  if [ -z "$waiting$in_agent" ]; then
+    [ -e "$g/ORIG_HEAD" ] || exit 0
+    git log -g -20 --format=%gs HEAD 2>/dev/null | {{
+      while read -r action; do
+        case $action in commit* | "reset: moving to HEAD") ;; reset:*) exit 0 ;; *) exit 1 ;; esac
+      done
+      exit 1
+    }} || exit 0
+  fi ;;
 esac
 set -- hook "$@"
 . "$d/launcher"
@@ -60,7 +84,9 @@ def write(store: Path) -> None:
         start=shlex.quote(_START),
     )
     variables = (adapter.session_variable for adapter in ADAPTERS.values())
-    git_hook = _GIT_HOOK.format(in_agent="".join(f"${name}" for name in variables if name))
+    git_hook = _GIT_HOOK.format(
+        source_file=SOURCE_FILE, in_agent="".join(f"${name}" for name in variables if name)
+    )
     for name, text in (("launcher", launcher), ("git-hook", git_hook)):
         layout.write_whole(str(store / name), os.fsencode(text))
     (store / "launcher").chmod(0o700)

@@ -1,6 +1,7 @@
 """A session's folder: its append-only journals, and the worker's state."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from lsp_recorder.model.steps import Step, step_adapter
 from lsp_recorder.store.state import SessionState
 
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
+_BLOB = re.compile(rb"[0-9a-f]{40}")
 
 
 @dataclass
@@ -57,6 +59,27 @@ class SessionFolder:
                     _read_line(line, contents)
         return contents
 
+    def remove(self, ids: set[str]) -> bool:
+        """Take out steps, subagents and links to commits. Gives whether there were any."""
+        state = self.state()
+        links = [link for link in state.links if link.commit not in ids]
+        found = links != state.links
+        if found:
+            self.save(state.model_copy(update={"links": links}))
+        for path in self._journals():
+            rows, dates = path.read_bytes().splitlines(keepends=True), path.stat()
+            kept = [row for row in rows if ids.isdisjoint(_names(row))]
+            if kept != rows:
+                layout.write_whole(str(path), *kept)
+                os.utime(path, (dates.st_atime, dates.st_mtime))
+                found = True
+        return found
+
+    def blobs(self) -> set[str]:
+        """Every snapshot that may be needed for this session."""
+        contents = (layout.read_bytes(str(path)) or b"" for path in self.path.glob("*"))
+        return {blob.decode() for content in contents for blob in _BLOB.findall(content)}
+
     def last_active(self) -> float:
         return max((path.stat().st_mtime for path in self._journals()), default=0)
 
@@ -73,6 +96,11 @@ class SessionFolder:
 
     def _journals(self) -> list[Path]:
         return list(self.path.glob("*.jsonl"))
+
+
+def _names(row: bytes) -> list[str]:
+    fields = parse_line(row) or {}
+    return [str(fields.get("id")).rstrip("?"), str(fields.get("session"))]
 
 
 def _read_line(line: bytes, contents: Contents) -> None:

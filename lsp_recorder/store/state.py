@@ -11,11 +11,13 @@ class Claim(Model):
     targets: list[str] = []  # absolute files and folders that it says it writes
     anything: bool = False  # it runs a program that might write anywhere
     commits: bool = False
+    blurred: bool = False  # it might write, and git also brings lines: nothing tells them apart
 
 
 class OpenCall(Model):
     step: Tool | Lookup
     since: float  # by the file system's clock
+    cwd: str  # where it began; a `cd` has moved the agent by its end
     claim: Claim
     files: dict[str, str | None] = {}  # the blobs of the files it named, before it ran
 
@@ -41,3 +43,6 @@ class SessionState(Model):
     offsets: dict[str, int] = {}
     links: list[Link] = []
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed
+
+    def root(self) -> str | None:
+        return next((name for name, session in self.sessions.items() if not session.parent), None)

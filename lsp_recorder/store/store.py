@@ -70,8 +70,19 @@ class Store:
     def entries(self, folder: str) -> list[Path]:
         return [self.path / folder / name for name in layout.names_in(str(self.path / folder))]
 
+    def snapshot_path(self, blob: str) -> Path:
+        return Path(snapshots.snapshot_path(str(self.path), blob))
+
     def snapshot(self, blob: str) -> bytes | None:
         return layout.read_bytes(snapshots.snapshot_path(str(self.path), blob))
+
+    def forgotten(self) -> set[str]:
+        """The ids of every tombstone that this clone has made or received."""
+        return set(layout.read_text(str(self.path / "forgotten")).split("\0")) - {""}
+
+    def add_forgotten(self, ids: set[str]) -> None:
+        content = "\0".join(sorted(self.forgotten() | ids))
+        layout.write_whole(str(self.path / "forgotten"), content.encode(errors="replace"))
 
     def keep(self, content: bytes) -> str:
         return snapshots.keep(str(self.path), content)

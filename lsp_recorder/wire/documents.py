@@ -97,7 +97,7 @@ class Source:
         unconfirmed = bool(
             text and self.doubtful and expected and text.word_at(position) != expected
         )
-        if text is None or unconfirmed or not (self.is_open or text.has_line(position)):
+        if text is None or unconfirmed or not text.has_line(position):
             line, column = position[0] + 1, position[1] + 1
             return Location(
                 path=self.path, line=line, column=column, text="unknown", stale=unconfirmed

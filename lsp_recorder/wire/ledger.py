@@ -128,7 +128,8 @@ class Ledger:
             location.name = target.name
             (step.related if target.related else step.results).append(location)
         step.omitted = sum(1 for _ in remaining)
-        step.indexing |= self.readiness.is_indexing
+        holds = self.documents.dialect.early_answers_hold and (step.results or step.signature)
+        step.indexing |= self.readiness.is_indexing and not holds
         step.stale = any(place.stale for place in step.places()) or (
             step.op in PROJECT_WIDE and moment.any_stale()
         )

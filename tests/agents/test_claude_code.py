@@ -281,3 +281,14 @@ def test_outcomes_skills_searches_and_secrets(world, claude):
         "timeout",
     )
     assert "swordfish" not in project.all_notes() + json.dumps(project.report())
+
+
+def test_a_cd_in_the_command_and_a_forked_session(world, claude):
+    project = world.project()
+    first = claude.run(
+        project, "Look", bash("cd shop && cat pricing.py"), bash("cd .. && cat README.md")
+    )
+    assert project.report(first)["process"]["files_read"] == ["README.md", "shop/pricing.py"]
+    fork = claude.run(project, "Fork", say("Yes."), options=["--resume", first, "--fork-session"])
+    assert project.report(fork)["process"]["tokens"]["input"] == 100
+    assert not (world.home / ".config/git/ignore").exists()

@@ -137,6 +137,7 @@ def test_an_edit_and_its_commit_in_one_call_twice(project):
         ["README.md"],
         ["b.py"],
     ]
+    assert project.json("status")["waiting"] == []
 
 
 def test_blob_ids_are_gits_own_after_line_ending_conversion(world):
@@ -257,3 +258,12 @@ def test_a_torn_journal_line_and_a_foreign_note_line_cost_only_themselves(projec
     assert "Skipped 2 lines of the note" in text
     assert "1 damaged journal line" in text
     assert "by a person" in project.note()
+
+
+def test_putting_back_the_persons_own_text_is_not_the_agents_work(project):
+    project.write("README.md", "A shop.\nBy hand.\n")
+    agent = Player(project)
+    agent.bash("git diff > ../saved.diff; git checkout -q .")
+    agent.bash("git apply ../saved.diff")
+    project.commit()
+    assert project.note() == ""

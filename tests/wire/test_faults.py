@@ -162,3 +162,14 @@ def test_of_two_equal_messages_the_one_that_went_is_the_fixed_one(project):
         client.publish("app.py", (0, "same"), version=2)
     [first, _] = steps(project.report(), "diagnostics")
     assert [item["fate"] for item in first["items"]] == ["fixed", "open"]
+
+
+def test_a_clean_set_for_an_older_text_is_not_reported_as_clean(project):
+    with Client(project, PUPPET) as client:
+        client.open("shop/cart.py")
+        client.publish("shop/cart.py", version=1)
+        client.save("shop/cart.py", "broken(\n")
+    project.commit()
+    text = project.cli("report", "HEAD").stdout
+    assert "No data on the last text of shop/cart.py" in text
+    assert "None reported" not in text

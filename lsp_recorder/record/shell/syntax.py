@@ -25,6 +25,8 @@ _WRAPPERS = {
     "timeout": "-k -s",
     "xargs": "-n -I -P -d -L",
 }
+_INTERPRETERS = ("python", "node", "ruby", "perl")
+_WRITES = re.compile(rb"write\w*\(|file=open")
 _ASSIGNMENT = re.compile(r"\w+=")
 
 
@@ -70,8 +72,8 @@ def parse(command: str, cwd: str, depth: int = 0) -> Script:
         walk.understood = False
     understood = walk.understood and not root.has_error and len(source) <= MAX_COMMAND_BYTES
     text = _without(source, walk.contents)
-    if not understood:  # where a heredoc ends is not known
-        text = re.sub(r"\n.*", " …", text, flags=re.S)
+    if not understood:  # where a heredoc or here-string ends is not known
+        text = re.sub(r"(?:\n|(?<=<<<)).*", " …", text, flags=re.S)
     return Script(walk.pipelines, text.strip(), understood)
 
 
@@ -92,7 +94,7 @@ class _Walk:
         self._cwd = cwd
         self._depth = depth
         self._piping = False  # the next command continues the last pipeline
-        self._echoed: list[tuple[int, int]] = []
+        self._echoes: list[tuple[int, int]] = []
 
     def visit(self, node: Node, captured: bool) -> None:
         kind = node.type
@@ -109,11 +111,22 @@ class _Walk:
         elif kind == "file_redirect":
             self._redirect(node)
         else:
+            first_echo = len(self._echoes)
             cwd, own_shell = self._cwd, kind in ("subshell", "command_substitution")
             for child in node.children:
                 self.visit(child, captured or kind.endswith("_substitution"))
             if own_shell:
                 self._cwd = cwd
+            if kind in ("redirected_statement", "pipeline") and self._writes_file():
+                body = node.children[0]
+                # In `a && echo x > f` the grammar puts the redirect on the whole list.
+                echoes = self._echoes[first_echo:]
+                inside = body.children[-1] if body.type == "list" else node
+                self.contents += [echo for echo in echoes if echo[0] >= inside.start_byte]
+
+    def _writes_file(self) -> bool:
+        last = self.pipelines[-1] if self.pipelines else []
+        return any(simple.writes or simple.program == "tee" for simple in last)
 
     def _command(self, node: Node, captured: bool) -> None:
         piping, self._piping = self._piping, False
@@ -125,12 +138,12 @@ class _Walk:
         if piping and self.pipelines:
             self.pipelines[-1].append(simple)
         elif not self._inner_script(simple, words):
-            self._echoed = []
             self.pipelines.append([simple])
         if simple.program in ("echo", "printf") and len(words) > 1:
-            self._echoed.append((words[1].start_byte, words[-1].end_byte))
-        elif simple.program == "tee":
-            self.contents += self._echoed
+            self._echoes.append((words[1].start_byte, words[-1].end_byte))
+        elif simple.program.startswith(_INTERPRETERS):
+            writing = (word for word in words[1:] if _WRITES.search(word.text or b""))
+            self.contents += [(word.start_byte, word.end_byte) for word in writing]
         elif simple.program in ("cd", "pushd") and len(simple.argv) > 1:
             self._cwd = simple.path(simple.argv[-1])
         for child in node.children:
@@ -172,7 +185,6 @@ class _Walk:
             not descriptor or descriptor.text == b"1"
         ):
             simple.writes.append(simple.path(_word(targets[0])))
-            self.contents += self._echoed
 
 
 def _word(node: Node) -> str:

@@ -41,7 +41,7 @@ def claim_of(script: Script) -> Claim:
             claim.anything |= not named or any("$" in word or "{" in word for word in named)
         elif not _only_reads(simple):
             claim.anything = True
-    claim.anything &= not brings
+    claim.blurred, claim.anything = claim.anything and brings, claim.anything and not brings
     return claim
 
 

@@ -1,0 +1,40 @@
+import click
+
+from lsp_recorder.cli.output import say
+from lsp_recorder.record.forget import forget_commit, forget_ids
+from lsp_recorder.record.select import session_or_commit
+from lsp_recorder.record.settle import settled
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.outline import counted
+
+_OUT_OF_REACH = """\
+Git keeps the unreachable objects until `git gc --prune=now`.
+If the record was ever synced, this cannot reach:
+  - other clones and the remote's notes. Run `lsp-recorder sync`, and have each clone sync.
+  - the history of the remote's notes. To drop that, sync, then run
+      git push REMOTE --delete refs/notes/lsp-recorder refs/notes/lsp-recorder-process
+    (and -transcript, if it exists), sync again, and have the host collect garbage.
+Treat any secret that was synced as leaked, and replace it."""
+
+
+@click.command()
+@click.argument("name", metavar="SESSION|COMMIT")
+def forget(name: str) -> None:
+    """Remove a session, or a commit's record, for good."""
+    workspace = Workspace.at()
+    with settled(workspace):
+        kind, found = session_or_commit(workspace, name)
+        result = (
+            forget_commit(workspace, found) if kind == "commit" else forget_ids(workspace, {found})
+        )
+    what = f"the record of {found[:7]}" if kind == "commit" else f"session {found}"
+    say(
+        f"Removed {what} from the journals, the notes of {counted(result.notes, 'commit')}, "
+        "and the notes' local history."
+    )
+    if result.shared_steps:
+        say(
+            f"Kept {counted(result.shared_steps, 'step')} that other commits share. "
+            "Forget the session to remove those too."
+        )
+    say(_OUT_OF_REACH)

@@ -1,0 +1,43 @@
+from dataclasses import asdict
+
+import click
+
+from lsp_recorder.cli.output import current_workspace, emit, format_option, say
+from lsp_recorder.git.history import commits_in
+from lsp_recorder.record.repair import repair as repair_records
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.outline import counted
+
+_RECENT = 100
+
+
+@click.command()
+@click.argument("name", required=False, metavar="[RANGE]")
+@format_option()
+def repair(name: str | None, form: str) -> None:
+    """Find records that a rewrite left behind.
+
+    For a forge's squash or rebase, another clone, or hooks that were off. It carries over the sure
+    matches and lists the doubtful ones. The default range is the last 100 commits.
+    """
+    workspace = current_workspace()
+    commits = commits_in(workspace.repo, name or "HEAD", None if name else _RECENT)
+    matches = repair_records(workspace, commits)
+    if form == "json":
+        return emit(dumps({"matches": list(map(asdict, matches))}))
+    for match in (match for match in matches if match.sure):
+        say(f"{match.commit[:7]} now has the record of {match.source[:7]}: {match.reason}.")
+    for match in (match for match in matches if not match.sure):
+        say(f"{match.commit[:7]} may come from {match.source[:7]}: {match.reason}. If it does:")
+        say(f"  lsp-recorder attach {match.commit[:12]} --from {match.source}")
+    if not matches:
+        say(
+            f"Found no stray record for {counted(len(commits), 'commit')}. "
+            "`lsp-recorder sync --fetch` brings those of other clones."
+        )
+    if workspace.repo.is_shallow():
+        say(
+            "This clone is shallow, so older commits were not searched. "
+            "Run `git fetch --unshallow`."
+        )
+    return None

@@ -1,0 +1,46 @@
+import click
+
+from lsp_recorder.cli.output import emit, format_option, say
+from lsp_recorder.git.history import describe
+from lsp_recorder.git.remote import Remote, default_remote
+from lsp_recorder.record.sync import sync as sync_notes
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.outline import clipped, counted
+
+
+@click.command()
+@click.argument("remote", required=False)
+@click.option("--fetch", is_flag=True, help="Only receive.")
+@click.option("--dry-run", is_flag=True, help="Show what would leave, and change no note.")
+@format_option()
+def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
+    """Exchange records with a remote.
+
+    It sends only the notes of commits that the remote has, and never forces.
+    """
+    workspace = Workspace.at()
+    name = remote or default_remote(workspace.repo)
+    result = sync_notes(workspace, Remote(workspace.repo, name), not fetch, dry_run)
+    if form == "json":
+        lists = {key: sorted(commits) for key, commits in vars(result).items()}
+        return emit(dumps({"remote": name, "dry_run": dry_run, **lists}))
+    receive, send = ("Would receive", "Would send") if dry_run else ("Received", "Sent")
+    say(f"{receive} {counted(len(result.received), 'record')} from {name}.")
+    if not fetch:
+        say(f"{send} {counted(len(result.sent), 'record')}.")
+    infos = describe(workspace.repo, list(result.sent) if dry_run else [], with_changes=False)
+    for commit, size in result.sent.items() if dry_run else ():
+        subject = clipped(infos[commit].subject, 60) if commit in infos else ""
+        say(f"  {commit[:7]}  {size / 1000:5.1f} kB  {subject}")
+    if result.held_back:
+        say(
+            f"Held back {counted(len(result.held_back), 'record')}: "
+            f"{name} does not have the commit."
+        )
+    if workspace.repo.is_shallow():
+        say(
+            "This clone is shallow. The records of older commits are kept, "
+            "and can be read after `git fetch --unshallow`."
+        )
+    return None

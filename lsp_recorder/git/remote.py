@@ -1,0 +1,146 @@
+"""Moves notes refs to and from a remote, without touching the user's own fetch and push."""
+
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.git.notes import REFS, SUMMARY, Notes, Writes, commit_notes
+from lsp_recorder.git.repo import GitError, Repo
+from lsp_recorder.model.base import stable_id
+
+# Outside refs/notes, so that no setting about notes applies to them.
+_PRIVATE = "refs/lsp-recorder"
+
+
+class Remote:
+    def __init__(self, repo: Repo, name: str, seconds: float | None = None) -> None:
+        """With a time limit, nobody is there to type a password."""
+        self._repo = repo
+        self.name = name
+        self._deadline = seconds and time.monotonic() + seconds
+        self._prefix = f"{_PRIVATE}/remotes/{stable_id(name)}/"
+
+    def fetch(self) -> Notes:
+        """The remote's notes, under the names of the local refs."""
+        # A pattern, since an exact refspec fails when the remote has no such ref.
+        spec = f"+{SUMMARY}*:{self._tracking(SUMMARY)}*"
+        options = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+        self._must(
+            "fetch",
+            "-q",
+            "--prune",
+            "--no-prune-tags",
+            "--refmap=",
+            *options,
+            "--",
+            self.name,
+            spec,
+        )
+        notes = Notes(self._repo, map(self._tracking, REFS))
+        notes.tips = {
+            ref: notes.tips[self._tracking(ref)]
+            for ref in REFS
+            if self._tracking(ref) in notes.tips
+        }
+        return notes
+
+    def refs(self) -> dict[str, str]:
+        rows = (row.split("\t") for row in self._must("ls-remote", "--", self.name).splitlines())
+        return {name: commit for commit, name in rows if not name.startswith("refs/notes/")}
+
+    def has(self, commits: list[str]) -> set[str]:
+        """Those of our commits that the remote's refs reach."""
+        refs = self.refs()
+        present = self._present([*commits, *refs.values()])
+        # Where a branch has moved on to commits that we lack, our last sight of it stands in.
+        tips = [
+            commit
+            if commit in present
+            else name.replace("refs/heads/", f"refs/remotes/{self.name}/")
+            for name, commit in refs.items()
+        ]
+        ours = [commit for commit in commits if commit in present]
+        asked = "".join(
+            f"{line}\n" for line in [*ours, *(f"^{tip}" for tip in self._present(tips))]
+        )
+        return set(ours) - set(self._repo.run("rev-list", "--stdin", stdin=asked.encode()).split())
+
+    def push(self, writes: Writes, theirs: Notes) -> str | None:
+        """Put these notes on top of the remote's own. Gives the reason for a refusal."""
+        outgoing = {
+            ref: f"{_PRIVATE}/outgoing/{ref.rpartition('/')[2]}" for ref in writes if writes[ref]
+        }
+        parents = {outgoing[ref]: tip for ref, tip in theirs.tips.items() if ref in outgoing}
+        _delete(self._repo, f"{_PRIVATE}/outgoing")
+        commit_notes(self._repo, {outgoing[ref]: writes[ref] for ref in outgoing}, parents)
+        options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+        try:
+            status, printed, complaint = self._talk(
+                "push", *options, "--", self.name, *(f"{o}:{r}" for r, o in outgoing.items())
+            )
+        finally:
+            _delete(self._repo, f"{_PRIVATE}/outgoing")
+        refusals = (row.split("\t")[-1] for row in printed.splitlines() if row.startswith("!"))
+        return next(refusals, _first_line(complaint)) if status else None
+
+    def _present(self, names: list[str]) -> set[str]:
+        asked = "".join(f"{name}^{{commit}}\n" for name in names).encode(errors="surrogateescape")
+        rows = self._repo.run("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+        return {row for row in rows if " " not in row}
+
+    def _tracking(self, ref: str) -> str:
+        return ref.replace("refs/notes/", self._prefix)
+
+    def _must(self, *arguments: str) -> str:
+        status, printed, complaint = self._talk(*arguments)
+        if status:
+            raise GitError(
+                f"Cannot reach the remote '{self.name}': {_first_line(complaint)}. "
+                "Your notes are safe here. Check `git remote -v`, and sync again."
+            )
+        return printed
+
+    def _talk(self, *arguments: str) -> tuple[int, str, str]:
+        limit = max(self._deadline - time.monotonic(), 0) if self._deadline else None
+        quiet = {"GIT_TERMINAL_PROMPT": "0"} if self._deadline else {}
+        with subprocess.Popen(
+            self._repo.command(*arguments),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**git_environment(), **quiet},
+            start_new_session=bool(self._deadline),
+        ) as process:
+            try:
+                printed, complaint = process.communicate(timeout=limit)
+            except subprocess.TimeoutExpired:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # with its ssh or HTTP helper
+                raise GitError(f"The remote '{self.name}' did not answer in time.") from None
+        return process.returncode, os.fsdecode(printed), os.fsdecode(complaint)
+
+
+def default_remote(repo: Repo) -> str:
+    names = repo.ask("remote").split()
+    branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD")
+    wanted = [repo.ask("config", f"branch.{branch}.remote"), "origin", *names[: len(names) == 1]]
+    if found := next((name for name in wanted if name in names), None):
+        return found
+    raise GitError("There is no default remote. Name one: lsp-recorder sync REMOTE")
+
+
+def drop_tracking_refs(repo: Repo) -> None:
+    """They keep a remote's history of the notes reachable here."""
+    _delete(repo, _PRIVATE)
+
+
+def _delete(repo: Repo, prefix: str) -> None:
+    if orders := repo.run("for-each-ref", "--format=delete %(refname)", prefix):
+        repo.run("update-ref", "--stdin", stdin=orders.encode())
+
+
+def _first_line(complaint: str) -> str:
+    return complaint.strip().partition("\n")[0].removeprefix("fatal: ").rstrip(".")
