@@ -1,5 +1,7 @@
 """What the rest of the program needs from an agent."""
 
+import json
+import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -79,6 +81,10 @@ class Adapter(ABC):
     @abstractmethod
     def events(self, payload: Json, time: float) -> Iterator[Event]: ...
 
+    def keep_going(self, text: str) -> str:
+        """What a hook prints at the turn's end to give the agent this text and another turn."""
+        return json.dumps({"decision": "block", "reason": text})
+
     def transcript(self, session: str) -> Transcript | None:
         return None
 
@@ -95,3 +101,12 @@ def seconds(timestamp: Any) -> float | None:
 
 def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def tail_of(path: str) -> str:
+    """The end of a long output that the agent put in a file. A test summary is there."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - 200_000, 0))
+        return file.read().decode(errors="replace")

@@ -10,7 +10,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lsp_recorder.agents.adapter import HINT, Adapter, Problem, Setup, Transcript, mapping, seconds
+from lsp_recorder.agents.adapter import (
+    HINT,
+    Adapter,
+    Problem,
+    Setup,
+    Transcript,
+    mapping,
+    seconds,
+    tail_of,
+)
 from lsp_recorder.git import hooks
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import (
@@ -144,6 +153,8 @@ class ClaudeCode(Adapter):
             arguments = mapping(payload.get("tool_input"))
             call = _call(payload["tool_use_id"], session, payload["tool_name"], arguments, payload)
             yield CallBegan(call) if event == "PreToolUse" else _ended(call, payload)
+            if plan := event == "PreToolUse" and _plan(call.tool, arguments):
+                yield Statement(**stamp, topic="plan", text=plan)
         elif event in ("Stop", "SubagentStop"):
             if words := payload.get("last_assistant_message"):
                 topic: Any = "closing" if event == "Stop" else "conclusion"
@@ -313,6 +324,12 @@ def _call(call_id: str, session: str, tool: str, arguments: Json, context: Json)
     return call
 
 
+def _plan(tool: str, arguments: Json) -> str | None:
+    if tool == "TodoWrite":
+        return "; ".join(str(mapping(todo).get("content")) for todo in arguments.get("todos", ()))
+    return arguments.get({"TaskCreate": "subject", "ExitPlanMode": "plan"}.get(tool, ""))
+
+
 def _ended(call: Call, payload: Json) -> CallEnded:
     ended = CallEnded(call, "ok", duration_ms=payload.get("duration_ms"))
     response = mapping(payload.get("tool_response"))
@@ -343,7 +360,8 @@ def _ended(call: Call, payload: Json) -> CallEnded:
 def _read_shell_result(ended: CallEnded, response: Json) -> None:
     """There is no field for the exit status. Success means 0 only if nothing qualifies it."""
     ended.output = "\n".join(filter(None, (response.get("stdout"), response.get("stderr"))))
-    if response.get("persistedOutputPath"):
+    if path := response.get("persistedOutputPath"):
+        ended.printed = tail_of(path) or ended.output
         ended.output = ended.output[:_PREVIEW].rpartition("\n")[0]
     if response.get("interrupted"):
         ended.outcome, ended.failure = "failed", "interrupted"

@@ -74,7 +74,19 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
     if event in ("Stop", "SessionEnd"):
-        _end_turn(stores, session, may_wait=event == "Stop")
+        may_speak = event == "Stop" and not payload.get("stop_hook_active")
+        speaker = home if may_speak and home and _speaks(home) else None
+        _end_turn(stores - {speaker}, session, may_wait=event == "Stop")
+        if speaker:
+            from lsp_recorder.capture.programs import work
+
+            os.write(1, work("before-stop", speaker, agent, session)[1])
+
+
+def _speaks(store: str) -> bool:
+    """A rough look, to spare everyone else the worker. Only the user's own file can opt in."""
+    rows = (row.partition("#")[0] for row in layout.read_text(f"{store}/settings.toml").split("\n"))
+    return any("remind" in row or ("tell_agent" in row and "true" in row) for row in rows)
 
 
 def _paths_in(command: str, cwd: str) -> list[str]:

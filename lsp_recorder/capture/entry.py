@@ -3,7 +3,7 @@
 import os
 import sys
 
-GIT_HOOKS = ("prepare-commit-msg", "post-commit", "post-rewrite", "pre-push")
+GIT_HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite", "pre-push")
 
 
 def run(arguments: list[str], home: str | None = None) -> None:

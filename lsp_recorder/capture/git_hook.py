@@ -8,6 +8,7 @@ from lsp_recorder.capture import inbox, layout, programs
 from lsp_recorder.capture.watch import Watch, file_clock
 
 SOURCE_FILE = "lsp-recorder-source"  # in the git dir; prepare-commit-msg leaves it for us
+HOLD = 77  # the one exit status that a hook passes on to git
 _WAITED_FOR = 8  # rewritten commits; the notes of a longer rebase follow in the background
 
 
@@ -19,9 +20,22 @@ def on_git_hook(name: str, arguments: list[str]) -> int:
         _after_commit(worktree)
     elif name == "post-rewrite":
         _after_rewrite(worktree, arguments[0])
+    elif name.endswith("commit-msg"):
+        return _before_commit(worktree, name, arguments)
     elif name == "pre-push" and (updates := sys.stdin.read().strip()):
         programs.work("sync", worktree.store, arguments[0], updates[:50_000])
     return 0
+
+
+def _before_commit(worktree: layout.Worktree, hook: str, arguments: list[str]) -> int:
+    _tell_sessions(worktree, time.time())
+    if not _has_new_input(worktree.store) and not layout.names_in(f"{worktree.store}/waiting"):
+        return 0
+    index = os.path.abspath(os.environ.get("GIT_INDEX_FILE") or f"{worktree.git_dir}/index")
+    message = os.path.abspath(arguments[0])
+    said = programs.work("before-commit", worktree.store, hook, index, message, *arguments[1:])[1]
+    os.write(2, said)
+    return HOLD if said else 0
 
 
 def _after_commit(worktree: layout.Worktree) -> None:

@@ -32,6 +32,7 @@ class Watch:
         self._path = f"{worktree.store}/sessions/{layout.file_name(session)}/watch.{worktree.name}"
         self._head: str | None = None
         self._known: dict[str, tuple[tuple[int, ...] | None, str | None]] = {}
+        self._dirty: dict[str, str | None] | None = None
         self._files: dict[str, str | None] = {}
         self._changes: list[tuple[str, str | None, str | None, float, str]] = []
         self._commits: list[tuple[str, float, str | None]] = []
@@ -64,6 +65,7 @@ class Watch:
             "files": self._files,
             "changes": self._changes,
             "commits": [] if os.path.isdir(rebasing) else self._commits,
+            "dirty": self._dirty,
             "overflow": len(self._changes) > MAX_CHANGES,
         }
 
@@ -87,6 +89,8 @@ class Watch:
             self._compare(path, in_head, DIRTY)
         for path in self._known.keys() - dirty.keys():
             self._compare(path, UNKNOWN, CLEAN)
+        if len(dirty) <= MAX_CHANGES:
+            self._dirty = {path: self._known[path][1] for path in dirty}
 
     def _scan_commits(self) -> None:
         """A command that edits and commits leaves nothing for `git status` to show."""

@@ -26,8 +26,14 @@ from lsp_recorder.store.store import team_settings
 @click.option(
     "--sync-on-push/--no-sync-on-push", default=None, help="Send records after each push."
 )
+@click.option("--trailers/--no-trailers", default=None, help="Add trailers to commit messages.")
+@click.option(
+    "--evidence-gate",
+    type=click.Choice(["off", "remind", "require"]),
+    help="Ask the agent for six answers about each change.",
+)
 @click.option("--team", is_flag=True, help=f"Also write {TEAM_FILE}, for you to commit.")
-def init(agents: tuple[str, ...], team: bool, **choices: bool | None) -> None:
+def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> None:
     """Connect this repository's agents, language servers and git.
 
     It changes no tracked file, and can be run again at any time.

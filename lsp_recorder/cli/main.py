@@ -11,7 +11,7 @@ GROUPS = {
     "Start here": ("init", "report"),
     "Look": ("status", "sessions", "log", "demo"),
     "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
-    "Called by agents and git": ("proxy", "hook"),
+    "Called by agents and git": ("annotate", "proxy", "hook"),
 }
 
 

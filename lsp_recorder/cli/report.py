@@ -7,31 +7,70 @@ from lsp_recorder.cli.output import (
     emit,
     format_option,
     output_option,
+    say,
     terminal_width,
 )
+from lsp_recorder.model.base import RecorderError, stable_id
+from lsp_recorder.model.record import Record
+from lsp_recorder.record.compose import for_export
+from lsp_recorder.record.pending import waiting_record
+from lsp_recorder.record.read import records_of
 from lsp_recorder.record.select import record_for
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json
 from lsp_recorder.render.markdown import as_markdown
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
+from lsp_recorder.review.evidence import judge
 
 
 @click.command()
 @click.argument("name", required=False, metavar="[SESSION|COMMIT|RANGE]")
 @click.option("--steps", is_flag=True, help="Add the whole timeline.")
-@format_option("markdown")
+@format_option("markdown", "commit-message", "session", "agent-trace")
 @output_option()
 def report(name: str | None, steps: bool, form: str, output: Path | None) -> None:
     """Show what the agent was asked, looked up, ran and changed.
 
-    With no argument, it shows the latest session, committed or not.
+    With no argument, it shows the latest session, committed or not. The format commit-message is
+    for all uncommitted work, and session writes .sessions/DATE-TITLE.md.
     """
-    record = record_for(current_workspace(), name)
+    workspace = current_workspace()
+    if form == "commit-message" and name is None:
+        record = waiting_record(
+            workspace, [path.name for path in workspace.store.entries("waiting")]
+        )
+    else:
+        record = judge(workspace, record_for(workspace, name))
     if form == "json":
-        return emit(dumps(report_json(record)), output)
-    outline = summary_of(record)
-    if steps:
-        outline.sections.append(timeline_of(record))
-    width = None if output or steps else terminal_width()
-    return emit(as_markdown(outline) if form == "markdown" else as_text(outline, width), output)
+        emit(dumps(report_json(record)), output)
+    elif form == "commit-message":
+        emit(exports.commit_message(for_export(workspace, record)), output)
+    elif form == "session":
+        _export_session(workspace, judge(workspace, for_export(workspace, record)), output)
+    elif form == "agent-trace":
+        if not record.commits:
+            raise RecorderError(
+                "Agent Trace is about a commit's lines. Commit first, or name a commit."
+            )
+        emit(exports.agent_trace(records_of(workspace, [c.id for c in record.commits])), output)
+    else:
+        outline = summary_of(record, in_full=steps)
+        outline.sections += [timeline_of(record)] if steps else []
+        width = None if output or steps else terminal_width()
+        emit(as_markdown(outline) if form == "markdown" else as_text(outline, width), output)
+
+
+def _export_session(workspace: Workspace, record: Record, output: Path | None) -> None:
+    if not record.sessions:
+        raise RecorderError("There is no session to export. See `lsp-recorder sessions`.")
+    if output is None:
+        session = record.sessions[0].id
+        output = workspace.repo.root / ".sessions" / exports.session_file_name(record)
+        if output.exists() and session[:8] not in output.read_text("utf-8"):
+            output = output.with_stem(f"{output.stem}-{stable_id(session)[:6]}")
+        output.parent.mkdir(exist_ok=True)
+    emit(exports.session_markdown(record), output)
+    say(f"Wrote {output}")

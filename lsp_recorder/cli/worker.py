@@ -67,16 +67,23 @@ def sync(store: str, remote: str, updates: str | None = None) -> None:
     on_push.sync_after_push(store, remote, updates)
 
 
+_JOBS: dict[str, Callable[..., None]] = {
+    "decode": decode,
+    "settle": settle,
+    "rest": rest,
+    "sync": sync,
+}
+
+
 def main(job: str, place: str, *arguments: str) -> None:
     store = str(Path(place).parents[1]) if job == "decode" else place
-    jobs: dict[str, Callable[..., None]] = {
-        "decode": decode,
-        "settle": settle,
-        "rest": rest,
-        "sync": sync,
-    }
     try:
-        jobs[job](place, *arguments)
+        if job.startswith("before-"):
+            from lsp_recorder.cli import speak
+
+            getattr(speak, job.replace("-", "_"))(place, *arguments)
+        else:
+            _JOBS[job](place, *arguments)
     except Exception as error:
         if os.path.isdir(store):
             layout.note_miss(store, f"{job}: {error}")

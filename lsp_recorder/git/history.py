@@ -81,6 +81,14 @@ def differences(repo: Repo, pairs: list[tuple[str, str]]) -> list[list[FileChang
     return list(_parse(iter(output.split("\0")[:-1])))
 
 
+def staged_changes(repo: Repo, index: str) -> list[FileChange]:
+    base = repo.commit_id("HEAD") or repo.ask("hash-object", "-t", "tree", "--stdin")
+    output = repo.run(
+        "diff-index", "--cached", "-z", "-M", "--raw", base, env={"GIT_INDEX_FILE": index}
+    )
+    return next(_parse(iter(["staged", *output.split("\0")[:-1]])))
+
+
 def _own_changes(repo: Repo, info: CommitInfo, changes: list[FileChange]) -> list[FileChange]:
     """A merge's own changes are the files that differ from every parent."""
     if len(info.parents) < 2:

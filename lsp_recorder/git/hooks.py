@@ -10,6 +10,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from lsp_recorder.capture.git_hook import HOLD
 from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git.repo import Repo
 
@@ -34,7 +35,9 @@ def line(name: str) -> str:
 
 
 def block(name: str) -> str:
-    run = f"{line(name)} || :"
+    run = f"{line(name)} || " + (
+        f"[ $? != {HOLD} ] || exit 1" if name == "prepare-commit-msg" else ":"
+    )
     if name in _WITH_INPUT:
         run = (
             "lsp_recorder_input=$(cat)\n"

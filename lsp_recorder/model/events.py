@@ -35,6 +35,7 @@ class CallEnded:
     background: bool = False
     duration_ms: int | None = None
     output: str = ""  # what the agent was shown
+    printed: str = ""  # all of it, if that is more
     lines: Ranges | None = None  # of a read
     shown: list[tuple[str, int, int | None]] = field(default_factory=list)  # of a lookup
     child: str | None = None

@@ -6,8 +6,20 @@ from typing import Literal, TypeVar
 from pydantic import Field
 
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.gate import QUESTIONS, Standing
 from lsp_recorder.model.places import Diagnostic
-from lsp_recorder.model.steps import Diagnostics, Lookup, Prompt, Step, Tokens, Tool, Usage
+from lsp_recorder.model.steps import (
+    Annotation,
+    Diagnostics,
+    Lookup,
+    Prompt,
+    Step,
+    Tokens,
+    Tool,
+    Usage,
+    Verdict,
+)
 
 Privacy = Literal["minimal", "standard", "transcript"]
 Kind = TypeVar("Kind", bound=Step)
@@ -51,6 +63,7 @@ class Commit:
     subject: str
     files: list[ChangedFile]
     recorded: bool = False
+    time: float = 0
 
 
 @dataclass
@@ -61,12 +74,30 @@ class Record:
     unexplained: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     of_session: bool = False
+    findings: list[Finding] = field(default_factory=list)
+    standing: dict[str, Standing] = field(default_factory=dict)  # of the gate's answers
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]
 
     def requests(self) -> list[Prompt]:
         return [prompt for prompt in self.of(Prompt) if prompt.origin == "user"]
+
+    def summary(self) -> str | None:
+        return next((said.summary for said in reversed(self.of(Annotation)) if said.summary), None)
+
+    def subjects(self) -> list[str]:
+        return next((said.subjects for said in reversed(self.of(Annotation)) if said.subjects), [])
+
+    def answers(self) -> dict[str, tuple[Annotation, str | None]]:
+        """The last answer to each of the gate's questions."""
+        given = {
+            key: (said, text) for said in self.of(Annotation) for key, text in said.answers.items()
+        }
+        return {key: given[key] for key in QUESTIONS if key in given}
+
+    def verdicts(self) -> list[Verdict]:
+        return list({(each.reviewer, each.by): each for each in self.of(Verdict)}.values())
 
     def files_read(self) -> list[str]:
         return sorted({span.path for tool in self.of(Tool) for span in tool.reads})
@@ -104,7 +135,7 @@ class Record:
         reached: dict[str, float] = {}
         roots = {session.id: session.parent or session.id for session in self.sessions}
         for step in self.steps:
-            if step.kind in ("diagnostics", "gap", "seen"):
+            if step.kind not in ("prompt", "tool", "lookup", "statement"):
                 continue
             root = roots.get(step.session, step.session)
             begins_turn = isinstance(step, Prompt) and step.session == root

@@ -1,13 +1,15 @@
 """Settings, and how far a team's file is trusted."""
 
 import re
+import shlex
 import tomllib
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
 from lsp_recorder.model.base import Json, Model, RecorderError
 from lsp_recorder.model.record import Privacy
+from lsp_recorder.model.steps import Category
 
 TEAM_FILE = ".lsp-recorder.toml"
 _OPENNESS: tuple[Privacy, ...] = get_args(Privacy)
@@ -21,6 +23,13 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _splits(command: str) -> str:
+    if not shlex.split(command):
+        raise ValueError("a command cannot be empty")
+    return command
+
+
+Command = Annotated[str, AfterValidator(_splits)]
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Patterns = Annotated[list[Annotated[str, AfterValidator(_compiles)]], OneOrMany]
 
@@ -31,6 +40,9 @@ class Settings(Model):
     privacy: Privacy = "standard"
     redact: Patterns = []
     hint: bool = True
+    checks: dict[Category, Annotated[list[Command], OneOrMany]] = {}
+    evidence_gate: Literal["off", "remind", "require"] = "off"
+    trailers: bool = False
     sync_on_push: bool = False
     keep_days: NonNegativeInt = 30
     max_store_mb: NonNegativeInt = 500
@@ -54,7 +66,12 @@ def combine(team: Settings, local: Settings) -> Settings:
     """The user's settings, over those of the team's that need no consent."""
     offered = proposals(team, Settings())
     trusted = {key: value for key, value in _chosen(team).items() if key not in offered}
-    return Settings(**{**trusted, **_chosen(local), "redact": team.redact + local.redact})
+    checks = {
+        key: team.checks.get(key, []) + local.checks.get(key, [])
+        for key in team.checks | local.checks
+    }
+    both = {"redact": team.redact + local.redact, "checks": checks}
+    return Settings(**{**trusted, **_chosen(local), **both})
 
 
 def proposals(team: Settings, local: Settings) -> Json:
@@ -72,7 +89,7 @@ def proposals(team: Settings, local: Settings) -> Json:
 def _only_tightens(key: str, team: Settings) -> bool:
     if key == "privacy":
         return _OPENNESS.index(team.privacy) < _OPENNESS.index(Settings().privacy)
-    return key in ("redact", "hint")
+    return key in ("redact", "hint", "checks")  # checks are recognised, never run
 
 
 def _chosen(settings: Settings) -> Json:

@@ -1,6 +1,6 @@
 """The things that happen in a session."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Annotated, ClassVar, Literal
 
@@ -11,6 +11,8 @@ from lsp_recorder.model.places import Diagnostic, Edit, Location, Place, Span
 
 Outcome = Literal["ok", "failed", "unknown"]
 Action = Literal["read", "search", "edit", "shell", "lookup", "skill", "agent", "other"]
+Category = Literal["test", "lint", "typecheck", "build"]
+Topic = Literal["hold", "reminder", "findings"]
 Failure = Literal[
     "exit_nonzero", "timeout", "interrupted", "not_found", "syntax_error", "denied", "other"
 ]
@@ -27,6 +29,17 @@ class BaseStep(Model):
 
     def places(self) -> Iterator[Place]:
         return iter(())
+
+    def rewrite(self, change: Callable[[str], str | None]) -> None:
+        """Put each piece of free text through `change`. None removes it."""
+        for name in self.free_text:
+            value = getattr(self, name)
+            if isinstance(value, list):
+                setattr(self, name, [new for new in map(change, value) if new])
+            elif isinstance(value, dict):
+                setattr(self, name, {key: text and change(text) for key, text in value.items()})
+            elif value:
+                setattr(self, name, change(value))
 
 
 class Prompt(BaseStep):
@@ -154,6 +167,92 @@ class Statement(BaseStep):
     text: str | None = None
 
 
+class Check(BaseStep):
+    """A run of tests, a linter, a type checker or a build. Its output is not kept."""
+
+    free_text = ("filter", "failing")
+
+    kind: Literal["check"] = "check"
+    name: str
+    category: Category
+    runner: str | None = Field(default=None, description="The test tool that printed the counts")
+    call: str | None = Field(default=None, description="The tool step that ran it")
+    scope: list[str] = Field(default=[""], description="The paths it ran on; empty text is all")
+    filter: str | None = None
+    outcome: Outcome = "unknown"
+    reason: Literal["timeout", "background", "no-tests", "hidden"] | None = None
+    passed: int | None = None
+    failed: int | None = None
+    skipped: int | None = None
+    failing: list[str] = []
+    state: str | None = Field(default=None, description="Equal for runs on the same files")
+    on_other_files: bool = Field(default=False, description="Git swapped the files, as by a stash")
+    head: str | None = Field(default=None, description="The commit that was checked out")
+    files: dict[str, str | None] = Field(default={}, description="Journals only: what differed")
+    differs: list[str] = Field(default=[], description="Files that the commit has in another state")
+
+    @property
+    def is_test_run(self) -> bool:
+        ran = self.reason in (None, "hidden") and not self.on_other_files
+        return self.category == "test" and ran
+
+    def describe(self) -> str:
+        counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
+        tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+        result = _RESULTS[self.reason or self.outcome]
+        names = (
+            f" ({', '.join(self.failing[:3])}{', …' * (len(self.failing) > 3)})"
+            if self.failing
+            else ""
+        )
+        label = " ".join(filter(None, [self.name, *self.scope[:2], self.filter]))
+        return f"{label} {result}" + (f": {tally}" if tally else "") + names
+
+
+_RESULTS = {
+    "ok": "passed",
+    "failed": "failed",
+    "unknown": "has no known result",
+    "hidden": "has no known result",
+    "timeout": "timed out",
+    "background": "went to the background",
+    "no-tests": "ran no test",
+}
+
+
+class Annotation(BaseStep):
+    """Stated through `annotate`."""
+
+    free_text = ("summary", "subjects", "answers")
+
+    kind: Literal["annotation"] = "annotation"
+    by: Literal["agent", "person"] = "agent"
+    summary: str | None = None
+    subjects: list[str] = []
+    answers: dict[str, str | None] = Field(default={}, description="Null if given but not shared")
+
+
+class Verdict(BaseStep):
+    free_text = ("note",)
+
+    kind: Literal["verdict"] = "verdict"
+    by: Literal["agent", "person"] = "agent"
+    reviewer: str
+    verdict: str
+    note: str | None = None
+    child: str | None = Field(default=None, description="The reviewing subagent's session")
+
+
+class Told(BaseStep):
+    """What we said to the agent."""
+
+    free_text = ("text",)
+
+    kind: Literal["told"] = "told"
+    topic: Topic
+    text: str | None = None
+
+
 class Message(BaseStep):
     """A turn of the conversation, as Markdown. Only the transcript note holds these."""
 
@@ -201,7 +300,21 @@ class Mark(BaseStep):
 
 
 Step = Annotated[
-    Prompt | Tool | Lookup | Diagnostics | Usage | Statement | Message | Seen | Gap | Change | Mark,
+    Prompt
+    | Tool
+    | Lookup
+    | Diagnostics
+    | Usage
+    | Check
+    | Statement
+    | Annotation
+    | Verdict
+    | Told
+    | Message
+    | Seen
+    | Gap
+    | Change
+    | Mark,
     Field(discriminator="kind"),
 ]
 

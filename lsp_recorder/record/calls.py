@@ -9,7 +9,8 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import Call, CallEnded
 from lsp_recorder.model.places import Edit, Location, Span
 from lsp_recorder.model.ranges import Ranges, from_lines, joined
-from lsp_recorder.model.steps import Lookup, Tool
+from lsp_recorder.model.steps import Check, Lookup, Tool
+from lsp_recorder.record.checks.runs import ShellCall
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.naming import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.raw import FileChanged, History, RawEvent, View
@@ -91,6 +92,14 @@ class Calls:
         elif call.action == "search":
             search = Search(call.pattern or "", call.cwd, [call.path] if call.path else [])
             self._shown(step, [], [search], Output(ended.output), opened, event)
+
+    def checks(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> list[Check]:
+        if ended.call.command is None or not isinstance(opened.step, Tool):
+            return []
+        call = ShellCall(
+            _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
+        )
+        return call.checks(self.workspace.journal_settings.checks)
 
     def _shown(
         self,

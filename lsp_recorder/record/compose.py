@@ -1,11 +1,14 @@
 """Makes one session's share of a commit's record."""
 
+from dataclasses import replace
+
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step
 from lsp_recorder.record.linemap import LineMap
 from lsp_recorder.record.lives import judge_lives
-from lsp_recorder.record.merge import Timeline
+from lsp_recorder.record.merge import Timeline, load_timeline
 from lsp_recorder.record.privacy import shareable
 from lsp_recorder.record.window import Turns, steps_for
 from lsp_recorder.record.workspace import Workspace
@@ -22,7 +25,7 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
         if not (step.after_commit and isinstance(step, Diagnostics) and not line_map.has_text(step))
     ]
     judge_lives(steps, line_map.has_text)
-    line_map.map_steps(steps)
+    line_map.map_steps(steps, sorted({path for link in links for path in link.files}))
     return steps
 
 
@@ -59,3 +62,21 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     )
     active = {step.session for step in steps} - {root.id}
     return [root, *(timeline.sessions[name] for name in sorted(active)), *shared]
+
+
+def for_export(workspace: Workspace, record: Record) -> Record:
+    """A record with no more in it than a note could hold: an export is meant to be shared."""
+    spanning = {}
+    for root in (session for session in record.sessions if not session.parent):
+        timeline = load_timeline(workspace, workspace.store.session(root.id))
+        turns = Turns(timeline)
+        spanning |= {step.id: turns.at(step.time) in turns.spanning for step in timeline.steps}
+    paths = {p.path for step in record.steps for p in step.places() if not p.is_outside}
+    level, ignored = workspace.settings.privacy, workspace.repo.ignored(paths)
+    copies = [step.model_copy(deep=True) for step in record.steps]
+    steps = [
+        s
+        for s in copies
+        if shareable(s, level, spanning.get(s.id, False), ignored, workspace.redactor)
+    ]
+    return replace(record, steps=steps, findings=[])

@@ -163,6 +163,8 @@ class _Digest:
                 if opened := running.pop(call.id, None):
                     self._calls.end(opened, event, raw)
                     self._keep(opened.step)
+                    for check in self._calls.checks(opened, event, raw):
+                        self._step(check)
             case CallRefused():
                 self._refused(event)
             case Boundary(session):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
-from lsp_recorder.model.steps import Diagnostics, Seen, Step
+from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -28,17 +28,27 @@ class LineMap:
         diff = self._texts.diff(step.blob, target) if step.blob and target else None
         return diff is not None and not diff.hunks
 
-    def map_steps(self, steps: list[Step]) -> None:
-        """From the texts as they were seen."""
+    def map_steps(self, steps: list[Step], files: list[str]) -> None:
+        """From the texts as they were seen. `files` are those that hold the session's work."""
         for step in steps:
             step.commit = self._commit
             for place in step.places():
                 self._map_as_seen(place)
+            if isinstance(step, Check) and step.head:
+                step.differs = [path for path in files if not self._ran_on(step, path)]
             if isinstance(step, Seen):
                 step.read, step.search, step.lookup = map(
                     self._in_commit_lines, (step.read, step.search, step.lookup)
                 )
         self._name_blobs(steps)
+
+    def _ran_on(self, check: Check, path: str) -> bool:
+        then = (
+            check.files[path] if path in check.files else self._texts.blob_at(str(check.head), path)
+        )
+        now = self._texts.blob_at(self._commit, path)
+        diff = self._texts.diff(then, now) if then != now else None
+        return then == now or bool(diff and not diff.hunks)
 
     def remap(self, step: Step, old_commit: str) -> None:
         """From the lines of the commit that this one was made from. It needs no snapshot."""

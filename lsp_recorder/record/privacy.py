@@ -2,7 +2,17 @@
 
 from lsp_recorder.model.places import Diagnostic, Edit, Location
 from lsp_recorder.model.record import Privacy
-from lsp_recorder.model.steps import Diagnostics, Lookup, Message, Prompt, Statement, Step, Tool
+from lsp_recorder.model.steps import (
+    Annotation,
+    Check,
+    Diagnostics,
+    Lookup,
+    Message,
+    Prompt,
+    Statement,
+    Step,
+    Tool,
+)
 from lsp_recorder.record.redact import Redactor
 
 MAX_NOTED_RESULTS = 2000
@@ -23,9 +33,13 @@ def shareable(
         return False
     about = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
     edits_ignored = isinstance(step, Tool) and any(edit.path in ignored for edit in step.edits)
-    if wordless or about in ignored or edits_ignored:
-        for name in step.free_text:
-            setattr(step, name, None)
+    if isinstance(step, Annotation) and not spanning:
+        step.answers = dict.fromkeys(step.answers) if wordless else step.answers
+    elif wordless or about in ignored or edits_ignored:
+        step.rewrite(lambda _: None)
+    if isinstance(step, Check):
+        step.files = {}
+        step.scope = [part.partition("::")[0] for part in step.scope] if wordless else step.scope
     if isinstance(step, Lookup) and step.results and all(p.path in ignored for p in step.results):
         step.signature = None
     for place in step.places():

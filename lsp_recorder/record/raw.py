@@ -30,6 +30,7 @@ class View:
     changes: list[FileChanged]
     commits: list[tuple[str, float, str | None]]  # with its time, and the commit that it amends
     overflow: bool
+    dirty: dict[str, str | None] | None  # all that differs from HEAD, if the hook scanned
 
     def full(self, path: str) -> str:
         return f"{self.root}/{path}"

@@ -41,7 +41,9 @@ def record_of(note: Note, info: CommitInfo) -> Record:
         for c in info.changes
     ]
     explained = {path for session in sessions for path in session.files}
-    record = Record([Commit(info.id, info.subject, files, bool(sessions))], sessions, steps)
+    record = Record(
+        [Commit(info.id, info.subject, files, bool(sessions), info.time)], sessions, steps
+    )
     record.unexplained = (
         [file.path for file in files if file.path not in explained] if sessions else []
     )

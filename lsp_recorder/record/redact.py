@@ -44,16 +44,19 @@ _RULES = (
     r"(\bcurl\b[^\n|;&]{0,200}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:)[^\s\"']+",
     r"(\b(?:mysql\w{0,9}\b[^\n|;&]{0,200}? -p|(?:sshpass|login)\b[^\n|;&]{0,200}? -p ))[^\s-]\S*",
     rf"(?i)(--[\w-]{{0,30}}{_NAME} )(?:{_QUOTED}|[^\s\"'$-]\S*)",
-    rf"(?i)(\bset (?:\S{{0,200}}?{_NAME}\w{{0,30}}) (?:--body |-b )?)(?:{_QUOTED}|[^\s\"'$<-]\S{{5,}})",
+    rf"(?i)(\bset (?:\S{{0,200}}?{_NAME}\w{{0,30}}) (?:--body |-b )?)"
+    rf"(?:{_QUOTED}|[^\s\"'$<-]\S{{5,}})",
     r"(\bredis-cli\b[^\n|;&]{0,200}? -a |\bpass:)[^\s\"']+",
     r"(?i)(\b(?:password|identified by) )'[^'\n]{1,200}'",
-    r"(\becho )[^|\n]{1,500}(?=\|[^|\n]{0,200}(?:--password-stdin|--with-token|sudo -S|secret set))",
+    r"(\becho )[^|\n]{1,500}(?=\|[^|\n]{0,200}"
+    r"(?:--password-stdin|--with-token|sudo -S|secret set))",
     r"(?i)([?&](?:key|sig|signature|x-amz-signature|auth)=)[^\s&\"']{8,}",
     r"(_(?:KEY|PASS|AUTH|PAT)=)(?:" + _QUOTED + r"|[^\s\"'$;&|]\S*)",
 )
 _ASSIGNMENT = (
     rf"(?i)({_NAME}(?:[_-][a-z0-9_]{{1,30}})?\\?[\"']?(?:: ?str)?"
-    rf"(=|[ \t]{{0,9}}(?::=|=>|=|:)[ \t]{{0,9}}| is )\\?)({_QUOTED}|[^\s\"'=&,;)](?:\\[^\"'\n]|[^\s\"'&,;)])*)"
+    rf"(=|[ \t]{{0,9}}(?::=|=>|=|:)[ \t]{{0,9}}| is )\\?)"
+    rf"({_QUOTED}|[^\s\"'=&,;)](?:\\[^\"'\n]|[^\s\"'&,;)])*)"
 )
 _REFERENCE = re.compile(r"\"?\$(?:\w+|\{\w+\}|\(.*)\"?|<\w.*|None|True|False|null|true|false")
 _CALL = re.compile(r"[A-Za-z_][\w.]*[(\[].*")
@@ -108,9 +111,7 @@ class Redactor:
         return re.sub(_ASSIGNMENT, _hide_assigned, text)
 
     def step(self, step: Step) -> None:
-        for name in step.free_text:
-            if value := getattr(step, name):
-                setattr(step, name, self.text(value))
+        step.rewrite(self.text)
         for place in step.places():
             for name in ("name", "message"):
                 if value := getattr(place, name, None):

@@ -9,6 +9,7 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Span
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.steps import (
+    Check,
     Diagnostics,
     Gap,
     Lookup,
@@ -24,7 +25,15 @@ from lsp_recorder.record.lives import series_of
 from lsp_recorder.record.merge import Timeline
 from lsp_recorder.store.state import Link
 
-_CLOSING = ("statement", "usage", "message", "annotation")  # what the end of a turn adds to a note
+_CLOSING = (
+    "statement",
+    "usage",
+    "message",
+    "annotation",
+    "verdict",
+    "told",
+    "check",
+)  # what the end of a turn adds to a note
 
 
 class Turns:
@@ -69,6 +78,9 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     opens = min(window.opens for window in windows)
     closes = max(window.closes for window in windows)
     before = [step for step in steps if step.time <= opens and step.id not in chosen]
+    # The closing words may speak of a run from before this turn's previous commit.
+    runs = (s for s in before if isinstance(s, Check) and turns.at(s.time) == turns.at(closes))
+    chosen |= {run.id: run for run in {(run.name, *run.scope): run for run in runs}.values()}
     selected = [*chosen.values(), *_context(before, list(chosen.values()))]
     copies = [
         step.model_copy(deep=True, update={"after_commit": step.time > closes}) for step in selected

@@ -26,10 +26,13 @@ class Workspace:
         return self.store.settings(self.repo.root)
 
     @cached_property
-    def redactor(self) -> Redactor:
+    def journal_settings(self) -> Settings:
         """Journals are written even with broken settings. Notes are not, and get redacted again."""
         try:
-            patterns = self.settings.redact
+            return self.settings
         except RecorderError:
-            patterns = []
-        return Redactor(patterns, map(str, self.repo.checkouts))
+            return Settings()
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self.journal_settings.redact, map(str, self.repo.checkouts))

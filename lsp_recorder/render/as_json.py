@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from lsp_recorder.model.base import FORMAT, Json
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Gap, Lookup, Message, Prompt, Statement, Step
+from lsp_recorder.model.steps import Check, Gap, Lookup, Message, Prompt, Statement, Step
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
 
@@ -37,16 +37,28 @@ def report_json(record: Record) -> Json:
             "diagnostics": [item.model_dump() for item in record.diagnostics()],
             "steps": [step_json(step) for step in record.steps if not isinstance(step, Message)],
         },
-        "reasoning": {"statements": [step_json(step) for step in record.of(Statement)]},
-        "verification": {},
-        "findings": [],
+        "reasoning": {
+            "summary": record.summary(),
+            "subjects": record.subjects(),
+            "statements": [step_json(step) for step in record.of(Statement)],
+            "answered": len(record.answers()),
+            "answers": {
+                question: {"text": text, "by": step.by, "standing": record.standing.get(question)}
+                for question, (step, text) in record.answers().items()
+            },
+        },
+        "verification": {
+            "checks": [step_json(step) for step in record.of(Check)],
+            "verdicts": [step_json(step) for step in record.verdicts()],
+        },
+        "findings": [f.model_dump() for f in record.findings if not f.dismissed],
         "unexplained_files": record.unexplained,
         "gaps": list(dict.fromkeys([*record.notices, *(gap.reason for gap in record.of(Gap))])),
     }
 
 
 def step_json(step: Step) -> Json:
-    fields = step.model_dump(exclude={"edits": {"__all__": {"time", "worktree"}}})
+    fields = step.model_dump(exclude={"files": True, "edits": {"__all__": {"time", "worktree"}}})
     if isinstance(step, Lookup):
         fields["outcome"] = _OUTCOMES.get(step.status, "unknown")
     return {"kind": step.kind, **fields, "time": timestamp(step.time)}

@@ -7,15 +7,23 @@ from lsp_recorder.model.places import Location
 from lsp_recorder.model.record import ChangedFile, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Gap, Lookup, Tool
 from lsp_recorder.render import wording
+from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Section, clipped, counted, duration
 
 _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 
 
-def summary_of(record: Record) -> Outline:
-    sections = [_notices(record)]
+def summary_of(record: Record, in_full: bool = False) -> Outline:
+    sections = [findings_of(record, *((1000, 1000) if in_full else (4, 3))), _notices(record)]
     if record.sessions:
-        sections = [_asked(record), *_changed(record), _errors(record), _totals(record), *sections]
+        measured = [*_changed(record), _errors(record), checks_of(record), sections[0]]
+        sections = [
+            _asked(record),
+            *measured,
+            stated_of(record, in_full),
+            _totals(record),
+            sections[1],
+        ]
     return Outline(title_of(record), byline_of(record), sections)
 
 

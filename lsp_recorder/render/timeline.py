@@ -4,7 +4,20 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Diagnostics, Gap, Lookup, Prompt, Seen, Statement, Step, Tool
+from lsp_recorder.model.steps import (
+    Annotation,
+    Check,
+    Diagnostics,
+    Gap,
+    Lookup,
+    Prompt,
+    Seen,
+    Statement,
+    Step,
+    Told,
+    Tool,
+    Verdict,
+)
 from lsp_recorder.render import wording
 from lsp_recorder.render.outline import Code, Row, Section, counted, duration
 
@@ -50,6 +63,17 @@ def rows_of(step: Step) -> Iterator[Row]:
                 )
         case Statement():
             yield Row([f"said ({step.topic})  ", step.text or ""])
+        case Check():
+            yield Row(
+                [f"{step.category}  ", step.describe()],
+                tone="bad" if step.outcome == "failed" else "plain",
+            )
+        case Annotation():
+            yield Row(["stated  ", "; ".join(filter(None, [step.summary, *step.answers]))])
+        case Verdict():
+            yield Row([f"verdict  {step.reviewer}: {step.verdict}  ", step.note or ""])
+        case Told():
+            yield Row([f"told the agent ({step.topic})  ", step.text or ""])
         case Seen():
             files = sorted({span.path for span in step.places()})
             yield Row(["seen earlier in the session  ", Code(", ".join(files))], tone="faint")

@@ -13,7 +13,8 @@ from lsp_recorder.setup import launcher
 
 
 def needed_hooks(settings: Settings) -> list[str]:
-    return [name for name in GIT_HOOKS if name != "pre-push" or settings.sync_on_push]
+    optional = {"pre-push": settings.sync_on_push, "commit-msg": settings.trailers}
+    return [name for name in GIT_HOOKS if optional.get(name, True)]
 
 
 def install(repo: Repo, settings: Settings) -> Iterator[str]:

@@ -56,7 +56,12 @@ prepare-commit-msg)
     [ -f "$source" ] && exec cp "$source" "$g/{source_file}" 2>/dev/null
   done
   [ -f "$g/{source_file}" ] && rm -f "$g/{source_file}"
-  exit 0 ;;
+  [ -f "$d/settings.toml" ] && [ ! -f "$g/MERGE_HEAD" ] || exit 0
+  wanted="trailers.*true${{in_agent:+|evidence_gate.*require}}"
+  grep -Eq "^[^#]*($wanted)" "$d/settings.toml" || exit 0 ;;
+commit-msg)
+  # For a message that was typed in the editor, after prepare-commit-msg.
+  grep -q '^Session-Duration: ' "$2" && exit 0 ;;
 post-commit)
   for waiting in "$g/{source_file}" "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
     [ -e "$waiting" ] && break

@@ -25,6 +25,14 @@ _WRAPPERS = {
     "timeout": "-k -s",
     "xargs": "-n -I -P -d -L",
 }
+_CONTROL = (
+    "if_statement",
+    "for_statement",
+    "while_statement",
+    "case_statement",
+    "negated_command",
+    "function_definition",
+)
 _INTERPRETERS = ("python", "node", "ruby", "perl")
 _WRITES = re.compile(rb"write\w*\(|file=open")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -37,6 +45,7 @@ class Simple:
     writes: list[str] = field(default_factory=list)  # files that its output is redirected to
     stdin: str | None = None
     captured: bool = False  # inside $( ): the agent does not see its output
+    nested: bool = False  # inside a loop or condition, whose status is not its own
     then: str | None = None  # what joins its pipeline to the next: &&, ||, ; or &
 
     @property
@@ -111,12 +120,14 @@ class _Walk:
         elif kind == "file_redirect":
             self._redirect(node)
         else:
-            first_echo = len(self._echoes)
+            first, first_echo = len(self.pipelines), len(self._echoes)
             cwd, own_shell = self._cwd, kind in ("subshell", "command_substitution")
             for child in node.children:
                 self.visit(child, captured or kind.endswith("_substitution"))
             if own_shell:
                 self._cwd = cwd
+            for pipeline in self.pipelines[first:] if kind in _CONTROL else ():
+                pipeline[0].nested = True
             if kind in ("redirected_statement", "pipeline") and self._writes_file():
                 body = node.children[0]
                 # In `a && echo x > f` the grammar puts the redirect on the whole list.

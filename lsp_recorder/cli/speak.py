@@ -1,0 +1,37 @@
+"""The worker's jobs that may say something to the agent. Each is opt-in, and fails silently."""
+
+from pathlib import Path
+
+from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.record import gate
+from lsp_recorder.record.pending import staged_record
+from lsp_recorder.record.read import combined, records_of
+from lsp_recorder.record.settle import settled
+from lsp_recorder.record.trailers import add_trailers
+from lsp_recorder.record.workspace import Workspace
+
+
+def before_commit(store: str, hook: str, index: str, message: str, *source: str) -> None:
+    """Printing holds the commit back."""
+    workspace = Workspace(Repo.of_store(store))
+    settings = workspace.settings
+    with settled(workspace):
+        record = staged_record(workspace, index)
+        gated = settings.evidence_gate == "require" and hook == "prepare-commit-msg"
+        if text := gated and gate.hold(workspace, record):
+            print(text)
+            return
+    if settings.trailers and record.sessions:
+        amended = workspace.repo.commit_id("HEAD") if source == ("commit", "HEAD") else None
+        earlier = records_of(workspace, [amended]) if amended else []
+        add_trailers(workspace.repo, Path(message), combined([*earlier, record]))
+
+
+def before_stop(store: str, agent: str, session: str) -> None:
+    workspace = Workspace(Repo.of_store(store))
+    with settled(workspace):
+        asks = workspace.settings.evidence_gate == "remind"
+        texts = [gate.reminder(workspace, session) if asks else None]
+    if any(texts):
+        print(ADAPTERS[agent].keep_going("\n\n".join(filter(None, texts))))

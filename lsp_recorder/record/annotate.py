@@ -1,0 +1,196 @@
+"""Adds what an agent or a person states to a session's journal, or to a commit's note."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from lsp_recorder.capture.git_hook import calling_sessions
+from lsp_recorder.git.history import describe
+from lsp_recorder.git.notes import Notes
+from lsp_recorder.model.base import Json, RecorderError, stable_id
+from lsp_recorder.model.gate import QUESTIONS
+from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.steps import Annotation, Prompt, Step, Verdict
+from lsp_recorder.record.attach import Attacher
+from lsp_recorder.record.merge import Timeline
+from lsp_recorder.record.privacy import shareable
+from lsp_recorder.record.read import record_of
+from lsp_recorder.record.redact import Redactor
+from lsp_recorder.record.select import session_named
+from lsp_recorder.record.settle import settled
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.write import Draft, change_notes
+from lsp_recorder.store.journal import HOOKS
+
+PERSON = "person"  # stands in for a session where a commit has none
+MAX_SUMMARY, MAX_ANSWER, MAX_WORD, MAX_SUBJECTS, MAX_VERDICTS = 200, 500, 40, 5, 10
+KEYS = ("summary", "subjects", *QUESTIONS, "verdicts")
+
+
+@dataclass
+class Stated:
+    """What was given, cut to size. Nothing is refused for its length."""
+
+    annotation: Annotation
+    verdicts: list[Verdict] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)  # on what was trimmed or left out
+
+    def steps(self) -> list[Step]:
+        said = self.annotation
+        return [*([said] if said.summary or said.subjects or said.answers else []), *self.verdicts]
+
+
+def read_stated(given: Json, redactor: Redactor) -> Stated:
+    now = time.time()
+    stated = Stated(Annotation(id=stable_id("annotation", now), session="", time=now))
+
+    def text(name: str, value: Any, limit: int) -> str | None:
+        whole = " ".join(_words(value).split())
+        kept = redactor.trimmed(whole, limit)
+        if len(kept) == limit and kept.endswith("…"):
+            stated.remarks.append(f"Trimmed {name} to {limit} characters: {kept}")
+        return kept or None
+
+    given = {key.replace("-", "_"): value for key, value in given.items()}
+    given |= nested if isinstance(nested := given.pop("answers", None), dict) else {}
+    said = stated.annotation
+    said.summary = text("the summary", given.get("summary"), MAX_SUMMARY)
+    words = (
+        text("a subject", word.lower(), MAX_WORD)
+        for word in re.split("[,;]", _words(given.get("subjects")))
+    )
+    subjects = list(dict.fromkeys(word for word in words if word))
+    said.subjects = subjects[:MAX_SUBJECTS]
+    if subjects[MAX_SUBJECTS:]:
+        stated.remarks.append(f"Kept the first {MAX_SUBJECTS} subjects: {', '.join(said.subjects)}")
+    said.answers = {
+        key: kept for key in QUESTIONS if (kept := text(key, given.get(key), MAX_ANSWER))
+    }
+    verdicts = given.get("verdicts") or []
+    verdicts = verdicts if isinstance(verdicts, list) else [verdicts]
+    for number, entry in enumerate(verdicts[:MAX_VERDICTS]):
+        if not isinstance(entry, dict) or not entry.get("reviewer") or not entry.get("verdict"):
+            raise RecorderError(
+                "A verdict needs a reviewer and a verdict, as in: --reviewer security --verdict pass"
+            )
+        stated.verdicts.append(
+            Verdict(
+                id=stable_id("verdict", now, number),
+                session="",
+                time=now + number / 1e5,
+                reviewer=text("a reviewer", entry["reviewer"], MAX_WORD) or "",
+                verdict=text("a verdict", entry["verdict"], MAX_WORD) or "",
+                note=text("a note", entry.get("note"), MAX_ANSWER),
+            )
+        )
+    if verdicts[MAX_VERDICTS:]:
+        stated.remarks.append(f"Kept the first {MAX_VERDICTS} verdicts.")
+    if unknown := [key for key in given if key not in KEYS]:
+        stated.remarks.append(
+            f"Left out {', '.join(unknown)[:200]}. The keys are: {', '.join(KEYS)}."
+        )
+    return stated
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        return ": ".join(map(_words, value.values()))
+    if isinstance(value, list | tuple):
+        return "; ".join(map(_words, value))
+    return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+def annotate_session(workspace: Workspace, stated: Stated, name: str | None) -> Timeline:
+    with settled(workspace):
+        calling = calling_sessions(str(workspace.store.path))
+        timeline = Attacher(workspace).timeline(_folder(workspace, name, calling))
+        _sign(stated, timeline.root.id, timeline if calling else None)
+        timeline.folder.append(HOOKS, stated.steps())
+        attacher = Attacher(workspace)
+        timeline = attacher.timeline(timeline.folder.name)
+        attacher.complete(timeline, stated.annotation.time)
+    return timeline
+
+
+def annotate_commit(workspace: Workspace, stated: Stated, commit: str) -> None:
+    with settled(workspace):
+        calling = calling_sessions(str(workspace.store.path))
+        timeline = (
+            Attacher(workspace).timeline(workspace.store.session(calling[0]).name)
+            if calling
+            else None
+        )
+        _sign(stated, "", timeline)
+        add_to_commit(workspace, stated.steps(), commit, timeline)
+
+
+def add_to_commit(
+    workspace: Workspace, steps: list[Step], commit: str, timeline: Timeline | None = None
+) -> None:
+    """Call this with the store's lock held."""
+
+    def change(draft: Draft, _: Notes) -> None:
+        known = {session.id: session for session in record_of(draft.process, draft.info).sessions}
+        host = next((name for name, session in known.items() if not session.parent), None)
+        if host is None:
+            host = stable_id(PERSON, commit)
+            draft.put(Linked(id=host, agent=PERSON, reason="annotated by hand"))
+        for step in steps:
+            step.session = step.session if step.session in known else host
+            step.commit, step.after_commit = commit, True
+            if shareable(step, workspace.settings.privacy, False, set(), workspace.redactor):
+                draft.put(step)
+
+    change_notes(workspace, list(describe(workspace.repo, [commit]).values()), change)
+
+
+def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:
+    if name:
+        return session_named(workspace, name).name
+    if calling:
+        return workspace.store.session(calling[0]).name
+    waiting = {path.name for path in workspace.store.entries("waiting")}
+    if latest := next((f.name for f in workspace.store.sessions() if f.name in waiting), None):
+        return latest
+    raise RecorderError(
+        "No session is running here or has uncommitted work. Say what to add to: --commit HEAD, or --session ID."
+    )
+
+
+def _sign(stated: Stated, session: str, timeline: Timeline | None) -> None:
+    """A subagent's environment does not name it, but the call that is running this command does."""
+    running = [call.step for call in timeline.state.open.values()] if timeline else []
+    callers = {call.session: getattr(call, "command", None) or "" for call in running}
+    callers = {
+        name: command for name, command in callers.items() if "annotate" in command
+    } or callers
+    for step in (stated.annotation, *stated.verdicts):
+        word = step.reviewer if isinstance(step, Verdict) else ""
+        possible = [name for name, command in callers.items() if word in command] or list(callers)
+        step.session = (
+            possible[0]
+            if len(possible) == 1
+            else timeline.root.id
+            if timeline and not session
+            else session
+        )
+        step.by = "agent" if running else "person"
+        if timeline and isinstance(step, Verdict):
+            is_child = step.session != timeline.root.id
+            step.child = step.session if is_child else _reviewer_named(step.reviewer, timeline)
+
+
+def _reviewer_named(reviewer: str, timeline: Timeline) -> str | None:
+    """The one subagent whose type, or else whose brief, names this reviewer."""
+    by_role = {s.id: s.role or "" for s in timeline.sessions.values() if s.parent}
+    briefs = {
+        s.session: s.text or ""
+        for s in timeline.steps
+        if isinstance(s, Prompt) and s.origin == "agent"
+    }
+    for texts in (by_role, briefs):
+        found = [name for name, text in texts.items() if reviewer.lower() in text.lower()]
+        if len(found) == 1:
+            return found[0]
+    return None

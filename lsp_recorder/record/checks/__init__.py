@@ -1,0 +1,1 @@
+"""Tests, linters, type checkers and builds among the agent's commands."""

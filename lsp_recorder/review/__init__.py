@@ -1,0 +1,1 @@
+"""Findings, replay and blame."""
