@@ -196,7 +196,7 @@ def _write_plugin(setup: Setup, market: str) -> None:
     launcher = shlex.quote(str(setup.launcher))
     # The guard keeps a deleted store from showing up as a hook error in every turn.
     command = f"set -- hook claude-code; [ ! -r {launcher} ] || . {launcher}"
-    record = {"type": "command", "command": command, "timeout": 30}
+    record = {"type": "command", "command": command, "timeout": 60}
     handlers: Json = {event: [{"hooks": [record]}] for event in _EVENTS}
     if setup.settings.hint and setup.servers:
         hint = {"type": "command", "command": f"echo {shlex.quote(HINT)}"}

@@ -32,6 +32,11 @@ from lsp_recorder.store.store import team_settings
     type=click.Choice(["off", "remind", "require"]),
     help="Ask the agent for six answers about each change.",
 )
+@click.option(
+    "--tell-agent/--no-tell-agent",
+    default=None,
+    help="Tell the agent of its unseen callers before it stops.",
+)
 @click.option("--team", is_flag=True, help=f"Also write {TEAM_FILE}, for you to commit.")
 def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> None:
     """Connect this repository's agents, language servers and git.

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 GROUPS = {
-    "Start here": ("init", "report"),
-    "Look": ("status", "sessions", "log", "demo"),
+    "Start here": ("init", "report", "review", "why"),
+    "Look": ("status", "sessions", "log", "replay", "demo"),
     "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
     "Called by agents and git": ("annotate", "proxy", "hook"),
 }

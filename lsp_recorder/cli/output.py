@@ -1,9 +1,12 @@
 """What the commands share: opening the repository, the format option, and printing."""
 
+import math
 import os
 import shutil
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,37 @@ def format_option(*others: str) -> Decorator:
 def output_option() -> Decorator:
     path = click.Path(dir_okay=False, path_type=Path)
     return click.option("-o", "--output", type=path, help="Write to this file.")
+
+
+def time_limit_option() -> Decorator:
+    return click.option(
+        "--time-limit",
+        default=600,
+        type=click.IntRange(1),
+        metavar="SECONDS",
+        help="The default is 600.",
+    )
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """On stderr: a spinner in a terminal, else a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("Starting") as status:
+            yield lambda text: status.update(Text(visible(text)))
+        return
+    last = -math.inf
+
+    def now_and_then(text: str) -> None:
+        nonlocal last
+        if time.monotonic() - last > 10:
+            last = time.monotonic()
+            say(f"{text} …", err=True)
+
+    yield now_and_then
 
 
 def current_workspace() -> Workspace:

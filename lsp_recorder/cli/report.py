@@ -24,12 +24,13 @@ from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.subject import Subject
 
 
 @click.command()
 @click.argument("name", required=False, metavar="[SESSION|COMMIT|RANGE]")
 @click.option("--steps", is_flag=True, help="Add the whole timeline.")
-@format_option("markdown", "commit-message", "session", "agent-trace")
+@format_option("markdown", "html", "commit-message", "session", "agent-trace")
 @output_option()
 def report(name: str | None, steps: bool, form: str, output: Path | None) -> None:
     """Show what the agent was asked, looked up, ran and changed.
@@ -46,6 +47,13 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
         record = judge(workspace, record_for(workspace, name))
     if form == "json":
         emit(dumps(report_json(record)), output)
+    elif form == "html":
+        from lsp_recorder.render.page import as_html
+
+        commits = [
+            commit.id for commit in record.commits if commit.id not in workspace.repo.shallow_edge()
+        ]
+        emit(as_html(record, Subject.of(workspace, commits) if commits else None), output)
     elif form == "commit-message":
         emit(exports.commit_message(for_export(workspace, record)), output)
     elif form == "session":

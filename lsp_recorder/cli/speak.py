@@ -33,5 +33,9 @@ def before_stop(store: str, agent: str, session: str) -> None:
     with settled(workspace):
         asks = workspace.settings.evidence_gate == "remind"
         texts = [gate.reminder(workspace, session) if asks else None]
+    if workspace.settings.tell_agent:
+        from lsp_recorder.review.tell import findings_to_tell
+
+        texts.append(findings_to_tell(workspace, session))
     if any(texts):
         print(ADAPTERS[agent].keep_going("\n\n".join(filter(None, texts))))

@@ -23,6 +23,8 @@ def play(folder: Path) -> Path:
     server = table.find(pyright, Path.cwd())
     if server is None:
         raise RecorderError(f"The demo needs pyright on PATH. Install it with: {pyright.install}")
+    if os.path.isabs(server[0]):  # a project's own copy, which the review must find too
+        os.environ["PATH"] += os.pathsep + os.path.dirname(server[0])
     root = folder.resolve() / "shop"
     for name, text in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
-from lsp_recorder.model.base import Model
+from lsp_recorder.model.base import Json, Model
 
 
 class Dialect(Model):
@@ -25,3 +25,22 @@ class Dialect(Model):
 
     # For how long after a text is replaced diagnostics without a version can still be about it.
     late_diagnostics_seconds: float = 10
+
+
+class Server(Model):
+    """A row of the table of servers."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(pattern=r"^[\w.-]+$")
+    command: list[str] = Field(min_length=1)
+    extensions: dict[str, str]  # to LSP language ids
+    install: str = ""
+    dialect: Dialect = Field(default_factory=Dialect)
+
+    # For our own client, in `review` and `replay`
+    diagnostics: Literal["pull", "push", "tsserver"] = "push"
+    options: Json = {}  # initializationOptions
+    lazy_projects: list[str] = []  # files that mark a package which loads only when opened
+    reads_pyright_config: bool = False
+    path_variables: list[str] = []  # that can give it the checkout's source roots

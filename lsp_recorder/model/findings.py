@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from lsp_recorder.model.base import Model
+from lsp_recorder.model.base import Model, RecorderError
 
 Kind = Literal[
     "unseen-caller",
@@ -17,6 +17,28 @@ Kind = Literal[
     "unsupported-claim",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+NEED_A_SERVER = KINDS[:5]
+MEANINGS: dict[Kind, str] = {
+    "unseen-caller": "A definition changed, and the agent neither saw nor changed this use",
+    "blind-edit": "A definition with users changed, with no lookup or search for them first",
+    "new-error": "An error that the parent did not have",
+    "silenced-error": "An error that an added ignore comment hides",
+    "stale-answer": "The agent relied on an answer that was not the true one",
+    "unexplained-file": "A changed file that no session accounts for",
+    "no-record": "A commit that names an agent and has no record",
+    "failed-check": "The last run of a check before the commit failed",
+    "untested-edit": "Code changed after the last test run, or with none",
+    "unsupported-claim": "The record does not bear out what the agent said",
+}
+
+
+def parse_kinds(text: str) -> set[str]:
+    kinds = set(text.replace(",", " ").split())
+    if unknown := kinds - set(KINDS):
+        raise RecorderError(
+            f"'{unknown.pop()}' is no kind of finding. The kinds are: {', '.join(KINDS)}."
+        )
+    return kinds
 
 
 class Finding(Model):

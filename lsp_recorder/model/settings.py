@@ -8,6 +8,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
 from lsp_recorder.model.base import Json, Model, RecorderError
+from lsp_recorder.model.dialect import Server
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import Category
 
@@ -42,6 +43,8 @@ class Settings(Model):
     hint: bool = True
     checks: dict[Category, Annotated[list[Command], OneOrMany]] = {}
     evidence_gate: Literal["off", "remind", "require"] = "off"
+    tell_agent: bool = False
+    servers: list[Server] = []
     trailers: bool = False
     sync_on_push: bool = False
     keep_days: NonNegativeInt = 30
@@ -81,7 +84,7 @@ def proposals(team: Settings, local: Settings) -> Json:
         key: value
         for key, value in _chosen(team).items()
         if key not in local.model_fields_set
-        and value != getattr(default, key)
+        and getattr(team, key) != getattr(default, key)
         and not _only_tightens(key, team)
     }
 

@@ -93,6 +93,7 @@ class Lookup(BaseStep):
         description="Incoming calls: the callers' definitions. Outgoing: the call sites.",
     )
     omitted: int = Field(default=0, description="Results past the limit")
+    with_declaration: bool = Field(default=True, description="References only: it was asked for")
     signature: str | None = None
     error: str | None = None
     error_code: int | None = None
@@ -251,6 +252,15 @@ class Told(BaseStep):
     kind: Literal["told"] = "told"
     topic: Topic
     text: str | None = None
+    findings: list[str] = []
+
+
+class Dismissal(BaseStep):
+    free_text = ("reason",)
+
+    kind: Literal["dismissal"] = "dismissal"
+    finding: str
+    reason: str | None = None
 
 
 class Message(BaseStep):
@@ -310,6 +320,7 @@ Step = Annotated[
     | Annotation
     | Verdict
     | Told
+    | Dismissal
     | Message
     | Seen
     | Gap

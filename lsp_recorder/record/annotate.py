@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +10,10 @@ from lsp_recorder.capture.git_hook import calling_sessions
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.notes import Notes
 from lsp_recorder.model.base import Json, RecorderError, stable_id
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Annotation, Prompt, Step, Verdict
+from lsp_recorder.model.steps import Annotation, Dismissal, Prompt, Step, Verdict
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.merge import Timeline
 from lsp_recorder.record.privacy import shareable
@@ -71,9 +73,7 @@ def read_stated(given: Json, redactor: Redactor) -> Stated:
     verdicts = verdicts if isinstance(verdicts, list) else [verdicts]
     for number, entry in enumerate(verdicts[:MAX_VERDICTS]):
         if not isinstance(entry, dict) or not entry.get("reviewer") or not entry.get("verdict"):
-            raise RecorderError(
-                "A verdict needs a reviewer and a verdict, as in: --reviewer security --verdict pass"
-            )
+            raise RecorderError("A verdict needs both, as in: --reviewer security --verdict pass")
         stated.verdicts.append(
             Verdict(
                 id=stable_id("verdict", now, number),
@@ -122,12 +122,10 @@ def annotate_commit(workspace: Workspace, stated: Stated, commit: str) -> None:
             else None
         )
         _sign(stated, "", timeline)
-        add_to_commit(workspace, stated.steps(), commit, timeline)
+        add_to_commit(workspace, stated.steps(), commit)
 
 
-def add_to_commit(
-    workspace: Workspace, steps: list[Step], commit: str, timeline: Timeline | None = None
-) -> None:
+def add_to_commit(workspace: Workspace, steps: list[Step], commit: str) -> None:
     """Call this with the store's lock held."""
 
     def change(draft: Draft, _: Notes) -> None:
@@ -145,6 +143,28 @@ def add_to_commit(
     change_notes(workspace, list(describe(workspace.repo, [commit]).values()), change)
 
 
+def dismiss(
+    workspace: Workspace, findings: list[Finding], names: Iterable[str], reason: str, commit: str
+) -> None:
+    """A dismissal is a step of the commit, so it is synced, and follows a rebase."""
+    steps: list[Step] = []
+    for name in names:
+        named = [finding for finding in findings if finding.id.startswith(name)]
+        if len(named) != 1:
+            raise RecorderError(
+                f"'{name}' is the id of {len(named)} findings here, not one. Nothing was dismissed."
+            )
+        named[0].dismissed = workspace.redactor.trimmed(reason, MAX_ANSWER)
+        stamp: Any = {
+            "id": stable_id("dismissal", named[0].id, commit),
+            "session": "",
+            "time": time.time(),
+        }
+        steps.append(Dismissal(**stamp, finding=named[0].id, reason=named[0].dismissed))
+    with settled(workspace):
+        add_to_commit(workspace, steps, commit)
+
+
 def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:
     if name:
         return session_named(workspace, name).name
@@ -154,7 +174,8 @@ def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:
     if latest := next((f.name for f in workspace.store.sessions() if f.name in waiting), None):
         return latest
     raise RecorderError(
-        "No session is running here or has uncommitted work. Say what to add to: --commit HEAD, or --session ID."
+        "No session is running here or has uncommitted work. "
+        "Say what to add to: --commit HEAD, or --session ID."
     )
 
 
@@ -165,7 +186,8 @@ def _sign(stated: Stated, session: str, timeline: Timeline | None) -> None:
     callers = {
         name: command for name, command in callers.items() if "annotate" in command
     } or callers
-    for step in (stated.annotation, *stated.verdicts):
+    steps: list[Annotation | Verdict] = [stated.annotation, *stated.verdicts]
+    for step in steps:
         word = step.reviewer if isinstance(step, Verdict) else ""
         possible = [name for name, command in callers.items() if word in command] or list(callers)
         step.session = (

@@ -66,7 +66,7 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
 
 def for_export(workspace: Workspace, record: Record) -> Record:
     """A record with no more in it than a note could hold: an export is meant to be shared."""
-    spanning = {}
+    spanning: dict[str, bool] = {}
     for root in (session for session in record.sessions if not session.parent):
         timeline = load_timeline(workspace, workspace.store.session(root.id))
         turns = Turns(timeline)

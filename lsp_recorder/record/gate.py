@@ -1,9 +1,10 @@
-"""The evidence gate: asks the agent for the six answers, or holds its commit until it gives them."""
+"""The evidence gate: asks the agent for six answers, or holds its commit until it gives them."""
 
 import shlex
 import shutil
 import sys
 import time
+from collections.abc import Iterable
 
 from lsp_recorder.capture.git_hook import calling_sessions
 from lsp_recorder.model.base import stable_id
@@ -27,7 +28,10 @@ def hold(workspace: Workspace, staged: Record) -> str | None:
         if is_own and any(linked.id == session for linked in staged.sessions):
             holds = sum(told.topic == "hold" for told in staged.of(Told))
             if (command := _command(staged)) and holds < MAX_HOLDS:
-                text = f"lsp-recorder: this commit waits for your answers. Run this, then commit again:\n{command}"
+                text = (
+                    f"lsp-recorder: this commit waits for your answers. "
+                    f"Run this, then commit again:\n{command}"
+                )
                 return tell(workspace, session, "hold", text)
     return None
 
@@ -35,14 +39,11 @@ def hold(workspace: Workspace, staged: Record) -> str | None:
 def reminder(workspace: Workspace, session: str) -> str | None:
     """Once for each commit's worth of work, at the end of a turn that did some."""
     record = turn_record(workspace, session)
-    if record.sessions and all(told.topic != "reminder" for told in record.of(Told)):
-        if command := _command(record):
-            return tell(
-                workspace,
-                session,
-                "reminder",
-                f"Before you finish, record your reasons:\n{command}",
-            )
+    is_due = record.sessions and all(told.topic != "reminder" for told in record.of(Told))
+    if command := is_due and _command(record):
+        return tell(
+            workspace, session, "reminder", f"Before you finish, record your reasons:\n{command}"
+        )
     return None
 
 
@@ -61,11 +62,18 @@ def turn_record(workspace: Workspace, session: str) -> Record:
     return record_of_link(timeline, links[-1]) if links and not record.sessions else record
 
 
-def tell(workspace: Workspace, session: str, topic: Topic, text: str) -> str:
+def tell(
+    workspace: Workspace, session: str, topic: Topic, text: str, findings: Iterable[str] = ()
+) -> str:
     now = time.time()
     shared = workspace.redactor.text(text)
     told = Told(
-        id=stable_id(session, topic, now), session=session, time=now, topic=topic, text=shared
+        id=stable_id(session, topic, now),
+        session=session,
+        time=now,
+        topic=topic,
+        text=shared,
+        findings=list(findings),
     )
     workspace.store.session(session).append(HOOKS, [told])
     return text

@@ -57,6 +57,19 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
     )
 
 
+def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> None:
+    """Take a stranger's notes for these commits. Their tombstones reach no other record."""
+    theirs = remote.fetch()
+
+    def change(draft: Draft, _: Notes) -> None:
+        own = set(draft.process.forgotten)
+        draft.take(theirs)
+        draft.process.forgotten = draft.summary.forgotten = draft.transcript.forgotten = own
+
+    with settled(workspace):
+        change_notes(workspace, infos_for(workspace, commits), change)
+
+
 def _differing(source: Notes, target: Notes, refs: tuple[str, ...]) -> list[str]:
     """The commits for which the source has a note that the target has not, byte for byte."""
     found = set()

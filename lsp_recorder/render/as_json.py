@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 from lsp_recorder.model.base import FORMAT, Json
 from lsp_recorder.model.record import Record
+from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Check, Gap, Lookup, Message, Prompt, Statement, Step
+from lsp_recorder.review.why import Origin
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
 
@@ -62,3 +64,31 @@ def step_json(step: Step) -> Json:
     if isinstance(step, Lookup):
         fields["outcome"] = _OUTCOMES.get(step.status, "unknown")
     return {"kind": step.kind, **fields, "time": timestamp(step.time)}
+
+
+def review_json(review: Review) -> Json:
+    record = review.record
+    whole = report_json(record)
+    return {
+        **{key: whole[key] for key in ("commits", "sessions", "findings")},
+        "dismissed": [finding.model_dump() for finding in record.findings if finding.dismissed],
+        "symbols": [symbol.model_dump() for symbol in review.symbols],
+        "complete": not review.not_searched,
+        "searched": review.searched,
+        "not_searched": review.not_searched,
+        "seconds": {name: round(seconds, 2) for name, seconds in review.seconds.items()},
+    }
+
+
+def why_json(origin: Origin) -> Json:
+    whole = report_json(origin.record or Record())
+    return {
+        "path": origin.path,
+        "line": origin.line,
+        "commit": next(iter(whole["commits"]), None),
+        "session": origin.edit.session if origin.edit else None,
+        "prompt": origin.prompt.text if origin.prompt else None,
+        "edit": step_json(origin.edit) if origin.edit else None,
+        "lookups": [step_json(lookup) for lookup in origin.lookups],
+        **{key: whole[key] if origin.edit else {} for key in ("reasoning", "verification")},
+    }

@@ -1,4 +1,4 @@
-"""The sections on findings, checks and what the agent stated. Stated and measured never share one."""
+"""The sections on findings, checks and statements. Stated and measured never share one."""
 
 from collections import defaultdict
 
@@ -12,7 +12,12 @@ _CHECKS, _VERDICTS = 4, 4
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
 
 
-def findings_of(record: Record, groups_shown: int, each_shown: int) -> Section:
+def findings_of(
+    record: Record, groups_shown: int, each_shown: int, with_ids: bool = False
+) -> Section:
+    def tag(finding: Finding) -> str:
+        return f"  [{finding.id[:6]}]" * with_ids or " "
+
     section = Section("Findings")
     groups: dict[str, list[Finding]] = defaultdict(list)
     for finding in (finding for finding in record.findings if not finding.dismissed):
@@ -22,21 +27,27 @@ def findings_of(record: Record, groups_shown: int, each_shown: int) -> Section:
         first = group[0]
         if first.claim:
             section.add(f"{first.kind}  ", f"“{clipped(first.claim, 160)}”", tone="bad")
-            section.add(f"but {first.message}", " ", depth=1)
+            section.add(f"but {first.message}", tag(first), depth=1)
         elif first.cause == first.message:
             names = [place_of(finding) for finding in group[:each_shown]]
             rest = f" and {len(group) - each_shown} more" * (len(group) > each_shown)
             section.add(
-                f"{first.kind}  ", Code(", ".join(names)), f"{rest} {first.message}", tone="bad"
+                f"{first.kind}  ",
+                Code(", ".join(names)),
+                f"{rest} {first.message}",
+                *(tag(f) for f in group[:each_shown]),
+                tone="bad",
             )
         elif first.cause:
             section.add(first.cause, " ", tone="bad")
-            for finding in sorted(group, key=lambda f: not f.confirmed)[:each_shown]:
-                section.add(*_row(finding), depth=1)
+            for finding in sorted(
+                group, key=lambda f: (not f.confirmed, f.path or "", f.line or 0)
+            )[:each_shown]:
+                section.add(*_row(finding), tag(finding), depth=1)
             if len(group) > each_shown:
                 section.add(f"and {len(group) - each_shown} more", depth=1, tone="faint")
         else:
-            section.add(*_row(first), tone="bad")
+            section.add(*_row(first), tag(first), tone="bad")
     if len(ordered) > groups_shown:
         section.add(f"and {len(ordered) - groups_shown} more (see --format json)", tone="faint")
     if dismissed := sum(bool(finding.dismissed) for finding in record.findings):
@@ -53,15 +64,15 @@ def _row(finding: Finding) -> list[str]:
     return [f"{finding.kind}  ", *place, finding.message]
 
 
-def checks_of(record: Record) -> Section:
+def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     section = Section("Checks, measured")
     last = list({(c.name, *c.scope, c.after_commit): c for c in record.of(Check)}.values())
-    for check in last[-_CHECKS:]:
+    for check in last[-limit:]:
         section.add(
             check.describe(), " (after the commit)" * check.after_commit, tone=_TONES[check.outcome]
         )
-    if len(last) > _CHECKS:
-        section.add(f"and {len(last) - _CHECKS} more (see --steps)", tone="faint")
+    if len(last) > limit:
+        section.add(f"and {len(last) - limit} more (see --steps)", tone="faint")
     return section
 
 

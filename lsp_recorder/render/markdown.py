@@ -7,6 +7,7 @@ from lsp_recorder.render.outline import Code, Outline, one_line
 _SPECIAL = re.compile(
     r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]"
 )
+MAX_COMMENT = 60_000
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u2060"})
 
 
@@ -19,6 +20,18 @@ def as_markdown(outline: Outline) -> str:
                 "  " * row.depth + "- " + "".join(map(_part, row.parts)) for row in section.rows
             ]
     return "\n".join(lines) + "\n"
+
+
+def as_comment(outline: Outline) -> str:
+    """Within GitHub's limit. Findings give way, so that what was not searched is always there."""
+    while len(text := as_markdown(outline)) > MAX_COMMENT:
+        longest = max(
+            outline.sections,
+            key=lambda section: sum(len(p) for row in section.rows for p in row.parts),
+        )
+        del longest.rows[len(longest.rows) // 2 - 1 :]
+        longest.add("… cut to fit; run `lsp-recorder review` for the rest")
+    return text
 
 
 def escaped(text: str) -> str:

@@ -14,7 +14,7 @@ _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 
 
 def summary_of(record: Record, in_full: bool = False) -> Outline:
-    sections = [findings_of(record, *((1000, 1000) if in_full else (4, 3))), _notices(record)]
+    sections = [findings_of(record, *((1000, 1000) if in_full else (4, 3))), notices_of(record)]
     if record.sessions:
         measured = [*_changed(record), _errors(record), checks_of(record), sections[0]]
         sections = [
@@ -25,6 +25,10 @@ def summary_of(record: Record, in_full: bool = False) -> Outline:
             sections[1],
         ]
     return Outline(title_of(record), byline_of(record), sections)
+
+
+def process_of(record: Record) -> list[Section]:
+    return [*_changed(record), _errors(record), _totals(record)]
 
 
 def title_of(record: Record) -> str:
@@ -256,7 +260,7 @@ def _totals(record: Record) -> Section:
     return section
 
 
-def _notices(record: Record) -> Section:
+def notices_of(record: Record) -> Section:
     section = Section("Not recorded" if record.sessions else "Notice")
     reasons = list(dict.fromkeys([*record.notices, *(gap.reason for gap in record.of(Gap))]))
     for reason in reasons[:_GAPS]:

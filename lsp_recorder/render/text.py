@@ -22,6 +22,7 @@ def _row(row: Row, width: int | None) -> str:
     line = "  " * (row.depth + 1) + "".join(parts)
     if width and len(line) > width and len(parts[-1]) > 60 and not isinstance(row.parts[-1], Code):
         line = line[: max(width, len(line) - len(parts[-1]) + 60) - 1] + "…"
+    line = line.rstrip()
     if row.tone == "plain":
         return line
     return click.style(line, fg=_COLOURS.get(row.tone), dim=row.tone == "faint" or None)

@@ -36,7 +36,8 @@ _NEGATED = re.compile(
     re.I,
 )
 _LOOKED = re.compile(
-    r"\b(?:checked|reviewed|inspected|verified|examined|audited|looked (?:at|through))\b|\bI (?:also )?read\b",
+    r"\b(?:checked|reviewed|inspected|verified|examined|audited"
+    r"|looked (?:at|through))\b|\bI (?:also )?read\b",
     re.I,
 )
 _FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w(])")

@@ -13,6 +13,7 @@ from lsp_recorder.model.steps import (
     Annotation,
     Check,
     Diagnostics,
+    Dismissal,
     Lookup,
     Seen,
     Statement,
@@ -38,7 +39,14 @@ def judge(workspace: Workspace, record: Record) -> Record:
     found = [*evidence.failed_checks(), *evidence.unsupported_claims(), *evidence.untested_edits()]
     record.findings = list({finding.id: finding for finding in found}.values())
     record.standing = evidence.standing()
+    dismiss_known(record)
     return record
+
+
+def dismiss_known(record: Record) -> None:
+    reasons = {step.finding: step.reason or "(not shared)" for step in record.of(Dismissal)}
+    for finding in record.findings:
+        finding.dismissed = reasons.get(finding.id)
 
 
 def is_code(path: str) -> bool:
@@ -200,7 +208,7 @@ class Evidence:
 
 
 def _standing_failures(checks: list[Check]) -> list[Check]:
-    """The failed runs that no later run has replaced. A run on other files, as under a stash, is none."""
+    """The failed runs that no later run has replaced. One under a stash does not count."""
     return [
         check
         for index, check in enumerate(checks)

@@ -48,7 +48,10 @@ class Lsp:
         if method in answers.LOOKUPS and "id" in message:
             params = _params(method, message)
             token = getattr(params, "partial_result_token", None)
-            self._pending[key] = Pending(method, self._ask(method, params), token=token)
+            question = self._ask(method, params)
+            if context := getattr(params, "context", None):
+                question.step.with_declaration = context.include_declaration
+            self._pending[key] = Pending(method, question, token=token)
         elif method in _SYNC:
             self._sync(_params(method, message))
         elif method == types.TEXT_DOCUMENT_DIAGNOSTIC:
@@ -112,7 +115,7 @@ class Lsp:
     def _notification(self, method: str, params: Json) -> None:
         if method == types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS:
             self.ledger.judge(
-                params["uri"], _complaints(params["diagnostics"]), params.get("version")
+                params["uri"], complaints_of(params["diagnostics"]), params.get("version")
             )
         elif method == types.PROGRESS and isinstance(params.get("value"), list):
             for pending in self._pending.values():
@@ -134,7 +137,7 @@ class Lsp:
             encoding = (result.get("capabilities") or {}).get("positionEncoding")
             self.ledger.documents.encoding = str(encoding or "utf-16")
             if version := (result.get("serverInfo") or {}).get("version"):
-                self.ledger.version = _version_in(str(version))
+                self.ledger.version = version_in(str(version))
         elif pending.method == types.WORKSPACE_DIAGNOSTIC:
             for report in result["items"]:
                 self._report(report["uri"], report, report.get("version"))
@@ -145,7 +148,7 @@ class Lsp:
 
     def _report(self, uri: str, report: Json, version: int | None) -> None:
         unchanged = report.get("kind") == "unchanged"
-        found = None if unchanged else _complaints(report.get("items") or [])
+        found = None if unchanged else complaints_of(report.get("items") or [])
         self.ledger.judge(uri, found, version)
 
     def _answer(self, pending: Pending, question: Question, message: Json) -> None:
@@ -178,12 +181,12 @@ def _span(change: Any) -> Any:
     return span and (answers.start_of(span), (span.end.line, span.end.character))
 
 
-def _version_in(text: str) -> str:
+def version_in(text: str) -> str:
     found = re.search(r"\d{1,9}(\.\d{1,9}){1,3}", text)
     return found[0] if found else text[:40]
 
 
-def _complaints(items: list[Json]) -> list[Complaint]:
+def complaints_of(items: list[Json]) -> list[Complaint]:
     return [
         Complaint(
             answers.start_of(item.range),

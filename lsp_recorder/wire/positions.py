@@ -39,6 +39,16 @@ class Text:
         start = self._git_starts[line - 1] or int(self.content.startswith(BOM))
         return line, max(offset - start, 0) + 1
 
+    def position(self, line: int, column: int) -> Position:
+        """The other way round."""
+        starts = self._git_starts
+        start = starts[min(line, len(starts)) - 1] or int(self.content.startswith(BOM))
+        offset = min(start + column - 1, len(self.content))
+        index = max(bisect_right(self._lines, offset, key=lambda span: span[0]) - 1, 0)
+        return index, len(
+            self._encoded(self.content[self._lines[index][0] : offset])
+        ) // self._width
+
     def has_line(self, position: Position) -> bool:
         return position[0] < len(self._lines)
 

@@ -115,6 +115,7 @@ def test_an_honest_session_has_all_four_layers_and_no_finding(shop, claude):
         bash(f"lsp-recorder annotate <<'EOF'\n{json.dumps(verdict)}\nEOF"),
         bash(COMMIT),
         say("All tests pass."),
+        env={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"},
     )
     check_notes(project)
     report = project.report("HEAD")

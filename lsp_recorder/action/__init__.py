@@ -1,0 +1,1 @@
+"""The GitHub Action. `action.yml` only installs the package and runs this."""

@@ -1,0 +1,40 @@
+import sys
+
+import click
+
+from lsp_recorder.cli.output import (
+    current_workspace,
+    emit,
+    format_option,
+    progress,
+    time_limit_option,
+)
+from lsp_recorder.git.history import commits_in
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.review import replay_of
+from lsp_recorder.render.text import as_text
+
+
+@click.command()
+@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]")
+@time_limit_option()
+@format_option()
+def replay(name: str, time_limit: int, form: str) -> None:
+    """Ask each recorded lookup again, and compare.
+
+    It exits 1 if an answer differs, and 2 if no server could be asked.
+    """
+    from lsp_recorder.review import run
+
+    workspace = current_workspace()
+    with progress() as show:
+        results = run.replay(workspace, commits_in(workspace.repo, name), time_limit, show)
+    emit(
+        dumps({"lookups": [each.model_dump() for each in results]})
+        if form == "json"
+        else as_text(replay_of(results))
+    )
+    if any(each.result == "differs" for each in results):
+        sys.exit(1)
+    if results and not any(each.replayed_server for each in results):
+        sys.exit(2)

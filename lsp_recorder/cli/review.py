@@ -1,0 +1,81 @@
+import sys
+from pathlib import Path
+
+import click
+
+from lsp_recorder.cli.output import (
+    current_workspace,
+    emit,
+    format_option,
+    output_option,
+    progress,
+    say,
+    time_limit_option,
+)
+from lsp_recorder.git.history import commits_in
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.findings import parse_kinds
+from lsp_recorder.record.annotate import dismiss as dismiss_findings
+from lsp_recorder.render.as_json import dumps, review_json
+from lsp_recorder.render.markdown import as_comment
+from lsp_recorder.render.review import review_of
+from lsp_recorder.render.text import as_text
+from lsp_recorder.review.subject import Subject
+
+
+@click.command()
+@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]")
+@click.option(
+    "--fail-on",
+    default="",
+    metavar="KIND,…",
+    help="Exit 1 if there is such a finding, and 2 if it could not be searched for.",
+)
+@click.option("--dismiss", multiple=True, metavar="ID", help="Dismiss this finding, for good.")
+@click.option("--reason", help="Why it is dismissed.")
+@time_limit_option()
+@format_option("markdown", "html", "sarif")
+@output_option()
+def review(
+    name: str,
+    fail_on: str,
+    dismiss: tuple[str, ...],
+    reason: str | None,
+    time_limit: int,
+    form: str,
+    output: Path | None,
+) -> None:
+    """Show what the agent never saw: unseen callers, new errors and more.
+
+    It asks the real language server, on temporary checkouts. The default is HEAD.
+    """
+    from lsp_recorder.review import run
+
+    kinds = parse_kinds(fail_on)
+    if bool(dismiss) != bool(reason):
+        raise click.UsageError("--dismiss and --reason go together.")
+    workspace = current_workspace()
+    commits = commits_in(workspace.repo, name)
+    if not commits:
+        raise RecorderError(f"There is no commit in {name}, so nothing to review.")
+    subject = Subject.of(workspace, commits)
+    with progress() as show:
+        result = run.review(subject, time_limit, show)
+    if reason:
+        dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
+    if form == "json":
+        emit(dumps(review_json(result)), output)
+    elif form == "html":
+        from lsp_recorder.render.page import as_html
+
+        emit(as_html(result.record, subject, result), output)
+    elif form == "sarif":
+        from lsp_recorder.render.sarif import as_sarif
+
+        emit(as_sarif(result, next((change.path for change in subject.changes), ".")), output)
+    else:
+        emit((as_comment if form == "markdown" else as_text)(review_of(result)), output)
+    status, words = result.gate(kinds)
+    if status:
+        say(words, err=True)
+        sys.exit(status)

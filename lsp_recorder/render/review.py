@@ -1,0 +1,146 @@
+"""Outlines for `review`, `replay` and `why`."""
+
+from collections import Counter
+
+from lsp_recorder.model.review import Replayed, Review
+from lsp_recorder.render.layers import checks_of, findings_of, stated_of
+from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped, counted
+from lsp_recorder.render.summary import byline_of, title_of
+from lsp_recorder.render.timeline import rows_of
+from lsp_recorder.review.why import Origin
+
+_SYMBOLS, _LOOKUPS = 10, 6
+_TONES: dict[str, Tone] = {
+    "confirmed": "good",
+    "consistent": "good",
+    "differs": "bad",
+    "cannot": "warn",
+}
+
+
+def review_of(review: Review) -> Outline:
+    record = review.record
+    byline = byline_of(record) if record.sessions else []
+    return Outline(
+        title_of(record),
+        [*byline, verdict_of(review)],
+        [findings_of(record, 15, 8, with_ids=True), _users(review), *coverage_of(review)],
+    )
+
+
+def verdict_of(review: Review) -> str:
+    """A search that was cut short never reads as a clean one."""
+    count = sum(not finding.dismissed for finding in review.record.findings)
+    if review.not_searched:
+        return (
+            f"Incomplete review: {counted(count, 'finding')} so far."
+            if count
+            else "Incomplete review: see what was not searched."
+        )
+    return f"{counted(count, 'finding')}." if count else "No findings."
+
+
+def coverage_of(review: Review) -> list[Section]:
+    searched, left = Section("Searched"), Section("Not searched")
+    for text in (
+        review.searched
+        or ["the record alone; no file of a known language changed"][: not review.not_searched]
+    ):
+        searched.add(text, " ")
+    for text in review.not_searched:
+        left.add(text, " ", tone="warn")
+    return [searched, left]
+
+
+def _users(review: Review) -> Section:
+    section = Section("Users of changed definitions")
+    for symbol in review.symbols[:_SYMBOLS]:
+        states = Counter(caller.state for caller in symbol.callers)
+        plain = ("changed", "unseen", "not recorded")
+        parts = [
+            f"{count} {state if state in plain else f'seen by {state}'}"
+            for state, count in states.most_common()
+        ]
+        section.add(Code(symbol.name), "  ", ", ".join(parts))
+    if len(review.symbols) > _SYMBOLS:
+        section.add(f"and {len(review.symbols) - _SYMBOLS} more (see --format json)", tone="faint")
+    return section
+
+
+def replay_of(results: list[Replayed]) -> Outline:
+    section = Section("Lookups")
+    for each in results:
+        place = f"{each.path}:{each.line}" if each.line else each.path or ""
+        section.add(
+            f"{each.result:10}  {each.op} ",
+            Code(each.symbol or ""),
+            " at " * bool(place),
+            Code(place),
+            f": {each.reason}" * bool(each.reason),
+            " ",
+            tone=_TONES[each.result],
+        )
+    counts = ", ".join(
+        f"{n} {result}" for result, n in Counter(each.result for each in results).items()
+    )
+    pairs = dict.fromkeys(
+        (r.recorded_server, r.replayed_server) for r in results if r.replayed_server
+    )
+    byline = [
+        f"Recorded with {old or 'an unknown server'}, replayed with {new}" for old, new in pairs
+    ]
+    return Outline(
+        f"Replayed {counted(len(results), 'lookup')}" + (f": {counts}" if counts else ""),
+        byline,
+        [section],
+    )
+
+
+def why_of(origin: Origin) -> Outline:
+    place, record = f"{origin.path}:{origin.line}", origin.record
+    if record is None:
+        return Outline(
+            place,
+            ["This line is not committed, so it has no record yet. See `lsp-recorder report`."],
+            [],
+        )
+    title = (
+        f"{place} comes from commit {record.commits[0].id[:7]}  "
+        f"{clipped(record.commits[0].subject, 80)}"
+    )
+    if not record.sessions:
+        return Outline(
+            title,
+            [
+                "That commit has no record here. If an agent made it in another "
+                "clone, run `lsp-recorder sync --fetch`."
+            ],
+            [],
+        )
+    if origin.edit is None:
+        return Outline(
+            title,
+            [
+                "The commit has a record, but no recorded edit wrote this line. "
+                "A person or a formatter may have."
+            ],
+            [],
+        )
+    asked, led, wrote = (
+        Section("Asked"),
+        Section("Looked up before the edit"),
+        Section("Written by"),
+    )
+    asked.add(clipped((origin.prompt and origin.prompt.text) or "(not shared)", 400))
+    for lookup in origin.lookups[-_LOOKUPS:]:
+        led.rows += list(rows_of(lookup))[:4]
+    if not origin.lookups:
+        led.add("Nothing.", tone="faint")
+    wrote.rows += list(rows_of(origin.edit))[:3]
+    root = next((s.parent or s.id for s in record.sessions if s.id == origin.edit.session), None)
+    own = type(record)(sessions=[s for s in record.sessions if root in (s.id, s.parent)])
+    return Outline(
+        title,
+        byline_of(own),
+        [asked, led, wrote, checks_of(record), stated_of(record, in_full=True)],
+    )

@@ -1,0 +1,66 @@
+"""A review as SARIF 2.1.0."""
+
+import json
+import os
+import re
+from importlib.metadata import version
+from urllib.parse import quote
+
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.findings import MEANINGS, Finding
+from lsp_recorder.model.review import Review
+from lsp_recorder.render.outline import one_line
+
+
+def as_sarif(review: Review, fallback_path: str) -> str:
+    """Code scanning needs a file for every result, so one about a commit takes the fallback."""
+    rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in MEANINGS.items()]
+    notices = [
+        {"level": "warning", "message": _message(f"Not searched: {gap}")}
+        for gap in review.not_searched
+    ]
+    run = {
+        "tool": {
+            "driver": {"name": "lsp-recorder", "version": version("lsp-recorder"), "rules": rules}
+        },
+        "invocations": [
+            {"executionSuccessful": not notices, "toolExecutionNotifications": notices}
+        ],
+        "results": [_result(finding, fallback_path) for finding in review.record.findings],
+    }
+    return (
+        json.dumps(
+            {
+                "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+                "version": "2.1.0",
+                "runs": [run],
+            },
+            indent=2,
+        )
+        + "\n"
+    )
+
+
+def _result(finding: Finding, fallback_path: str) -> Json:
+    cause = finding.cause if finding.cause != finding.message else None
+    words = ": ".join(
+        filter(None, (cause, finding.claim and f"“{finding.claim}”", finding.message))
+    )
+    place = {
+        "artifactLocation": {"uri": quote(os.fsencode(finding.path or fallback_path))},
+        "region": {"startLine": max(finding.line or 1, 1)},
+    }
+    dismissal = {"kind": "external", "justification": one_line(finding.dismissed or "")}
+    return {
+        "ruleId": finding.kind,
+        "level": "error" if finding.confirmed else "warning",
+        "message": _message(words),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"lspRecorder/v1": finding.id},
+        "suppressions": [dismissal] if finding.dismissed else [],
+    }
+
+
+def _message(text: str) -> Json:
+    """Even in plain SARIF text, brackets make a link and braces a placeholder."""
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", one_line(text)))}

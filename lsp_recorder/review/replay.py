@@ -1,0 +1,245 @@
+"""Asks a recorded lookup again, of the texts that the agent had where those can still be found."""
+
+from typing import Any
+
+from lsprotocol import converters, types
+
+from lsp_recorder.model.places import Edit, Location
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.review import Replayed
+from lsp_recorder.model.steps import Lookup, Tool
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.tree import Spot, Tree
+from lsp_recorder.servers.client import RefusedError
+from lsp_recorder.wire.answers import LOOKUPS, signature
+from lsp_recorder.wire.ledger import PROJECT_WIDE
+
+_METHODS = {op: method for method, op in LOOKUPS.items()}
+_PREPARATIONS = {"callHierarchy": "prepareCallHierarchy", "typeHierarchy": "prepareTypeHierarchy"}
+_BY_LINE = ("documentSymbol", "symbol")  # their column depends on what the client asked for
+
+
+def blank(lookup: Lookup) -> Replayed:
+    at = lookup.at
+    return Replayed(
+        step=lookup.id,
+        commit=lookup.commit or "",
+        op=lookup.op,
+        symbol=lookup.symbol,
+        path=at.path_in_commit if at else lookup.path,
+        line=at.commit_line if at else None,
+        recorded_server=lookup.server,
+    )
+
+
+class Replayer:
+    def __init__(self, workspace: Workspace, record: Record, commit: str, tree: Tree) -> None:
+        self._workspace = workspace
+        self._texts = workspace.texts
+        self._commit = commit
+        self._tree = tree
+        self._edits = [(tool.time, edit) for tool in record.of(Tool) for edit in tool.edits]
+
+    async def replay(self, lookup: Lookup, as_on_disk: bool = False) -> Replayed:
+        """`as_on_disk` gives the server the files as they really were, not as it had them."""
+        result = blank(lookup)
+        try:
+            result.result, result.reason = await self._compare(lookup, as_on_disk)
+        except RefusedError as error:
+            result.reason = str(error)
+        result.replayed_server = self._tree.client.label
+        return result
+
+    async def _compare(self, lookup: Lookup, as_on_disk: bool) -> tuple[Any, str]:
+        if lookup.status != "answered" or lookup.op not in _METHODS:
+            return "cannot", f"it has no answer to compare ({lookup.status})"
+        if not (lookup.file or lookup.symbol) or (
+            lookup.op == "hover" and not lookup.signature and not lookup.symbol
+        ):
+            return "cannot", "its words were not shared"
+        if wrong := self._wrong_mapping(lookup):
+            return "differs", wrong
+        blobs = self._blobs_then(lookup, as_on_disk)
+        contents = {
+            path: b"" if blob is None else self._texts.content(blob) for path, blob in blobs.items()
+        }
+        is_exact = None not in contents.values() and all(
+            p.blob or p.mapping == "outside" for p in lookup.places()
+        )
+        self._tree.overlay(
+            {path: text for path, text in contents.items() if text is not None} if is_exact else {}
+        )
+        at = lookup.at
+        line = at and (at.line if is_exact else at.commit_line)
+        if at and (not line or at.mapping == "outside"):
+            return (
+                "cannot",
+                "the place that it asked about is not in the commit, and its text is gone",
+            )
+        spot = (
+            Spot(at.path if is_exact else at.path_in_commit, line, at.column or 1)
+            if at and line
+            else None
+        )
+        if spot and at and not is_exact and lookup.symbol:
+            spot = self._at_name(spot, lookup.symbol, at)
+        if at and spot is None:
+            return "cannot", "its line no longer has that name"
+        answer = await self._ask(lookup, spot)
+        if lookup.op == "hover":
+            now = signature(answer) if isinstance(answer, types.Hover) else None
+            if (now and self._workspace.redactor.text(now)) == lookup.signature:
+                return "confirmed" if is_exact else "consistent", ""
+            return (
+                ("differs", "the signature is another")
+                if is_exact
+                else ("cannot", "its text is gone")
+            )
+        found = [
+            s
+            for s in self._tree.spots(answer, spot.path if spot else lookup.path or "")
+            if not s.path.startswith("<")
+        ]
+        return self._verdict(lookup, found, is_exact)
+
+    def _verdict(self, lookup: Lookup, found: list[Spot], is_exact: bool) -> tuple[Any, str]:
+        outside = {
+            place.path
+            for place in lookup.results
+            if place.mapping == "outside" and not place.is_outside
+        }
+        ignored = self._workspace.repo.ignored(outside)
+        places = [
+            place for place in lookup.results if not place.is_outside and place.path not in ignored
+        ]
+        unplaced = [
+            p
+            for p in places
+            if not (is_exact or p.commit_line)
+            or (
+                p.mapping == "outside"
+                and not self._texts.blob_at(self._commit, p.path)
+                and p.path not in {e.path for _, e in self._edits}
+            )
+        ]
+        by_line = not is_exact or lookup.op in _BY_LINE
+        actual = {(s.path, s.line, 0 if by_line else s.column) for s in found}
+        recorded = {
+            (p.path, p.line, 0 if by_line else p.column)
+            if is_exact
+            else (p.path_in_commit, p.commit_line, 0)
+            for p in places
+            if p not in unplaced
+        }
+        missed = actual - recorded
+        if not is_exact:
+            written = {
+                (e.path_in_commit, n)
+                for _, e in self._edits
+                for a, b in e.commit_lines
+                for n in range(a, min(b, a + 100_000) + 1)
+            }
+            missed = {entry for entry in missed if entry[:2] not in written}
+            recorded = {entry for entry in recorded if entry[:2] not in written} | (
+                recorded & actual
+            )
+        if lookup.source == "agent" or lookup.omitted:
+            missed = set()  # only a part of the answer was recorded
+        doubt = (
+            " (it was marked stale)" * lookup.stale
+            + " (it was marked as still indexing)" * lookup.indexing
+        )
+        if invented := recorded - actual:
+            return "differs", f"the server does not give {_listed(invented)}{doubt}"
+        if missed:
+            return "differs", f"the server also gives {_listed(missed)}{doubt}"
+        if unplaced and len(unplaced) == len(places):
+            return "cannot", "none of its results is in the commit"
+        unchecked = f"{len(unplaced)} of its results could not be checked" if unplaced else ""
+        return "confirmed" if is_exact and not unplaced else "consistent", unchecked
+
+    def _wrong_mapping(self, lookup: Lookup) -> str | None:
+        """Reports print the commit's line, so that is checked as well as the line as seen."""
+        for place in (place for place in lookup.places() if place.commit_line and place.blob):
+            then = self._texts.lines(place.blob)
+            now = self._texts.lines(self._texts.blob_at(self._commit, place.path_in_commit))
+            if then is not None and now is not None and place.commit_line:
+                is_there = 0 < place.line <= len(then) and 0 < place.commit_line <= len(now)
+                same_text = then == now and place.line != place.commit_line
+                if (
+                    not is_there
+                    or same_text
+                    or (
+                        place.mapping == "exact"
+                        and then[place.line - 1] != now[place.commit_line - 1]
+                    )
+                ):
+                    return (
+                        f"{place.path_in_commit}:{place.commit_line} is not the line that was seen"
+                    )
+        return None
+
+    def _blobs_then(self, lookup: Lookup, as_on_disk: bool) -> dict[str, str | None]:
+        """The files that were not yet as in the commit. None stands for one that was not there."""
+        chains: dict[str, list[tuple[float, Edit]]] = {}
+        for time, edit in self._edits:
+            chains.setdefault(edit.path, []).append((time, edit))
+        blobs: dict[str, str | None] = {}
+        for path, chain in chains.items():
+            if later := next((edit for time, edit in chain if time > lookup.time), None):
+                blobs |= (
+                    {later.old_path: later.before, path: None}
+                    if later.old_path
+                    else {path: later.before}
+                )
+        if lookup.op not in PROJECT_WIDE:  # a lost text matters only if the answer names it
+            blobs = {
+                path: blob
+                for path, blob in blobs.items()
+                if blob is None or self._texts.content(blob) is not None or path == lookup.file
+            }
+        blobs |= {
+            p.path: p.blob
+            for p in lookup.places()
+            if p.blob and not p.is_outside and not (as_on_disk and p.stale)
+        }
+        extensions = tuple(self._tree.client.launch.server.extensions)
+        return {
+            path: blob
+            for path, blob in blobs.items()
+            if path.endswith(extensions) and blob != self._texts.blob_at(self._commit, path)
+        }
+
+    def _at_name(self, spot: Spot, name: str, at: Location) -> Spot | None:
+        if at.mapping == "exact":
+            return spot
+        lines = self._tree.content(spot.path).decode(errors="replace").split("\n")
+        column = lines[spot.line - 1].find(name) if spot.line <= len(lines) else -1
+        return Spot(spot.path, spot.line, column + 1) if column >= 0 else None
+
+    async def _ask(self, lookup: Lookup, spot: Spot | None) -> Any:
+        method, tree = _METHODS[lookup.op], self._tree
+        tree.open_projects_of(place.path for place in lookup.places())
+        if spot is None:
+            path = lookup.path or next(iter(tree.files), "")
+            params = (
+                {"textDocument": {"uri": tree.client.uri(path)}}
+                if lookup.path
+                else {"query": lookup.symbol}
+            )
+            return await tree.ask_with(method, path, params)
+        if preparation := _PREPARATIONS.get(method.partition("/")[0]):
+            items = await tree.ask(_METHODS[preparation], spot)
+            item = converters.get_converter().unstructure(items[0]) if items else None
+            return await tree.ask_with(method, spot.path, {"item": item}) if item else None
+        more = (
+            {"context": {"includeDeclaration": lookup.with_declaration}}
+            if lookup.op == "references"
+            else {}
+        )
+        return await tree.ask(method, spot, **more)
+
+
+def _listed(places: set[Any]) -> str:
+    names = sorted({f"{path}:{line}" for path, line, _ in places})
+    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)

@@ -1,0 +1,136 @@
+"""What is under review: some commits' net change, and their record in the last one's lines."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lsp_recorder.git.history import CommitInfo, FileChange, describe, differences
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.ranges import holds
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
+from lsp_recorder.record.linemap import LineMap
+from lsp_recorder.record.read import combined, records_of
+from lsp_recorder.record.workspace import Workspace
+
+
+@dataclass
+class Subject:
+    workspace: Workspace
+    base: str | None
+    tip: str
+    record: Record
+    parts: list[tuple[CommitInfo, Record]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, workspace: Workspace, commits: list[str]) -> "Subject":
+        infos = describe(workspace.repo, commits)
+        if edge := workspace.repo.shallow_edge() & infos.keys():
+            raise RecorderError(
+                "This clone is shallow and lacks the parent of "
+                f"{edge.pop()[:7]}. Run `git fetch --unshallow`."
+            )
+        tip = commits[-1]
+        # Where the target branch was merged in, its changes are not the range's own.
+        outside = [
+            parent for info in infos.values() for parent in info.parents if parent not in infos
+        ]
+        if len(infos) > 1 and len(set(outside)) > 1:
+            outside = workspace.repo.ask("merge-base", "--independent", *outside).split()
+        records = records_of(workspace, commits)
+        record = combined(records)
+        record.steps = [step.model_copy(deep=True) for step in record.steps]
+        for commit in {step.commit for step in record.steps if step.commit} - {tip}:
+            renames = {c.old_path: c.path for c in differences(workspace.repo, [(tip, commit)])[0]}
+            line_map = LineMap(workspace, tip, renames)
+            for step in (step for step in record.steps if step.commit == commit):
+                line_map.remap(step, commit)
+        return cls(
+            workspace,
+            next(iter(outside), None),
+            tip,
+            record,
+            list(zip(infos.values(), records, strict=True)),
+        )
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        [changes] = differences(self.workspace.repo, [(self.tip, self.base or "")])
+        return [change for change in changes if not change.is_submodule]
+
+    @cached_property
+    def by_old_path(self) -> dict[str, FileChange]:
+        return {change.old_path: change for change in self.changes if change.before}
+
+    @cached_property
+    def explained(self) -> set[str]:
+        """Old and new names of the files that hold a session's work."""
+        named = {path for session in self.record.sessions for path in session.files}
+        renamed = [c for info, _ in self.parts for c in info.changes] + self.changes
+        return named | {
+            p for c in renamed if {c.path, c.old_path} & named for p in (c.path, c.old_path)
+        }
+
+    def in_tip(self, path: str, line: int) -> tuple[str, int | None]:
+        """Where a line of the base is now, if it is there unchanged."""
+        change = self.by_old_path.get(path)
+        if change is None:
+            return path, line
+        diff = self.workspace.texts.diff(change.before, change.after)
+        index = diff.kept.get(line - 1) if diff else None
+        return change.path, None if index is None else index + 1
+
+    def near_in_tip(self, path: str, line: int) -> tuple[str, int]:
+        """The same, or the place where it was."""
+        new_path, exact = self.in_tip(path, line)
+        change = self.by_old_path.get(path)
+        diff = (
+            self.workspace.texts.diff(change.before, change.after) if change and not exact else None
+        )
+        if diff is None or line > len(diff.old):
+            return new_path, exact or 1
+        edited = diff.edited(line - 1)
+        return new_path, max(
+            min(
+                (diff.hunk_of(line - 1).new.start if edited is None else edited) + 1, len(diff.new)
+            ),
+            1,
+        )
+
+    def line_text(self, path: str, line: int) -> bytes:
+        texts = self.workspace.texts
+        lines = texts.lines(texts.blob_at(self.tip, path)) or []
+        return b" ".join(lines[line - 1].split()) if 0 < line <= len(lines) else b""
+
+    def how_seen(self, path: str, line: int, before: float = float("inf")) -> list[str]:
+        """The ways in which the agent was shown this line of the tip."""
+        ways = (
+            way
+            for step, way, lines in self._shown.get(path, ())
+            if step.time < before and holds(lines, line)
+        )
+        return list(dict.fromkeys(ways))
+
+    @cached_property
+    def _shown(self) -> dict[str, list[tuple[Step, str, list[tuple[int, int]]]]]:
+        index: dict[str, list[tuple[Step, str, list[tuple[int, int]]]]] = {}
+        for step in (step for step in self.record.steps if not step.after_commit):
+            spans = {}
+            if isinstance(step, Tool):
+                spans = {"read": step.reads, "search": step.hits}
+            elif isinstance(step, Seen):
+                spans = {"read": step.read, "search": step.search, "lookup": step.lookup}
+            for way, span in ((way, span) for way, each in spans.items() for span in each):
+                index.setdefault(span.path_in_commit, []).append((step, way, span.commit_lines))
+            for place in (
+                step.results
+                if isinstance(step, Lookup)
+                else step.items
+                if isinstance(step, Diagnostics)
+                else ()
+            ):
+                if place.shown and place.commit_line:
+                    way = "lookup" if isinstance(step, Lookup) else "diagnostic"
+                    index.setdefault(place.path_in_commit, []).append(
+                        (step, way, [(place.commit_line,) * 2])
+                    )
+        return index
