@@ -123,3 +123,4 @@ def test_the_demo_says_that_it_is_scripted(world):
     assert "scripted" in text
     assert "total → shop/pricing.py:4" in text
     assert "shop/cart.py:5  introduced, fixed" in text
+    assert "unseen-caller  shop/invoice.py:5" in text

@@ -1,0 +1,73 @@
+import pytest
+
+from lsp_recorder.review.syntax.changes import breaks, parse
+
+
+def changes(path, old, new):
+    return [
+        f"{b.title} {b.what}"
+        for b in breaks(path, parse(path, old.encode()), parse(path, new.encode()))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "what"),
+    [
+        ("(a)", "(a, b=1, *rest, c=2, **more)", None),
+        ("(a)", "(a: int) -> str", None),
+        (
+            "(a: list[int], b: Optional[str])",
+            "(a: Sequence[int], b: str | None | int = None)",
+            None,
+        ),
+        ("(*, a, b)", "(b, a)", None),
+        ("(a, /)", "(b, /)", None),
+        ("() -> int | None", "() -> int", None),
+        ("(a)", "(a, *, b)", "now requires b"),
+        ("(a=1)", "(a)", "now requires a"),
+        ("(a, b)", "(a)", "no longer takes b"),
+        ("(a)", "(b)", "no longer takes a by name"),
+        ("(a, b=1)", "(a, c=2, b=1)", "takes b in another place"),
+        ("(a: int)", "(a: str)", "takes another type for a"),
+        ("(**more)", "()", "no longer takes more"),
+        ("() -> int", "() -> int | None", "returns another type"),
+    ],
+)
+def test_python_signatures(old, new, what):
+    assert changes("m.py", f"def f{old}: ...", f"def f{new}: pass") == [f"f {what}"] * bool(what)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("m.py", "def f(): ...", "from other import f", []),
+        ("m.py", "def f(): ...", "def g(): ...", ["f was renamed to g"]),
+        ("m.py", "def f(): ...", "async def f(): ...", ["f is now async"]),
+        ("m.py", "class A:\n  def f(self): ...", "", ["A was removed"]),
+        ("m.py", "class A: ...", "class A:\n  def __init__(self, x): ...", ["A() now requires x"]),
+        (
+            "m.py",
+            "@dataclass\nclass A:\n  x: int",
+            "@dataclass\nclass A:\n  x: int\n  y: int = 0",
+            [],
+        ),
+        (
+            "m.py",
+            "@dataclass\nclass A:\n  x: int",
+            "@dataclass\nclass A:\n  x: int\n  y: int",
+            ["A() now requires y"],
+        ),
+        ("m.ts", "function f(a: number) {}", "function f(b: number | string, c?: 1, d = 2) {}", []),
+        ("m.ts", "function f(o: { a: 1 }) {}", "function f(o: { a: 1; b?: 2 }) {}", []),
+        ("m.ts", "export const f = (a) => 1", "export const f = (a, b) => 1", ["f now requires b"]),
+        (
+            "m.ts",
+            "interface I { f(): void }",
+            "interface I { f(a: 1): void }",
+            ["I.f now requires a"],
+        ),
+        ("m.ts", "export function f() {}", 'export { f } from "./other"', []),
+    ],
+)
+def test_definitions(path, old, new, expected):
+    assert changes(path, old, new) == expected
