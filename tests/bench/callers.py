@@ -1,7 +1,8 @@
 """Seeds breaking changes in public packages, and scores ways of finding their callers.
 
 Each chosen function gets a required parameter with a name of its own. Truth is the type checker's
-new "argument missing" errors. `SEED=n` chooses other functions; `PROJECTS=click` fewer projects.
+new errors: "argument missing" is a broken call, and any that names the parameter is a real use.
+ `SEED=n` chooses other functions; `PROJECTS=click` fewer projects.
 """
 
 import asyncio
@@ -120,7 +121,7 @@ def seed(project, prefix):
 
 
 def broken_calls(project, name):
-    """(seed, path, first line, last line) of each, and the time of the full check."""
+    """(seed, path, first line, last line, is a call) of each error, and the time of the full check."""
     if name == "rxjs":
         command = ["node", "-e", TS_ERRORS, NODE_BIN.parent / "typescript"]
     else:
@@ -147,11 +148,16 @@ def broken_calls(project, name):
                 d["message"],
             )
             for d in runs[0]["generalDiagnostics"]
-            if re.match("Arguments? missing", d["message"])
         ]
     )
     found = {
-        (int(n), os.path.relpath(Path(project.root, file), project.root), first, last)
+        (
+            int(n),
+            os.path.relpath(Path(project.root, file), project.root),
+            first,
+            last,
+            name == "rxjs" or bool(re.match("Arguments? missing", text)),
+        )
         for file, first, last, text in errors
         for n in re.findall(r"seed_(\d+)_", text)
     }
@@ -199,7 +205,9 @@ def score(reported, truth):
     def meets(call, place):
         return call[:2] == place[:2] and call[2] <= place[2] <= call[3]
 
-    missed = [call for call in truth if not any(meets(call, place) for place in reported)]
+    missed = [
+        call for call in truth if call[4] and not any(meets(call, place) for place in reported)
+    ]
     return missed, [place for place in reported if not any(meets(call, place) for call in truth)]
 
 
@@ -241,7 +249,10 @@ def run(world):
         for way, reported in ways.items():
             missed, extra = score(reported, truth)
             totals.setdefault(way, Counter()).update(
-                truth=len(truth), missed=len(missed), reported=len(reported), extra=len(extra)
+                truth=sum(call[4] for call in truth),
+                missed=len(missed),
+                reported=len(reported),
+                extra=len(extra),
             )
         others = [place for place, c in callers if c["kind"] in ("override", "reference")]
         for label, places in (
