@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
+NEWER := tests/node/newer/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup demo test lint bench schema
+.PHONY: setup demo test matrix lint bench schema
 
-setup: .venv/.ready $(NODE)/.ready
+setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready
 
 .venv/.ready: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -14,8 +15,8 @@ setup: .venv/.ready $(NODE)/.ready
 	touch $@
 
 # Without the two variables, lefthook would install its hooks into this checkout.
-$(NODE)/.ready: tests/node/package.json tests/node/package-lock.json
-	cd tests/node && CI=true LEFTHOOK=0 npm ci --no-audit --no-fund
+%/node_modules/.ready: %/package.json %/package-lock.json
+	cd $* && CI=true LEFTHOOK=0 npm ci --no-audit --no-fund
 	touch $@
 
 demo: setup
@@ -23,6 +24,13 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses auto
+
+# Also needs go, gopls, cargo, rust-analyzer and clangd on PATH.
+matrix: setup
+	test -x .venv/matrix/bin/python || $(PYTHON) -m venv .venv/matrix
+	.venv/matrix/bin/pip install --quiet basedpyright pyrefly jedi-language-server
+	PATH="$(CURDIR)/.venv/matrix/bin:$$PATH" $(BIN)/pytest --numprocesses auto -m "matrix or not matrix" \
+		tests/agents/test_every_agent.py tests/wire/test_conformance.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.git.repo import Repo
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, RecorderError, parse_line
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.settings import Settings
 from lsp_recorder.store.changes import FileChanges
@@ -38,15 +38,53 @@ class Setup:
     settings: Settings = field(default_factory=Settings)
     servers: list[ServerToConnect] = field(default_factory=list)
 
+    def proxied(self, server: ServerToConnect) -> list[str]:
+        return [str(self.launcher), "proxy", "--", *server.command]
+
+    def untracked(self, name: str) -> Path:
+        """A file of the agent's that we are about to change."""
+        if self.repo.is_tracked(self.repo.root / name):
+            raise RecorderError(
+                f"{name} is tracked, and would get this machine's paths. "
+                f"Run `git rm --cached {name}`, then `lsp-recorder init` again."
+            )
+        return self.repo.root / name
+
+    def server_problems(self, file: str, present: Json, ours: Json, key: str) -> list["Problem"]:
+        """For an agent that lists its servers in one table. `key` holds an entry's extensions."""
+        wanted = {extension for server in self.servers for extension in server.extensions}
+        rivals = [
+            n
+            for n, entry in present.items()
+            if entry != ours.get(n)
+            and wanted & set(mapping(entry).get(key, ()))
+            and "lsp-recorder" not in str(entry)
+        ]
+        if rivals:
+            fix = f"remove it from {file}, then run lsp-recorder init"
+            return [
+                Problem(f"the server '{name}' takes files past the recorder", fix, "rival plugin")
+                for name in rivals
+            ]
+        is_current = all(present.get(name) == entry for name, entry in ours.items())
+        return [] if is_current else [Problem(f"{file} lacks our servers")]
+
 
 @dataclass(frozen=True)
 class Problem:
     cause: str
     fix: str = "lsp-recorder init"
+    link: str = "agent configuration"
+
+
+Past = tuple[float, Json]  # a time, and the payload that a hook would have got then
 
 
 class Transcript(ABC):
     """Reads one session's transcript from some row on."""
+
+    def __init__(self, session: str) -> None:
+        self.session = session
 
     @abstractmethod
     def read(self, row: Json) -> Iterator[Event]: ...
@@ -88,6 +126,10 @@ class Adapter(ABC):
     def transcript(self, session: str) -> Transcript | None:
         return None
 
+    def past(self, session: str) -> Iterator[Past]:
+        """A session that was not recorded, from the agent's own transcript."""
+        return iter(())
+
     def child_transcript(self, transcript: str, child: str) -> str | None:
         return None
 
@@ -110,3 +152,9 @@ def tail_of(path: str) -> str:
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - 200_000, 0))
         return file.read().decode(errors="replace")
+
+
+def rows_of(path: Path, containing: bytes = b"") -> Iterator[Json]:
+    if path.is_file():
+        with path.open("rb") as file:
+            yield from filter(None, (parse_line(line) for line in file if containing in line))

@@ -8,24 +8,23 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from lsp_recorder.agents.adapter import (
-    HINT,
-    Adapter,
+    Past,
     Problem,
     Setup,
     Transcript,
     mapping,
+    rows_of,
     seconds,
     tail_of,
 )
+from lsp_recorder.agents.hook_events import HookAdapter, failure_of, hook_table, places_in
+from lsp_recorder.capture import layout
 from lsp_recorder.git import hooks
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import (
-    Boundary,
-    Call,
-    CallBegan,
     CallEnded,
     CallRefused,
     Event,
@@ -35,10 +34,8 @@ from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.steps import (
     Action,
     Diagnostics,
-    Failure,
     Message,
     Prompt,
-    Statement,
     Tokens,
     Usage,
 )
@@ -46,44 +43,29 @@ from lsp_recorder.store.changes import read_json, write_json
 
 _PLUGIN = "lsp-recorder"
 _SETTINGS = Path(".claude/settings.local.json")
-_EVENTS = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
-    *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
-)
-_ACTIONS: dict[str, Action] = {
-    "Read": "read",
-    "Grep": "search",
-    "Bash": "shell",
-    "LSP": "lookup",
-    "Skill": "skill",
-    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
-    **dict.fromkeys(("Agent", "Task"), "agent"),
-}
-_OPERATIONS = {
-    "goToDefinition": "definition",
-    "findReferences": "references",
-    "goToImplementation": "implementation",
-    "workspaceSymbol": "symbol",
-}
 _PREVIEW = 2000  # of a long output, which the model gets as a file
 
 
-class ClaudeCode(Adapter):
+class ClaudeCode(HookAdapter):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    actions: ClassVar[dict[str, Action]] = {
+        "Read": "read",
+        "Grep": "search",
+        "Bash": "shell",
+        "LSP": "lookup",
+        "Skill": "skill",
+        **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+        **dict.fromkeys(("Agent", "Task"), "agent"),
+    }
 
     def connect(self, setup: Setup) -> list[str]:
-        settings = setup.repo.root / _SETTINGS
-        if setup.repo.is_tracked(settings):
-            raise RecorderError(
-                f"{_SETTINGS} is tracked, and Claude Code would write this machine's paths to it. "
-                f"Run `git rm --cached {_SETTINGS}`, then `lsp-recorder init` again."
-            )
-        market = _market(setup)
-        _write_plugin(setup, market)
+        settings, market = setup.untracked(str(_SETTINGS)), _market(setup)
+        for name, content in _plugin(setup).items():
+            write_json(setup.folder / name, content)
         with setup.files.json(settings) as local:
             _remove_ours(local, keep=market)  # left from before the repository was moved
         # Unless git ignores the file by now, Claude Code adds it to the user's global ignore file.
@@ -130,38 +112,82 @@ class ClaudeCode(Adapter):
     def problems(self, setup: Setup) -> list[Problem]:
         if not _is_registered(setup):
             return [Problem("its plugin is not enabled for this folder")]
+        for name, content in _plugin(setup).items():
+            if read_json(setup.folder / name) != content:
+                link = "agent hooks" if "hooks" in name else "agent configuration"
+                return [
+                    Problem(f"its plugin's {Path(name).name} is missing or out of date", link=link)
+                ]
         if any(read_json(path).get("disableAllHooks") for path in _settings_files(setup)):
-            return [Problem("disableAllHooks is set", "remove it from Claude Code's settings")]
+            return [
+                Problem(
+                    "disableAllHooks is set", "remove it from Claude Code's settings", "agent hooks"
+                )
+            ]
         return [
-            Problem(f"the plugin {rival} takes {', '.join(extensions)} files past the recorder")
+            Problem(
+                f"the plugin {rival} takes {', '.join(extensions)} files past the recorder",
+                link="rival plugin",
+            )
             for rival, extensions in _rivals(setup).items()
         ]
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
-        event = payload["hook_event_name"]
-        root = payload["session_id"]
-        session = payload.get("agent_id") or root
-        if event == "SubagentStop" and not payload.get("agent_type"):
-            return  # compaction, not a subagent
-        model = payload.get("model") if isinstance(payload.get("model"), str) else None
-        yield Identified(root, transcript=payload.get("transcript_path"))
-        yield Identified(session, model, payload.get("agent_type") if session != root else None)
-        stamp: Any = {"id": stable_id(session, event, time), "session": session, "time": time}
-        if event == "UserPromptSubmit":
-            yield _prompt(payload["prompt"], stamp)
-        elif event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
-            arguments = mapping(payload.get("tool_input"))
-            call = _call(payload["tool_use_id"], session, payload["tool_name"], arguments, payload)
-            yield CallBegan(call) if event == "PreToolUse" else _ended(call, payload)
-            if plan := event == "PreToolUse" and _plan(call.tool, arguments):
-                yield Statement(**stamp, topic="plan", text=plan)
-        elif event in ("Stop", "SubagentStop"):
-            if words := payload.get("last_assistant_message"):
-                topic: Any = "closing" if event == "Stop" else "conclusion"
-                yield Statement(**stamp, topic=topic, text=words)
-            yield Boundary(session)
-        elif event in ("SessionStart", "SessionEnd") and payload.get("source") != "compact":
-            yield Boundary(session)
+        is_compaction = payload["hook_event_name"] == "SubagentStop" and not payload.get(
+            "agent_type"
+        )
+        return iter(()) if is_compaction else super().events(payload, time)
+
+    def prompt(self, text: str, stamp: Json) -> Prompt:
+        if text.lstrip().startswith("<task-notification>"):
+            return Prompt(**stamp, origin="system")
+        typed = re.match(r"/([\w:-]{1,100})(?:\s|$)", text)
+        return Prompt(**stamp, text=text, skill=typed[1] if typed else None)
+
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        call, response = ended.call, mapping(payload.get("tool_response"))
+        if ended.outcome == "failed":
+            if status := re.match(r"Exit code (\d{1,3})\n?", error := str(payload.get("error"))):
+                ended.exit_code, ended.output = int(status[1]), error[status.end() :]
+        elif call.action == "shell":
+            _read_shell_result(ended, response)
+        elif call.action == "read" and "numLines" in (file := mapping(response.get("file"))):
+            ended.lines = [(file["startLine"], file["startLine"] + file["numLines"] - 1)]
+        elif call.action == "search":
+            ended.output = response.get("content") or ""
+        elif call.action == "lookup":
+            if "resultCount" not in response:
+                ended.outcome = "failed"
+            elif call.op != "hover":
+                ended.shown = places_in(response.get("result", ""), call)
+        elif call.action == "agent":
+            ended.child = response.get("agentId")
+            ended.background = response.get("status") == "async_launched"
+
+    def past(self, session: str) -> Iterator[Past]:
+        asked = {}
+        for path in _config().glob(f"projects/*/{layout.file_name(session)}.jsonl"):
+            for row in rows_of(path):
+                time, content = (
+                    seconds(row.get("timestamp")) or 0,
+                    mapping(row.get("message")).get("content"),
+                )
+                context = {"cwd": row.get("cwd"), "transcript_path": str(path)}
+                if row.get("type") == "user" and isinstance(content, str) and not row.get("isMeta"):
+                    yield (
+                        time,
+                        {**context, "hook_event_name": "UserPromptSubmit", "prompt": content},
+                    )
+                for block in content if isinstance(content, list) else ():
+                    if block.get("type") == "tool_use":
+                        asked[block["id"]] = {**context, **_as_payload(block)}
+                    elif call := asked.get(block.get("tool_use_id")):
+                        event = "PostToolUse" + "Failure" * bool(block.get("is_error"))
+                        result = {
+                            "tool_response": row.get("toolUseResult"),
+                            "error": block.get("content"),
+                        }
+                        yield time, {**call, **result, "hook_event_name": event}
 
     def transcript(self, session: str) -> Transcript:
         return _Transcript(session)
@@ -192,15 +218,8 @@ def _displaced(setup: Setup) -> Json:
     return read_json(setup.folder / "rivals.json")
 
 
-def _write_plugin(setup: Setup, market: str) -> None:
-    launcher = shlex.quote(str(setup.launcher))
-    # The guard keeps a deleted store from showing up as a hook error in every turn.
-    command = f"set -- hook claude-code; [ ! -r {launcher} ] || . {launcher}"
-    record = {"type": "command", "command": command, "timeout": 60}
-    handlers: Json = {event: [{"hooks": [record]}] for event in _EVENTS}
-    if setup.settings.hint and setup.servers:
-        hint = {"type": "command", "command": f"echo {shlex.quote(HINT)}"}
-        handlers["SessionStart"] = [{"hooks": [record, hint]}]
+def _plugin(setup: Setup) -> dict[str, Json]:
+    market, handlers = _market(setup), hook_table(setup, ClaudeCode.name, timeout=60)
     servers = {
         server.name: {
             "command": str(setup.launcher),
@@ -210,7 +229,7 @@ def _write_plugin(setup: Setup, market: str) -> None:
         for server in setup.servers
     }
     listing = [{"name": _PLUGIN, "source": "./plugin"}]
-    files: dict[str, Json] = {
+    return {
         ".claude-plugin/marketplace.json": {
             "name": market,
             "owner": {"name": _PLUGIN},
@@ -220,8 +239,6 @@ def _write_plugin(setup: Setup, market: str) -> None:
         "plugin/hooks/hooks.json": {"hooks": handlers},
         "plugin/.lsp.json": servers,
     }
-    for name, content in files.items():
-        write_json(setup.folder / name, content)
 
 
 def _claude(setup: Setup, *arguments: str) -> None:
@@ -297,64 +314,8 @@ def _extensions_of(plugin: str) -> set[str]:
 # Events
 
 
-def _prompt(text: str, stamp: Json) -> Prompt:
-    if text.lstrip().startswith("<task-notification>"):
-        return Prompt(**stamp, origin="system")
-    typed = re.match(r"/([\w:-]{1,100})(?:\s|$)", text)
-    return Prompt(**stamp, text=text, skill=typed[1] if typed else None)
-
-
-def _call(call_id: str, session: str, tool: str, arguments: Json, context: Json) -> Call:
-    cwd = context.get("cwd") or "/"
-    call = Call(call_id, session, tool, _ACTIONS.get(tool, "other"), cwd)
-    named = (arguments.get(key) for key in ("file_path", "filePath", "notebook_path", "path"))
-    if path := next((path for path in named if isinstance(path, str)), None):
-        call.path = os.path.realpath(os.path.join(cwd, path))
-    if call.action == "shell":
-        call.command = arguments.get("command", "")
-    elif call.action == "skill":
-        call.skill = arguments.get("skill")
-    elif call.action == "lookup":
-        call.op = _OPERATIONS.get(arguments["operation"], arguments["operation"])
-        call.pattern = arguments.get("query") if call.op == "symbol" else None
-        if call.op not in ("symbol", "documentSymbol"):
-            call.position = (int(arguments["line"]), int(arguments["character"]))
-    elif tool in ("Grep", "Glob"):
-        call.pattern = arguments.get("pattern")
-    return call
-
-
-def _plan(tool: str, arguments: Json) -> str | None:
-    if tool == "TodoWrite":
-        return "; ".join(str(mapping(todo).get("content")) for todo in arguments.get("todos", ()))
-    return arguments.get({"TaskCreate": "subject", "ExitPlanMode": "plan"}.get(tool, ""))
-
-
-def _ended(call: Call, payload: Json) -> CallEnded:
-    ended = CallEnded(call, "ok", duration_ms=payload.get("duration_ms"))
-    response = mapping(payload.get("tool_response"))
-    if payload["hook_event_name"] == "PostToolUseFailure":
-        error = str(payload.get("error"))
-        ended.outcome = "failed"
-        ended.failure = "interrupted" if payload.get("is_interrupt") else _failure(error)
-        if status := re.match(r"Exit code (\d{1,3})\n?", error):
-            ended.exit_code, ended.output = int(status[1]), error[status.end() :]
-    elif call.action == "shell":
-        _read_shell_result(ended, response)
-    elif call.action == "read" and "numLines" in (file := mapping(response.get("file"))):
-        ended.lines = [(file["startLine"], file["startLine"] + file["numLines"] - 1)]
-    elif call.action == "search":
-        ended.output = response.get("content") or ""
-    elif call.action == "lookup":
-        ended.output = response.get("result", "")
-        if "resultCount" not in response:
-            ended.outcome = "failed"
-        elif call.op != "hover":
-            ended.shown = list(_places_in(ended.output, call))
-    elif call.action == "agent":
-        ended.child = response.get("agentId")
-        ended.background = response.get("status") == "async_launched"
-    return ended
+def _as_payload(use: Json) -> Json:
+    return {"tool_name": use["name"], "tool_input": use["input"], "tool_use_id": use["id"]}
 
 
 def _read_shell_result(ended: CallEnded, response: Json) -> None:
@@ -372,35 +333,9 @@ def _read_shell_result(ended: CallEnded, response: Json) -> None:
         ended.exit_code = 0
 
 
-def _failure(error: str) -> Failure:
-    signs: tuple[tuple[str, Failure], ...] = (
-        (r"SyntaxError|syntax error", "syntax_error"),
-        (r"\AExit code 124|timed out", "timeout"),
-        (r"\AExit code (?!127)", "exit_nonzero"),
-        (r"not found|does not exist|No such file", "not_found"),
-        (r"(?i)permission|denied|rejected|blocked", "denied"),
-    )
-    return next((failure for sign, failure in signs if re.search(sign, error)), "other")
-
-
-def _places_in(prose: str, call: Call) -> Iterator[tuple[str, int, int | None]]:
-    """The locations in an LSP result, as the model read them."""
-    path = call.path or ""
-    for row in prose.split("\n"):
-        if heading := re.fullmatch(r"(\S.*\.\w{1,10}):", row):
-            path = os.path.realpath(os.path.join(call.cwd, heading[1]))
-        elif calls := re.search(r"\[calls at: ([\d:, ]+)\]$", row):
-            yield from ((path, int(n), int(c)) for n, c in re.findall(r"(\d+):(\d+)", calls[1]))
-        elif line := re.search(r" Line (\d{1,9})(?::(\d{1,9}))?", row):
-            yield path, int(line[1]), int(line[2]) if line[2] else None
-        elif full := re.fullmatch(r"(?:Defined in |.{0,300}?\) - |  )(.+?):(\d+)(?::(\d+))?", row):
-            found = os.path.realpath(os.path.join(call.cwd, full[1]))
-            yield found, int(full[2]), int(full[3]) if full[3] else None
-
-
 class _Transcript(Transcript):
     def __init__(self, session: str) -> None:
-        self._session = session
+        super().__init__(session)
         self._calls: dict[str, tuple[Json, Json]] = {}
 
     @property
@@ -411,7 +346,7 @@ class _Transcript(Transcript):
         time = seconds(row.get("timestamp"))
         if time is None:
             return
-        stamp: Json = {"id": stable_id(row.get("uuid")), "session": self._session, "time": time}
+        stamp: Json = {"id": stable_id(row.get("uuid")), "session": self.session, "time": time}
         message = mapping(row.get("message"))
         if row.get("type") == "assistant":
             yield from self._assistant(row, message, stamp)
@@ -424,7 +359,7 @@ class _Transcript(Transcript):
     def _assistant(self, row: Json, message: Json, stamp: Json) -> Iterator[Event]:
         if message.get("model") == "<synthetic>":
             return
-        yield Identified(self._session, model=message.get("model"))
+        yield Identified(self.session, model=message.get("model"))
         if usage := mapping(message.get("usage")):
             # Each block of a message is a row that repeats its usage. The same id counts once.
             tokens = Tokens(
@@ -452,9 +387,9 @@ class _Transcript(Transcript):
             if asked and block.get("is_error"):
                 use, context = asked
                 paths = {k: v for k, v in mapping(use["input"]).items() if "path" in k.lower()}
-                call = _call(use["id"], self._session, "", paths, context)
-                call.tool, call.action = use["name"], _ACTIONS.get(use["name"], "other")
-                yield CallRefused(call, _failure(str(block.get("content"))), stamp["time"])
+                payload = {**_as_payload(use), "tool_input": paths, "cwd": context.get("cwd")}
+                call = ClaudeCode().call(self.session, payload)
+                yield CallRefused(call, failure_of(str(block.get("content"))), stamp["time"])
 
 
 def _diagnostics(file: Json, stamp: Json) -> Diagnostics:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_NAMED_PATHS = 40
-_FILE_KEYS = ("file_path", "filePath", "notebook_path", "path")
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
 
@@ -41,7 +41,7 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
     arguments = payload.get("tool_input")
     arguments = arguments if isinstance(arguments, dict) else {}
     command = str(arguments.get("command") or "")
-    runs_code = bool(command) or str(payload.get("tool_name")).startswith("mcp__")
+    runs_code = bool(command) or str(payload.get("tool_name")).startswith(("mcp__", "apply_patch"))
     files = [arguments[key] for key in _FILE_KEYS if isinstance(arguments.get(key), str)]
     paths = [os.path.join(cwd, file) for file in files] or [cwd, *_paths_in(command, cwd)]
     touched = _by_worktree(paths, home)
@@ -127,11 +127,12 @@ def _stores_of(session: str, touched: set[str], home: str | None) -> tuple[set[s
 
 def _claim_client(store: str, agent: str, session: str, now: float, anew: bool) -> None:
     """Say which session the agent's process is in, for the proxies that it started."""
-    if pid := os.environ.get(f"{agent.partition('-')[0].upper()}_PID"):
-        path = f"{store}/clients/{layout.file_name(pid)}"
-        name = layout.file_name(session)
-        if anew or not layout.read_text(path).endswith(f" {name}\n"):
-            layout.append(path, f"{now} {name}\n".encode())
+    # The launcher is sourced by the agent's own shell, so our parent is the agent.
+    pid = os.environ.get(f"{agent.partition('-')[0].upper()}_PID") or str(os.getppid())
+    path = f"{store}/clients/{layout.file_name(pid)}"
+    name = layout.file_name(session)
+    if anew or not layout.read_text(path).endswith(f" {name}\n"):
+        layout.append(path, f"{now} {name}\n".encode())
 
 
 def _end_turn(stores: set[str], session: str, may_wait: bool) -> None:

@@ -106,7 +106,7 @@ def _undone_by_reset(worktree: layout.Worktree, reflog: list[str]) -> list[str]:
         action = entry.partition(" ")[2]
         if action.startswith("reset:"):
             tips += earlier.split(" ")[:1] if earlier else []
-        elif not action.startswith("commit"):
+        elif not action.startswith("commit") and entry[:40] != earlier[:40]:  # HEAD went elsewhere
             break
     if not tips:
         return []

@@ -58,7 +58,7 @@ def _refuse(message: str) -> None:
 def _insert_relay(command: list[str], home: str | None) -> None:
     server_in, to_server = os.pipe()
     from_server, server_out = os.pipe()
-    client = os.getppid()
+    client, pid = os.getppid(), os.getpid()
     middle = os.fork()
     if middle == 0:
         status = 1
@@ -67,7 +67,7 @@ def _insert_relay(command: list[str], home: str | None) -> None:
             if os.fork() == 0:
                 os.close(server_in)
                 os.close(server_out)
-                _relay(to_server, from_server, command, client, home)
+                _relay(to_server, from_server, command, client, pid, home)
             status = 0
         finally:
             os._exit(status)
@@ -77,7 +77,7 @@ def _insert_relay(command: list[str], home: str | None) -> None:
 
 
 def _relay(
-    to_server: int, from_server: int, command: list[str], client: int, home: str | None
+    to_server: int, from_server: int, command: list[str], client: int, pid: int, home: str | None
 ) -> None:
     import select
 
@@ -92,7 +92,7 @@ def _relay(
         _widen(stream)
     server_reads = select.poll()
     server_reads.register(to_server, 0)
-    spool = Spool(command, client, home)
+    spool = Spool(command, client, pid, home)
     _thread.start_new_thread(_copy, (0, to_server, CLIENT, spool, nothing))
     _thread.start_new_thread(spool.keep_writing, ())
     _copy(from_server, 1, SERVER, spool, nothing)

@@ -20,8 +20,8 @@ _EAGER_BYTES = 2 << 20
 
 
 class Spool:
-    def __init__(self, command: list[str], client: int, home: str | None) -> None:
-        self._run = {"command": command, "client": client, "started": time.time()}
+    def __init__(self, command: list[str], client: int, pid: int, home: str | None) -> None:
+        self._run = {"command": command, "client": client, "started": time.time(), "pid": pid}
         self._home = home
         self._folder: str | None = None
         self._decoder = -1

@@ -34,7 +34,8 @@ def forget(name: str) -> None:
     )
     if result.shared_steps:
         say(
-            f"Kept {counted(result.shared_steps, 'step')} that other commits share. "
+            f"Kept {counted(result.shared_steps, 'step')} that "
+            f"{', '.join(c[:7] for c in result.sharing)} also has. "
             "Forget the session to remove those too."
         )
     say(_OUT_OF_REACH)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 GROUPS = {
-    "Start here": ("init", "report", "review", "why"),
+    "Start here": ("init", "report", "review", "why", "doctor"),
     "Look": ("status", "sessions", "log", "replay", "demo"),
     "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
     "Called by agents and git": ("annotate", "proxy", "hook"),

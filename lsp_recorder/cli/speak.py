@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.registry import READERS
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record import gate
 from lsp_recorder.record.pending import staged_record
@@ -38,4 +38,4 @@ def before_stop(store: str, agent: str, session: str) -> None:
 
         texts.append(findings_to_tell(workspace, session))
     if any(texts):
-        print(ADAPTERS[agent].keep_going("\n\n".join(filter(None, texts))))
+        print(READERS[agent].keep_going("\n\n".join(filter(None, texts))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
@@ -79,6 +80,16 @@ def differences(repo: Repo, pairs: list[tuple[str, str]]) -> list[list[FileChang
     options = ("--stdin", "--root", "--always", "-r", "-z", "-M", "--raw", "--numstat")
     output = repo.run("diff-tree", *options, stdin=asked.encode()) if pairs else ""
     return list(_parse(iter(output.split("\0")[:-1])))
+
+
+def amends(repo: Repo) -> dict[str, str]:
+    """From the reflog, the latest first: each amended commit with the one that it replaced."""
+    entries = repo.ask("log", "-g", "-2000", "--format=%H %gs", "HEAD").split("\n")
+    return {
+        entry.split(" ")[0]: earlier.split(" ")[0]
+        for entry, earlier in pairwise(entries)
+        if " commit (amend)" in entry[:80] and entry[:40] != earlier[:40]
+    }
 
 
 def staged_changes(repo: Repo, index: str) -> list[FileChange]:

@@ -19,9 +19,18 @@ class Remote:
     def __init__(self, repo: Repo, name: str, seconds: float | None = None) -> None:
         """With a time limit, nobody is there to type a password."""
         self._repo = repo
-        self.name = name
+        self.name = self._address = name
         self._deadline = seconds and time.monotonic() + seconds
         self._prefix = f"{_PRIVATE}/remotes/{stable_id(name)}/"
+
+    def use_push_address(self) -> None:
+        """What may be sent must be asked of the very repository that gets it."""
+        pushed, fetched = (
+            self._repo.ask("remote", "get-url", *flags, "--", self.name)
+            for flags in (["--push", "--all"], [])
+        )
+        if pushed != fetched:
+            self._address = pushed.partition("\n")[0]
 
     def fetch(self) -> Notes:
         """The remote's notes, under the names of the local refs."""
@@ -36,7 +45,7 @@ class Remote:
             "--refmap=",
             *options,
             "--",
-            self.name,
+            self._address,
             spec,
         )
         notes = Notes(self._repo, map(self._tracking, REFS))
@@ -48,7 +57,9 @@ class Remote:
         return notes
 
     def refs(self) -> dict[str, str]:
-        rows = (row.split("\t") for row in self._must("ls-remote", "--", self.name).splitlines())
+        rows = (
+            row.split("\t") for row in self._must("ls-remote", "--", self._address).splitlines()
+        )
         return {name: commit for commit, name in rows if not name.startswith("refs/notes/")}
 
     def has(self, commits: list[str]) -> set[str]:
@@ -59,7 +70,7 @@ class Remote:
         tips = [
             commit
             if commit in present
-            else name.replace("refs/heads/", f"refs/remotes/{self.name}/")
+            else name.replace("refs/heads/", f"refs/remotes/{self._address}/")
             for name, commit in refs.items()
         ]
         ours = [commit for commit in commits if commit in present]
@@ -79,7 +90,7 @@ class Remote:
         options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
         try:
             status, printed, complaint = self._talk(
-                "push", *options, "--", self.name, *(f"{o}:{r}" for r, o in outgoing.items())
+                "push", *options, "--", self._address, *(f"{o}:{r}" for r, o in outgoing.items())
             )
         finally:
             _delete(self._repo, f"{_PRIVATE}/outgoing")

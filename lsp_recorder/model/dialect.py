@@ -19,6 +19,7 @@ class Dialect(Model):
     # Readiness: the answers are complete after a log message, or after the first diagnostics.
     ready_log: str | None = None
     ready_on_diagnostics: bool = False
+    ready_seconds: float = 0  # for one that gives no signal: after the first file is opened
     early_answers_hold: bool = False  # before then, if they are not empty and not project-wide
 
     version_log: str | None = None  # a pattern whose first group is the server's version
@@ -36,10 +37,13 @@ class Server(Model):
     command: list[str] = Field(min_length=1)
     extensions: dict[str, str]  # to LSP language ids
     install: str = ""
+    markers: list[str] = []  # files by which a project says that it uses this server
+    least_major: int = 0  # of the npm package that has the command
     dialect: Dialect = Field(default_factory=Dialect)
 
     # For our own client, in `review` and `replay`
     diagnostics: Literal["pull", "push", "tsserver"] = "push"
+    checks_types: bool = True  # else its diagnostics are only a part of what a checker finds
     options: Json = {}  # initializationOptions
     lazy_projects: list[str] = []  # files that mark a package which loads only when opened
     reads_pyright_config: bool = False

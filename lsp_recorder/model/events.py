@@ -18,6 +18,8 @@ class Call:
     pattern: str | None = None
     skill: str | None = None
     op: str | None = None
+    id_repeats: bool = False  # the agent gives no id, and an equal call gets the same one
+    targets: list[str] = field(default_factory=list)  # of a patch
     position: tuple[int, int] | None = None  # line and column, from 1
 
 
@@ -38,6 +40,7 @@ class CallEnded:
     printed: str = ""  # all of it, if that is more
     lines: Ranges | None = None  # of a read
     shown: list[tuple[str, int, int | None]] = field(default_factory=list)  # of a lookup
+    shows_all: bool = False  # the model got the server's whole answer
     child: str | None = None
 
 
@@ -58,6 +61,7 @@ class Identified:
     model: str | None = None
     role: str | None = None
     transcript: str | None = None
+    agent: str | None = None
 
 
 @dataclass

@@ -96,7 +96,7 @@ class Note:
 
     def names(self) -> set[str]:
         """Every id by which a tombstone could remove one of these lines."""
-        return {str(line.get(key)) for line in self.lines.values() for key in _FORGOTTEN_BY}
+        return {name for line in self.lines.values() for name in _names(line)}
 
     def of_kind(self, kind: str) -> list[Json]:
         return [line for line in self.lines.values() if line.get("kind") == kind]
@@ -126,7 +126,13 @@ class Note:
         self.foreign.add(raw)
 
     def _is_forgotten(self, line: Json) -> bool:
-        return any(str(line.get(key)) in self.forgotten for key in _FORGOTTEN_BY)
+        return not self.forgotten.isdisjoint(_names(line))
+
+
+def _names(line: Json) -> list[str]:
+    if line.get("kind") in ("fingerprint", "unexplained"):  # every commit has these same ids
+        return [line["commit"]]
+    return [name for key in _FORGOTTEN_BY if isinstance(name := line.get(key), str)]
 
 
 def _reading_order(line: Json) -> tuple[float, str]:

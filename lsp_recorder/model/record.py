@@ -80,6 +80,9 @@ class Record:
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]
 
+    def has_agent(self) -> bool:
+        return any(session.agent != PERSON for session in self.sessions)
+
     def requests(self) -> list[Prompt]:
         return [prompt for prompt in self.of(Prompt) if prompt.origin == "user"]
 
@@ -148,3 +151,5 @@ class Record:
 
 # The `tool` of an edit that only the proxy saw.
 WIRE_EDIT = "didChange"
+# The `agent` of the session that holds what a person added to a commit with no record.
+PERSON = "person"

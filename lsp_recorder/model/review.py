@@ -41,6 +41,12 @@ class Review:
             return 1, f"Failed on: {', '.join(sorted(found))}."
         if self.was_cut_short and kinds & set(NEED_A_SERVER):
             return 2, "The gate cannot pass: the search was cut short."
+        if kinds & {"unseen-caller", "blind-edit"} and any(
+            f.kind == "no-record" and not f.dismissed for f in self.record.findings
+        ):
+            return 2, "The gate cannot pass: an agent's commit has no record."
+        if kinds and self.not_searched:
+            return 0, "The gate passed, on what could be searched."
         return 0, "The gate passed." if kinds else "No gate is set."
 
 

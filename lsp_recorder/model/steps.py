@@ -109,6 +109,8 @@ class Lookup(BaseStep):
     source: Literal["both", "wire", "agent"] = Field(
         default="both", description="Who saw it: the proxy, the agent's tool call, or both"
     )
+    shows_all: bool = Field(default=False, description="Journals only: the agent got every result")
+    shared: bool = Field(default=False, description="Journals only: other sessions used that proxy")
     by_client: bool = Field(
         default=False, description="The client sent it by itself, with no tool call"
     )
@@ -181,7 +183,7 @@ class Check(BaseStep):
     scope: list[str] = Field(default=[""], description="The paths it ran on; empty text is all")
     filter: str | None = None
     outcome: Outcome = "unknown"
-    reason: Literal["timeout", "background", "no-tests", "hidden"] | None = None
+    reason: Literal["timeout", "background", "no-tests", "not-found", "hidden"] | None = None
     passed: int | None = None
     failed: int | None = None
     skipped: int | None = None
@@ -217,6 +219,7 @@ _RESULTS = {
     "hidden": "has no known result",
     "timeout": "timed out",
     "background": "went to the background",
+    "not-found": "could not be started",
     "no-tests": "ran no test",
 }
 

@@ -13,6 +13,7 @@ from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.record import PERSON
 from lsp_recorder.model.steps import Annotation, Dismissal, Prompt, Step, Verdict
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.merge import Timeline
@@ -25,7 +26,6 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import Draft, change_notes
 from lsp_recorder.store.journal import HOOKS
 
-PERSON = "person"  # stands in for a session where a commit has none
 MAX_SUMMARY, MAX_ANSWER, MAX_WORD, MAX_SUBJECTS, MAX_VERDICTS = 200, 500, 40, 5, 10
 KEYS = ("summary", "subjects", *QUESTIONS, "verdicts")
 

@@ -74,6 +74,8 @@ class Attacher:
             ]
             link = link_to(info, edits, time, self._workspace.texts)
             by_hand = Link(commit=info.id, time=time, first_edit=0, reason="attached by hand")
+            unknown = {edit.path for _, edit in edits if not edit.blob and not edit.before}
+            by_hand.files = [change.path for change in info.changes if change.path in unknown]
             self._add(timeline, link or by_hand, edits)
         self.write(info, [timeline])
         self._save(timeline)

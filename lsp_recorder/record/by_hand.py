@@ -8,6 +8,7 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.carry import Move, carry
+from lsp_recorder.record.past import import_session
 from lsp_recorder.record.read import records_of
 from lsp_recorder.record.select import session_named
 from lsp_recorder.record.settle import settled
@@ -17,11 +18,13 @@ from lsp_recorder.record.workspace import Workspace
 def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
+    if session and not workspace.store.session(session).path.exists():
+        import_session(workspace, session)
     with settled(workspace):
         attacher = Attacher(workspace)
         if session:
             timeline = attacher.timeline(session_named(workspace, session).name)
-            began = next((step.time for step in timeline.steps if step.time), 0)
+            began = next((step.time for step in timeline.steps if step.time > 1), 0)
             made = made_at(workspace, info)
             attacher.attach_session(info, made if made > began else time.time(), timeline)
         else:

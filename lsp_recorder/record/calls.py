@@ -1,5 +1,6 @@
 """Makes a step of each tool call: what it was shown, and which changes were its doing."""
 
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -28,8 +29,8 @@ MAX_PATTERN = 200
 _parsed = lru_cache(maxsize=64)(parse)
 
 
-def step_id(call: Call) -> str:
-    return stable_id(call.session, call.id)
+def step_id(call: Call, began: float = 0) -> str:
+    return stable_id(call.session, call.id, *[began] * call.id_repeats)
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Calls:
     namer: Namer
 
     def begin(self, call: Call, event: RawEvent) -> OpenCall:
-        stamp: Any = {"id": step_id(call), "session": call.session, "time": event.time}
+        stamp: Any = {"id": step_id(call, event.time), "session": call.session, "time": event.time}
         trimmed = self.workspace.redactor.trimmed
         pattern = trimmed(call.pattern, MAX_PATTERN) if call.pattern else None
         claim = Claim(anything=call.tool.startswith("mcp__"))
@@ -58,7 +59,8 @@ class Calls:
                 script = _parsed(call.command, call.cwd)
                 step.command, claim = trimmed(script.text, MAX_COMMAND), claim_of(script)
             elif call.action == "edit":
-                claim = Claim(targets=[call.path] if call.path else [], anything=not call.path)
+                targets = [call.path] if call.path else call.targets
+                claim = Claim(targets=targets, anything=not targets)
         return OpenCall(
             step=step, since=event.file_time, cwd=call.cwd, claim=claim, files=event.files()
         )
@@ -69,7 +71,13 @@ class Calls:
             step.duration_ms = round((event.time - step.time) * 1000)
             step.status = "answered" if ended.outcome == "ok" else "error"
             step.results = [self._location(*place) for place in ended.shown]
+            step.shows_all = ended.shows_all
             return
+        if event.is_past and ended.outcome == "ok":  # only the names of the files are known
+            names = (
+                self.namer.name(path) for path in opened.claim.targets if not os.path.isdir(path)
+            )
+            step.edits = [Edit(path=name, time=step.time) for name in names if name[0] != "<"]
         step.outcome, step.exit_code, step.failure = ended.outcome, ended.exit_code, ended.failure
         step.background, step.child = ended.background, ended.child
         waited = round((event.time - step.time) * 1000)

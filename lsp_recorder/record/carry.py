@@ -121,6 +121,7 @@ class _Share:
         line_map = LineMap(workspace, new.id, renames)
         for step in self.record.steps:
             line_map.remap(step, move.old)
+            workspace.redactor.step(step)
 
     def _has_lines(self, edits: list[Edit], old: FileChange | None, new: FileChange) -> bool:
         if old is None:

@@ -25,6 +25,7 @@ from lsp_recorder.store.store import locked
 from lsp_recorder.wire.conversation import Conversation
 
 NO_AGENT = "proxy"
+_LONGEST_CALL = 120
 _PASS_BYTES = 4 << 20  # between checkpoints, and so between chances for others to take the lock
 
 
@@ -97,9 +98,14 @@ class Decoder:
             resumed: Checkpoint = pickle.loads(saved or b"")
             return resumed
         run = marshal.loads((self._spool / "run").read_bytes())
-        server, disk = identify(run["command"]), LocalDisk(self._home)
+        with suppress(psutil.Error):
+            run["bridged"] = psutil.Process(run["client"]).ppid()
+        own = Workspace(Repo.of_store(self._home)).journal_settings.servers
+        server, disk = identify(run["command"], own), LocalDisk(self._home)
         seed = f"{self._spool.name}{snapshots.blob_id(saved) if saved else ''}"
-        conversation = Conversation(seed, server.name, server.dialect, disk, run["started"])
+        conversation = Conversation(
+            seed, server.name, server.dialect, disk, run["started"], run["cwd"]
+        )
         if saved:
             conversation.ledger.gap("the decoder lost its place")
         return Checkpoint(conversation, disk, run)
@@ -120,7 +126,14 @@ class Decoder:
                 if owner or not worktree:
                     continue  # the agent's hooks tell of its edits
                 step.edits[0].worktree = worktree.name
-            groups[store, step.session].append(step)
+            sharers = _recent(claims[store], step.time) if isinstance(step, Lookup) else set()
+            if len(sharers) > 1:  # each keeps it only if it matches a call of its own
+                for name in sharers:
+                    groups[store, name].append(
+                        step.model_copy(deep=True, update={"session": name, "shared": True})
+                    )
+            else:
+                groups[store, step.session].append(step)
         for (store, session), group in groups.items():
             self._write(store, session, group)
 
@@ -156,9 +169,22 @@ def _file_of(step: Step) -> str | None:
     return step.path if isinstance(step, Diagnostics) else None
 
 
+def _recent(claims: list[tuple[float, str]], time: float) -> set[str]:
+    """The sessions that may have had a call running then."""
+    ends = [at for at, _ in claims[1:]] + [time]
+    return {
+        name
+        for (at, name), end in zip(claims, ends, strict=False)
+        if at <= time <= end + _LONGEST_CALL
+    }
+
+
 def _claims(state: Checkpoint, store: str) -> list[tuple[float, str]]:
     """The sessions that our client's process has been in, and since when."""
-    for pid in (state.run["client"], state.conversation.protocol.client_pid):
+    named = state.conversation.protocol.client_pid
+    # A client that names the server's own pid may be a bridge, whose parent is the agent.
+    above = state.run.get("bridged") if named == state.run.get("pid") else None
+    for pid in (state.run["client"], named, above):
         if not isinstance(pid, int) or pid < 1:
             continue
         if pid not in state.born:

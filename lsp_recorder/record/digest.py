@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter, Transcript
-from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
 from lsp_recorder.model.base import parse_line, stable_id
@@ -91,8 +91,7 @@ class _Digest:
     def run(self) -> Digested:
         state = self._state
         known = {name: session.model_copy() for name, session in state.sessions.items()}
-        if self._root in state.sessions:
-            self._agent = state.sessions[self._root].agent
+        self._agent = state.adapter = state.adapter or self._agent
         state.started = state.started or self._events[0].time
         consumed = set(state.consumed)
         for event in self._events:
@@ -131,7 +130,7 @@ class _Digest:
         events: list[Event] = []
         if raw.agent:
             try:
-                events += ADAPTERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
+                events += READERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
             except _MISREAD as error:
                 lacks = f": it lacks {error}" if isinstance(error, KeyError) else ""
                 self._gap(f"an event from {raw.agent} could not be read{lacks}", raw.time)
@@ -177,7 +176,9 @@ class _Digest:
 
     def _identify(self, found: Identified) -> None:
         parent = None if found.session == self._root else self._root
-        new = Linked(id=found.session, agent=self._agent or "unknown", parent=parent)
+        root = self._state.sessions.get(self._root)
+        agent = found.agent or (root.agent if root else self._agent) or "unknown"
+        new = Linked(id=found.session, agent=agent, parent=parent)
         session = self._state.sessions.setdefault(found.session, new)
         session.model, session.role = found.model or session.model, found.role or session.role
         self._state.transcript = found.transcript or self._state.transcript
@@ -247,7 +248,7 @@ class _Digest:
         self._keep(step)
 
     def _read_transcripts(self) -> None:
-        adapter: Adapter | None = ADAPTERS.get(self._agent or "")
+        adapter: Adapter | None = READERS.get(self._agent or "")
         main = self._state.transcript
         for session in list(self._state.sessions):
             if adapter and main and (reader := adapter.transcript(session)):

@@ -1,14 +1,15 @@
 """Takes records back: from the journals, the notes and the notes' local history."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lsp_recorder.capture import layout
 from lsp_recorder.git import notes as git_notes
 from lsp_recorder.git.notes import PROCESS, TRANSCRIPT, Notes
 from lsp_recorder.git.remote import drop_tracking_refs
-from lsp_recorder.model.notes import Note
+from lsp_recorder.model.notes import Fingerprint, Note
 from lsp_recorder.record.prune import collect_snapshots
+from lsp_recorder.record.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import change_notes, infos_for
 
@@ -17,6 +18,7 @@ from lsp_recorder.record.write import change_notes, infos_for
 class Forgotten:
     notes: int  # how many commits' notes changed
     shared_steps: int = 0  # kept, because they also belong to another commit's record
+    sharing: list[str] = field(default_factory=list)
 
 
 def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
@@ -27,14 +29,28 @@ def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
     standing = set(workspace.repo.run("rev-list", "--branches", "--tags", "--remotes").split()) - {
         commit
     }
-    shared = {
-        name
-        for ref in (PROCESS, TRANSCRIPT)
-        for other, blob in stored.listing(ref).items()
+    own = fingerprint_of(stored, commit)
+    sharing = {
+        other: names
+        for other, blob in stored.listing(PROCESS).items()
         if other in standing
-        for name in steps & Note.parse(stored.content(blob)).lines.keys()
+        and (
+            names := steps
+            & Note.parse(stored.content(blob), stored.read(TRANSCRIPT, other)).lines.keys()
+        )
+        and not _is_version(own, fingerprint_of(stored, other))
     }
-    return Forgotten(forget_ids(workspace, {commit, *(steps - shared)}).notes, len(shared))
+    shared = {name for names in sharing.values() for name in names}
+    return Forgotten(
+        forget_ids(workspace, {commit, *(steps - shared)}).notes, len(shared), sorted(sharing)
+    )
+
+
+def _is_version(one: Fingerprint | None, other: Fingerprint | None) -> bool:
+    """As an amend, a rebase or a pick makes. A branch on the remote may still hold the old one."""
+    return bool(
+        one and other and (one.patch == other.patch or one.parent_commit == other.parent_commit)
+    )
 
 
 def forget_ids(workspace: Workspace, ids: set[str]) -> Forgotten:

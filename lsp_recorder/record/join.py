@@ -38,6 +38,7 @@ def join_lookups(steps: list[Step]) -> list[Step]:
             elif step.status == "answered":
                 unwired.append(step)
         joined.append(step)
+    used |= {lookup.id for lookup in wire if lookup.shared}  # no call of ours: another session's
     if _has_agent(steps):
         for lookup in wire:
             lookup.by_client = True
@@ -86,7 +87,13 @@ def _distance(call: Lookup, lookup: Lookup) -> tuple[int, int]:
 
 
 def _until_answered(tries: list[Lookup]) -> list[Lookup]:
-    last = next((n for n, one in enumerate(tries) if one.error_code != _RETRIED), len(tries))
+    """Agents ask again when the content changed, and some when nothing was found."""
+    final = (
+        n
+        for n, one in enumerate(tries)
+        if one.results or one.signature or one.error_code not in (None, _RETRIED)
+    )
+    last = next(final, len(tries))
     return tries[: last + 1]
 
 
@@ -95,10 +102,13 @@ def _one_step(call: Lookup, traffic: list[Lookup]) -> Lookup:
     step = last.model_copy(deep=True)
     step.id, step.session, step.time, step.op = call.id, call.session, call.time, call.op
     step.source, step.tool, step.at = "both", call.tool, first.at and first.at.model_copy()
+    step.shared = False
     step.stale = any(lookup.stale for lookup in traffic)
     step.duration_ms = round((last.time - first.time) * 1000 + (last.duration_ms or 0), 1)
     if last.op != call.op:
         step.results = []
+    if call.shows_all:
+        return step
     by_line = call.op in _SHOWN_BY_LINE and not any(p.stale for p in step.results)
     lines = {(place.path, place.line) for place in call.results}
     files = {place.path for place in call.results}

@@ -47,6 +47,7 @@ class RawEvent:
     payload: bytes = b""
     secrets: list[str] = field(default_factory=list)
     elsewhere: bool = False
+    is_past: bool = False  # from a transcript, long after
 
     @classmethod
     def load(cls, path: Path) -> "RawEvent":

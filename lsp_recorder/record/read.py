@@ -44,9 +44,8 @@ def record_of(note: Note, info: CommitInfo) -> Record:
     record = Record(
         [Commit(info.id, info.subject, files, bool(sessions), info.time)], sessions, steps
     )
-    record.unexplained = (
-        [file.path for file in files if file.path not in explained] if sessions else []
-    )
+    if record.has_agent():
+        record.unexplained = [file.path for file in files if file.path not in explained]
     if note.newer:
         record.notices.append(
             f"The note on {info.id[:7]} has lines of a newer format. "
@@ -63,7 +62,7 @@ def record_of(note: Note, info: CommitInfo) -> Record:
 
 
 def fingerprint_of(notes: Notes, commit: str) -> Fingerprint | None:
-    """Every commit with a record has one."""
+    """Every commit with an agent's record has one."""
     line = Note.parse(notes.read(SUMMARY, commit), commit=commit).lines.get("fingerprint")
     try:
         return Fingerprint.model_validate(line) if line else None

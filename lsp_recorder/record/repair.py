@@ -1,9 +1,8 @@
 """Finds the records that rewrites left behind where our hooks could not see them."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
-from lsp_recorder.git.history import CommitInfo, describe
+from lsp_recorder.git.history import CommitInfo, amends, describe
 from lsp_recorder.git.notes import SUMMARY, Notes
 from lsp_recorder.git.patches import Patch, patches
 from lsp_recorder.model.notes import Fingerprint
@@ -39,7 +38,7 @@ def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
             patches(workspace.repo, bare),
             {o: f for o, f in orphans.items() if o not in taken},
         )
-        matches = _with_branch(matches, orphans)
+        matches = _with_branch(matches, orphans, infos)
         matches.sort(key=lambda match: orphans[match.source].time)
         moves = [
             Move(match.source, match.commit, "nothing", replaces=False)
@@ -72,12 +71,7 @@ def _orphans(workspace: Workspace, notes: Notes, commits: list[str]) -> dict[str
 def _by_reflog(
     workspace: Workspace, infos: dict[str, CommitInfo], orphans: dict[str, Fingerprint]
 ) -> list[Match]:
-    entries = workspace.repo.ask("log", "-g", "-2000", "--format=%H %gs", "HEAD").split("\n")
-    amended = {
-        entry.split(" ")[0]: earlier.split(" ")[0]
-        for entry, earlier in pairwise(entries)
-        if " commit (amend)" in entry[:80] and entry[:40] != earlier[:40]
-    }
+    amended = amends(workspace.repo)
     matches = []
     for commit in infos:
         old, chain = amended.get(commit), set()
@@ -127,14 +121,20 @@ def _score(known: Fingerprint, info: CommitInfo, patch: Patch, patch_id: str) ->
     ) == 1 else share, f"it has {shared} of {len(marks)} sampled lines"
 
 
-def _with_branch(matches: list[Match], orphans: dict[str, Fingerprint]) -> list[Match]:
+def _with_branch(
+    matches: list[Match], orphans: dict[str, Fingerprint], infos: dict[str, CommitInfo]
+) -> list[Match]:
     """In a squash, a later commit may have rewritten an earlier one's lines. Its parent tells."""
     sure = {match.source: match for match in matches if match.sure}
     for match in list(sure.values()):
-        child = match.source
+        child, changed = match.source, {change.path for change in infos[match.commit].changes}
         while "patch id" not in match.reason and "amended" not in match.reason:
             parent = orphans[child].parent_commit
-            if parent not in orphans or parent in sure:
+            if (
+                parent not in orphans
+                or parent in sure
+                or not changed & orphans[parent].blobs.keys()
+            ):
                 break
             sure[parent] = Match(
                 match.commit, parent, f"it was the parent of {child[:7]}", sure=True

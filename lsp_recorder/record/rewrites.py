@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from lsp_recorder.git.history import describe
+from lsp_recorder.git.history import amends, describe
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.carry import Move, carry
 from lsp_recorder.record.workspace import Workspace
@@ -33,6 +33,15 @@ def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
     made = workspace.repo.ask(
         "rev-list", "--reverse", "--topo-order", event["head"], *bases
     ).split()
+    # An `exec` line can amend a commit after git has noted it as the result.
+    amended = {old: new for new, old in reversed(amends(workspace.repo).items())}
+    for _ in amended:
+        pairs, before = (
+            [(old, new if new in made else amended.get(new, new)) for old, new in pairs],
+            pairs,
+        )
+        if pairs == before:
+            break
     carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
     # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
     attacher = Attacher(workspace)

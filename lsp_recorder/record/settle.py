@@ -7,6 +7,7 @@ from typing import Any
 
 from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.inbox import post
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.digest import digest
 from lsp_recorder.record.rewrites import after_commit, after_rewrite
@@ -34,7 +35,13 @@ def settled(workspace: Workspace) -> Iterator[None]:
             *(entry for entry in workspace.store.entries("queue") if entry.name in posted),
         ]:
             workspace.settings  # noqa: B018  # with broken settings, the event waits
-            _handle(workspace, marshal.loads(path.read_bytes()))
+            try:
+                _handle(workspace, marshal.loads(path.read_bytes()))
+            except (OSError, RecorderError):
+                raise  # the disk or git may recover, so the event stays
+            except Exception as error:  # it would fail for ever, and hold up all that follow
+                cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
+                layout.note_miss(str(workspace.store.path), cause)
             path.unlink()
         yield
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from lsp_recorder.git.notes import PROCESS, REFS, SUMMARY, TRANSCRIPT, Notes, Writes, identity
 from lsp_recorder.git.remote import Remote, drop_tracking_refs
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.notes import Note
+from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.record.forget import forget_ids
+from lsp_recorder.record.privacy import shareable
+from lsp_recorder.record.read import entry_of
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import Draft, change_notes, infos_for
@@ -26,13 +28,15 @@ class Synced:
 
 def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool = False) -> Synced:
     result = Synced()
+    if send:
+        remote.use_push_address()
     with locked(workspace.store.path / "syncing"):
         try:
             theirs = remote.fetch()
             for attempt in range(_ATTEMPTS):
                 with settled(workspace):
                     result.received |= _receive(workspace, theirs, dry_run)
-                writes = _outgoing(workspace, remote, theirs, result) if send else {}
+                writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
                 if dry_run or not result.sent:
                     return result
                 if not identity(workspace.repo):
@@ -104,13 +108,18 @@ def _receive(workspace: Workspace, theirs: Notes, dry_run: bool) -> set[str]:
     return received
 
 
-def _outgoing(workspace: Workspace, remote: Remote, theirs: Notes, result: Synced) -> Writes:
+def _outgoing(
+    workspace: Workspace, remote: Remote, theirs: Notes, result: Synced, dry_run: bool
+) -> Writes:
     ours = Notes(workspace.repo)
     shares_transcript = workspace.settings.privacy == "transcript"
     commits = _differing(ours, theirs, REFS)
     # A note that the remote has already is kept up to date, or nothing could be taken back there.
     published = theirs.listing(PROCESS).keys() & set(commits)
     allowed = published | (remote.has(commits) if set(commits) - published else set())
+    if not dry_run:
+        _apply_privacy(workspace, sorted(allowed), theirs)
+        ours = Notes(workspace.repo)
     writes: Writes = {ref: {} for ref in REFS}
     result.sent, result.held_back = {}, [commit for commit in commits if commit not in allowed]
     for commit in sorted(allowed):
@@ -124,3 +133,27 @@ def _outgoing(workspace: Workspace, remote: Remote, theirs: Notes, result: Synce
                 writes[ref][commit] = content
                 result.sent[commit] = result.sent.get(commit, 0) + len(content)
     return writes
+
+
+def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> None:
+    """What has not left yet follows today's level and patterns, not those of its own day."""
+    level = workspace.settings.privacy
+
+    def change(draft: Draft, _: Notes) -> None:
+        commit = draft.info.id
+        there = Note.parse(theirs.read(PROCESS, commit), theirs.read(TRANSCRIPT, commit)).lines
+        for note in (
+            (draft.process, draft.transcript) if level == "transcript" else (draft.process,)
+        ):
+            for name in note.lines.keys() - there.keys():
+                step = entry_of(note.lines[name])
+                if step is None or isinstance(step, Linked):
+                    continue
+                before = step.model_copy(deep=True)
+                if not shareable(step, level, False, set(), workspace.redactor):
+                    del note.lines[name]
+                elif step != before:
+                    draft.put(step)
+
+    with settled(workspace):
+        change_notes(workspace, infos_for(workspace, commits), change)

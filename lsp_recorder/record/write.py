@@ -63,11 +63,11 @@ class Draft:
         if self.process.forgotten and not record.steps:
             record.sessions = []
         lines: list[Summary | Unexplained | Fingerprint] = [*_summaries(record)]
-        if patch and record.sessions:
+        if patch and record.has_agent():
             lines += _changes(record, self.info, patch)
         kinds = [
             "summary",
-            *(["unexplained", "fingerprint"] if patch or not record.sessions else []),
+            *(["unexplained", "fingerprint"] if patch or not record.has_agent() else []),
         ]
         stale = {line["id"] for kind in kinds for line in self.summary.of_kind(kind)}
         for name in stale - {line.id for line in lines}:

@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-_SENTENCES = re.compile(r"(?<=[.!?])\s+|[\n。]")
+_SENTENCES = re.compile(r"(?<=[.!?])\s+|[\n。;]")
 _CLAUSES = re.compile(r"[,;:()—–]| - |\b(?:but|though|although|however)\b", re.I)
-_GOOD = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful(?:ly)?|clean(?:ly)?|ok)\b"
+# The word must end the thought: "the tests pass currency" and "added tests successfully" do not.
+_GOOD = (
+    r"(?:(?<!to )pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|(?<=is )clean|(?<=are )clean|ok"
+    r"|(?:ran|runs?|completed) (?:successfully|cleanly))"
+    r"(?=\W*$|\W+(?:now|locally|cleanly|successfully|again|too|as|and|with|on|in|after|for|\d+)\b)"
+)
 _TYPES = r"(?:types|type[- ]?check(?:s|er|ing)?|mypy|pyright|tsc)"
 _TESTS = r"(?:tests?|test suite|suite|specs|pytest|jest|vitest)"
 _PASSES = {
     "tests": re.compile(
-        rf"\b{_TESTS}\b(?:\W+[\w./`]+){{0,5}}?\W+{_GOOD}(?! (?:an?|the|in|it|to|through) \w)"
+        rf"\b{_TESTS}\b(?:\W+[\w./`]+){{0,5}}?\W+{_GOOD}"
         rf"|\bpass(?:es|ed)? (?:\w+ ){{0,3}}tests\b|テスト.{{0,20}}(?:通り|通っ|通過|パスし|成功)",
         re.I,
     ),

@@ -224,7 +224,7 @@ def _replaces(later: Check, failed: Check) -> bool:
     }:
         return False
     if (later.scope, later.filter) == (failed.scope, failed.filter):
-        return later.reason != "no-tests"
+        return later.reason not in ("no-tests", "not-found")
 
     def covers(name: str) -> bool:
         return any(

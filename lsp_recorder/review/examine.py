@@ -176,6 +176,8 @@ class Examination:
                 "changed signatures are found in Python and TypeScript "
                 "only, so callers were not searched"
             )
+        if not self.choice.server.checks_types:
+            yield "it reports only some kinds of errors, so new type errors can be missed"
         if self.missing:
             names = ", ".join(sorted(self.missing)[:4]) + ", …" * (len(self.missing) > 4)
             yield (

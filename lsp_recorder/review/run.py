@@ -9,7 +9,6 @@ from lsp_recorder.model.findings import KINDS, Finding
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.annotate import PERSON
 from lsp_recorder.record.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.checkouts import Checkouts, Progress, checkouts
@@ -48,7 +47,7 @@ def review(
                 )
             else:
                 Examination(subject, choice, own, progress, whole_project).run(place, result)
-    if not any(session.agent != PERSON for session in subject.record.sessions):
+    if not subject.record.has_agent():
         result.not_searched.append(
             "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
         )
@@ -65,7 +64,7 @@ def _unaccounted(subject: Subject) -> Iterator[Finding]:
     unexplained: dict[str, None] = {}
     for info, record in subject.parts:
         trailers = info.message.strip().rpartition("\n\n")[2]
-        if any(session.agent != PERSON for session in record.sessions):
+        if record.has_agent():
             unexplained |= dict.fromkeys(record.unexplained)
         elif len(info.parents) < 2 and _NAMES_AN_AGENT.search(f"author: {info.author}\n{trailers}"):
             message = f"{info.id[:7]} names an agent, and has no record"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lsp_recorder.git.history import CommitInfo, FileChange, describe, differences
+from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describe, differences
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
@@ -24,6 +24,10 @@ class Subject:
     @classmethod
     def of(cls, workspace: Workspace, commits: list[str]) -> "Subject":
         infos = describe(workspace.repo, commits)
+        if len(commits) == 1 and len(parents := infos[commits[0]].parents) > 1:
+            # A merge's change is its branch's, and so are the records.
+            commits = commits_in(workspace.repo, f"{parents[0]}..{commits[0]}")
+            infos = describe(workspace.repo, commits)
         if edge := workspace.repo.shallow_edge() & infos.keys():
             raise RecorderError(
                 "This clone is shallow and lacks the parent of "

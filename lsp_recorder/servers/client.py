@@ -146,6 +146,7 @@ class Client(LanguageClient):
         dialect = self.launch.server.dialect
         if dialect.ready_on_diagnostics:
             return  # its launch options make each request wait for the project
+        await asyncio.sleep(dialect.ready_seconds)
         heard = -1
         while not self.stopped and (
             self._readiness.is_indexing or (heard != self._news and not dialect.ready_log)

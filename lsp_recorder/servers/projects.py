@@ -6,6 +6,7 @@ other packages silently go missing. Nothing here makes a server run the checkout
 
 import json
 import os
+import re
 import shutil
 import tomllib
 from contextlib import suppress
@@ -16,6 +17,8 @@ from lsp_recorder.model.dialect import Server
 from lsp_recorder.servers.client import Launch
 
 _PYTHON_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
+# Strings stay; comments and trailing commas, which pyright allows, go.
+_COMMENTS = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*)*+[}\]])', re.S)
 _PROJECT_CONFIG = "pyrightconfig.project.json"
 
 
@@ -62,7 +65,10 @@ def _pyright_config(root: Path, sources: list[Path], environment: Path | None) -
     config: Json = {}
     target = root / "pyrightconfig.json"
     if target.exists():
-        own, config = parse_line(target.read_bytes()) or {}, {"extends": _PROJECT_CONFIG}
+        own, config = (
+            parse_line(_COMMENTS.sub(rb"\1", target.read_bytes())) or {},
+            {"extends": _PROJECT_CONFIG},
+        )
         (root / _PROJECT_CONFIG).unlink(missing_ok=True)
         target.rename(root / _PROJECT_CONFIG)
     with suppress(OSError, ValueError):

@@ -1,10 +1,14 @@
 """The language servers that we know: one row of data each."""
 
 import os
+import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.dialect import Dialect, Server
 
 
@@ -22,25 +26,65 @@ _TYPESCRIPT = {
     ".jsx": "javascriptreact",
 }
 
+_PYRIGHT = Dialect(
+    ready_log=r"^(Found \d+ source files?|No source files found)",
+    early_answers_hold=True,
+    version_log=r"language server (\S+) starting",
+)
+
 SERVERS = (
     Server(
         name="pyright",
         command=["pyright-langserver", "--stdio"],
         extensions=_PYTHON,
         install="npm install -g pyright",
+        markers=["pyrightconfig.json"],
         diagnostics="pull",
         reads_pyright_config=True,
-        dialect=Dialect(
-            ready_log=r"^(Found \d+ source files?|No source files found)",
-            early_answers_hold=True,
-            version_log=r"language server (\S+) starting",
-        ),
+        dialect=_PYRIGHT,
+    ),
+    Server(
+        name="basedpyright",
+        command=["basedpyright-langserver", "--stdio"],
+        extensions=_PYTHON,
+        install="pip install basedpyright",
+        markers=["pyrightconfig.json", ".basedpyright"],
+        diagnostics="pull",
+        reads_pyright_config=True,
+        dialect=_PYRIGHT,
+    ),
+    Server(
+        name="ty",
+        command=["ty", "server"],
+        extensions=_PYTHON,
+        install="pip install ty",
+        markers=["ty.toml"],
+        diagnostics="pull",
+        path_variables=["PYTHONPATH"],
+    ),
+    Server(
+        name="pyrefly",
+        command=["pyrefly", "lsp"],
+        extensions=_PYTHON,
+        install="pip install pyrefly",
+        markers=["pyrefly.toml"],
+        diagnostics="pull",
+        dialect=Dialect(ready_seconds=2),
+    ),
+    Server(
+        name="jedi-language-server",
+        command=["jedi-language-server"],
+        extensions=_PYTHON,
+        install="pip install jedi-language-server",
+        checks_types=False,
+        dialect=Dialect(encoding="utf-32", counts_bom="never"),
     ),
     Server(
         name="typescript-language-server",
         command=["typescript-language-server", "--stdio"],
         extensions=_TYPESCRIPT,
         install="npm install -g typescript-language-server typescript@5",
+        markers=["tsconfig.json", "jsconfig.json"],
         diagnostics="tsserver",
         lazy_projects=["tsconfig.json", "jsconfig.json"],
         options={
@@ -55,29 +99,99 @@ SERVERS = (
             late_diagnostics_seconds=0.2,
         ),
     ),
+    Server(
+        name="typescript-7",
+        command=["tsc", "--lsp", "--stdio"],
+        extensions=_TYPESCRIPT,
+        install="npm install -g typescript@7",
+        markers=["tsconfig.json", "jsconfig.json"],
+        least_major=7,
+        diagnostics="pull",
+        lazy_projects=["tsconfig.json", "jsconfig.json"],
+        dialect=Dialect(counts_bom="when-open"),
+    ),
+    Server(
+        name="gopls",
+        command=["gopls"],
+        extensions={".go": "go"},
+        install="go install golang.org/x/tools/gopls@latest",
+        markers=["go.mod", "go.work"],
+        dialect=Dialect(lone_cr_ends_line=False),
+    ),
+    Server(
+        name="rust-analyzer",
+        command=["rust-analyzer"],
+        extensions={".rs": "rust"},
+        install="rustup component add rust-analyzer",
+        markers=["Cargo.toml"],
+        diagnostics="pull",
+        checks_types=False,
+        # Each of these would run the checkout's own code.
+        options={
+            "checkOnSave": False,
+            "cargo": {"buildScripts": {"enable": False}},
+            "procMacro": {"enable": False},
+        },
+        dialect=Dialect(lone_cr_ends_line=False),
+    ),
+    Server(
+        name="clangd",
+        command=["clangd"],
+        extensions={".c": "c", ".h": "c", **dict.fromkeys((".cc", ".cpp", ".cxx", ".hpp"), "cpp")},
+        install="apt install clangd, or brew install llvm",
+        markers=["compile_commands.json", "compile_flags.txt", ".clangd"],
+    ),
+)
+# It speaks its own protocol, so it is recorded but never chosen.
+_TSSERVER = Server(
+    name="tsserver",
+    command=["tsserver"],
+    extensions={},
+    dialect=Dialect(u2028_ends_line=True, counts_bom="when-open"),
 )
 
 _PROJECT_BINS = ("node_modules/.bin", ".venv/bin", "venv/bin")
-_OTHER_CODE = (
-    ".c .cc .cpp .cs .dart .ex .go .h .hs .java .kt .lua .php .rb "
-    ".rs .scala .svelte .swift .vue .zig"
-)
+_OTHER_CODE = ".cs .dart .ex .hs .java .kt .lua .php .rb .scala .svelte .swift .vue .zig"
 
 
-def identify(command: list[str]) -> Server:
+def identify(command: list[str], own: Iterable[Server] = ()) -> Server:
     """The row for a command line, also behind `npx`, `node` or another proxy."""
-    words = {part for word in command for part in word.split("/")[-3:]}
-    known = (server for server in SERVERS if {server.name, server.command[0]} & words)
-    return next(known, Server(name=os.path.basename(command[0]), command=command, extensions={}))
+    rows = (*own, *SERVERS, _TSSERVER)
+    for depth in (1, 3):  # a program's name, then the folders of a script
+        words = {part.removesuffix(".js") for word in command for part in word.split("/")[-depth:]}
+        if row := next((row for row in rows if {row.name, row.command[0]} & words), None):
+            return row
+    return Server(
+        name=re.sub(r"[^\w.-]", "_", os.path.basename(command[0])) or "_",
+        command=command,
+        extensions={},
+    )
 
 
 def choose(project: Path, own: list[Server]) -> list[Choice]:
-    """One installed server for each language."""
+    """One server a language: the user's, then the project's own copy, then one that it names."""
+
+    def rank(choice: Choice) -> tuple[bool, ...]:
+        is_named = any((project / marker).exists() for marker in choice.server.markers)
+        is_local = os.path.isabs(choice.command[0])
+        # Editors install jedi beside a type checker, which can tell more.
+        return (
+            choice.server not in own,
+            not choice.server.checks_types,
+            not is_local,
+            not is_named,
+            not (is_local and choice.server.least_major),
+        )
+
+    found = (
+        Choice(server, command) for server in (*own, *SERVERS) if (command := find(server, project))
+    )
     chosen: list[Choice] = []
-    for server in (*own, *SERVERS):
-        taken = {extension for choice in chosen for extension in choice.server.extensions}
-        if taken.isdisjoint(server.extensions) and (command := find(server, project)):
-            chosen.append(Choice(server, command))
+    for choice in sorted(found, key=rank):
+        if all(
+            choice.server.extensions.keys().isdisjoint(other.server.extensions) for other in chosen
+        ):
+            chosen.append(choice)
     return chosen
 
 
@@ -96,6 +210,15 @@ def find(server: Server, project: Path) -> list[str] | None:
     """The command that starts a server, preferring the project's own copy."""
     folders = [*(str(project / folder) for folder in _PROJECT_BINS), os.environ.get("PATH", "")]
     program = shutil.which(server.command[0], path=os.pathsep.join(folders))
+    if program and server.least_major:
+        manifest = parse_line(
+            layout.read_bytes(str(Path(program).resolve().parents[1] / "package.json")) or b""
+        )
+        manifest = manifest or parse_line(
+            layout.read_bytes(str(project / "node_modules/typescript/package.json")) or b""
+        )
+        major = str((manifest or {}).get("version")).partition(".")[0]
+        program = program if major.isdecimal() and int(major) >= server.least_major else None
     if program and Path(program).is_relative_to(project):
         return [program, *server.command[1:]]
     return list(server.command) if program else None

@@ -16,17 +16,23 @@ _RECENT_SECONDS = 7 * 86400
 def problems(workspace: Workspace) -> list[Problem]:
     store = workspace.store.path
     if cause := launcher.problem(store):
-        return [Problem(cause)]
+        return [Problem(cause, link="launcher")]
     found = []
     if not os.access(store, os.W_OK):
-        found.append(Problem("the store cannot be written", f"chmod -R u+w {store}"))
+        found.append(Problem("the store cannot be written", f"chmod -R u+w {store}", "store"))
     if names := git_side.displaced(workspace.repo, workspace.settings):
-        found.append(Problem(f"git hooks are missing or were displaced: {', '.join(names)}"))
+        found.append(
+            Problem(
+                f"git hooks are missing or were displaced: {', '.join(names)}", link="git hooks"
+            )
+        )
     if not install.connected(workspace) and any(a.is_installed() for a in ADAPTERS.values()):
         found.append(Problem("no agent is connected"))
     for adapter in install.connected(workspace):
         setup = install.setup_for(workspace, adapter, FileChanges(store))
-        found += [Problem(f"{adapter.title}: {p.cause}", p.fix) for p in adapter.problems(setup)]
+        found += [
+            Problem(f"{adapter.title}: {p.cause}", p.fix, p.link) for p in adapter.problems(setup)
+        ]
     return found
 
 

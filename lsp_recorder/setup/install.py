@@ -1,11 +1,14 @@
 """What `init` and `uninstall` do. Each yields lines for the user as it goes."""
 
+import os
 import shutil
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter, ServerToConnect, Setup
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.capture import layout
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
@@ -24,6 +27,7 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
             )
     repo = workspace.repo.main_checkout()
     files = FileChanges(workspace.store.path)
+    failures = []
     try:
         yield from git_side.install(repo, workspace.settings)
         for submodule in repo.submodules():
@@ -32,24 +36,17 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
                 f"{name}: {told}"
                 for told in git_side.install(submodule, Workspace(submodule).settings)
             )
-        servers = servers_here(workspace)
-        for server in table.SERVERS:
-            if all(server.name != found.name for found in servers):
-                yield (
-                    f"{server.name} is not installed. "
-                    f"To record it: {server.install}, then run init again."
-                )
+        for cause, command in missing_servers(workspace):
+            yield f"{cause}. To record it: {command}, then run init again."
         for adapter in adapters:
-            told = adapter.connect(setup_for(workspace, adapter, files))
-            names = ", ".join(server.name for server in servers)
-            yield f"Connected {adapter.title}: hooks" + (
-                f", and {names} through the proxy." if names else " only."
-            )
-            yield from told
-            for problem in adapter.problems(setup_for(workspace, adapter, files)):
-                yield f"{adapter.title} is not recorded yet: {problem.cause}. Fix: {problem.fix}"
+            try:
+                yield from _connect(adapter, setup_for(workspace, adapter, files))
+            except RecorderError as error:  # the other agents are still connected
+                failures.append(f"{adapter.title} is not connected: {error}")
     finally:
         git_side.exclude(repo, files.created)
+    if failures:
+        raise RecorderError(" ".join(failures))
     if not adapters:
         known = ", ".join(adapter.title for adapter in ADAPTERS.values())
         yield (
@@ -58,6 +55,18 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
         )
     else:
         yield "Start a new agent session and commit as usual, then run `lsp-recorder report`."
+
+
+def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
+    told = adapter.connect(setup)
+    layout.make_folder(str(setup.folder))
+    names = ", ".join(server.name for server in setup.servers)
+    yield f"Connected {adapter.title}: hooks" + (
+        f", and {names} through the proxy." if names else " only."
+    )
+    yield from (f"  {line}" for line in told)
+    for problem in adapter.problems(setup):
+        yield f"  One step is left: {problem.cause}. Fix: {problem.fix}"
 
 
 def uninstall(workspace: Workspace) -> Iterator[str]:
@@ -89,13 +98,33 @@ def setup_for(workspace: Workspace, adapter: Adapter, files: FileChanges) -> Set
 
 
 def servers_here(workspace: Workspace) -> list[ServerToConnect]:
-    root = workspace.repo.main_checkout().root
-    found = ((server, table.find(server, root)) for server in table.SERVERS)
+    """Some agents start every server that they know of, so only the likely languages get one."""
+    wanted = _extensions(workspace) | {".py", ".ts"}
+    chosen = table.choose(workspace.repo.main_checkout().root, workspace.settings.servers)
     return [
-        ServerToConnect(server.name, command, server.extensions)
-        for server, command in found
-        if command
+        ServerToConnect(choice.server.name, choice.command, choice.server.extensions)
+        for choice in chosen
+        if wanted & choice.server.extensions.keys() or choice.server in workspace.settings.servers
     ]
+
+
+def missing_servers(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """For each language here that has none: what is missing, and the command to install it."""
+    unserved = _extensions(workspace) - {
+        e for server in servers_here(workspace) for e in server.extensions
+    }
+    for server in table.SERVERS:
+        if unserved & server.extensions.keys():
+            unserved -= server.extensions.keys()
+            yield f"{server.name} is not installed", server.install
+
+
+@lru_cache(maxsize=1)
+def _extensions(workspace: Workspace) -> set[str]:
+    paths = workspace.repo.ask(
+        "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    ).split("\0")
+    return {os.path.splitext(path)[1] for path in paths}
 
 
 def _folder(workspace: Workspace, adapter: Adapter) -> Path:

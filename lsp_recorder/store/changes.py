@@ -41,10 +41,17 @@ class FileChanges:
         """Call this before the first change to a file."""
         if self._key(path) not in self._originals:
             text = os.fsdecode(path.read_bytes()) if path.exists() else None
-            missing = sum(not folder.exists() for folder in path.parents)
+            ours = {self._store / key for key, was in self._originals.items() if was["folders"]}
+            made = {Path(os.path.normpath(file)).parent for file in ours}
+            missing = sum(not folder.exists() or folder in made for folder in path.parents)
             self._originals[self._key(path)] = {"text": text, "folders": missing}
             self._save()
         self.created.append(path)
+
+    def write(self, path: Path, text: str) -> None:
+        self.remember(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
 
     def original(self, path: Path) -> str | None:
         text: str | None = self._originals.get(self._key(path), {}).get("text")
@@ -65,6 +72,8 @@ class FileChanges:
 
     def restore_json(self, path: Path, remove_ours: Callable[[Json], None]) -> None:
         """Take our entries out. If nothing else has changed, the old bytes come back."""
+        if self._key(path) not in self._originals:
+            return
         value = read_json(path)
         remove_ours(value)
         original = self.original(path)
@@ -79,8 +88,10 @@ class FileChanges:
             self.release(path)
 
     def restore(self, path: Path) -> None:
-        original = self._originals.get(self._key(path), {})
-        if original.get("text") is not None:
+        original = self._originals.get(self._key(path))
+        if original is None:
+            return
+        if original["text"] is not None:
             path.write_bytes(os.fsencode(original["text"]))
         else:
             path.unlink(missing_ok=True)

@@ -80,6 +80,9 @@ class SessionFolder:
         contents = (layout.read_bytes(str(path)) or b"" for path in self.path.glob("*"))
         return {blob.decode() for content in contents for blob in _BLOB.findall(content)}
 
+    def has_wire(self) -> bool:
+        return any(path.stem != HOOKS for path in self._journals())
+
     def last_active(self) -> float:
         return max((path.stat().st_mtime for path in self._journals()), default=0)
 
@@ -100,7 +103,7 @@ class SessionFolder:
 
 def _names(row: bytes) -> list[str]:
     fields = parse_line(row) or {}
-    return [str(fields.get("id")).rstrip("?"), str(fields.get("session"))]
+    return [str(fields[key]).rstrip("?") for key in ("id", "session") if key in fields]
 
 
 def _read_line(line: bytes, contents: Contents) -> None:

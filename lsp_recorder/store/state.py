@@ -39,6 +39,7 @@ class SessionState(Model):
     started: float | None = None
     consumed: list[str] = []  # the last batch of inbox files, in case they outlive a crash
     open: dict[str, OpenCall] = {}
+    adapter: str | None = None
     transcript: str | None = None
     offsets: dict[str, int] = {}
     links: list[Link] = []

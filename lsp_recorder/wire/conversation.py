@@ -4,19 +4,23 @@ from lsp_recorder.capture.spool import CLIENT, END, LOST, SERVER
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.dialect import Dialect
 from lsp_recorder.wire.documents import Disk, Documents
-from lsp_recorder.wire.framing import Framer, Skipped
+from lsp_recorder.wire.framing import Framer, LineFramer, Skipped
 from lsp_recorder.wire.ledger import Ledger
 from lsp_recorder.wire.lsp import Lsp
 from lsp_recorder.wire.readiness import Readiness
+from lsp_recorder.wire.tsserver import Tsserver
 
 
 class Conversation:
-    def __init__(self, run: str, server: str, dialect: Dialect, disk: Disk, started: float) -> None:
+    def __init__(
+        self, run: str, server: str, dialect: Dialect, disk: Disk, started: float, cwd: str
+    ) -> None:
         documents = Documents(dialect, started)
         self.ledger = Ledger(run, server, documents, Readiness(dialect), disk, now=started)
-        self.protocol = Lsp(self.ledger)
+        self.protocol: Lsp | Tsserver = Lsp(self.ledger)
+        self._cwd: str | None = cwd  # until the first bytes have told the protocol
         self.ended = False
-        self._framers = {CLIENT: Framer(), SERVER: Framer()}
+        self._framers: dict[int, Framer | LineFramer] = {CLIENT: Framer(), SERVER: Framer()}
 
     def feed(self, time: float, side: int, data: bytes) -> None:
         self.ledger.now = max(time, self.ledger.now)
@@ -25,8 +29,15 @@ class Conversation:
         elif side == LOST:
             self.ledger.gap(f"some traffic was not recorded, because {data.decode()}")
             self.ledger.lose_track()
-            self._framers = {CLIENT: Framer(), SERVER: Framer()}
+            self._framers = {side: type(framer)() for side, framer in self._framers.items()}
         else:
+            if side == CLIENT and self._cwd and data.strip():
+                if data.lstrip().startswith(b"{"):  # LSP starts with a header
+                    self.protocol, self._framers[CLIENT] = (
+                        Tsserver(self.ledger, self._cwd),
+                        LineFramer(),
+                    )
+                self._cwd = None
             for body in self._framers[side].feed(data):
                 self._read(side, body)
 

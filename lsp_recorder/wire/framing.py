@@ -68,3 +68,23 @@ class Framer:
         if len(self._buffer) > _MAX_HEADER_BYTES:
             del self._buffer[:-_MAX_HEADER_BYTES]
             yield _NOISE
+
+
+class LineFramer:
+    """What tsserver reads: one message on each line."""
+
+    is_mid_message = False
+
+    def __init__(self) -> None:
+        self._start = bytearray()
+
+    def feed(self, data: bytes) -> Iterator[bytes | Skipped]:
+        *lines, rest = data.split(b"\n")
+        for line in lines:
+            whole, self._start = bytes(self._start) + line, bytearray()
+            if whole.strip():
+                yield whole
+        self._start += rest
+        if len(self._start) > MAX_MESSAGE_BYTES:
+            self._start.clear()
+            yield Skipped(f"a message over {MAX_MESSAGE_BYTES >> 20} MB")

@@ -52,6 +52,7 @@ class Ledger:
     steps: list[Step] = field(default_factory=list)
     _verdicts: dict[str, tuple[str | None, list[Complaint], int]] = field(default_factory=dict)
     _edits: int = 0
+    _warm_at: float = 0
     _typing: dict[str, tuple[dict[str, Any], str]] = field(default_factory=dict)
     _gaps: set[str] = field(default_factory=set)
 
@@ -73,6 +74,7 @@ class Ledger:
         self.documents.started = 0
 
     def open(self, uri: str, content: str, number: int | None) -> None:
+        self._warm_at = self._warm_at or self.now + self.documents.dialect.ready_seconds
         self.documents.replace(path_of(uri, self.disk), content, number, self.now)
 
     def change(self, uri: str, edits: Iterable[tuple[Any, str]], number: int | None) -> None:
@@ -107,7 +109,8 @@ class Ledger:
             source="wire",
             encoding=self.documents.encoding,
             server=self._label(),
-            indexing=self.readiness.is_indexing and op in PROJECT_WIDE,
+            indexing=(self.readiness.is_indexing or self.now < self._warm_at)
+            and op in PROJECT_WIDE,
         )
         if position is not None:
             source = self._moment().source(uri)

@@ -36,7 +36,6 @@ class Pending:
 @dataclass
 class Lsp:
     ledger: Ledger
-    client: str | None = None
     client_pid: int | None = None
     said_goodbye: bool = False
     # Only the client's requests: a server may use the same id for one of its own at the same time.
@@ -63,7 +62,6 @@ class Lsp:
         elif method in (types.INITIALIZE, types.WORKSPACE_DIAGNOSTIC):
             self._pending[key] = Pending(method)
             if method == types.INITIALIZE:
-                self.client = (message["params"].get("clientInfo") or {}).get("name")
                 self.client_pid = message["params"].get("processId")
         elif method == types.CANCEL_REQUEST:
             pending = self._pending.get(repr(message["params"]["id"]))

@@ -235,3 +235,20 @@ def test_a_moved_repository_keeps_its_waiting_work_and_records_after_init(world,
     moved.cli("init")
     claude.run(moved, "Go on", bash("echo 'x = 1' > x.py && git add -A && git commit -qm x"))
     assert prompts(moved.report("HEAD")) == ["Go on"]
+
+
+def test_signing_off_a_branch_and_a_reset_onto_a_new_branch(project):
+    work(project, 5)
+    work(project, 15)
+    move_main(project)
+    project.git("rebase", "main", "-x", "git commit --amend --no-edit -s")
+    assert_tasks(project, "HEAD~", 5)
+    project.sh("git reset -q --soft HEAD~ && git switch -qc other && git commit -qm again")
+    assert_tasks(project, "HEAD", 15)
+
+
+def test_a_damaged_git_event_holds_up_nothing(project):
+    project.write(".git/lsp-recorder/queue/1", "")
+    work(project, 5)
+    assert_tasks(project, "HEAD", 5)
+    assert "a git event could not be handled" in project.cli("status").stdout

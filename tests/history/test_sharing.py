@@ -296,3 +296,26 @@ def test_a_teams_file_proposes_and_only_a_person_accepts(world, project, remote)
     )
     assert (mate.root / ".git/hooks/pre-push").exists()
     assert mate.git("status", "--porcelain") == ""
+
+
+def test_what_leaves_follows_todays_privacy_and_the_push_address(world, project, remote):
+    work(project, "secret")
+    project.git("push")
+    elsewhere = world.bare("elsewhere.git")
+    project.git("config", "remote.origin.pushurl", str(elsewhere.root))
+    assert project.json("sync")["sent"] == []
+    project.git("push")
+    project.configure('privacy = "minimal"')
+    assert project.json("sync")["sent"] == [project.head()]
+    assert "Ask-secret" not in everything_in(elsewhere)
+
+
+def test_repair_leaves_an_unrelated_commit_of_the_same_branch_alone(project):
+    project.git("checkout", "-qb", "topic")
+    work(project, "private")
+    work(project, "taken")
+    project.sh("git checkout -q main && git checkout topic taken.py && echo x >> README.md")
+    project.commit()
+    project.cli("annotate", "--commit", "HEAD", "--summary", "By hand")
+    project.cli("repair")
+    assert prompts(project.report("HEAD")) == ["Ask-taken"]

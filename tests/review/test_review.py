@@ -195,6 +195,8 @@ def test_a_range_a_gate_sarif_and_a_dismissal_that_lasts_a_rebase(world):
     [result] = [r for r in sarif["runs"][0]["results"] if r["ruleId"] == "unseen-caller"]
     assert result["suppressions"][0]["justification"] == "Dead code"
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 6
+    project.sh("git checkout -q base && git merge -q --no-ff main")
+    assert found(project.json("review"), "blind-edit") == [("shop/pricing.py", 1)]
     assert "is no kind of finding" in project.cli("review", "--fail-on", "typo", status=2).stderr
 
 

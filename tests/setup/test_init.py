@@ -91,6 +91,7 @@ def test_a_rival_plugin_is_turned_off_here_and_on_again_afterwards(world, claude
     market.run("claude", "plugin", "install", "pyright-lsp@m")
 
     assert "pyright-lsp@m takes .py files" in project.cli("status").stdout
+    assert "BROKEN  rival plugin" in project.cli("doctor", status=1).stdout
     claude.run(project, "Past the proxy", *WORK)
     report = project.report("HEAD")
     assert steps(report, "lookup")[0]["results"][0]["path"] == "shop/pricing.py"

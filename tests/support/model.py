@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from tests.support import openai
+
 Json = dict[str, Any]
 Script = dict[str, list[list[Json]]]
 DONE: list[Json] = [{"text": "done"}]
@@ -84,13 +86,19 @@ class ScriptedModel:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                if self.path.split("?")[0] != "/v1/messages":
+                is_openai = self.path.endswith(("chat/completions", "responses"))
+                if self.path.split("?")[0] != "/v1/messages" and not is_openai:
                     self.send_error(404)
                     return
                 model.requests.append(request)
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()
+                if is_openai:
+                    self.wfile.write(
+                        "".join(openai.stream(model.script, self.path, request)).encode()
+                    )
+                    return
                 for event in events(next_turn(model.script, request), request["model"]):
                     data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
                     self.wfile.write(data.encode())
@@ -104,7 +112,10 @@ class ScriptedModel:
 
     def heard(self):
         """All that the agent has sent to the model."""
-        return json.dumps([request["messages"] for request in self.requests], ensure_ascii=False)
+        return json.dumps(
+            [request.get("messages") or request["input"] for request in self.requests],
+            ensure_ascii=False,
+        )
 
     def close(self):
         self._server.shutdown()

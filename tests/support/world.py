@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
+NEWER_BIN = ROOT / "tests/node/newer/node_modules/.bin"
 RECORDER = str(Path(sys.executable).parent / "lsp-recorder")
 PROCESS = "lsp-recorder-process"
 
@@ -57,6 +58,8 @@ class World:
             found = [
                 p for p in (NODE_BIN / program, Path(sys.executable).parent / program) if p.exists()
             ]
+            found += [NEWER_BIN / program] * (NEWER_BIN / program).exists()
+            found += filter(None, [shutil.which(program)] if not found else [])
             assert found, f"{program} is missing: run `make setup`"
             if not (self.bin / program).exists():
                 (self.bin / program).symlink_to(found[0])

@@ -119,6 +119,8 @@ class ShellCall:
             check.outcome = "failed"
         elif self.ended.failure in ("timeout", "interrupted") or self.ended.background:
             check.reason = "background" if self.ended.failure is None else "timeout"
+        elif not tally and self.ended.exit_code in (126, 127):
+            check.reason = "not-found"
         elif tally and tally.passed == 0:
             check.reason = "no-tests"
         elif exited_well is not None:

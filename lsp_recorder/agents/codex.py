@@ -1,0 +1,257 @@
+"""Codex. It has no LSP client, so its lookups go through the cclsp bridge, by name."""
+
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import ClassVar
+
+import tomlkit
+
+from lsp_recorder.agents import hook_events
+from lsp_recorder.agents.adapter import Past, Problem, Setup, Transcript, mapping, rows_of, seconds
+from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import Json, RecorderError, stable_id
+from lsp_recorder.model.events import Call, CallEnded, Event
+from lsp_recorder.model.steps import Action, Message, Tokens, Usage
+from lsp_recorder.store.changes import read_json, write_json
+
+_HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
+_EVENTS = tuple(event for event in hook_events.EVENTS if event != "PostToolUseFailure")
+_LOOKUPS = {
+    "find_definition": "definition",
+    "find_references": "references",
+    "find_implementation": "implementation",
+    "find_workspace_symbols": "symbol",
+    "get_hover": "hover",
+    "get_incoming_calls": "incomingCalls",
+    "get_outgoing_calls": "outgoingCalls",
+    "prepare_call_hierarchy": "prepareCallHierarchy",
+}
+_TRUST = "start `codex` here, trust the folder, and accept ours under 'Hooks need review'"
+
+
+class Codex(HookAdapter):
+    name = program = "codex"
+    title = "Codex"
+    install = "npm install -g @openai/codex cclsp"
+    session_variable = "CODEX_SESSION_ID"
+    actions: ClassVar[dict[str, Action]] = {
+        "Bash": "shell",
+        "apply_patch": "edit",
+        "spawn_agent": "agent",
+    }
+
+    def connect(self, setup: Setup) -> list[str]:
+        hooks, config = setup.untracked(_HOOKS), setup.untracked(_CONFIG)
+        with setup.files.json(hooks) as settings:
+            hook_events.add_hooks(settings, hook_events.hook_table(setup, self.name, _EVENTS))
+        servers = [
+            {
+                "extensions": [e[1:] for e in server.extensions],
+                "command": setup.proxied(server),
+                "rootDir": ".",
+            }
+            for server in setup.servers
+        ]
+        write_json(setup.folder / "cclsp.json", {"servers": servers})
+        told = [
+            "Codex's sandbox keeps .git read-only. To let it commit, add "
+            "this to ~/.codex/rules/default.rules: "
+            'prefix_rule(pattern=["git", "commit"], decision="allow")'
+        ]
+        if not shutil.which("cclsp"):
+            return [
+                *told,
+                "For lookups, Codex needs a bridge: npm install -g cclsp, then run init again.",
+            ]
+        document = _document(config)
+        bridge = {
+            "command": "cclsp",
+            "env": {"CCLSP_CONFIG_PATH": str(setup.folder / "cclsp.json")},
+        }
+        document.setdefault("mcp_servers", tomlkit.table(True))["cclsp"] = bridge | {
+            "default_tools_approval_mode": "approve"
+        }
+        setup.files.write(config, tomlkit.dumps(document))
+        return told
+
+    def disconnect(self, setup: Setup) -> list[str]:
+        setup.files.restore_json(setup.repo.root / _HOOKS, hook_events.remove_hooks)
+        config = setup.repo.root / _CONFIG
+        document = _document(config)
+        if "lsp-recorder" in str(mapping(document.get("mcp_servers")).get("cclsp")):
+            before = tomllib.loads(setup.files.original(config) or "")
+            servers = mapping(document.get("mcp_servers"))
+            del servers["cclsp"]
+            servers.update(
+                {k: v for k, v in mapping(before.get("mcp_servers")).items() if k == "cclsp"}
+            )
+            if {"mcp_servers": {}, **document.unwrap()} == {"mcp_servers": {}, **before}:
+                setup.files.restore(config)
+            else:
+                config.write_text(tomlkit.dumps(document))
+        return []
+
+    def problems(self, setup: Setup) -> list[Problem]:
+        hooks = setup.repo.root / _HOOKS
+        if not hook_events.has_hooks(
+            read_json(hooks), hook_events.hook_table(setup, self.name, _EVENTS)
+        ):
+            return [Problem(f"{_HOOKS} lacks our hooks", link="agent hooks")]
+        if f"{hooks}:post_tool_use" not in layout.read_text(str(_home() / "config.toml")):
+            return [Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")]
+        if shutil.which("cclsp") and str(setup.folder) not in layout.read_text(
+            str(setup.repo.root / _CONFIG)
+        ):
+            return [Problem(f"{_CONFIG} lacks the bridge to the language servers")]
+        return []
+
+    def call(self, session: str, payload: Json) -> Call:
+        call, arguments = super().call(session, payload), mapping(payload.get("tool_input"))
+        if call.tool == "apply_patch":
+            named = re.findall(
+                r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", arguments.get("command", "")
+            )
+            call.targets = [os.path.realpath(os.path.join(call.cwd, name)) for name in named]
+        elif op := _LOOKUPS.get(call.tool.removeprefix("mcp__cclsp__")):
+            call.action, call.op = "lookup", op
+            call.pattern = arguments.get("symbol_name") or arguments.get("query")
+            call.position = (
+                (arguments["line"], arguments["character"]) if "line" in arguments else None
+            )
+        return call
+
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        response = payload.get("tool_response")
+        parts = mapping(response).get("content") or ()
+        ended.output = (
+            response if isinstance(response, str) else "\n".join(p.get("text", "") for p in parts)
+        )
+        if ended.call.action == "shell":
+            # The hook has the output only. The status is in the transcript.
+            path = payload.get("transcript_path") or ""
+            statuses = _exit_statuses(path, os.path.getsize(path)) if os.path.isfile(path) else {}
+            exited(ended, statuses.get(ended.call.id))
+        elif mapping(response).get("isError") or (
+            ended.call.op and ended.output.startswith("Error")
+        ):
+            ended.outcome, ended.failure = "failed", "other"
+        elif ended.call.op:
+            ended.shown = places_in(ended.output, ended.call)
+
+    def transcript(self, session: str) -> Transcript:
+        return _Rollout(session)
+
+    def child_transcript(self, transcript: str, child: str) -> str | None:
+        return next(
+            map(str, Path(transcript).parents[1].glob(f"*/*{layout.file_name(child)}.jsonl")), None
+        )
+
+    def past(self, session: str) -> Iterator[Past]:
+        for path in _home().glob(f"sessions/*/*/*/*-{layout.file_name(session)}.jsonl"):
+            for row in rows_of(path):
+                item, time = (
+                    mapping(mapping(row.get("payload")).get("item")),
+                    seconds(row.get("timestamp")) or 0,
+                )
+                event: Json = {
+                    "hook_event_name": "PostToolUse",
+                    "transcript_path": str(path),
+                    "tool_use_id": item.get("id"),
+                }
+                if item.get("type") == "UserMessage":
+                    yield (
+                        time,
+                        event | {"hook_event_name": "UserPromptSubmit", "prompt": _text(item)},
+                    )
+                elif item.get("type") == "CommandExecution":
+                    given = {"command": item["command"][-1]}
+                    yield (
+                        time,
+                        event
+                        | {
+                            "tool_name": "Bash",
+                            "tool_input": given,
+                            "tool_response": item.get("aggregated_output"),
+                        },
+                    )
+                elif item.get("type") == "FileChange":
+                    patch = "".join(f"*** Update File: {name}\n" for name in item["changes"])
+                    yield (
+                        time,
+                        event | {"tool_name": "apply_patch", "tool_input": {"command": patch}},
+                    )
+                elif item.get("type") == "McpToolCall":
+                    tool = f"mcp__{item['server']}__{item['tool']}"
+                    yield (
+                        time,
+                        event
+                        | {
+                            "tool_name": tool,
+                            "tool_input": item["arguments"],
+                            "tool_response": item.get("result"),
+                        },
+                    )
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    except ValueError as error:
+        raise RecorderError(
+            f"{path} is not valid TOML: {error}. Correct it and try again."
+        ) from None
+
+
+def _text(item: Json) -> str:
+    return "\n".join(part.get("text", "") for part in item["content"])
+
+
+@lru_cache(maxsize=4)
+def _exit_statuses(path: str, size: int) -> dict[str, int]:
+    items = (
+        mapping(mapping(row.get("payload")).get("item"))
+        for row in rows_of(Path(path), b"exit_code")
+    )
+    return {
+        item["id"]: item["exit_code"] for item in items if isinstance(item.get("exit_code"), int)
+    }
+
+
+class _Rollout(Transcript):
+    def read(self, row: Json) -> Iterator[Event]:
+        payload, time = mapping(row.get("payload")), seconds(row.get("timestamp")) or 0
+        if row.get("type") == "token_usage_record":
+            usage = payload["usage"]
+            cached, written = (
+                usage.get("cached_input_tokens"),
+                usage.get("cache_write_input_tokens"),
+            )
+            fresh = usage["input_tokens"] - (cached or 0) - (written or 0)
+            tokens = Tokens(
+                input=fresh, output=usage["output_tokens"], cache_read=cached, cache_write=written
+            )
+            yield Usage(
+                id=stable_id(payload["response_id"]),
+                session=self.session,
+                time=time,
+                model=payload.get("model"),
+                tokens=tokens,
+            )
+        elif (item := mapping(payload.get("item"))).get("type") == "AgentMessage":
+            yield Message(
+                id=stable_id(item["id"]),
+                session=self.session,
+                time=time,
+                role="assistant",
+                text=_text(item),
+            )

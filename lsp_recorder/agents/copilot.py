@@ -1,0 +1,179 @@
+"""GitHub Copilot CLI. Hooks named as Claude Code names them get payloads of the common shape."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from lsp_recorder.agents import hook_events
+from lsp_recorder.agents.adapter import (
+    HINT,
+    Past,
+    Problem,
+    Setup,
+    Transcript,
+    mapping,
+    rows_of,
+    seconds,
+)
+from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import Json, json_line, stable_id
+from lsp_recorder.model.events import CallEnded, Event, Identified
+from lsp_recorder.model.steps import Action, Message, Statement, Tokens, Usage
+from lsp_recorder.store.changes import read_json
+
+_HOOKS, _SERVERS = ".github/hooks/lsp-recorder.json", ".github/lsp.json"
+
+
+class Copilot(HookAdapter):
+    name = program = "copilot"
+    title = "Copilot CLI"
+    install = "npm install -g @github/copilot"
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    # Hooks use the first names, and the transcript the second.
+    actions: ClassVar[dict[str, Action]] = {
+        **dict.fromkeys(("Read", "view"), "read"),
+        **dict.fromkeys(("Grep", "grep", "rg"), "search"),
+        **dict.fromkeys(("Bash", "bash"), "shell"),
+        **dict.fromkeys(("LSP", "lsp"), "lookup"),
+        **dict.fromkeys(("Skill", "skill"), "skill"),
+        **dict.fromkeys(("Agent", "Task", "task"), "agent"),
+        **dict.fromkeys(("Edit", "Write", "edit", "create", "apply_patch"), "edit"),
+    }
+
+    def connect(self, setup: Setup) -> list[str]:
+        hooks, servers = setup.untracked(_HOOKS), setup.untracked(_SERVERS)
+        setup.files.write(hooks, json_line(self._hooks(setup)).decode())
+        with setup.files.json(servers) as settings:
+            _remove_servers(settings)
+            settings["lspServers"] = _servers(setup) | mapping(settings.get("lspServers"))
+        return [
+            "Copilot CLI runs hooks only in a folder that you trust. Start it at the "
+            "repository's root and accept, or pass --trust-folder."
+        ]
+
+    def disconnect(self, setup: Setup) -> list[str]:
+        setup.files.restore_json(setup.repo.root / _SERVERS, _remove_servers)
+        setup.files.restore(setup.repo.root / _HOOKS)
+        return []
+
+    def problems(self, setup: Setup) -> list[Problem]:
+        if read_json(setup.repo.root / _HOOKS) != self._hooks(setup):
+            return [Problem(f"{_HOOKS} is missing or out of date", link="agent hooks")]
+        return setup.server_problems(
+            _SERVERS,
+            mapping(read_json(setup.repo.root / _SERVERS).get("lspServers")),
+            _servers(setup),
+            "fileExtensions",
+        )
+
+    def _hooks(self, setup: Setup) -> Json:
+        record = hook_events.hook_command(setup, self.name)
+        commands = {
+            event: [record] for event in hook_events.EVENTS if not event.startswith("Subagent")
+        }
+        commands["sessionStart"] = hook_events.hint_command(setup, {"additionalContext": HINT})
+        entries = {
+            e: [{"type": "command", "bash": c, "timeoutSec": 60} for c in each]
+            for e, each in commands.items()
+            if each
+        }
+        return {"version": 1, "hooks": entries}
+
+    def events(self, payload: Json, time: float) -> Iterator[Event]:
+        yield from super().events(payload, time)
+        yield Identified(payload["session_id"], transcript=str(_transcript(payload["session_id"])))
+
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        call = ended.call
+        ended.output = mapping(payload.get("tool_result")).get("text_result_for_llm") or ""
+        if ended.outcome == "failed":
+            return
+        if call.action == "shell":
+            status = re.search(r"\n?<[^<>\n]*exit code (\d{1,3})>\s*\Z", ended.output[-200:])
+            exited(ended, int(status[1]) if status else None)
+        elif call.action == "read":
+            first = (mapping(payload.get("tool_input")).get("view_range") or [1])[0]
+            ended.lines = [(first, first + ended.output.rstrip("\n").count("\n"))]
+        elif call.op:
+            ended.shown = places_in(ended.output, call)
+
+    def transcript(self, session: str) -> Transcript:
+        return _Events(session)
+
+    def past(self, session: str) -> Iterator[Past]:
+        started = {}
+        for row in rows_of(_transcript(session)):
+            data, time = mapping(row.get("data")), seconds(row.get("timestamp")) or 0
+            if row.get("type") == "user.message":
+                yield time, {"hook_event_name": "UserPromptSubmit", "prompt": data["content"]}
+            elif row.get("type") == "tool.execution_start":
+                started[data["toolCallId"]] = {
+                    "tool_name": data["toolName"],
+                    "tool_input": data["arguments"],
+                }
+            elif row.get("type") == "tool.execution_complete" and data["toolCallId"] in started:
+                result = {"text_result_for_llm": mapping(data.get("result")).get("content")}
+                event = "PostToolUse" + "Failure" * (not data["success"])
+                yield (
+                    time,
+                    {
+                        "hook_event_name": event,
+                        "tool_result": result,
+                        **started[data["toolCallId"]],
+                    },
+                )
+
+
+def _transcript(session: str) -> Path:
+    home = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+    return home / "session-state" / layout.file_name(session) / "events.jsonl"
+
+
+def _servers(setup: Setup) -> Json:
+    return {
+        f"lsp-recorder-{server.name}": {
+            "command": str(setup.launcher),
+            "args": setup.proxied(server)[1:],
+            "fileExtensions": server.extensions,
+        }
+        for server in setup.servers
+    }
+
+
+def _remove_servers(settings: Json) -> None:
+    servers = mapping(settings.get("lspServers"))
+    for name in [name for name in servers if name.startswith("lsp-recorder-")]:
+        del servers[name]
+
+
+class _Events(Transcript):
+    def read(self, row: Json) -> Iterator[Event]:
+        data = mapping(row.get("data"))
+        stamp: Json = {
+            "id": stable_id(row.get("id")),
+            "session": self.session,
+            "time": seconds(row.get("timestamp")) or 0,
+        }
+        if row.get("type") == "session.usage_record":
+            usage = data["usage"]
+            cached, written = usage.get("cacheReadTokens"), usage.get("cacheWriteTokens")
+            fresh = usage["inputTokens"] - (cached or 0) - (written or 0)
+            yield Identified(self.session, usage.get("model"))
+            yield Usage(
+                **stamp,
+                model=usage.get("model"),
+                tokens=Tokens(
+                    input=fresh,
+                    output=usage["outputTokens"],
+                    cache_read=cached,
+                    cache_write=written,
+                ),
+            )
+        elif row.get("type") == "assistant.message" and data.get("content"):
+            yield Message(**stamp, role="assistant", text=data["content"])
+            if not data.get("toolRequests"):  # its Stop hook does not have the closing words
+                stamp["id"] = stable_id(stamp["id"])
+                yield Statement(**stamp, topic="closing", text=data["content"])

@@ -1,0 +1,202 @@
+"""The shape of hook events that most agents share. An adapter adds its tools' names and results."""
+
+import os
+import re
+import shlex
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from lsp_recorder.agents.adapter import HINT, Adapter, Setup, mapping
+from lsp_recorder.model.base import Json, json_line, stable_id
+from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
+from lsp_recorder.model.steps import Action, Failure, Prompt, Statement, Tokens, Usage
+
+EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
+)
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
+_OPERATIONS = {
+    "goToDefinition": "definition",
+    "findReferences": "references",
+    "goToImplementation": "implementation",
+    "workspaceSymbol": "symbol",
+}
+_FAILURES: tuple[tuple[str, Failure], ...] = (
+    (r"SyntaxError|syntax error", "syntax_error"),
+    (r"\AExit code 124|timed out", "timeout"),
+    (r"\AExit code (?!127)", "exit_nonzero"),
+    (r"not found|does not exist|No such file", "not_found"),
+    (r"(?i)permission|denied|rejected|blocked", "denied"),
+)
+
+
+class HookAdapter(Adapter):
+    actions: ClassVar[dict[str, Action]]
+
+    @abstractmethod
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        """Fill in how a call ended, and what it showed."""
+
+    def events(self, payload: Json, time: float) -> Iterator[Event]:
+        event, root = payload["hook_event_name"], payload["session_id"]
+        session = payload.get("agent_id") or root
+        model = payload.get("model") if isinstance(payload.get("model"), str) else None
+        yield Identified(
+            root, transcript=payload.get("transcript_path") if session == root else None
+        )
+        yield Identified(session, model, payload.get("agent_type") if session != root else None)
+        stamp: Any = {"id": stable_id(session, event, time), "session": session, "time": time}
+        if event == "UserPromptSubmit":
+            yield (
+                self.prompt(payload["prompt"], stamp)
+                if session == root
+                else Prompt(**stamp, text=payload["prompt"], origin="agent")
+            )
+        elif event == "PreToolUse":
+            yield CallBegan(call := self.call(session, payload))
+            if plan := plan_in(call.tool, mapping(payload.get("tool_input"))):
+                yield Statement(**stamp, topic="plan", text=plan)
+        elif event in ("PostToolUse", "PostToolUseFailure"):
+            ended = CallEnded(
+                self.call(session, payload), "ok", duration_ms=payload.get("duration_ms")
+            )
+            if event == "PostToolUseFailure":
+                ended.outcome = "failed"
+                ended.failure = (
+                    "interrupted"
+                    if payload.get("is_interrupt")
+                    else failure_of(str(payload.get("error")))
+                )
+            self.finish(ended, payload)
+            yield ended
+        elif event == "Usage":
+            yield Usage(**stamp, model=model, tokens=Tokens.model_validate(payload["tokens"]))
+        elif event in ("Stop", "SubagentStop"):
+            if words := payload.get("last_assistant_message"):
+                yield Statement(
+                    **stamp, topic="closing" if session == root else "conclusion", text=words
+                )
+            yield Boundary(session)
+        elif event in ("SessionStart", "SessionEnd") and payload.get("source") != "compact":
+            yield Boundary(session)
+
+    def prompt(self, text: str, stamp: Json) -> Prompt:
+        return Prompt(**stamp, text=text)
+
+    def call(self, session: str, payload: Json) -> Call:
+        tool, arguments = payload["tool_name"], mapping(payload.get("tool_input"))
+        action = payload.get("action") or self.actions.get(tool, "other")
+        cwd = os.path.join(
+            payload.get("cwd") or "/", arguments.get("workdir") or arguments.get("directory") or ""
+        )
+        call = Call(payload.get("tool_use_id") or "", session, tool, action, os.path.normpath(cwd))
+        if not call.id:  # its start and end are then paired by what was asked
+            call.id, call.id_repeats = stable_id(session, tool, sorted(arguments.items())), True
+        if path := next(
+            (arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str)), None
+        ):
+            call.path = os.path.realpath(os.path.join(cwd, path))
+        if action == "shell":
+            call.command = arguments.get("command", "")
+        elif action == "skill":
+            call.skill = arguments.get("skill") or arguments.get("name")
+        elif action == "lookup" and "diagnostics" not in str(arguments.get("operation")).lower():
+            call.op = _OPERATIONS.get(arguments.get("operation", ""), arguments.get("operation"))
+            call.pattern = arguments.get("query") if call.op == "symbol" else None
+            if call.op not in ("symbol", "documentSymbol") and "line" in arguments:
+                call.position = (int(arguments["line"]), int(arguments.get("character", 1)))
+        elif isinstance(arguments.get("pattern"), str):
+            call.pattern = arguments["pattern"]
+        return call
+
+
+def hook_command(setup: Setup, agent: str) -> str:
+    """With the store gone it still exits 0: some agents deny a tool whose hook is missing."""
+    launcher = shlex.quote(str(setup.launcher))
+    return f"set -- hook {agent}; [ ! -r {launcher} ] || . {launcher}"
+
+
+def hint_command(setup: Setup, answer: Json | None = None) -> list[str]:
+    own = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": HINT}}
+    text = json_line(answer or own).decode().strip()
+    return [f"echo {shlex.quote(text)} # lsp-recorder"] * bool(
+        setup.settings.hint and setup.servers
+    )
+
+
+def hook_table(setup: Setup, agent: str, events: tuple[str, ...] = EVENTS, **options: Any) -> Json:
+    def group(*commands: str) -> Json:
+        return {
+            "hooks": [{"type": "command", "command": command, **options} for command in commands]
+        }
+
+    record = hook_command(setup, agent)
+    return {
+        event: [group(record, *(hint_command(setup) if event == "SessionStart" else ()))]
+        for event in events
+    }
+
+
+def add_hooks(settings: Json, table: Json) -> None:
+    remove_hooks(settings)
+    for event, groups in table.items():
+        settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
+
+
+def remove_hooks(settings: Json) -> None:
+    hooks = mapping(settings.get("hooks"))
+    for event, groups in list(hooks.items()):
+        if isinstance(groups, list) and "lsp-recorder" in str(groups):
+            hooks[event] = [group for group in groups if "lsp-recorder" not in str(group)]
+            if not hooks[event]:
+                del hooks[event]
+
+
+def has_hooks(settings: Json, table: Json) -> bool:
+    hooks = mapping(settings.get("hooks"))
+    return all(groups[0] in hooks.get(event, ()) for event, groups in table.items())
+
+
+def plan_in(tool: str, arguments: Json) -> str | None:
+    if isinstance(items := arguments.get("todos") or arguments.get("plan"), list):
+        return "; ".join(
+            str(mapping(item).get("content") or mapping(item).get("step")) for item in items
+        )
+    plan = arguments.get("subject") if tool == "TaskCreate" else items
+    return plan if isinstance(plan, str) else None
+
+
+def failure_of(error: str) -> Failure:
+    return next((failure for sign, failure in _FAILURES if re.search(sign, error)), "other")
+
+
+def exited(ended: CallEnded, status: int | None) -> None:
+    """An exit status that was not reported is unknown."""
+    ended.exit_code = status
+    ended.outcome = "unknown" if status is None else "failed" if status else "ok"
+    ended.failure = failure_of(f"Exit code {status}\n{ended.output}") if status else None
+
+
+def places_in(prose: str, call: Call) -> list[tuple[str, int, int | None]]:
+    """The locations in a lookup's result, as the model read them."""
+
+    def resolved(name: str) -> str:
+        return os.path.realpath(os.path.join(call.cwd, name))
+
+    found: list[tuple[str, int, int | None]] = []
+    path = call.path or ""
+    for row in (row[:1000] for row in prose.split("\n")):
+        if heading := re.fullmatch(r" *(\S.*\.\w{1,10}):", row):
+            path = resolved(heading[1])
+        elif calls := re.search(r"\[calls at: ([\d:, ]+)\]$", row):
+            found += [(path, int(n), int(c)) for n, c in re.findall(r"(\d+):(\d+)", calls[1])]
+        elif line := re.search(r"(?: Line |^ +(?=\d+:\d+$))(\d{1,9})(?::(\d{1,9}))?", row):
+            found.append((path, int(line[1]), int(line[2]) if line[2] else None))
+        elif full := re.search(r"(\S+\.\w{1,10}):(\d{1,9})(?::(\d{1,9}))?(?: \[.*\])?$", row):
+            # A name with spaces reaches back to the start of the row, or to its lead-in.
+            whole = re.sub(r"^(?:Defined in |\d+\. |.*\) - |.*\d: | +)", "", row[: full.end(1)])
+            name = whole if os.path.exists(resolved(whole)) else full[1]
+            found.append((resolved(name), int(full[2]), int(full[3]) if full[3] else None))
+    return found

@@ -1,0 +1,168 @@
+"""OpenCode: one plugin file sets the servers, and turns its events into the common shape."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+from typing import ClassVar
+
+from lsp_recorder.agents.adapter import HINT, Past, Problem, Setup, mapping
+from lsp_recorder.agents.hook_events import HookAdapter, exited
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import Json, stable_id
+from lsp_recorder.model.events import CallEnded, Event
+from lsp_recorder.model.places import Diagnostic
+from lsp_recorder.model.steps import Action, Diagnostics
+
+_PLUGIN = ".opencode/plugins/lsp-recorder.js"
+# Under these ids our command replaces the built-in server, which would otherwise run beside it.
+_BUILT_IN = {".py": "pyright", ".ts": "typescript", ".go": "gopls", ".rs": "rust", ".c": "clangd"}
+
+
+class OpenCode(HookAdapter):
+    name = program = "opencode"
+    title = "OpenCode"
+    install = "npm install -g opencode-ai"
+    session_variable = "OPENCODE_SESSION_ID"
+    actions: ClassVar[dict[str, Action]] = {
+        "read": "read",
+        "grep": "search",
+        "bash": "shell",
+        "lsp": "lookup",
+        "skill": "skill",
+        "task": "agent",
+        **dict.fromkeys(("edit", "write", "multiedit", "patch", "apply_patch"), "edit"),
+    }
+
+    def connect(self, setup: Setup) -> list[str]:
+        setup.files.write(setup.untracked(_PLUGIN), _plugin(setup))
+        return [
+            "OpenCode gives the model its LSP tool only with "
+            "OPENCODE_EXPERIMENTAL_LSP_TOOL=true set."
+        ]
+
+    def disconnect(self, setup: Setup) -> list[str]:
+        setup.files.restore(setup.repo.root / _PLUGIN)
+        return []
+
+    def problems(self, setup: Setup) -> list[Problem]:
+        is_current = layout.read_text(str(setup.repo.root / _PLUGIN)) == _plugin(setup)
+        return [] if is_current else [Problem(f"{_PLUGIN} is missing or out of date")]
+
+    def events(self, payload: Json, time: float) -> Iterator[Event]:
+        yield from super().events(payload, time)
+        response, session = (
+            mapping(payload.get("tool_response")),
+            payload.get("agent_id") or payload["session_id"],
+        )
+        for path, items in mapping(mapping(response.get("metadata")).get("diagnostics")).items():
+            # The result lists every file's; the model gets the errors of those that the text names.
+            errors = [
+                item
+                for item in items
+                if item.get("severity") == 1 and path in response.get("output", "")
+            ]
+            if errors:
+                shown = [_diagnostic(path, item) for item in errors]
+                yield Diagnostics(
+                    id=stable_id(session, time, path),
+                    session=session,
+                    time=time,
+                    path=path,
+                    source="agent",
+                    items=shown,
+                )
+
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        if ended.outcome == "failed":
+            return
+        response = mapping(payload.get("tool_response"))
+        details, action = mapping(response.get("metadata")), ended.call.action
+        ended.output = response.get("output") or ""
+        if action == "shell":
+            exited(ended, details.get("exit"))
+        elif action == "read" and "lineStart" in (shown := mapping(details.get("display"))):
+            ended.lines = [(shown["lineStart"], shown["lineEnd"])]
+        elif action == "search":
+            ended.output = re.sub(
+                r"(?m)^  Line (\d+): |(?<=\w):$", lambda m: f"{m[1]}:" if m[1] else "", ended.output
+            )
+        elif action == "lookup":
+            ended.shows_all = not details.get("truncated")
+        elif action == "agent":
+            ended.child = details.get("sessionId")
+
+    def past(self, session: str) -> Iterator[Past]:
+        """Only the table of parts is read: the database also holds credentials."""
+        database = (
+            Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+            / "opencode/opencode.db"
+        )
+        if not database.exists():
+            return
+        query = (
+            "select part.time_created, part.data, message.data from part "
+            "join message on message.id = part.message_id where "
+            "part.session_id = ? order by part.id"
+        )
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            rows = connection.execute(query, (session,)).fetchall()
+        for milliseconds, data, message in rows:
+            part, time = json.loads(data), milliseconds / 1000
+            if part["type"] == "text" and json.loads(message)["role"] == "user":
+                yield time, {"hook_event_name": "UserPromptSubmit", "prompt": part["text"]}
+            elif part["type"] == "tool" and (state := part["state"])["status"] in (
+                "completed",
+                "error",
+            ):
+                event = "PostToolUse" + "Failure" * (state["status"] == "error")
+                call = {
+                    "tool_name": part["tool"],
+                    "tool_use_id": part["callID"],
+                    "tool_input": state["input"],
+                }
+                yield (
+                    time,
+                    {
+                        "hook_event_name": event,
+                        **call,
+                        "tool_response": state,
+                        "error": state.get("error"),
+                    },
+                )
+
+
+def _plugin(setup: Setup) -> str:
+    servers = {
+        next((_BUILT_IN[e] for e in server.extensions if e in _BUILT_IN), server.name): {
+            "command": setup.proxied(server),
+            "extensions": list(server.extensions),
+        }
+        for server in setup.servers
+    }
+    values = {
+        "launcher": str(setup.launcher),
+        "servers": servers,
+        "hint": setup.settings.hint and HINT,
+    }
+    return (
+        (files("lsp_recorder.agents") / "opencode.js")
+        .read_text()
+        .replace("SETUP", json.dumps(values))
+    )
+
+
+def _diagnostic(path: str, item: Json) -> Diagnostic:
+    start = item["range"]["start"]
+    return Diagnostic(
+        path=path,
+        line=start["line"] + 1,
+        text="unknown",
+        severity="error",
+        message=item["message"],
+        key="",
+    )

@@ -1,0 +1,176 @@
+"""Qwen Code."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from lsp_recorder.agents import hook_events
+from lsp_recorder.agents.adapter import Past, Problem, Setup, Transcript, mapping, rows_of, seconds
+from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import Json, stable_id
+from lsp_recorder.model.events import CallEnded, Event
+from lsp_recorder.model.steps import Action, Message, Tokens, Usage
+from lsp_recorder.store.changes import read_json
+
+_SETTINGS, _SERVERS = ".qwen/settings.json", ".lsp.json"
+
+
+class Qwen(HookAdapter):
+    name = program = "qwen"
+    title = "Qwen Code"
+    install = "npm install -g @qwen-code/qwen-code"
+    session_variable = "QWEN_CODE_SESSION_ID"
+    actions: ClassVar[dict[str, Action]] = {
+        "read_file": "read",
+        "grep_search": "search",
+        "run_shell_command": "shell",
+        "lsp": "lookup",
+        "skill": "skill",
+        **dict.fromkeys(("agent", "task"), "agent"),
+        **dict.fromkeys(("edit", "write_file"), "edit"),
+    }
+
+    def connect(self, setup: Setup) -> list[str]:
+        hooks, servers = setup.untracked(_SETTINGS), setup.untracked(_SERVERS)
+        with setup.files.json(hooks) as settings:
+            hook_events.add_hooks(settings, hook_events.hook_table(setup, self.name))
+        # It merges servers that share a command, so each gets a script of its own.
+        for server in setup.servers:
+            script = (
+                f'#!/bin/sh\n[ "$1" = --version ] || exec {shlex.join(setup.proxied(server))}\n'
+            )
+            layout.write_whole(str(setup.folder / server.name), script.encode())
+            (setup.folder / server.name).chmod(0o700)
+        with setup.files.json(servers) as settings:
+            _remove_servers(settings)
+            settings |= {
+                name: entry for name, entry in _servers(setup).items() if name not in settings
+            }
+        return ["Qwen Code uses language servers only when started as `qwen --experimental-lsp`."]
+
+    def disconnect(self, setup: Setup) -> list[str]:
+        def remove(settings: Json) -> None:
+            hook_events.remove_hooks(settings)
+            if set(settings) <= {"$version", "hooks"} and not settings.get("hooks"):
+                settings.pop("$version", None)  # it stamps any settings file that it reads
+
+        setup.files.restore_json(setup.repo.root / _SERVERS, _remove_servers)
+        setup.files.restore_json(setup.repo.root / _SETTINGS, remove)
+        return []
+
+    def problems(self, setup: Setup) -> list[Problem]:
+        root = setup.repo.root
+        if not hook_events.has_hooks(
+            read_json(root / _SETTINGS), hook_events.hook_table(setup, self.name)
+        ):
+            return [Problem(f"{_SETTINGS} lacks our hooks", link="agent hooks")]
+        return setup.server_problems(
+            _SERVERS, read_json(root / _SERVERS), _servers(setup), "extensionToLanguage"
+        )
+
+    def events(self, payload: Json, time: float) -> Iterator[Event]:
+        """It also reports each batch of tool results as a prompt, an empty one."""
+        is_empty = payload["hook_event_name"] == "UserPromptSubmit" and not payload["prompt"]
+        return iter(()) if is_empty else super().events(payload, time)
+
+    def finish(self, ended: CallEnded, payload: Json) -> None:
+        call = ended.call
+        text = str(
+            payload.get("error") or mapping(payload.get("tool_response")).get("llmContent") or ""
+        )
+        ended.output = text
+        if call.action == "shell":
+            printed, _, rest = text.partition("\nOutput: ")[2].rpartition("\nError: ")
+            ended.output = printed
+            if status := re.search(r"(?m)^Exit Code: (\d{1,3})$", rest):
+                exited(ended, int(status[1]))
+            elif ended.outcome == "ok":
+                exited(ended, None)
+        elif call.action == "read":
+            part = re.match(r"Showing lines (\d+)-(\d+) of", text)
+            ended.lines = [(int(part[1]), int(part[2])) if part else (1, text.count("\n") + 1)]
+        elif call.action == "search":
+            ended.output = re.sub(r"(?m)^File: |^L(?=\d+: )", "", text)
+        elif call.op:
+            ended.shown = places_in(text, call)
+
+    def transcript(self, session: str) -> Transcript:
+        return _Chat(session)
+
+    def past(self, session: str) -> Iterator[Past]:
+        asked = {}
+        for path in Path.home().glob(f".qwen/projects/*/chats/{layout.file_name(session)}.jsonl"):
+            for row in rows_of(path):
+                time = seconds(row.get("timestamp")) or 0
+                context = {"cwd": row.get("cwd"), "transcript_path": str(path)}
+                for part in mapping(row.get("message")).get("parts", ()):
+                    if row["type"] == "user" and "text" in part:
+                        yield (
+                            time,
+                            {
+                                **context,
+                                "hook_event_name": "UserPromptSubmit",
+                                "prompt": part["text"],
+                            },
+                        )
+                    elif call := part.get("functionCall"):
+                        asked[call["id"]] = {
+                            "tool_name": call["name"],
+                            "tool_input": call["args"],
+                            "tool_use_id": call["id"],
+                        }
+                    elif (answer := part.get("functionResponse")) and answer["id"] in asked:
+                        error, output = (answer["response"].get(key) for key in ("error", "output"))
+                        result = {
+                            "hook_event_name": "PostToolUse" + "Failure" * bool(error),
+                            "error": error,
+                        }
+                        yield (
+                            time,
+                            {
+                                **context,
+                                **asked[answer["id"]],
+                                **result,
+                                "tool_response": {"llmContent": output},
+                            },
+                        )
+
+
+def _servers(setup: Setup) -> Json:
+    return {
+        next(iter(server.extensions.values())): {
+            "command": str(setup.folder / server.name),
+            "args": [],
+            "extensionToLanguage": server.extensions,
+        }
+        for server in setup.servers
+    }
+
+
+def _remove_servers(settings: Json) -> None:
+    for name in [
+        name for name, server in settings.items() if "/lsp-recorder/agents/" in str(server)
+    ]:
+        del settings[name]
+
+
+class _Chat(Transcript):
+    def read(self, row: Json) -> Iterator[Event]:
+        if row.get("type") != "assistant":
+            return
+        stamp: Json = {"session": self.session, "time": seconds(row.get("timestamp")) or 0}
+        if usage := mapping(row.get("usageMetadata")):
+            cached = usage.get("cachedContentTokenCount")
+            tokens = Tokens(
+                input=usage["promptTokenCount"] - (cached or 0),
+                output=usage["candidatesTokenCount"],
+                cache_read=cached,
+            )
+            yield Usage(**stamp, id=stable_id(row["uuid"]), model=row.get("model"), tokens=tokens)
+        if text := "".join(
+            part.get("text", "") for part in row["message"]["parts"] if not part.get("thought")
+        ):
+            yield Message(**stamp, id=stable_id(row["uuid"], "text"), role="assistant", text=text)

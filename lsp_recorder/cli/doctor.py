@@ -1,0 +1,51 @@
+import sys
+from dataclasses import asdict
+from importlib.metadata import version
+
+import click
+
+from lsp_recorder.cli.output import emit, format_option, progress
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.outline import one_line
+
+
+@click.command()
+@format_option()
+def doctor(form: str) -> None:
+    """Test each link of the recording, and say how to fix a broken one.
+
+    It leaves no record behind. Its JSON is safe to paste into a bug report.
+    """
+    from lsp_recorder.setup.doctor import examine
+
+    workspace = Workspace.at()
+    with progress() as show:
+        show("Trying each link")
+        links = examine(workspace)
+    healthy = all(link.ok for link in links)
+    if form == "json":
+        versions = {
+            "lsp-recorder": version("lsp-recorder"),
+            "python": sys.version.split()[0],
+            "git": workspace.repo.ask("version"),
+        }
+        emit(
+            dumps(
+                {
+                    "ok": healthy,
+                    "platform": sys.platform,
+                    "versions": versions,
+                    "links": list(map(asdict, links)),
+                }
+            )
+        )
+    else:
+        for link in links:
+            state = (
+                click.style("ok    ", fg="green") if link.ok else click.style("BROKEN", fg="red")
+            )
+            emit(f"{state}  {link.link:20} {one_line(link.detail)}\n")
+            if link.fix:
+                emit(f"{'':29}Fix: {one_line(link.fix)}\n")
+    sys.exit(0 if healthy else 1)

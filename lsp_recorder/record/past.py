@@ -1,0 +1,41 @@
+"""Reads a session from before `init` out of the agent's own transcript."""
+
+from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.capture import inbox
+from lsp_recorder.model.base import RecorderError, json_line, stable_id
+from lsp_recorder.model.steps import Gap
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.journal import HOOKS
+
+_REASON = (
+    "this session was read from the agent's transcript: the wire and shell edits were not recorded"
+)
+
+
+def import_session(workspace: Workspace, session: str) -> bool:
+    """Post its events as the hooks would have. Gives whether any agent has such a session."""
+    for adapter in ADAPTERS.values():
+        try:
+            events = list(adapter.past(session))
+        except (KeyError, TypeError, ValueError) as error:
+            raise RecorderError(
+                f"{adapter.title}'s transcript of that session cannot be read: {error!r}."
+            ) from None
+        last = 0.0
+        for time, payload in events:
+            last = max(time, last + 0.001)
+            whole = {
+                "session_id": session,
+                **payload,
+                "cwd": payload.get("cwd") or str(workspace.repo.root),
+            }
+            event = {"agent": adapter.name, "session": session, "time": last, "file_time": last}
+            inbox.post(
+                str(workspace.store.path / "inbox"),
+                {**event, "payload": json_line(whole), "views": [], "is_past": True},
+            )
+        if events:
+            gap = Gap(id=stable_id(session, "past"), session=session, time=0, reason=_REASON)
+            workspace.store.session(session).append(HOOKS, [gap])
+            return True
+    return False

@@ -1,0 +1,231 @@
+"""Tries each link of the recording for real, and leaves no record behind."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from lsp_recorder.agents.adapter import ServerToConnect
+from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.git import hooks, notes
+from lsp_recorder.git.remote import Remote, default_remote
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.steps import Lookup
+from lsp_recorder.record.merge import load_timeline
+from lsp_recorder.record.settle import settle
+from lsp_recorder.record.sync import sync
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.servers import table
+from lsp_recorder.servers.client import Client, Launch, RefusedError
+from lsp_recorder.setup import health, install
+from lsp_recorder.store.store import locked
+
+_SECONDS = 30
+_PROBE = "lsp-recorder-doctor"
+_AGAIN = "lsp-recorder init"
+_REINSTALL = "reinstall lsp-recorder, then run lsp-recorder init"
+
+
+@dataclass
+class Link:
+    link: str
+    ok: bool
+    detail: str
+    fix: str | None = None
+
+
+def examine(workspace: Workspace) -> list[Link]:
+    """Its words are safe to paste: no secret, address or path of this machine is left in them."""
+
+    def clean(text: str) -> str:
+        return re.sub(r"\w+://\S+|\S+@\S+:\S+", "<address>", workspace.redactor.text(text))
+
+    return [
+        replace(link, detail=clean(link.detail), fix=link.fix and clean(link.fix))
+        for link in _links(workspace)
+    ]
+
+
+def _links(workspace: Workspace) -> Iterator[Link]:
+    try:
+        yield Link("settings", True, f"privacy is {workspace.settings.privacy}")
+    except RecorderError as error:
+        yield Link("settings", False, str(error), "correct the file")
+        return
+    problems = health.problems(workspace)
+    yield from (Link(problem.link, False, problem.cause, problem.fix) for problem in problems)
+    broken = {problem.link for problem in problems}
+    if broken & {"launcher", "store"}:
+        return
+    agents = (
+        ", ".join(adapter.title for adapter in install.connected(workspace))
+        or "no agent is installed"
+    )
+    yield from (
+        Link(name, True, words)
+        for name, words in (("agent configuration", agents), ("rival plugin", "none"))
+        if name not in broken
+    )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        subprocess.run(
+            ["git", "init", "-q", "--template=", folder], env=git_environment(), check=True
+        )
+        scratch = Workspace.at(folder)
+        servers = install.servers_here(workspace)
+        yield from (
+            Link("server", False, *missing) for missing in install.missing_servers(workspace)
+        )
+        for server in servers:
+            started = _try("server", _install_hint(server), partial(_ask, scratch, server, []))
+            yield started
+            if started.ok:
+                yield _try("proxy", _REINSTALL, partial(_through_proxy, workspace, scratch, server))
+    for name, fix, probe in (
+        ("agent hooks", _REINSTALL, _agent_hook),
+        ("git hooks", _AGAIN, _git_hook),
+    ):
+        if name not in broken:
+            yield _try(name, fix, partial(probe, workspace))
+    yield _try(
+        "notes",
+        "remove a stale .lock under .git/refs/notes, or free some disk space",
+        partial(_note, workspace),
+    )
+    yield _try("sync", "git remote -v, then lsp-recorder sync", partial(_sync, workspace))
+    yield _try(
+        "traffic", f"{_AGAIN}, then restart the agent", partial(_traffic, workspace, servers)
+    )
+    yield from (
+        Link("missed", True, f"lately: {cause}") for cause in health.recent_misses(workspace)
+    )
+
+
+def _try(name: str, fix: str, probe: Callable[[], str]) -> Link:
+    try:
+        return Link(name, True, probe())
+    except TimeoutError:
+        return Link(name, False, f"no answer within {_SECONDS} s", fix)
+    except (RecorderError, OSError, subprocess.SubprocessError) as error:
+        return Link(name, False, str(error), fix)
+
+
+def _install_hint(server: ServerToConnect) -> str:
+    return table.identify(server.command).install or f"check the command of {server.name}"
+
+
+def _ask(scratch: Workspace, server: ServerToConnect, prefix: list[str]) -> str:
+    row = table.identify(server.command).model_copy(update={"extensions": server.extensions})
+    path = f"probe{next(iter(server.extensions))}"
+    (scratch.repo.root / path).write_text("\n")
+
+    async def ask() -> str:
+        async with Client(
+            Launch(row, [*prefix, *server.command], scratch.repo.root, row.options)
+        ).running() as client:
+            client.open(path, "\n")
+            try:
+                await client.ask(
+                    "textDocument/documentSymbol", {"textDocument": {"uri": client.uri(path)}}
+                )
+            except RefusedError:
+                return f"{client.label} starts"
+            return f"{client.label} starts and answers"
+
+    return asyncio.run(asyncio.wait_for(ask(), _SECONDS))
+
+
+def _through_proxy(workspace: Workspace, scratch: Workspace, server: ServerToConnect) -> str:
+    shutil.rmtree(scratch.store.path / "sessions", ignore_errors=True)
+    _ask(scratch, server, [str(workspace.store.path / "launcher"), "proxy", "--"])
+    for _ in range(20):
+        settle(scratch)
+        if any(
+            isinstance(s, Lookup)
+            for f in scratch.store.sessions()
+            for s in load_timeline(scratch, f).steps
+        ):
+            return f"a lookup through {server.name} arrived in a journal"
+        asyncio.run(asyncio.sleep(0.1))
+    raise RecorderError(f"{server.name} answered, but the lookup reached no journal")
+
+
+def _agent_hook(workspace: Workspace) -> str:
+    store = workspace.store
+    payload = json.dumps({"session_id": _PROBE, "hook_event_name": "Probe", "cwd": "/"}).encode()
+    with locked(store.path / "lock"):  # so that no worker takes the event
+        command = [str(store.path / "launcher"), "hook", "generic"]
+        subprocess.run(command, input=payload, capture_output=True, timeout=_SECONDS, check=False)
+        arrived = [path for path in store.entries("inbox") if _PROBE.encode() in path.read_bytes()]
+        for path in (*arrived, store.path / "clients" / str(os.getpid())):
+            path.unlink(missing_ok=True)
+    if not arrived:
+        raise RecorderError("an event that was sent to the hook did not arrive")
+    return "an event arrived"
+
+
+def _git_hook(workspace: Workspace) -> str:
+    """Our block alone is run, since the rest of the hook is the user's."""
+    command = ["sh", "-xc", hooks.line("probe")]
+    done = subprocess.run(
+        command,
+        cwd=workspace.repo.root,
+        input=b"",
+        capture_output=True,
+        timeout=_SECONDS,
+        check=False,
+    )
+    if done.returncode or b"hook probe" not in done.stderr:
+        raise RecorderError("the hooks are there, but do not reach the recorder")
+    return "they are in place and reach the recorder"
+
+
+def _note(workspace: Workspace) -> str:
+    repo, ref = workspace.repo, f"refs/notes/{_PROBE}"
+    if stale := [
+        lock for name in notes.REFS if (lock := repo.common_dir / f"{name}.lock").exists()
+    ]:
+        raise RecorderError(f"{stale[0]} blocks every write")
+    commit = repo.commit_id("HEAD") or "0" * 40
+    try:
+        notes.commit_notes(repo, {ref: {commit: b"probe\n"}}, {})
+        if notes.Notes(repo, [ref]).read(ref, commit) != b"probe\n":
+            raise RecorderError("a note that was written could not be read back")
+    finally:
+        repo.ask("update-ref", "-d", ref)
+    return "a note can be written"
+
+
+def _sync(workspace: Workspace) -> str:
+    if not workspace.repo.ask("remote"):
+        return "there is no remote"
+    state = sync(
+        workspace, Remote(workspace.repo, default_remote(workspace.repo), _SECONDS), dry_run=True
+    )
+    return f"{len(state.sent)} to send, {len(state.received)} to receive"
+
+
+def _traffic(workspace: Workspace, servers: list[ServerToConnect]) -> str:
+    """Only sessions since the last `init` can say that it does not work."""
+    settle(workspace)
+    since = (workspace.store.path / "launcher").stat().st_mtime
+    silent = []
+    for folder in (f for f in workspace.store.sessions()[:10] if f.last_active() > since):
+        steps = load_timeline(workspace, folder).steps
+        if any(step.kind in ("tool", "lookup") for step in steps) and not folder.has_wire():
+            silent.append(any(isinstance(s, Lookup) and s.source == "agent" for s in steps))
+    if any(silent):
+        raise RecorderError(
+            f"{sum(silent)} recent session(s) made lookups that did not pass through the proxy"
+        )
+    if silent and servers:
+        return (
+            f"{len(silent)} recent session(s) had tool calls and no proxy "
+            "traffic: the agent made no lookup"
+        )
+    return "no recent session went past the proxy"
