@@ -71,9 +71,7 @@ class Copilot(HookAdapter):
 
     def _hooks(self, setup: Setup) -> Json:
         record = hook_events.hook_command(setup, self.name)
-        commands = {
-            event: [record] for event in hook_events.EVENTS if not event.startswith("Subagent")
-        }
+        commands = {event: [record] for event in hook_events.EVENTS if event != "SubagentStart"}
         commands["sessionStart"] = hook_events.hint_command(setup, {"additionalContext": HINT})
         entries = {
             e: [{"type": "command", "bash": c, "timeoutSec": 60} for c in each]
@@ -83,6 +81,7 @@ class Copilot(HookAdapter):
         return {"version": 1, "hooks": entries}
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
+        payload = {**payload, "session_id": payload.get("parent_agent_id") or payload["session_id"]}
         yield from super().events(payload, time)
         yield Identified(payload["session_id"], transcript=str(_transcript(payload["session_id"])))
 
@@ -151,17 +150,17 @@ def _remove_servers(settings: Json) -> None:
 
 class _Events(Transcript):
     def read(self, row: Json) -> Iterator[Event]:
-        data = mapping(row.get("data"))
+        data, session = mapping(row.get("data")), row.get("agentId") or self.session
         stamp: Json = {
             "id": stable_id(row.get("id")),
-            "session": self.session,
+            "session": session,
             "time": seconds(row.get("timestamp")) or 0,
         }
         if row.get("type") == "session.usage_record":
             usage = data["usage"]
             cached, written = usage.get("cacheReadTokens"), usage.get("cacheWriteTokens")
             fresh = usage["inputTokens"] - (cached or 0) - (written or 0)
-            yield Identified(self.session, usage.get("model"))
+            yield Identified(session, usage.get("model"))
             yield Usage(
                 **stamp,
                 model=usage.get("model"),
@@ -174,6 +173,6 @@ class _Events(Transcript):
             )
         elif row.get("type") == "assistant.message" and data.get("content"):
             yield Message(**stamp, role="assistant", text=data["content"])
-            if not data.get("toolRequests"):  # its Stop hook does not have the closing words
+            if not data.get("toolRequests") and session == self.session:  # its hook lacks these
                 stamp["id"] = stable_id(stamp["id"])
                 yield Statement(**stamp, topic="closing", text=data["content"])

@@ -30,10 +30,14 @@ class _Json:
 
 
 def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
+    is_borrowed = "COPILOT_CLI" in os.environ and os.environ.get("CLAUDE_PID") != str(os.getppid())
+    if agent == "claude-code" and is_borrowed:
+        return  # Copilot also runs Claude Code's hooks and plugins, and has hooks of its own
     now, file_now = time.time(), file_clock()
     text = data.decode(errors="replace").strip()
     payload: Any = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
-    session, event = payload["session_id"], payload["hook_event_name"]
+    session = payload.get("parent_agent_id") or payload["session_id"]
+    event = payload["hook_event_name"]
     cwd = payload.get("cwd") or os.getcwd()
     here = layout.find_worktree(cwd)
     home = home or (here.store if here else None)
@@ -73,7 +77,7 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
         inbox.post(f"{store}/inbox", entry)
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
-    if event in ("Stop", "SessionEnd"):
+    if event in ("Stop", "SessionEnd") and not payload.get("agent_id"):
         may_speak = event == "Stop" and not payload.get("stop_hook_active")
         speaker = home if may_speak and home and _speaks(home) else None
         _end_turn(stores - {speaker}, session, may_wait=event == "Stop")

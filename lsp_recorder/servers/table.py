@@ -140,6 +140,7 @@ SERVERS = (
         extensions={".c": "c", ".h": "c", **dict.fromkeys((".cc", ".cpp", ".cxx", ".hpp"), "cpp")},
         install="apt install clangd, or brew install llvm",
         markers=["compile_commands.json", "compile_flags.txt", ".clangd"],
+        lazy_projects=["compile_commands.json"],
     ),
 )
 # It speaks its own protocol, so it is recorded but never chosen.

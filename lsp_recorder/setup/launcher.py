@@ -70,7 +70,11 @@ post-commit)
     [ -e "$g/ORIG_HEAD" ] || exit 0
     git log -g -20 --format=%gs HEAD 2>/dev/null | {{
       while read -r action; do
-        case $action in commit* | checkout* | "reset: moving to HEAD") ;; reset:*) exit 0 ;; *) exit 1 ;; esac
+        case $action in
+        commit* | checkout* | "reset: moving to HEAD") ;;
+        reset:*) exit 0 ;;
+        *) exit 1 ;;
+        esac
       done
       exit 1
     }} || exit 0
