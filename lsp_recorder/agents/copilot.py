@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from lsp_recorder.agents import hook_events
 from lsp_recorder.agents.adapter import (
-    HINT,
     Past,
     Problem,
     Setup,
@@ -72,7 +71,7 @@ class Copilot(HookAdapter):
     def _hooks(self, setup: Setup) -> Json:
         record = hook_events.hook_command(setup, self.name)
         commands = {event: [record] for event in hook_events.EVENTS if event != "SubagentStart"}
-        commands["sessionStart"] = hook_events.hint_command(setup, {"additionalContext": HINT})
+        commands["sessionStart"] = hook_events.hint_command(setup, self.name)
         entries = {
             e: [{"type": "command", "bash": c, "timeoutSec": 60} for c in each]
             for e, each in commands.items()

@@ -1,5 +1,6 @@
 """The shape of hook events that most agents share. An adapter adds its tools' names and results."""
 
+import json
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from lsp_recorder.agents.adapter import HINT, Adapter, Setup, mapping
-from lsp_recorder.model.base import Json, json_line, stable_id
+from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action, Failure, Prompt, Statement, Tokens, Usage
 
@@ -16,6 +17,7 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
 )
+_FLAT_ANSWERS = ("copilot", "opencode", "generic")
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 _OPERATIONS = {
     "goToDefinition": "definition",
@@ -118,9 +120,14 @@ def hook_command(setup: Setup, agent: str) -> str:
     return f"set -- hook {agent}; [ ! -r {launcher} ] || . {launcher}"
 
 
-def hint_command(setup: Setup, answer: Json | None = None) -> list[str]:
-    own = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": HINT}}
-    text = json_line(answer or own).decode().strip()
+def hook_answer(agent: str, event: str, **fields: str) -> str:
+    """What a hook prints to give the agent context or a decision."""
+    nested = {"hookSpecificOutput": {"hookEventName": event, **fields}}
+    return json.dumps(fields if agent in _FLAT_ANSWERS else nested)
+
+
+def hint_command(setup: Setup, agent: str) -> list[str]:
+    text = hook_answer(agent, "SessionStart", additionalContext=HINT)
     return [f"echo {shlex.quote(text)} # lsp-recorder"] * bool(
         setup.settings.hint and setup.servers
     )
@@ -134,7 +141,7 @@ def hook_table(setup: Setup, agent: str, events: tuple[str, ...] = EVENTS, **opt
 
     record = hook_command(setup, agent)
     return {
-        event: [group(record, *(hint_command(setup) if event == "SessionStart" else ()))]
+        event: [group(record, *(hint_command(setup, agent) if event == "SessionStart" else ()))]
         for event in events
     }
 

@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 
 MAX_NAMED_PATHS = 40
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
+_WRITING_KEYS = {
+    "content",
+    "new_string",
+    "new_str",
+    "newString",
+    "new_source",
+    "file_text",
+    "edits",
+}
+_WRITING_SIGNS = (">", " -i", "*** ", "rm ", "mv ", "cp ", "tee ", "touch ")
 _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
 
@@ -77,6 +87,8 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
         inbox.post(f"{store}/inbox", entry)
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
+    if here and os.path.exists(f"{here.git_dir}/{layout.TASK_FILE}"):
+        _in_task(here, agent, event, arguments, text)
     if event in ("Stop", "SessionEnd") and not payload.get("agent_id"):
         may_speak = event == "Stop" and not payload.get("stop_hook_active")
         speaker = home if may_speak and home and _speaks(home) else None
@@ -85,6 +97,22 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             from lsp_recorder.capture.programs import work
 
             os.write(1, work("before-stop", speaker, agent, session)[1])
+
+
+def _in_task(
+    worktree: layout.Worktree, agent: str, event: str, arguments: "dict[str, Any]", payload: str
+) -> None:
+    """A new session gets the contract, and a call that may write is held against its scope."""
+    from lsp_recorder.capture.programs import work
+
+    command = str(arguments.get("command"))
+    writes = not _WRITING_KEYS.isdisjoint(arguments) or any(
+        sign in command for sign in _WRITING_SIGNS
+    )
+    if event == "SessionStart":
+        os.write(1, work("before-session", worktree.store, agent, worktree.git_dir)[1])
+    elif event == "PreToolUse" and writes:
+        os.write(1, work("before-edit", worktree.store, agent, stdin=payload.encode())[1])
 
 
 def _speaks(store: str) -> bool:

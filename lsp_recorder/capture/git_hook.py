@@ -18,6 +18,8 @@ def on_git_hook(name: str, arguments: list[str]) -> int:
         return 0
     if name == "post-commit":
         _after_commit(worktree)
+        if os.path.exists(f"{worktree.git_dir}/{layout.TASK_FILE}"):
+            programs.work("task-commit", worktree.store)
     elif name == "post-rewrite":
         _after_rewrite(worktree, arguments[0])
     elif name.endswith("commit-msg"):

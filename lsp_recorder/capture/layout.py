@@ -4,6 +4,7 @@ import os
 import time
 
 STORE_NAME = "lsp-recorder"
+TASK_FILE = "lsp-recorder-task"  # in the git dir of a task's worktree
 
 
 class Worktree:

@@ -22,9 +22,9 @@ def git(root: str, *arguments: str) -> str:
     return "" if status else os.fsdecode(output)
 
 
-def work(job: str, *arguments: str) -> tuple[int, bytes]:
+def work(job: str, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes]:
     """Run one of the worker's jobs to its end; give its exit status and output."""
-    return _capture(_worker(job, arguments))
+    return _capture(_worker(job, arguments), stdin)
 
 
 def start_work(job: str, *arguments: str, stdin: int | None = None) -> None:
@@ -43,13 +43,23 @@ def _silence(*streams: int) -> list[tuple[object, ...]]:
     return [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in streams]
 
 
-def _capture(command: list[str]) -> tuple[int, bytes]:
-    source, sink = os.pipe()
+def _capture(command: list[str], stdin: bytes = b"") -> tuple[int, bytes]:
+    """A job that is given input reads all of it before it prints."""
+    (source, sink), (given, giving) = os.pipe(), os.pipe()
     with open(source, "rb") as output:
-        try:
-            actions = [*_silence(0, 2), (os.POSIX_SPAWN_DUP2, sink, 1)]
-            child = os.posix_spawnp(command[0], command, git_environment(), file_actions=actions)
-        finally:
-            os.close(sink)
+        with open(giving, "wb") as feed:
+            try:
+                actions = [
+                    *_silence(2),
+                    (os.POSIX_SPAWN_DUP2, given, 0),
+                    (os.POSIX_SPAWN_DUP2, sink, 1),
+                ]
+                child = os.posix_spawnp(
+                    command[0], command, git_environment(), file_actions=actions
+                )
+            finally:
+                os.close(sink)
+                os.close(given)
+            feed.write(stdin)
         printed = output.read()
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), printed

@@ -25,10 +25,12 @@ from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.tasks.task import task_ids
+from lsp_recorder.tasks.work import task_record
 
 
 @click.command()
-@click.argument("name", required=False, metavar="[SESSION|COMMIT|RANGE]")
+@click.argument("name", required=False, metavar="[SESSION|COMMIT|RANGE|TASK]")
 @click.option("--steps", is_flag=True, help="Add the whole timeline.")
 @format_option("markdown", "html", "commit-message", "session", "agent-trace")
 @output_option()
@@ -39,7 +41,9 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
     for all uncommitted work, and session writes .sessions/DATE-TITLE.md.
     """
     workspace = current_workspace()
-    if form == "commit-message" and name is None:
+    if name and name in task_ids(workspace):
+        record = judge(workspace, task_record(workspace, name))
+    elif form == "commit-message" and name is None:
         record = waiting_record(
             workspace, [path.name for path in workspace.store.entries("waiting")]
         )

@@ -1,10 +1,16 @@
 """The worker's jobs that may say something to the agent. Each is opt-in, and fails silently."""
 
+import sys
 from pathlib import Path
 
+from lsp_recorder.agents.hook_events import hook_answer
 from lsp_recorder.agents.registry import READERS
+from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import parse_line
+from lsp_recorder.model.events import CallBegan
 from lsp_recorder.record import gate
+from lsp_recorder.record.calls import claim_for
 from lsp_recorder.record.pending import staged_record
 from lsp_recorder.record.read import combined, records_of
 from lsp_recorder.record.settle import settled
@@ -39,3 +45,21 @@ def before_stop(store: str, agent: str, session: str) -> None:
         texts.append(findings_to_tell(workspace, session))
     if any(texts):
         print(READERS[agent].keep_going("\n\n".join(filter(None, texts))))
+
+
+def before_session(store: str, agent: str, git_dir: str) -> None:
+    brief = layout.read_text(f"{git_dir}/{layout.TASK_FILE}").partition("\n")[2]
+    print(hook_answer(agent, "SessionStart", additionalContext=brief))
+
+
+def before_edit(store: str, agent: str) -> None:
+    from lsp_recorder.tasks.work import refusal
+
+    events = READERS[agent].events(parse_line(sys.stdin.buffer.read()) or {}, 0)
+    for call in (event.call for event in events if isinstance(event, CallBegan)):
+        if reason := refusal(Workspace(Repo.of_store(store)), claim_for(call).targets):
+            print(
+                hook_answer(
+                    agent, "PreToolUse", permissionDecision="deny", permissionDecisionReason=reason
+                )
+            )

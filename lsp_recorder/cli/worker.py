@@ -67,11 +67,19 @@ def sync(store: str, remote: str, updates: str | None = None) -> None:
     on_push.sync_after_push(store, remote, updates)
 
 
+def task_commit(store: str) -> None:
+    from lsp_recorder.record.workspace import Workspace
+    from lsp_recorder.tasks.work import after_commit
+
+    after_commit(Workspace.at())
+
+
 _JOBS: dict[str, Callable[..., None]] = {
     "decode": decode,
     "settle": settle,
     "rest": rest,
     "sync": sync,
+    "task-commit": task_commit,
 }
 
 

@@ -266,6 +266,31 @@ class Dismissal(BaseStep):
     reason: str | None = None
 
 
+class Contract(BaseStep):
+    """The task that the commit was made under."""
+
+    free_text = ("acceptance", "stop_when")
+
+    kind: Literal["contract"] = "contract"
+    task: str
+    base: str
+    allow: list[str] = []
+    deny: list[str] = []
+    acceptance: list[str] = []
+    stop_when: list[str] = []
+
+
+class Gate(BaseStep):
+    """One of a task's gates, measured outside the agent."""
+
+    free_text = ("name",)
+
+    kind: Literal["gate"] = "gate"
+    task: str
+    name: str | None = None
+    exit_code: int
+
+
 class Message(BaseStep):
     """A turn of the conversation, as Markdown. Only the transcript note holds these."""
 
@@ -324,6 +349,8 @@ Step = Annotated[
     | Verdict
     | Told
     | Dismissal
+    | Contract
+    | Gate
     | Message
     | Seen
     | Gap

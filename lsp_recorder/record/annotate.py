@@ -133,7 +133,7 @@ def add_to_commit(workspace: Workspace, steps: list[Step], commit: str) -> None:
         host = next((name for name, session in known.items() if not session.parent), None)
         if host is None:
             host = stable_id(PERSON, commit)
-            draft.put(Linked(id=host, agent=PERSON, reason="annotated by hand"))
+            draft.put(Linked(id=host, agent=PERSON, reason="added outside any session"))
         for step in steps:
             step.session = step.session if step.session in known else host
             step.commit, step.after_commit = commit, True

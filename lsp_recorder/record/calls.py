@@ -33,6 +33,15 @@ def step_id(call: Call, began: float = 0) -> str:
     return stable_id(call.session, call.id, *[began] * call.id_repeats)
 
 
+def claim_for(call: Call) -> Claim:
+    if call.command is not None:
+        return claim_of(_parsed(call.command, call.cwd))
+    if call.action == "edit":
+        targets = [call.path] if call.path else call.targets
+        return Claim(targets=targets, anything=not targets)
+    return Claim(anything=call.tool.startswith("mcp__") and not call.op)
+
+
 @dataclass
 class Calls:
     workspace: Workspace
@@ -43,7 +52,6 @@ class Calls:
         stamp: Any = {"id": step_id(call, event.time), "session": call.session, "time": event.time}
         trimmed = self.workspace.redactor.trimmed
         pattern = trimmed(call.pattern, MAX_PATTERN) if call.pattern else None
-        claim = Claim(anything=call.tool.startswith("mcp__"))
         step: Tool | Lookup
         if call.op:
             step = Lookup(**stamp, op=call.op, symbol=pattern, tool=call.tool, source="agent")
@@ -56,13 +64,13 @@ class Calls:
             step = Tool(**stamp, tool=call.tool, action=call.action, skill=call.skill)
             step.pattern = pattern
             if call.command is not None:
-                script = _parsed(call.command, call.cwd)
-                step.command, claim = trimmed(script.text, MAX_COMMAND), claim_of(script)
-            elif call.action == "edit":
-                targets = [call.path] if call.path else call.targets
-                claim = Claim(targets=targets, anything=not targets)
+                step.command = trimmed(_parsed(call.command, call.cwd).text, MAX_COMMAND)
         return OpenCall(
-            step=step, since=event.file_time, cwd=call.cwd, claim=claim, files=event.files()
+            step=step,
+            since=event.file_time,
+            cwd=call.cwd,
+            claim=claim_for(call),
+            files=event.files(),
         )
 
     def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:

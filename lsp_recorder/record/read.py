@@ -122,6 +122,9 @@ def _says_more(later: Step, earlier: Step) -> bool:
     def holds_edits(step: Step) -> bool:
         return any(edit.commit_lines for edit in getattr(step, "edits", ()))
 
-    return (earlier.after_commit and not later.after_commit) or (
-        holds_edits(later) and not holds_edits(earlier)
+    is_rerun = later.kind in ("gate", "contract") and later.time > earlier.time
+    return (
+        is_rerun
+        or (earlier.after_commit and not later.after_commit)
+        or (holds_edits(later) and not holds_edits(earlier))
     )

@@ -6,7 +6,17 @@ from datetime import UTC, datetime
 from lsp_recorder.model.base import FORMAT, Json
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
-from lsp_recorder.model.steps import Check, Gap, Lookup, Message, Prompt, Statement, Step
+from lsp_recorder.model.steps import (
+    Check,
+    Contract,
+    Gap,
+    Gate,
+    Lookup,
+    Message,
+    Prompt,
+    Statement,
+    Step,
+)
 from lsp_recorder.review.why import Origin
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
@@ -29,7 +39,10 @@ def report_json(record: Record) -> Json:
     return {
         "commits": [commit.id for commit in record.commits],
         "sessions": [session.model_dump(exclude={"kind"}) for session in record.sessions],
-        "intent": {"prompts": [step_json(prompt) for prompt in prompts]},
+        "intent": {
+            "prompts": [step_json(prompt) for prompt in prompts],
+            "contract": next(map(step_json, record.of(Contract)), None),
+        },
         "process": {
             "files_read": record.files_read(),
             "files_written": record.files_written(),
@@ -51,6 +64,7 @@ def report_json(record: Record) -> Json:
         },
         "verification": {
             "checks": [step_json(step) for step in record.of(Check)],
+            "gates": [step_json(step) for step in record.of(Gate)],
             "verdicts": [step_json(step) for step in record.verdicts()],
         },
         "findings": [f.model_dump() for f in record.findings if not f.dismissed],

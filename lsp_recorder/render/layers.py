@@ -5,7 +5,7 @@ from collections import defaultdict
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Check, Statement
+from lsp_recorder.model.steps import Check, Gate, Statement
 from lsp_recorder.render.outline import Code, Section, Tone, clipped, counted
 
 _CHECKS, _VERDICTS = 4, 4
@@ -70,6 +70,13 @@ def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     for check in last[-limit:]:
         section.add(
             check.describe(), " (after the commit)" * check.after_commit, tone=_TONES[check.outcome]
+        )
+    if gates := record.of(Gate):
+        failed = [gate.name or "a command" for gate in gates if gate.exit_code]
+        result = f"failed: {', '.join(failed)}" if failed else f"all {len(gates)} passed"
+        section.add(
+            f"Gates of task {gates[-1].task}, run outside the agent, {result}",
+            tone="bad" if failed else "good",
         )
     if len(last) > limit:
         section.add(f"and {len(last) - limit} more (see --steps)", tone="faint")

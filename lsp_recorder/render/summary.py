@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.record import ChangedFile, Record, Session
-from lsp_recorder.model.steps import Diagnostics, Gap, Lookup, Tool
+from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Lookup, Tool
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Section, clipped, counted, duration
@@ -68,6 +68,12 @@ def _by(session: Session, record: Record) -> str:
 
 def _asked(record: Record) -> Section:
     section, requests = Section("Asked"), record.requests()
+    for contract in record.of(Contract)[-1:]:
+        denied = f", not {', '.join(contract.deny)}" * bool(contract.deny)
+        section.add(
+            f"Task {contract.task}: ",
+            f"may change {', '.join(contract.allow) or 'anything'}{denied}",
+        )
     for prompt in requests[:_REQUESTS]:
         if prompt.text:
             section.add(clipped(prompt.text, 300))

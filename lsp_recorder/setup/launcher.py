@@ -63,7 +63,7 @@ commit-msg)
   # For a message that was typed in the editor, after prepare-commit-msg.
   grep -q '^Session-Duration: ' "$2" && exit 0 ;;
 post-commit)
-  for waiting in "$g/{source_file}" "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
+  for waiting in "$g"/lsp-recorder-* "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
     [ -e "$waiting" ] && break
   done
   if [ -z "$waiting$in_agent" ]; then

@@ -12,6 +12,7 @@ import random
 import re
 import subprocess
 import sys
+import sysconfig
 import tarfile
 from collections import Counter
 from pathlib import Path
@@ -74,7 +75,10 @@ def fetch(world, name):
             **({"tsconfig.json": json.dumps(TSCONFIG)} if name == "rxjs" else {}),
         },
     )
-    (project.root / ".venv").symlink_to(sys.prefix)
+    # Our libraries stand in for its dependencies, without the servers that are installed among them.
+    project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
+    [site] = project.root.glob(".venv/lib/*/site-packages")
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     return project
 
 
@@ -225,6 +229,7 @@ def run(world):
             )
         )
         [review] = reviews
+        print(*review["searched"], *review["not_searched"], sep="\n")
         row(
             f"{name}: finding the callers / one full check",
             review["seconds"]["callers"],

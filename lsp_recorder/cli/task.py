@@ -1,0 +1,201 @@
+import sys
+
+import click
+
+from lsp_recorder.cli.output import emit, format_option, progress, say
+from lsp_recorder.git.history import one_commit
+from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.table import as_table
+from lsp_recorder.setup import git_side
+from lsp_recorder.tasks import gates, work
+from lsp_recorder.tasks.contract import Contract, checked_id, contract_text, parse_contract
+from lsp_recorder.tasks.task import Task, open_task, task_ids
+
+Many = tuple[str, ...]
+_name = click.argument("name", required=False, metavar="[ID]")
+
+
+@click.group()
+def task() -> None:
+    """Run agent work under a contract, with gates and a review packet."""
+
+
+@task.command()
+@click.argument("name", metavar="ID")
+@click.option("--base", default="HEAD", metavar="COMMIT", help="The default is HEAD.")
+@click.option("--branch", help="The default is task/ID.")
+@click.option("--allow", multiple=True, metavar="GLOB", help="What may change.")
+@click.option("--deny", multiple=True, metavar="GLOB", help="What may not.")
+@click.option("--acceptance", multiple=True, metavar="COMMAND", help="What must pass.")
+@click.option("--stop-when", multiple=True, metavar="TEXT", help="When to stop and ask.")
+@click.option("--evidence", multiple=True, metavar="NAME", help="What must be shown, such as ui.")
+@click.option("--fail-on", multiple=True, metavar="KIND", help="A finding that fails the gate.")
+def new(name: str, base: str, branch: str | None, acceptance: Many, **lists: Many) -> None:
+    """Write a contract, or a commented template."""
+    repo = Workspace.at().repo
+    contract = Contract(
+        checked_id(name),
+        one_commit(repo, base),
+        branch or f"task/{name}",
+        acceptance=[(c, c) for c in acceptance],
+        **{k: list(v) for k, v in lists.items()},
+    )
+    path, text = repo.root / contract.folder / "task.yaml", contract_text(contract)
+    if path.exists() or path.resolve() != path:
+        raise RecorderError(
+            f"{contract.folder} exists already. Edit its task.yaml, or choose another id."
+        )
+    if acceptance:
+        parse_contract(text.encode(errors="replace"), "The new contract", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    say(
+        f"Wrote {contract.folder}/task.yaml. "
+        + "Fill it in, then run" * (not acceptance)
+        + "Run" * bool(acceptance)
+        + f" `lsp-recorder task start {name}`."
+    )
+
+
+@task.command()
+@click.argument("name", metavar="ID")
+@click.argument("command", nargs=-1, metavar="[-- AGENT COMMAND…]")
+@click.option("--pin", is_flag=True, help="Pin the contract again, as it is now written.")
+def start(name: str, command: Many, pin: bool) -> None:
+    """Make the branch and its worktree, and run the agent there. Again, it resumes."""
+    workspace = Workspace.at()
+    with open_task(workspace, name) as found:
+        worktree = work.start(found, pin)
+        if not workspace.repo.worktree.is_recorded():  # the checkpoint follows commits by a hook
+            for line in git_side.install(workspace.repo.main_checkout(), workspace.settings):
+                say(line)
+        say(f"Task {name} is on {found.contract.branch}, in {worktree}")
+        agent = work.launch(found, worktree, command) if command else None
+    if agent:
+        _say_state(work.hand_over(workspace, name, agent))
+        sys.exit(1 if agent.returncode else 0)
+
+
+@task.command()
+@_name
+@click.option("--done", multiple=True, metavar="TEXT", help="Something that is complete.")
+@click.option(
+    "--next", "following", multiple=True, metavar="TEXT", help="What remains; it replaces the list."
+)
+@click.option("--risk", multiple=True, metavar="TEXT", help="An open risk, for the packet.")
+@click.option(
+    "--evidence",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Such as route=/cart. artifact=FILE copies the file.",
+)
+def checkpoint(name: str | None, done: Many, following: Many, risk: Many, evidence: Many) -> None:
+    """Note what is complete and what is next."""
+    with open_task(Workspace.at(), name) as found:
+        work.note_progress(found, done, following, risk, evidence)
+    _say_state(found)
+
+
+@task.command()
+@_name
+@click.option("--reason", required=True, help="What a person must answer.")
+def block(name: str | None, reason: str) -> None:
+    """Stop, with a reason for a person to answer."""
+    with open_task(Workspace.at(), name) as found:
+        work.block(found, reason)
+    _say_state(found)
+
+
+@task.command()
+@_name
+@click.option(
+    "--time-limit",
+    default=1800,
+    type=click.IntRange(1),
+    metavar="SECONDS",
+    help="For each command. The default is 1800.",
+)
+def check(name: str | None, time_limit: int) -> None:
+    """Run the gates on the committed head, and write the packet."""
+    with open_task(Workspace.at(), name) as found:
+        pass
+    with progress() as show:
+        found = gates.check(found, time_limit, show)
+    for failure in found.state.verdict.failures if found.state.verdict else ():
+        say(f"Failed: {failure}")
+    say(
+        f"The gates {'passed' if found.passed else 'did not pass'}. See "
+        f"{found.contract.folder}/review.md."
+    )
+    _say_state(found)
+    sys.exit(0 if found.passed else 1)
+
+
+@task.command()
+@_name
+def accept(name: str | None) -> None:
+    """Accept the task. This is a person's decision."""
+    with open_task(Workspace.at(), name) as found:
+        reason = work.accept(found)
+    if reason:
+        say(f"Task {found.id} is not accepted: {reason}.", err=True)
+        sys.exit(1)
+    _say_state(found)
+
+
+@task.command()
+@_name
+@format_option()
+def status(name: str | None, form: str) -> None:
+    """Show each task's state, who must act, and the next step."""
+    workspace = Workspace.at()
+    if name:
+        facts = _facts(Task(workspace, name))
+        rows = (
+            f"{key:10}{'; '.join(value) if isinstance(value, list) else value}"
+            for key, value in facts.items()
+            if value
+        )
+        return (
+            emit(dumps(facts))
+            if form == "json"
+            else say("\n".join(" ".join(row.split("\n")) for row in rows))
+        )
+    listed = []
+    for each in task_ids(workspace):
+        try:
+            listed.append(_facts(Task(workspace, each)))
+        except RecorderError as error:  # one unfinished contract hides no other task
+            listed.append({"id": each, "status": "planned", "who": "person", "step": str(error)})
+    if form == "json":
+        return emit(dumps({"tasks": listed}))
+    cells = [[facts[key] for key in ("id", "status", "who", "step")] for facts in listed]
+    return emit(
+        as_table(("Task", "State", "Who", "Next step"), cells)
+        if cells
+        else "No tasks. See `lsp-recorder task new --help`.\n"
+    )
+
+
+def _facts(found: Task) -> Json:
+    point, (who, step) = found.state.checkpoint, found.next_step()
+    return {
+        "id": found.id,
+        "status": point.status,
+        "who": who,
+        "step": step,
+        "worktree": found.worktree and str(found.worktree),
+        "branch": found.contract.branch,
+        "base": point.baseCommit,
+        "head": point.headCommit,
+        "completed": point.completed,
+        "next": point.next,
+        "sessions": found.sessions(),
+    }
+
+
+def _say_state(found: Task) -> None:
+    who, step = found.next_step()
+    say(f"Task {found.id} is {found.state.checkpoint.status}. Next, for the {who}: {step}")

@@ -1,0 +1,1 @@
+"""Change sessions: a contract, a worktree, a checkpoint and gates."""

@@ -1,0 +1,230 @@
+"""Runs a task's gates on its committed head, outside any agent, and writes the evidence."""
+
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.git.history import commits_in
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import RecorderError, stable_id
+from lsp_recorder.model.steps import Gate, Step
+from lsp_recorder.record.annotate import add_to_commit
+from lsp_recorder.record.read import combined, records_of
+from lsp_recorder.record.settle import settled
+from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.subject import Subject
+from lsp_recorder.tasks.packet import write_packet
+from lsp_recorder.tasks.state import Verdict
+from lsp_recorder.tasks.task import Task, open_task
+from lsp_recorder.tasks.work import contract_step
+
+MAX_LOG_BYTES = 1 << 20  # of its end
+TIMED_OUT = 124
+
+
+def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
+    """The task is not locked while its commands run. Gives it as it stands afterwards."""
+    if task.head is None:
+        raise RecorderError(
+            f"Task {task.id} has no branch yet. Run `lsp-recorder task start {task.id}`."
+        )
+    changed = task.paths_between(task.base, task.head)
+    outside = [path for path in changed if not task.contract.permits(path)]
+    verdict = Verdict(
+        head=task.head,
+        contract=stable_id(task.text),
+        results=[],
+        changed=changed,
+        outside=outside,
+        failures=[],
+        risks=[],
+        findings=[],
+    )
+    files = _diff_gates(task, verdict)
+    with _checkout_of_head(task, verdict) as folder:
+        for number, (name, command) in enumerate(task.contract.acceptance, 1):
+            progress(f"Running {name}")
+            status, printed = _run(command, folder, seconds)
+            label = task.workspace.redactor.text(" ".join(name.split()))
+            verdict.results.append((label, status))
+            slug = "-".join(re.findall(r"\w+", label))[:40]
+            files[f"{number:02}-{slug}.log"] = task.workspace.redactor.text(
+                f"$ {command}\n{printed}"
+            )
+            if status:
+                verdict.failures.append(
+                    f"{label} "
+                    + (
+                        f"timed out after {seconds:g} s"
+                        if status == TIMED_OUT
+                        else f"exited {status}"
+                    )
+                )
+    files["acceptance.tsv"] = "".join(
+        f"{_cell(name)}\t{status}\n" for name, status in verdict.results
+    )
+    _review_gate(task, verdict, seconds, progress)
+    with open_task(task.workspace, task.id) as task:
+        _conclude(task, verdict, files)
+    return task
+
+
+def _diff_gates(task: Task, verdict: Verdict) -> dict[str, str]:
+    repo, span = task.repo, (task.base, verdict.head)
+    if not repo.is_ancestor(*span):
+        verdict.failures.append(f"the head does not come from the base {task.base[:7]}")
+    if verdict.outside:
+        verdict.failures.append(f"outside the scope: {', '.join(verdict.outside[:10])}")
+    own = [
+        f":(top,exclude,literal){path}"
+        for path in verdict.changed
+        if task.contract.is_own_file(path)
+    ]
+    spaces = repo.attempt(
+        "diff", "--no-color", "--no-ext-diff", "--check", *span, "--", ":(top)", *own
+    )
+    if spaces.returncode:
+        verdict.failures.append("git diff --check found white space errors or conflict markers")
+    if len(own) == len(verdict.changed):
+        verdict.risks.append("The branch changes nothing.")
+    if not task.state.pin:
+        verdict.risks.append(
+            f"No pinned contract was at hand. It came from {task.source}, "
+            "which the branch could have changed."
+        )
+    elif (
+        task.worktree
+        and (task.worktree / task.contract.folder / "task.yaml").is_file()
+        and (task.worktree / task.contract.folder / "task.yaml").read_bytes()
+        != task.text.encode("latin-1")
+    ):
+        verdict.risks.append("task.yaml was edited after it was pinned. The pinned one was used.")
+    return {
+        "diff-check.log": task.workspace.redactor.text(spaces.stdout.decode(errors="replace")),
+        "changed-paths.txt": repo.run("diff-tree", "-r", "--name-only", "--no-renames", *span),
+        "diff-stat.txt": repo.run("diff-tree", "-r", "-M", "--stat", *span),
+    }
+
+
+@contextmanager
+def _checkout_of_head(task: Task, verdict: Verdict) -> Iterator[Path]:
+    """A checkout that is clean at the head has its dependencies, so it beats a new one."""
+    for root in filter(None, dict.fromkeys([task.worktree, task.repo.root])):
+        repo = Repo.at(root)
+        if repo.commit_id("HEAD") == verdict.head:
+            entries = repo.run("status", "--porcelain", "-z", "-uall", "--no-renames").split("\0")[
+                :-1
+            ]
+            if all(task.contract.is_own_file(entry[3:]) for entry in entries):
+                yield root
+                return
+            verdict.risks.append(
+                "There is uncommitted work. The gates ran on a fresh checkout without it."
+            )
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        # A clone, since a worktree would stay registered after a crash.
+        task.repo.run(
+            "clone", "-q", "--shared", "--no-checkout", str(task.repo.common_dir), f"{scratch}/head"
+        )
+        Repo.at(f"{scratch}/head").run("checkout", "-q", "--detach", verdict.head)
+        yield Path(scratch, "head")
+
+
+def _run(command: str, folder: Path, seconds: float) -> tuple[int, str]:
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=folder,
+            env=git_environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            status = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            status = TIMED_OUT
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # and whatever it left running
+            process.wait()
+        start = log.seek(max(log.seek(0, os.SEEK_END) - MAX_LOG_BYTES, 0))
+        text = log.read().decode(errors="replace")
+    return status, "[cut]\n" + text.partition("\n")[2] if start else text
+
+
+def _review_gate(
+    task: Task, verdict: Verdict, seconds: float, progress: Callable[[str], None]
+) -> None:
+    """The record's own findings are always listed. A server is asked only for `fail_on`."""
+    commits = commits_in(task.repo, f"{task.base}..{verdict.head}")
+    with settled(task.workspace):
+        record = judge(task.workspace, combined(records_of(task.workspace, commits)))
+    if task.contract.fail_on and commits:
+        from lsp_recorder.review.run import review
+
+        result = review(Subject.of(task.workspace, commits), seconds, progress)
+        record = result.record
+        record.findings = [
+            f for f in record.findings if not task.contract.is_own_file(f.path or "")
+        ]
+        status, words = result.gate(set(task.contract.fail_on))
+        verdict.failures += [f"review: {words}"] * bool(status)
+        verdict.risks += [f"Not searched: {gap}" for gap in result.not_searched]
+    else:
+        verdict.risks += [
+            "No language server was asked for callers. See `lsp-recorder review`."
+        ] * bool(commits)
+    for finding in (finding for finding in record.findings if not finding.dismissed):
+        place = ":".join(str(part) for part in (finding.path, finding.line) if part)
+        verdict.findings.append(" ".join(filter(None, (finding.kind, place, finding.message))))
+
+
+def _conclude(task: Task, verdict: Verdict, files: dict[str, str]) -> None:
+    point = task.state.checkpoint
+    for old in (name for name in point.evidence if re.fullmatch(r"evidence/\d+-[\w-]*\.log", name)):
+        task.remove(old)
+    for name, text in files.items():
+        task.write(f"evidence/{name}", text.encode(errors="replace"))
+    point.evidence = [
+        *(f"evidence/{name}" for name in sorted(files)),
+        *(n for n in point.evidence if "/artifacts/" in n),
+    ]
+    task.state.verdict = verdict
+    if point.status != "blocked" and not (point.status == "accepted" and task.passed):
+        point.status = "needs-review" if task.passed else "running"
+    task.save()
+    write_packet(task)
+    results = [
+        *verdict.results,
+        ("scope", int(bool(verdict.outside))),
+        ("git diff --check", int(bool(files["diff-check.log"]))),
+    ]
+    gates: list[Step] = [
+        Gate(
+            id=stable_id("gate", task.id, number),
+            session="",
+            time=time.time() + number / 1e5,
+            task=task.id,
+            name=name,
+            exit_code=status,
+        )
+        for number, (name, status) in enumerate(results)
+    ]
+    if verdict.head != task.base:
+        with settled(task.workspace):
+            add_to_commit(task.workspace, [contract_step(task), *gates], verdict.head)
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text[:1] in "=+-@" else text

@@ -1,0 +1,49 @@
+"""What is kept of a task: the checkpoint that people see, and the store's own copy with the pin."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from lsp_recorder.model.base import FORMAT, Model
+from lsp_recorder.model.settings import OneOrMany
+
+Status = Literal["planned", "running", "blocked", "needs-review", "accepted"]
+Texts = Annotated[list[str], OneOrMany]
+
+
+class Checkpoint(Model):
+    model_config = ConfigDict(extra="allow")  # a person's own keys stay
+
+    sessionId: str
+    status: Status = "planned"
+    baseCommit: str | None = None
+    headCommit: str | None = None
+    completed: Texts = []
+    next: Texts = []
+    evidence: Texts = []
+    blockedBy: str | None = None
+    risks: Texts = []
+    preview: dict[str, str] = {}
+
+
+class Verdict(Model):
+    """The last run of the gates."""
+
+    head: str
+    contract: str  # a hash of the text that it was run under
+    results: list[tuple[str, int]]
+    changed: list[str]
+    outside: list[str]
+    failures: list[str]
+    risks: list[str]
+    findings: list[str]
+
+
+class TaskState(Model):
+    v: int = FORMAT
+    checkpoint: Checkpoint
+    pin: str | None = Field(default=None, description="The contract's text, as a person pinned it")
+    base: str | None = None
+    agent: tuple[int, float] | None = None  # pid and start time
+    verdict: Verdict | None = None
+    written: float = 0  # a checkpoint file that is newer was edited by hand
