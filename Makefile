@@ -15,8 +15,9 @@ setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready
 	touch $@
 
 # Without the two variables, lefthook would install its hooks into this checkout.
+# `npm ci` would refuse the lock file, which lacks some of OpenCode's optional platform builds.
 %/node_modules/.ready: %/package.json %/package-lock.json
-	cd $* && CI=true LEFTHOOK=0 npm ci --no-audit --no-fund
+	cd $* && CI=true LEFTHOOK=0 npm install --no-save --no-audit --no-fund
 	touch $@
 
 demo: setup
