@@ -74,20 +74,35 @@ def _unittest(text: str) -> Iterator[Tally]:
     return _runs(text, summary, r"^(?:FAIL|ERROR): \w+ \((\S+)\)", count)
 
 
-def _jest(text: str) -> Iterator[Tally]:
-    if re.search(r"^No tests found", text, re.M):
+def _runs_of_files(
+    text: str, *, no_tests: str, summary: str, failure: str, failed_files: str
+) -> Iterator[Tally]:
+    """For runners that count files apart from tests: a file can fail with no failing test."""
+    if re.search(no_tests, text, re.M):
         yield Tally(0, 0, 0)
-    for tally in _runs(text, r"^Tests: +\d.*total$", r"^  ● (?!Console$)(.+)"):
-        tally.broken |= bool(re.search(r"^Test Suites: \d+ failed", text, re.M))
+    for tally in _runs(text, summary, failure):
+        tally.broken |= bool(re.search(failed_files, text, re.M))
         yield tally
+
+
+def _jest(text: str) -> Iterator[Tally]:
+    return _runs_of_files(
+        text,
+        no_tests=r"^No tests found",
+        summary=r"^Tests: +\d.*total$",
+        failure=r"^  ● (?!Console$)(.+)",
+        failed_files=r"^Test Suites: \d+ failed",
+    )
 
 
 def _vitest(text: str) -> Iterator[Tally]:
-    if re.search(r"^No test files found", text, re.M):
-        yield Tally(0, 0, 0)
-    for tally in _runs(text, r"^ {0,9}Tests  (?:no tests|\d.*\(\d+\))$", r"^ FAIL  (\S+ > .+)"):
-        tally.broken |= bool(re.search(r"^ {0,9}Test Files  \d+ failed", text, re.M))
-        yield tally
+    return _runs_of_files(
+        text,
+        no_tests=r"^No test files found",
+        summary=r"^ {0,9}Tests  (?:no tests|\d.*\(\d+\))$",
+        failure=r"^ FAIL  (\S+ > .+)",
+        failed_files=r"^ {0,9}Test Files  \d+ failed",
+    )
 
 
 def _node(text: str) -> Iterator[Tally]:
