@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -126,12 +126,36 @@ class Adapter(ABC):
     def transcript(self, session: str) -> Transcript | None:
         return None
 
-    def past(self, session: str) -> Iterator[Past]:
-        """A session that was not recorded, from the agent's own transcript."""
-        return iter(())
-
     def child_transcript(self, transcript: str, child: str) -> str | None:
         return None
+
+    def past(self, session: str) -> Iterator[Past]:
+        """A session that was not recorded, with its subagents, from the agent's own transcripts."""
+        for main in self.saved_transcripts(session):
+            children = {
+                name: self.child_transcript(str(main), name) for name in self.children(main)
+            }
+            for child, path in [(None, str(main)), *children.items()]:
+                for time, payload in self.as_hooks(rows_of(Path(path or os.devnull))):
+                    yield time, {"transcript_path": path, "agent_id": child, **payload}
+
+    def saved_transcripts(self, session: str) -> Iterable[Path]:
+        return ()
+
+    def children(self, transcript: Path) -> Iterable[str]:
+        """The subagents that have transcripts of their own."""
+        return ()
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+        return iter(())
+
+
+def prompted(text: str) -> Json:
+    return {"hook_event_name": "UserPromptSubmit", "prompt": text}
+
+
+def returned(failed: object, **fields: Any) -> Json:
+    return {"hook_event_name": "PostToolUseFailure" if failed else "PostToolUse", **fields}
 
 
 def seconds(timestamp: Any) -> float | None:

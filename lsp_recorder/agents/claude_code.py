@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,7 +16,8 @@ from lsp_recorder.agents.adapter import (
     Setup,
     Transcript,
     mapping,
-    rows_of,
+    prompted,
+    returned,
     seconds,
     tail_of,
 )
@@ -164,30 +165,32 @@ class ClaudeCode(HookAdapter):
             ended.child = response.get("agentId")
             ended.background = response.get("status") == "async_launched"
 
-    def past(self, session: str) -> Iterator[Past]:
+    def saved_transcripts(self, session: str) -> Iterable[Path]:
+        return _config().glob(f"projects/*/{layout.file_name(session)}.jsonl")
+
+    def children(self, transcript: Path) -> Iterable[str]:
+        files = transcript.with_suffix("").glob("subagents/agent-*.jsonl")
+        return (file.stem.removeprefix("agent-") for file in files)
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
         asked = {}
-        for path in _config().glob(f"projects/*/{layout.file_name(session)}.jsonl"):
-            for row in rows_of(path):
-                time, content = (
-                    seconds(row.get("timestamp")) or 0,
-                    mapping(row.get("message")).get("content"),
-                )
-                context = {"cwd": row.get("cwd"), "transcript_path": str(path)}
-                if row.get("type") == "user" and isinstance(content, str) and not row.get("isMeta"):
-                    yield (
-                        time,
-                        {**context, "hook_event_name": "UserPromptSubmit", "prompt": content},
-                    )
-                for block in content if isinstance(content, list) else ():
-                    if block.get("type") == "tool_use":
-                        asked[block["id"]] = {**context, **_as_payload(block)}
-                    elif call := asked.get(block.get("tool_use_id")):
-                        event = "PostToolUse" + "Failure" * bool(block.get("is_error"))
-                        result = {
-                            "tool_response": row.get("toolUseResult"),
-                            "error": block.get("content"),
-                        }
-                        yield time, {**call, **result, "hook_event_name": event}
+        for row in rows:
+            time = seconds(row.get("timestamp")) or 0
+            content, context = mapping(row.get("message")).get("content"), {"cwd": row.get("cwd")}
+            is_typed = row.get("type") == "user" and not (
+                row.get("isMeta") or row.get("isSidechain")
+            )
+            if is_typed and isinstance(content, str):
+                yield time, context | prompted(content)
+            for block in content if isinstance(content, list) else ():
+                if block.get("type") == "tool_use":
+                    asked[block["id"]] = context | _as_payload(block)
+                elif call := asked.get(block.get("tool_use_id")):
+                    result = {
+                        "tool_response": row.get("toolUseResult"),
+                        "error": block.get("content"),
+                    }
+                    yield time, returned(block.get("is_error"), **call, **result)
 
     def transcript(self, session: str) -> Transcript:
         return _Transcript(session)

@@ -1,10 +1,11 @@
 """Codex. It has no LSP client, so its lookups go through the cclsp bridge, by name."""
 
+import json
 import os
 import re
 import shutil
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -12,7 +13,17 @@ from typing import ClassVar
 import tomlkit
 
 from lsp_recorder.agents import hook_events
-from lsp_recorder.agents.adapter import Past, Problem, Setup, Transcript, mapping, rows_of, seconds
+from lsp_recorder.agents.adapter import (
+    Past,
+    Problem,
+    Setup,
+    Transcript,
+    mapping,
+    prompted,
+    returned,
+    rows_of,
+    seconds,
+)
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, stable_id
@@ -32,6 +43,12 @@ _LOOKUPS = {
     "get_outgoing_calls": "outgoingCalls",
     "prepare_call_hierarchy": "prepareCallHierarchy",
 }
+# What these match runs outside the sandbox, so `task check`, which runs commands, is not here.
+_RULES = (
+    ["git", ["add", "commit"]],
+    ["lsp-recorder", "annotate"],
+    ["lsp-recorder", "task", ["checkpoint", "block"]],
+)
 _TRUST = "start `codex` here, trust the folder, and accept ours under 'Hooks need review'"
 
 
@@ -43,7 +60,7 @@ class Codex(HookAdapter):
     actions: ClassVar[dict[str, Action]] = {
         "Bash": "shell",
         "apply_patch": "edit",
-        "spawn_agent": "agent",
+        **dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), "agent"),
     }
 
     def connect(self, setup: Setup) -> list[str]:
@@ -60,9 +77,9 @@ class Codex(HookAdapter):
         ]
         write_json(setup.folder / "cclsp.json", {"servers": servers})
         told = [
-            "Codex's sandbox keeps .git read-only. To let it commit, add "
-            "this to ~/.codex/rules/default.rules: "
-            'prefix_rule(pattern=["git", "commit"], decision="allow")'
+            "Codex's sandbox keeps .git read-only. To let it commit and state its reasons, "
+            "add these to ~/.codex/rules/default.rules:",
+            *(f'  prefix_rule(pattern={json.dumps(rule)}, decision="allow")' for rule in _RULES),
         ]
         if not shutil.which("cclsp"):
             return [
@@ -149,54 +166,45 @@ class Codex(HookAdapter):
 
     def child_transcript(self, transcript: str, child: str) -> str | None:
         return next(
-            map(str, Path(transcript).parents[1].glob(f"*/*{layout.file_name(child)}.jsonl")), None
+            map(str, Path(transcript).parents[3].glob(f"*/*/*/*{layout.file_name(child)}.jsonl")),
+            None,
         )
 
-    def past(self, session: str) -> Iterator[Past]:
-        for path in _home().glob(f"sessions/*/*/*/*-{layout.file_name(session)}.jsonl"):
-            for row in rows_of(path):
-                item, time = (
-                    mapping(mapping(row.get("payload")).get("item")),
-                    seconds(row.get("timestamp")) or 0,
+    def saved_transcripts(self, session: str) -> Iterable[Path]:
+        return _home().glob(f"sessions/*/*/*/*-{layout.file_name(session)}.jsonl")
+
+    def children(self, transcript: Path) -> Iterable[str]:
+        items = map(_item, rows_of(transcript, b"agent_thread_id"))
+        return {item["agent_thread_id"] for item in items if "agent_thread_id" in item}
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+        for row in rows:
+            item, time = _item(row), seconds(row.get("timestamp")) or 0
+            if item.get("type") == "UserMessage":
+                yield time, prompted(_text(item))
+            elif call := _as_call(item):
+                names = ("tool_name", "tool_input", "tool_response")
+                yield (
+                    time,
+                    returned(False, tool_use_id=item["id"], **dict(zip(names, call, strict=True))),
                 )
-                event: Json = {
-                    "hook_event_name": "PostToolUse",
-                    "transcript_path": str(path),
-                    "tool_use_id": item.get("id"),
-                }
-                if item.get("type") == "UserMessage":
-                    yield (
-                        time,
-                        event | {"hook_event_name": "UserPromptSubmit", "prompt": _text(item)},
-                    )
-                elif item.get("type") == "CommandExecution":
-                    given = {"command": item["command"][-1]}
-                    yield (
-                        time,
-                        event
-                        | {
-                            "tool_name": "Bash",
-                            "tool_input": given,
-                            "tool_response": item.get("aggregated_output"),
-                        },
-                    )
-                elif item.get("type") == "FileChange":
-                    patch = "".join(f"*** Update File: {name}\n" for name in item["changes"])
-                    yield (
-                        time,
-                        event | {"tool_name": "apply_patch", "tool_input": {"command": patch}},
-                    )
-                elif item.get("type") == "McpToolCall":
-                    tool = f"mcp__{item['server']}__{item['tool']}"
-                    yield (
-                        time,
-                        event
-                        | {
-                            "tool_name": tool,
-                            "tool_input": item["arguments"],
-                            "tool_response": item.get("result"),
-                        },
-                    )
+
+
+def _item(row: Json) -> Json:
+    return mapping(mapping(row.get("payload")).get("item"))
+
+
+def _as_call(item: Json) -> tuple[str, Json, object] | None:
+    """The tool's name, input and result."""
+    match item.get("type"):
+        case "CommandExecution":
+            return "Bash", {"command": item["command"][-1]}, item.get("aggregated_output")
+        case "FileChange":
+            patch = "".join(f"*** Update File: {name}\n" for name in item["changes"])
+            return "apply_patch", {"command": patch}, None
+        case "McpToolCall":
+            return f"mcp__{item['server']}__{item['tool']}", item["arguments"], item.get("result")
+    return None
 
 
 def _home() -> Path:
@@ -218,10 +226,7 @@ def _text(item: Json) -> str:
 
 @lru_cache(maxsize=4)
 def _exit_statuses(path: str, size: int) -> dict[str, int]:
-    items = (
-        mapping(mapping(row.get("payload")).get("item"))
-        for row in rows_of(Path(path), b"exit_code")
-    )
+    items = map(_item, rows_of(Path(path), b"exit_code"))
     return {
         item["id"]: item["exit_code"] for item in items if isinstance(item.get("exit_code"), int)
     }
@@ -247,7 +252,7 @@ class _Rollout(Transcript):
                 model=payload.get("model"),
                 tokens=tokens,
             )
-        elif (item := mapping(payload.get("item"))).get("type") == "AgentMessage":
+        elif (item := _item(row)).get("type") == "AgentMessage":
             yield Message(
                 id=stable_id(item["id"]),
                 session=self.session,

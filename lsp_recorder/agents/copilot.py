@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +13,8 @@ from lsp_recorder.agents.adapter import (
     Setup,
     Transcript,
     mapping,
-    rows_of,
+    prompted,
+    returned,
     seconds,
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
@@ -101,28 +102,26 @@ class Copilot(HookAdapter):
     def transcript(self, session: str) -> Transcript:
         return _Events(session)
 
-    def past(self, session: str) -> Iterator[Past]:
-        started = {}
-        for row in rows_of(_transcript(session)):
+    def saved_transcripts(self, session: str) -> Iterable[Path]:
+        return [_transcript(session)]
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+        asked = {}
+        for row in rows:
             data, time = mapping(row.get("data")), seconds(row.get("timestamp")) or 0
+            child = {"agent_id": row.get("agentId")}
             if row.get("type") == "user.message":
-                yield time, {"hook_event_name": "UserPromptSubmit", "prompt": data["content"]}
+                yield time, child | prompted(data["content"])
             elif row.get("type") == "tool.execution_start":
-                started[data["toolCallId"]] = {
+                asked[data["toolCallId"]] = {
                     "tool_name": data["toolName"],
                     "tool_input": data["arguments"],
                 }
-            elif row.get("type") == "tool.execution_complete" and data["toolCallId"] in started:
+            elif row.get("type") == "tool.execution_complete" and (
+                call := asked.get(data["toolCallId"])
+            ):
                 result = {"text_result_for_llm": mapping(data.get("result")).get("content")}
-                event = "PostToolUse" + "Failure" * (not data["success"])
-                yield (
-                    time,
-                    {
-                        "hook_event_name": event,
-                        "tool_result": result,
-                        **started[data["toolCallId"]],
-                    },
-                )
+                yield time, returned(not data["success"], tool_result=result, **call, **child)
 
 
 def _transcript(session: str) -> Path:

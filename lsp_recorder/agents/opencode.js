@@ -6,13 +6,14 @@ const setup = SETUP
 
 export const LspRecorder = async ({ directory, client }) => {
   const parents = new Map()
-  const models = new Map()
   const words = new Map()
   const briefs = new Map()
+  const speakers = new Map() // a prompt of ours must not switch the session's agent or model
+  const prolonged = new Set()
   const rootOf = (id) => (parents.get(id) ? rootOf(parents.get(id)) : id)
   const send = (id, event, fields) => {
     const child = rootOf(id) === id ? {} : { agent_id: id }
-    const payload = { session_id: rootOf(id), hook_event_name: event, cwd: directory, model: models.get(id), ...child, ...fields }
+    const payload = { session_id: rootOf(id), hook_event_name: event, cwd: directory, model: speakers.get(id)?.model?.modelID, ...child, ...fields }
     const env = { ...process.env, OPENCODE_PID: String(process.pid) }
     const { stdout } = spawnSync(setup.launcher, ["hook", "opencode"], { input: JSON.stringify(payload), env, timeout: 60000 })
     return stdout?.length ? JSON.parse(stdout) : {}
@@ -37,7 +38,8 @@ export const LspRecorder = async ({ directory, client }) => {
     "experimental.chat.system.transform": ({ sessionID }, { system }) => system.push(...[setup.hint, briefs.get(sessionID)].filter(Boolean)),
     "shell.env": ({ sessionID }, { env }) => (env.OPENCODE_SESSION_ID = rootOf(sessionID)),
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      models.set(sessionID, message.model?.modelID)
+      speakers.set(sessionID, { agent: message.agent, model: message.model })
+      if (prolonged.has(sessionID) && parts.every((part) => part.synthetic)) return
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
       if (!parents.has(sessionID)) parents.set(sessionID, (await client.session.get({ path: { id: sessionID } })).data?.parentID)
       if (!briefs.has(sessionID)) briefs.set(sessionID, send(sessionID, "SessionStart").additionalContext)
@@ -51,9 +53,13 @@ export const LspRecorder = async ({ directory, client }) => {
       if (type === "message.part.updated") onPart(properties.part)
       if (type === "session.idle") {
         const id = properties.sessionID
-        // Nothing that we say here would reach the model, which stop_hook_active tells the hook.
-        send(id, rootOf(id) === id ? "Stop" : "SubagentStop", { last_assistant_message: words.get(id), stop_hook_active: true })
+        // `opencode run` ends with the turn, so nothing that we said would reach the model.
+        const fields = { last_assistant_message: words.get(id), stop_hook_active: prolonged.delete(id) || process.argv[2] === "run" }
+        const { reason } = send(id, rootOf(id) === id ? "Stop" : "SubagentStop", fields)
         words.delete(id)
+        if (!reason) return
+        prolonged.add(id)
+        return client.session.promptAsync({ path: { id }, body: { ...speakers.get(id), parts: [{ type: "text", text: reason, synthetic: true }] } })
       }
     },
   }

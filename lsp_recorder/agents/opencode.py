@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar
 
-from lsp_recorder.agents.adapter import HINT, Past, Problem, Setup, mapping
+from lsp_recorder.agents.adapter import HINT, Past, Problem, Setup, mapping, prompted, returned
 from lsp_recorder.agents.hook_events import HookAdapter, exited
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
@@ -21,6 +21,13 @@ from lsp_recorder.model.steps import Action, Diagnostics
 _PLUGIN = ".opencode/plugins/lsp-recorder.js"
 # Under these ids our command replaces the built-in server, which would otherwise run beside it.
 _BUILT_IN = {".py": "pyright", ".ts": "typescript", ".go": "gopls", ".rs": "rust", ".c": "clangd"}
+_ENDED = ("completed", "error")
+_PARTS = """
+    select part.time_created, part.session_id, part.data, message.data
+    from part join message on message.id = part.message_id
+    where part.session_id in (select id from session where id = ? or parent_id = ?)
+    order by part.id
+"""
 
 
 class OpenCode(HookAdapter):
@@ -97,43 +104,27 @@ class OpenCode(HookAdapter):
             ended.child = details.get("sessionId")
 
     def past(self, session: str) -> Iterator[Past]:
-        """Only the table of parts is read: the database also holds credentials."""
+        """Its transcripts are in a database. That also holds credentials, which are never read."""
         database = (
             Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
             / "opencode/opencode.db"
         )
         if not database.exists():
             return
-        query = (
-            "select part.time_created, part.data, message.data from part "
-            "join message on message.id = part.message_id where "
-            "part.session_id = ? order by part.id"
-        )
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            rows = connection.execute(query, (session,)).fetchall()
-        for milliseconds, data, message in rows:
-            part, time = json.loads(data), milliseconds / 1000
+            rows = connection.execute(_PARTS, (session, session)).fetchall()
+        for milliseconds, owner, data, message in rows:
+            part, time, child = json.loads(data), milliseconds / 1000, {"agent_id": owner}
             if part["type"] == "text" and json.loads(message)["role"] == "user":
-                yield time, {"hook_event_name": "UserPromptSubmit", "prompt": part["text"]}
-            elif part["type"] == "tool" and (state := part["state"])["status"] in (
-                "completed",
-                "error",
-            ):
-                event = "PostToolUse" + "Failure" * (state["status"] == "error")
+                yield time, child | prompted(part["text"])
+            elif part["type"] == "tool" and (state := part["state"])["status"] in _ENDED:
                 call = {
                     "tool_name": part["tool"],
                     "tool_use_id": part["callID"],
                     "tool_input": state["input"],
                 }
-                yield (
-                    time,
-                    {
-                        "hook_event_name": event,
-                        **call,
-                        "tool_response": state,
-                        "error": state.get("error"),
-                    },
-                )
+                result = {"tool_response": state, "error": state.get("error")}
+                yield time, returned(state["status"] == "error", **call, **result, **child)
 
 
 def _plugin(setup: Setup) -> str:

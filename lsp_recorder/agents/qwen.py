@@ -2,12 +2,21 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
 from lsp_recorder.agents import hook_events
-from lsp_recorder.agents.adapter import Past, Problem, Setup, Transcript, mapping, rows_of, seconds
+from lsp_recorder.agents.adapter import (
+    Past,
+    Problem,
+    Setup,
+    Transcript,
+    mapping,
+    prompted,
+    returned,
+    seconds,
+)
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
@@ -100,43 +109,34 @@ class Qwen(HookAdapter):
     def transcript(self, session: str) -> Transcript:
         return _Chat(session)
 
-    def past(self, session: str) -> Iterator[Past]:
+    def child_transcript(self, transcript: str, child: str) -> str:
+        return str(_subagents(Path(transcript)) / f"agent-{layout.file_name(child)}.jsonl")
+
+    def saved_transcripts(self, session: str) -> Iterable[Path]:
+        return Path.home().glob(f".qwen/projects/*/chats/{layout.file_name(session)}.jsonl")
+
+    def children(self, transcript: Path) -> Iterable[str]:
+        files = _subagents(transcript).glob("agent-*.jsonl")
+        return (file.stem.removeprefix("agent-") for file in files)
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
         asked = {}
-        for path in Path.home().glob(f".qwen/projects/*/chats/{layout.file_name(session)}.jsonl"):
-            for row in rows_of(path):
-                time = seconds(row.get("timestamp")) or 0
-                context = {"cwd": row.get("cwd"), "transcript_path": str(path)}
-                for part in mapping(row.get("message")).get("parts", ()):
-                    if row["type"] == "user" and "text" in part:
-                        yield (
-                            time,
-                            {
-                                **context,
-                                "hook_event_name": "UserPromptSubmit",
-                                "prompt": part["text"],
-                            },
-                        )
-                    elif call := part.get("functionCall"):
-                        asked[call["id"]] = {
-                            "tool_name": call["name"],
-                            "tool_input": call["args"],
-                            "tool_use_id": call["id"],
-                        }
-                    elif (answer := part.get("functionResponse")) and answer["id"] in asked:
-                        error, output = (answer["response"].get(key) for key in ("error", "output"))
-                        result = {
-                            "hook_event_name": "PostToolUse" + "Failure" * bool(error),
-                            "error": error,
-                        }
-                        yield (
-                            time,
-                            {
-                                **context,
-                                **asked[answer["id"]],
-                                **result,
-                                "tool_response": {"llmContent": output},
-                            },
-                        )
+        for row in rows:
+            time, context = seconds(row.get("timestamp")) or 0, {"cwd": row.get("cwd")}
+            for part in mapping(row.get("message")).get("parts", ()):
+                if row["type"] == "user" and "text" in part:
+                    yield time, context | prompted(part["text"])
+                elif call := part.get("functionCall"):
+                    named = {"tool_name": call["name"], "tool_use_id": call["id"]}
+                    asked[call["id"]] = context | named | {"tool_input": call["args"]}
+                elif (answer := part.get("functionResponse")) and answer["id"] in asked:
+                    error, output = (answer["response"].get(key) for key in ("error", "output"))
+                    result = {"error": error, "tool_response": {"llmContent": output}}
+                    yield time, returned(error, **asked[answer["id"]], **result)
+
+
+def _subagents(transcript: Path) -> Path:
+    return transcript.parents[1] / "subagents" / transcript.stem
 
 
 def _servers(setup: Setup) -> Json:

@@ -125,13 +125,18 @@ def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
 
 def calling_sessions(store: str) -> list[str]:
     """The sessions that this process runs under. Agents export their id as `…_SESSION_ID`."""
-    return [
+    named = [
         value
         for name, value in os.environ.items()
         if name.endswith("_SESSION_ID")
         and value
         and os.path.isdir(f"{store}/sessions/{layout.file_name(value)}")
     ]
+    if named or "COPILOT_CLI" not in os.environ:
+        return named
+    # Copilot's subagents export an id that no hook is ever told, so go by the agent's process.
+    claims = (layout.read_text(f"{store}/clients/{pid}").split() for pid in programs.ancestors())
+    return next((words[-1:] for words in claims if words), [])
 
 
 def _tell_sessions(worktree: layout.Worktree, now: float) -> None:

@@ -22,6 +22,18 @@ def git(root: str, *arguments: str) -> str:
     return "" if status else os.fsdecode(output)
 
 
+def ancestors() -> list[str]:
+    """The ids of the processes above this one, the nearest first."""
+    try:
+        words = _capture(["ps", "-A", "-o", "pid=", "-o", "ppid="])[1].decode().split()
+    except OSError:
+        return []
+    parents, line = dict(zip(words[::2], words[1::2], strict=True)), [str(os.getppid())]
+    while line[-1] in parents:
+        line.append(parents.pop(line[-1]))
+    return line
+
+
 def work(job: str, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes]:
     """Run one of the worker's jobs to its end; give its exit status and output."""
     return _capture(_worker(job, arguments), stdin)

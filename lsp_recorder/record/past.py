@@ -16,7 +16,7 @@ def import_session(workspace: Workspace, session: str) -> bool:
     """Post its events as the hooks would have. Gives whether any agent has such a session."""
     for adapter in ADAPTERS.values():
         try:
-            events = list(adapter.past(session))
+            events = sorted(adapter.past(session), key=lambda event: event[0])
         except (KeyError, TypeError, ValueError) as error:
             raise RecorderError(
                 f"{adapter.title}'s transcript of that session cannot be read: {error!r}."

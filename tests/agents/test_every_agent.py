@@ -6,12 +6,16 @@ import shutil
 
 import pytest
 
-from tests.support.agents import AGENTS, Codex
+from tests.support.agents import AGENTS, Codex, OpenCode
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client, span
-from tests.support.world import SHOP, files_under, places, prompts, steps
+from tests.support.world import SHOP, eventually, files_under, places, prompts, session_ids, steps
 
 TEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.fail()\n"
+ANSWERS = " ".join(
+    f"--{name} yes"
+    for name in ("pattern", "alternatives", "edge-cases", "tests", "regressions", "solves")
+)
 HEAD = "def total(prices: list[int]) -> int:"
 
 
@@ -25,6 +29,14 @@ def set_up(world, claude, kind):
     project = world.project(files={**SHOP, "test_it.py": TEST})
     agents[kind].prepare(project)
     return agents[kind], project
+
+
+def from_transcript(project, session):
+    project.cli("status")
+    shutil.rmtree(project.store)
+    project.sh("git for-each-ref --format='delete %(refname)' refs/notes | git update-ref --stdin")
+    project.cli("attach", "--session", session)
+    return project.report("HEAD")
 
 
 @each(AGENTS)
@@ -76,10 +88,7 @@ def test_the_same_task_gives_the_same_record_live_and_from_the_transcript(world,
         for name, data in files_under(project.root).items()
         if not name.startswith(".git/") and isinstance(data, bytes)
     )
-    shutil.rmtree(project.store)
-    project.sh("git for-each-ref --format='delete %(refname)' refs/notes | git update-ref --stdin")
-    project.cli("attach", "--session", report["sessions"][0]["id"])
-    past = project.report("HEAD")
+    past = from_transcript(project, report["sessions"][0]["id"])
     assert (prompts(past), past["process"]["files_written"]) == (
         ["Name the unit"],
         ["shop/pricing.py"],
@@ -88,31 +97,34 @@ def test_the_same_task_gives_the_same_record_live_and_from_the_transcript(world,
     assert "the wire and shell edits were not recorded" in past["gaps"][0]
 
 
-@each([kind for kind in AGENTS[1:] if kind is not Codex])
+@each(AGENTS)
 def test_a_subagent_is_a_child_session_and_the_gate_holds_a_commit(world, claude, kind):
     agent, project = set_up(world, claude, kind)
     project.cli("init", "--evidence-gate", "require")
+    commit = "git add -A && git commit -qm x"
     claude.model.script["Write the file"] = [
         agent.shell("echo 'x = 1' > x.py"),
+        agent.shell(commit),
         agent.say("Written."),
     ]
-    answers = " ".join(
-        f"--{name} yes"
-        for name in ("pattern", "alternatives", "edge-cases", "tests", "regressions", "solves")
-    )
-    commit = "git add -A && git commit -qm x"
     agent.run(
         project,
         "Delegate",
         agent.delegate("Write the file"),
-        agent.shell(commit),
-        agent.shell(f"lsp-recorder annotate {answers} && {commit}"),
+        agent.shell(f"lsp-recorder annotate {ANSWERS} && {commit}"),
     )
     report = project.report("HEAD")
     [root] = [session["id"] for session in report["sessions"] if not session["parent"]]
     [writer] = [step["session"] for step in steps(report, "tool") if step["edits"]]
     assert {session["id"]: session["parent"] for session in report["sessions"]}[writer] == root
     assert (len(steps(report, "told")), report["reasoning"]["answered"]) == (1, 6)
+    assert [s["session"] for s in steps(report, "tool", exit_code=1)] == [writer]
+
+    assert steps(report, "usage", session=writer)
+
+    past = from_transcript(project, root)
+    [child] = [session["id"] for session in past["sessions"] if session["parent"] == root]
+    assert len(steps(past, "tool", session=child, action="shell")) == 2
 
 
 @each(AGENTS[2:])
@@ -121,6 +133,65 @@ def test_a_reminder_reaches_the_model(world, claude, kind):
     project.cli("init", "--evidence-gate", "remind")
     agent.run(project, "Work", agent.shell("echo 'x = 1' > x.py"))
     assert "record your reasons" in claude.model.heard()
+
+
+def test_codex_in_its_sandbox_with_the_rules_that_init_prints(world, claude):
+    agent, project = set_up(world, claude, Codex)
+    rules = [row.strip() for row in project.cli("init").stdout.split("\n") if "prefix_rule" in row]
+    project.at(world.home).write(".codex/rules/default.rules", "\n".join(rules))
+    agent.sandbox = "workspace-write"
+    agent.run(
+        project,
+        "Work",
+        agent.shell("touch .git/escaped"),
+        agent.shell("echo 'x = 1' > x.py"),
+        agent.shell("lsp-recorder annotate --summary 'Add x'"),
+        agent.shell("git add -A && git commit -qm x"),
+    )
+    report = project.report("HEAD")
+    assert [step["exit_code"] for step in steps(report, "tool")][:3] == [1, 0, 0]
+    assert (report["process"]["files_written"], report["reasoning"]["summary"]) == (
+        ["x.py"],
+        "Add x",
+    )
+
+
+def test_two_codex_sessions_in_one_daemon_keep_their_own_records(world, claude):
+    agent, project = set_up(world, claude, Codex)
+    threads = {}
+    with agent.daemon(project) as server:
+        for name, symbol, path in (("one", "total", "pricing"), ("two", "checkout", "cart")):
+            claude.model.script[f"Task {name}"] = [
+                agent.references(str(project.root / f"shop/{path}.py"), symbol),
+                agent.shell(f"echo 'x = \"{name}\"' > {name}.py"),
+            ]
+            options = {"sandbox": agent.sandbox, "model": agent.MODEL, "approvalPolicy": "never"}
+            started = server.ask("thread/start", cwd=str(project.root), **options)
+            threads[name] = started["thread"]["id"], symbol
+        for name, (thread, _) in threads.items():
+            server.ask(
+                "turn/start", threadId=thread, input=[{"type": "text", "text": f"Task {name}"}]
+            )
+        for _ in threads:
+            server.wait(lambda message: message.get("method") == "turn/completed")
+    for name, (thread, symbol) in threads.items():
+        report = project.report(project.commit(name, f"{name}.py"))
+        assert (session_ids(report), prompts(report)) == ([thread], [f"Task {name}"])
+        asked = steps(report, "lookup", by_client=False)
+        assert [(step["symbol"], step["source"]) for step in asked] == [(symbol, "both")]
+
+
+def test_opencode_gets_a_reminder_where_it_outlives_the_turn(world, claude):
+    agent, project = set_up(world, claude, OpenCode)
+    project.cli("init", "--evidence-gate", "remind")
+    with agent.served(project) as address:
+        claude.model.script["Work"] = [agent.shell("echo 'x = 1' > x.py")]
+        command, env = agent.command("Work")
+        project.run(*command, "--attach", address, env=env)
+        eventually(lambda: "record your reasons" in claude.model.heard())
+    assert prompts(project.report()) == ["Work"]
+    agent.run(project, "Alone", agent.shell("echo 'y = 1' > y.py"))
+    assert (prompts(alone := project.report()), steps(alone, "told")) == (["Alone"], [])
 
 
 def test_sessions_that_share_a_proxy_each_get_their_own_lookup(project):

@@ -45,6 +45,12 @@ def test_a_broken_link_is_named_with_its_fix(world, project, link):
     assert str(world.folder) not in json.dumps(found)
 
 
+def test_it_notices_a_session_with_tool_calls_and_no_traffic(project):
+    Player(project).read("shop/cart.py")
+    [traffic] = [link for link in project.json("doctor")["links"] if link["link"] == "traffic"]
+    assert "1 recent session(s) had tool calls and no proxy traffic" in traffic["detail"]
+
+
 def test_it_notices_lookups_that_went_past_the_proxy(project):
     with Player(project).call(
         "LSP", operation="hover", filePath="shop/cart.py", line=1, character=1

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import contextmanager
 
 from tests.support import claude
 from tests.support.world import NEWER_BIN
@@ -77,6 +78,23 @@ class OpenCode(Agent):
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
         }
 
+    @contextmanager
+    def served(self, project):
+        """The server behind its terminal interface. `opencode run` alone ends with the turn."""
+        env = {**self.world.env, **self.command("")[1]}
+        with subprocess.Popen(
+            ["opencode", "serve", "--hostname", "127.0.0.1", "--port", "0"],
+            cwd=project.root,
+            env=env,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+        ) as server:
+            try:
+                yield next(row for row in server.stdout if "http://" in row).split()[-1]
+            finally:
+                server.terminate()
+
     def shell(self, command):
         return tool("bash", command=command, description="Run")
 
@@ -93,8 +111,26 @@ class OpenCode(Agent):
         return tool("task", description="Help", prompt=prompt, subagent_type="general")
 
 
+class AppServer:
+    def __init__(self, process):
+        self._process, self._heard, self._count = process, [], 0
+
+    def ask(self, method, **params):
+        self._count += 1
+        message = {"id": self._count, "method": method, "params": params}
+        print(json.dumps(message), file=self._process.stdin, flush=True)
+        return self.wait(lambda m: m.get("id") == self._count and "method" not in m)["result"]
+
+    def wait(self, matches):
+        while not (found := next(filter(matches, self._heard), None)):
+            self._heard.append(json.loads(self._process.stdout.readline()))
+        self._heard.remove(found)
+        return found
+
+
 class Codex(Agent):
     name, programs = "codex", ["codex", "cclsp"]
+    sandbox, MODEL = "danger-full-access", "gpt-6.3-astra"
 
     def prepare(self, project):
         home = self.world.home / ".codex"
@@ -109,25 +145,29 @@ class Codex(Agent):
         (home / "config.toml").write_text(config)
 
     def _hooks(self, project):
+        with self.daemon(project) as server:
+            return server.ask("hooks/list", cwds=[str(project.root)])["data"][0]["hooks"]
+
+    @contextmanager
+    def daemon(self, project):
+        """The server behind Codex's terminal interface, in which all sessions share one process."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(
             ["codex", "app-server"], cwd=project.root, env=self.world.env, text=True, **pipes
-        ) as server:
-            asked = [
-                ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
-                ("hooks/list", {"cwds": [str(project.root)]}),
-            ]
-            for number, (method, params) in enumerate(asked):
-                print(
-                    json.dumps({"id": number, "method": method, "params": params}),
-                    file=server.stdin,
-                    flush=True,
-                )
-                answer = next(m for m in map(json.loads, server.stdout) if m.get("id") == number)
-        return answer["result"]["data"][0]["hooks"]
+        ) as process:
+            server = AppServer(process)
+            server.ask("initialize", clientInfo={"name": "test", "version": "1"})
+            yield server
 
     def command(self, prompt):
-        return ["codex", "exec", "-s", "danger-full-access", "-m", "gpt-6.3-astra", prompt], {}
+        return ["codex", "exec", "-s", self.sandbox, "-m", self.MODEL, prompt], {}
+
+    def delegate(self, prompt):
+        spawn = tool("spawn_agent", task_name="helper", message=prompt, fork_turns="none")
+        return [
+            call | {"namespace": "collaboration"}
+            for call in (spawn, tool("wait_agent", timeout_ms=120_000))
+        ]
 
     def _code(self, name, argument):
         return {"tool": "exec", "input": f"text(await tools.{name}({json.dumps(argument)}))"}
@@ -144,10 +184,8 @@ class Codex(Agent):
             f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new.replace(chr(10), chr(10) + '+')}\n*** End Patch\n",
         )
 
-    def references(self, path):
-        return self._code(
-            "mcp__cclsp__find_references", {"file_path": path, "symbol_name": "total"}
-        )
+    def references(self, path, symbol="total"):
+        return self._code("mcp__cclsp__find_references", {"file_path": path, "symbol_name": symbol})
 
 
 class Copilot(Agent):

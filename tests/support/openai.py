@@ -23,7 +23,7 @@ def next_turn(script, body):
     if not body.get("tools") and not any("tools" in item for item in items):
         return "Scripted session"
     for at in reversed(range(len(items))):
-        if items[at].get("role") != "user":
+        if items[at].get("role") != "user" and "NEW_TASK" not in str(items[at].get("content")):
             continue
         for phrase, turns in script.items():
             if phrase in json.dumps(items[at].get("content"), ensure_ascii=False):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support.agents import ClaudeCode, Copilot, OpenCode, Qwen
+from tests.support.agents import AGENTS
 from tests.support.claude import bash
 from tests.support.player import Player
 from tests.support.schemas import check_notes
@@ -130,15 +130,16 @@ def test_a_killed_agent_leaves_what_remains_and_a_second_is_refused_until_then(w
     )
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, OpenCode, Copilot, Qwen], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.name)
 def test_an_agent_that_needs_a_change_out_of_scope_ends_blocked(world, claude, kind):
     agent = kind(world, claude.model)
     project = world.project()
-    worktree = new_task(project)
+    worktree = started(project)
+    agent.prepare(project)
     pricing = str(worktree.root / "shop/pricing.py")
     claude.model.script["Cap it"] = [
         agent.read(pricing),
-        agent.edit(pricing, "sum(prices)", "sum(prices[:10])"),
+        agent.edit(pricing, "    return sum(prices)", "    return sum(prices[:10])"),
         agent.shell("echo more >> README.md"),
         agent.shell("lsp-recorder task block --reason 'The cap belongs in pricing.py'"),
     ]

@@ -195,6 +195,17 @@ def test_native_tsserver_gives_the_same_steps(world):
         ((caller, 4, 1), "edit", "2304")
     ]
 
+    world.offer("typescript-language-server")  # it asks on tsserver's behalf
+    project.cli("init")
+    project.write(caller, "// moved\n\n" + text.replace("\r\n", "\r\noops;", 1))
+    project.commit()
+    replayed = {
+        each["op"]: each["result"] for each in project.json("replay", status=None)["lookups"]
+    }
+    assert [replayed[op] for op in ("definition", "references", "incomingCalls")] == [
+        "confirmed"
+    ] * 3
+
 
 def test_the_projects_own_typescript_7_and_a_users_row_are_chosen(world):
     world.offer("typescript-language-server", "pyright-langserver", "ty")
