@@ -43,7 +43,8 @@ export const LspRecorder = async ({ directory, client }) => {
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
       if (!parents.has(sessionID)) parents.set(sessionID, (await client.session.get({ path: { id: sessionID } })).data?.parentID)
       if (!briefs.has(sessionID)) briefs.set(sessionID, send(sessionID, "SessionStart").additionalContext)
-      send(sessionID, "UserPromptSubmit", { prompt, agent_type: message.agent })
+      const text = send(sessionID, "UserPromptSubmit", { prompt, agent_type: message.agent }).additionalContext
+      if (text) parts.push({ id: `${parts.at(-1).id}r`, sessionID, messageID: message.id, type: "text", text, synthetic: true })
     },
     "tool.execute.before": ({ tool, sessionID, callID }, { args }) => send(sessionID, "PreToolUse", call(tool, callID, args)),
     "tool.execute.after": ({ tool, sessionID, callID, args }, result) =>

@@ -115,7 +115,11 @@ class OpenCode(HookAdapter):
             rows = connection.execute(_PARTS, (session, session)).fetchall()
         for milliseconds, owner, data, message in rows:
             part, time, child = json.loads(data), milliseconds / 1000, {"agent_id": owner}
-            if part["type"] == "text" and json.loads(message)["role"] == "user":
+            if (
+                part["type"] == "text"
+                and not part.get("synthetic")
+                and json.loads(message)["role"] == "user"
+            ):
                 yield time, child | prompted(part["text"])
             elif part["type"] == "tool" and (state := part["state"])["status"] in _ENDED:
                 call = {

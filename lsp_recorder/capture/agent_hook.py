@@ -89,9 +89,15 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
     if here and os.path.exists(f"{here.git_dir}/{layout.TASK_FILE}"):
         _in_task(here, agent, event, arguments, text)
+    if event == "UserPromptSubmit" and payload.get("prompt") and home and _is_on(home, "recall"):
+        from lsp_recorder.capture.programs import work
+
+        os.write(1, work("before-prompt", home, agent, session, stdin=text.encode())[1])
     if event in ("Stop", "SessionEnd") and not payload.get("agent_id"):
         may_speak = event == "Stop" and not payload.get("stop_hook_active")
-        speaker = home if may_speak and home and _speaks(home) else None
+        speaker = (
+            home if may_speak and home and _is_on(home, "tell_agent", "evidence_gate") else None
+        )
         _end_turn(stores - {speaker}, session, may_wait=event == "Stop")
         if speaker:
             from lsp_recorder.capture.programs import work
@@ -115,10 +121,10 @@ def _in_task(
         os.write(1, work("before-edit", worktree.store, agent, stdin=payload.encode())[1])
 
 
-def _speaks(store: str) -> bool:
+def _is_on(store: str, *keys: str) -> bool:
     """A rough look, to spare everyone else the worker. Only the user's own file can opt in."""
     rows = (row.partition("#")[0] for row in layout.read_text(f"{store}/settings.toml").split("\n"))
-    return any("remind" in row or ("tell_agent" in row and "true" in row) for row in rows)
+    return any(key in row and ("true" in row or "remind" in row) for row in rows for key in keys)
 
 
 def _paths_in(command: str, cwd: str) -> list[str]:

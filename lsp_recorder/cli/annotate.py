@@ -1,11 +1,12 @@
 import json
 import sys
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from lsp_recorder.cli.output import Decorator, say
 from lsp_recorder.git.history import one_commit
+from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.model.gate import QUESTIONS, flag
 from lsp_recorder.record.annotate import annotate_commit, annotate_session, read_stated
@@ -25,6 +26,9 @@ def _questions() -> Decorator:
 @click.command()
 @click.option("--summary", help="The change, in one sentence.")
 @click.option("--subject", "subjects", multiple=True, help="A keyword. Give up to five.")
+@click.option("--area", metavar="|".join(get_args(Area)), help="Where the change is.")
+@click.option("--action", metavar="|".join(get_args(Deed)), help="What it does.")
+@click.option("--scope", help="Such as component, page, api, migration or service.")
 @_questions()
 @click.option("--reviewer", help="Who gives the verdict, such as security.")
 @click.option("--verdict", help="The reviewer's verdict, such as pass.")
@@ -34,9 +38,9 @@ def _questions() -> Decorator:
 def annotate(commit: str | None, session: str | None, **flags: Any) -> None:
     """State the reasons for a change, or a reviewer's verdict.
 
-    With no flag it reads one JSON object from stdin, whose keys are summary, subjects, pattern,
-    alternatives, edge_cases, tests, regressions, solves and verdicts (a list of reviewer, verdict
-    and note). What is too long is trimmed, never refused.
+    With no flag it reads one JSON object from stdin, whose keys are summary, subjects, area,
+    action, scope, pattern, alternatives, edge_cases, tests, regressions, solves and verdicts (a
+    list of reviewer, verdict and note). What is too long is trimmed, never refused.
     """
     workspace = Workspace.at()
     given = {key: value for key, value in flags.items() if value} or _from_stdin()
@@ -59,9 +63,9 @@ def annotate(commit: str | None, session: str | None, **flags: Any) -> None:
         "answer": len(said.answers),
         "verdict": len(stated.verdicts),
     }
-    kept = ["the summary"] * bool(said.summary) + [
-        counted(n, noun) for noun, n in counts.items() if n
-    ]
+    kept = [
+        f"the {key}" for key in ("summary", "area", "action", "scope") if getattr(said, key)
+    ] + [counted(n, noun) for noun, n in counts.items() if n]
     for line in (f"Added to {place}: {', '.join(kept)}.", *stated.remarks):
         say(line)
 

@@ -4,6 +4,7 @@ import sys
 import click
 
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.capture import programs
 from lsp_recorder.cli.output import say
 from lsp_recorder.model.settings import TEAM_FILE, Settings, proposals
 from lsp_recorder.record.workspace import Workspace
@@ -37,6 +38,9 @@ from lsp_recorder.store.store import team_settings
     default=None,
     help="Tell the agent of its unseen callers before it stops.",
 )
+@click.option(
+    "--recall/--no-recall", default=None, help="Offer the agent past work at each prompt."
+)
 @click.option("--team", is_flag=True, help=f"Also write {TEAM_FILE}, for you to commit.")
 def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> None:
     """Connect this repository's agents, language servers and git.
@@ -53,6 +57,8 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
         say(f"Wrote {TEAM_FILE}. Commit it, and each teammate's `lsp-recorder init` picks it up.")
     for line in install(workspace, list(agents)):
         say(line)
+    if workspace.settings.recall:
+        programs.start_work("rest", str(store.path))  # it builds the index
 
 
 def _settle_proposals(workspace: Workspace) -> None:

@@ -10,6 +10,7 @@ import click
 GROUPS = {
     "Start here": ("init", "report", "review", "why", "doctor"),
     "Look": ("status", "sessions", "log", "replay", "demo"),
+    "Learn": ("recall", "insights"),
     "Tasks": ("task",),
     "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
     "Called by agents and git": ("annotate", "proxy", "hook"),

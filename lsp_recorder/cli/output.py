@@ -47,14 +47,22 @@ def progress() -> Iterator[Callable[[str], None]]:
         from rich.console import Console
         from rich.text import Text
 
-        with Console(stderr=True).status("Starting") as status:
-            yield lambda text: status.update(Text(visible(text)))
+        status = Console(stderr=True).status("")
+
+        def spin(text: str) -> None:
+            status.update(Text(visible(text)))
+            status.start()
+
+        try:
+            yield spin
+        finally:
+            status.stop()
         return
     last = -math.inf
 
     def now_and_then(text: str) -> None:
         nonlocal last
-        if time.monotonic() - last > 10:
+        if time.monotonic() - last > 5:
             last = time.monotonic()
             say(f"{text} …", err=True)
 

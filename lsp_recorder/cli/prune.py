@@ -24,7 +24,7 @@ def prune(older_than: int | None, waiting: bool, form: str) -> None:
         update={} if older_than is None else {"keep_days": older_than}
     )
     with settled(workspace):
-        result = prune_store(workspace.store, settings, waiting)
+        result = prune_store(workspace, settings, waiting)
     if form == "json":
         return emit(dumps(vars(result)))
     count = len(result.removed) + len(result.waiting_removed)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from lsp_recorder.agents.hook_events import hook_answer
 from lsp_recorder.agents.registry import READERS
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import layout, programs
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.events import CallBegan
+from lsp_recorder.model.steps import Prompt
 from lsp_recorder.record import gate
 from lsp_recorder.record.calls import claim_for
 from lsp_recorder.record.pending import staged_record
@@ -16,6 +17,7 @@ from lsp_recorder.record.read import combined, records_of
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.trailers import add_trailers
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.store import BusyError
 
 
 def before_commit(store: str, hook: str, index: str, message: str, *source: str) -> None:
@@ -45,6 +47,20 @@ def before_stop(store: str, agent: str, session: str) -> None:
         texts.append(findings_to_tell(workspace, session))
     if any(texts):
         print(READERS[agent].keep_going("\n\n".join(filter(None, texts))))
+
+
+def before_prompt(store: str, agent: str, session: str) -> None:
+    from lsp_recorder.insights.offer import offer
+    from lsp_recorder.insights.refresh import BehindError
+
+    events = READERS[agent].events(parse_line(sys.stdin.buffer.read()) or {}, 0)
+    workspace = Workspace(Repo.of_store(store))
+    for prompt in (e for e in events if isinstance(e, Prompt) and e.origin == "user"):
+        try:
+            if text := workspace.settings.recall and offer(workspace, session, prompt.text or ""):
+                print(hook_answer(agent, "UserPromptSubmit", additionalContext=text))
+        except (BehindError, BusyError):
+            programs.start_work("rest", store)
 
 
 def before_session(store: str, agent: str, git_dir: str) -> None:

@@ -56,7 +56,12 @@ def rest(store: str) -> None:
     workspace = Workspace(Repo.of_store(store))
     with settled(workspace):
         if prune.is_due(workspace.store):
-            prune.prune(workspace.store, workspace.settings)
+            prune.prune(workspace, workspace.settings)
+    if workspace.settings.recall:
+        from lsp_recorder.insights.refresh import ask_index
+
+        os.nice(10)
+        ask_index(workspace, lambda _: None, lambda _: None)
 
 
 def sync(store: str, remote: str, updates: str | None = None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from lsp_recorder.git.repo import Repo
+from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.model.base import RecorderError
 
 _SUBMODULE = "160000"
@@ -74,10 +74,24 @@ def describe(repo: Repo, commits: list[str], with_changes: bool = True) -> dict[
     return found
 
 
-def differences(repo: Repo, pairs: list[tuple[str, str]]) -> list[list[FileChange]]:
+def file_lists(repo: Repo, commits: list[str]) -> list[CommitInfo]:
+    """Much quicker than `describe`: no lines are counted, and a merge has no changes."""
+    infos = describe(repo, commits, with_changes=False)
+    plain = [info for info in infos.values() if len(info.parents) < 2]
+    pairs = [(info.id, "") for info in plain]
+    try:
+        found = differences(repo, pairs, "-M")
+    except GitError:  # a partial clone lacks the texts that would be compared
+        found = differences(repo, pairs, "-M100%")
+    for info, changes in zip(plain, found, strict=True):
+        info.changes = changes
+    return list(infos.values())
+
+
+def differences(repo: Repo, pairs: list[tuple[str, str]], *how: str) -> list[list[FileChange]]:
     """For each (commit, base), what leads from the base to the commit."""
     asked = "".join(f"{commit} {base}".strip() + "\n" for commit, base in pairs)
-    options = ("--stdin", "--root", "--always", "-r", "-z", "-M", "--raw", "--numstat")
+    options = ("--stdin", "--root", "--always", "-r", "-z", "--raw", *(how or ("-M", "--numstat")))
     output = repo.run("diff-tree", *options, stdin=asked.encode()) if pairs else ""
     return list(_parse(iter(output.split("\0")[:-1])))
 

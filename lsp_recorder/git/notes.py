@@ -44,6 +44,20 @@ class Notes:
         named = {path.replace("/", ""): head.split(" ")[2] for head, path in found}
         return {name: blob for name, blob in named.items() if is_object_id(name)}
 
+    def changed_since(self, ref: str, old_tip: str | None) -> dict[str, str | None]:
+        """The commits whose note differs, each with its blob id now."""
+        if old_tip == self.tips.get(ref):
+            return {}
+        empty = self._repo.run("hash-object", "-t", "tree", "--stdin").strip()
+        trees = (old_tip or empty, self.tips.get(ref, empty))
+        fields = self._repo.run("diff-tree", "-r", "-z", "--no-renames", *trees).split("\0")
+        changed: dict[str, str | None] = {}
+        for head, path in zip(fields[::2], fields[1::2], strict=False):
+            if is_object_id(commit := path.replace("/", "")):
+                # When git changes the fan-out, a note goes from one path and comes to another.
+                changed[commit] = changed.get(commit) if head.endswith("D") else head.split(" ")[3]
+        return changed
+
     def content(self, blob: str) -> bytes:
         found = self._objects.blob(blob)
         return (found and found.content) or b""

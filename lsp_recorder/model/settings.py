@@ -44,10 +44,12 @@ class Settings(Model):
     checks: dict[Category, Annotated[list[Command], OneOrMany]] = {}
     evidence_gate: Literal["off", "remind", "require"] = "off"
     tell_agent: bool = False
+    recall: bool = False
     servers: list[Server] = []
     trailers: bool = False
     sync_on_push: bool = False
     keep_days: NonNegativeInt = 30
+    keep_activity_days: NonNegativeInt = 365
     max_store_mb: NonNegativeInt = 500
 
 

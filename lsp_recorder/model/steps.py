@@ -6,6 +6,16 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, TypeAdapter
 
+from lsp_recorder.model.activity import (
+    Area,
+    Count,
+    Deed,
+    Failed,
+    FileWork,
+    OfferedEpisode,
+    RepoPath,
+    Use,
+)
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.places import Diagnostic, Edit, Location, Place, Span
 
@@ -63,7 +73,9 @@ class Tool(BaseStep):
     background: bool = False
     duration_ms: int | None = None
     command: str | None = None
-    path: str | None = Field(default=None, description="The file that the call named, if it failed")
+    path: str | None = Field(
+        default=None, description="The file that the call named, unless it succeeded"
+    )
     pattern: str | None = Field(default=None, description="What it searched for")
     searches: int = Field(default=0, description="How many text searches it made")
     skill: str | None = None
@@ -227,13 +239,51 @@ _RESULTS = {
 class Annotation(BaseStep):
     """Stated through `annotate`."""
 
-    free_text = ("summary", "subjects", "answers")
+    free_text = ("summary", "subjects", "scope", "answers")
 
     kind: Literal["annotation"] = "annotation"
     by: Literal["agent", "person"] = "agent"
     summary: str | None = None
     subjects: list[str] = []
+    area: Area | None = None
+    action: Deed | None = None
+    scope: str | None = None
     answers: dict[str, str | None] = Field(default={}, description="Null if given but not shared")
+
+
+class Activity(BaseStep):
+    """One turn in brief. It holds no code, prompt, command or message."""
+
+    free_text = ("summary", "subjects", "scope")
+
+    kind: Literal["activity"] = "activity"
+    agent: str
+    ended: float = Field(ge=0, lt=1e11, description="When its last call began")
+    area: Area | None = None
+    action: Deed | None = None
+    scope: str | None = None
+    subjects: list[str] = []
+    summary: str | None = None
+    derived: list[str] = Field(default=[], description="The keys that come from the paths alone")
+    paths: dict[str, list[RepoPath]] = Field(default={}, description="Changed, by area or `other`")
+    omitted: Count = Field(default=0, description="Changed paths past the limit")
+    calls: Count = 0
+    failed: Count = 0
+    unknown: Count = Field(default=0, description="Calls whose outcome was not reported")
+    failures: list[Failed] = []
+    files: list[FileWork] = []
+    last_check: Outcome | None = None
+    offered: dict[str, Use] = Field(default={}, description="Episodes, and what became of each")
+
+    def changed(self) -> list[str]:
+        return [path for paths in self.paths.values() for path in paths]
+
+
+class Offer(BaseStep):
+    """Past episodes were put before the agent. With no copy of their words, `forget` holds."""
+
+    kind: Literal["offer"] = "offer"
+    episodes: list[OfferedEpisode]
 
 
 class Verdict(BaseStep):
@@ -331,10 +381,10 @@ class Change(BaseStep):
 
 
 class Mark(BaseStep):
-    """A call worked in another repository. Journals only."""
+    """A call worked in another repository, or a turn that is forgotten began. Journals only."""
 
     kind: Literal["mark"] = "mark"
-    event: Literal["elsewhere"] = "elsewhere"
+    event: Literal["elsewhere", "forgotten"] = "elsewhere"
 
 
 Step = Annotated[
@@ -346,6 +396,8 @@ Step = Annotated[
     | Check
     | Statement
     | Annotation
+    | Activity
+    | Offer
     | Verdict
     | Told
     | Dismissal

@@ -4,11 +4,12 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from lsp_recorder.capture.git_hook import calling_sessions
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.notes import Notes
+from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
@@ -27,7 +28,8 @@ from lsp_recorder.record.write import Draft, change_notes
 from lsp_recorder.store.journal import HOOKS
 
 MAX_SUMMARY, MAX_ANSWER, MAX_WORD, MAX_SUBJECTS, MAX_VERDICTS = 200, 500, 40, 5, 10
-KEYS = ("summary", "subjects", *QUESTIONS, "verdicts")
+_CHOICES = {"area": get_args(Area), "action": get_args(Deed)}
+KEYS = ("summary", "subjects", *_CHOICES, "scope", *QUESTIONS, "verdicts")
 
 
 @dataclass
@@ -40,7 +42,8 @@ class Stated:
 
     def steps(self) -> list[Step]:
         said = self.annotation
-        return [*([said] if said.summary or said.subjects or said.answers else []), *self.verdicts]
+        has_words = any(getattr(said, key) for key in (*_CHOICES, *said.free_text))
+        return [*([said] if has_words else []), *self.verdicts]
 
 
 def read_stated(given: Json, redactor: Redactor) -> Stated:
@@ -66,6 +69,14 @@ def read_stated(given: Json, redactor: Redactor) -> Stated:
     said.subjects = subjects[:MAX_SUBJECTS]
     if subjects[MAX_SUBJECTS:]:
         stated.remarks.append(f"Kept the first {MAX_SUBJECTS} subjects: {', '.join(said.subjects)}")
+    said.scope = text("the scope", _words(given.get("scope")).lower(), MAX_WORD)
+    for key, choices in _CHOICES.items():
+        if (word := _words(given.get(key)).strip().lower()) in choices:
+            setattr(said, key, word)
+        elif word:
+            stated.remarks.append(
+                f"Left out the {key} '{word[:MAX_WORD]}'. It is one of: {', '.join(choices)}."
+            )
     said.answers = {
         key: kept for key in QUESTIONS if (kept := text(key, given.get(key), MAX_ANSWER))
     }

@@ -63,6 +63,8 @@ class Calls:
         else:
             step = Tool(**stamp, tool=call.tool, action=call.action, skill=call.skill)
             step.pattern = pattern
+            if call.path and call.action in ("read", "edit"):
+                step.path = self.namer.name(call.path)
             if call.command is not None:
                 step.command = trimmed(_parsed(call.command, call.cwd).text, MAX_COMMAND)
         return OpenCall(
@@ -87,6 +89,7 @@ class Calls:
             )
             step.edits = [Edit(path=name, time=step.time) for name in names if name[0] != "<"]
         step.outcome, step.exit_code, step.failure = ended.outcome, ended.exit_code, ended.failure
+        step.path = None if ended.outcome == "ok" else step.path
         step.background, step.child = ended.background, ended.child
         waited = round((event.time - step.time) * 1000)
         step.duration_ms = waited if ended.duration_ms is None else round(ended.duration_ms)

@@ -5,12 +5,13 @@ from dataclasses import replace
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step
+from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step, Tool
+from lsp_recorder.record.activity import entries_of
 from lsp_recorder.record.linemap import LineMap
 from lsp_recorder.record.lives import judge_lives
 from lsp_recorder.record.merge import Timeline, load_timeline
 from lsp_recorder.record.privacy import shareable
-from lsp_recorder.record.window import Turns, steps_for
+from lsp_recorder.record.window import Turns, steps_for, window_of
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -43,6 +44,12 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
         if isinstance(step, Prompt) and step.text
     ]
     turns = Turns(timeline)
+    links = [link for link in timeline.state.links if link.commit == commit]
+    until = max(window_of(link, timeline.state.links, turns).tail_ends for link in links)
+    prompts = {step.id for step in steps if isinstance(step, Prompt)}
+    if any(isinstance(step, Tool) and turns.at(step.time) == 0 for step in steps):
+        prompts.add("")  # work that no recorded prompt began
+    steps += [e.model_copy(update={"commit": commit}) for e in entries_of(timeline, until, prompts)]
     outside = {
         p.path for s in steps for p in s.places() if p.mapping == "outside" and not p.is_outside
     }
@@ -54,7 +61,6 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
             step, level, turns.at(step.time) in turns.spanning, ignored, workspace.redactor
         )
     ]
-    links = [link for link in timeline.state.links if link.commit == commit]
     made = {link.renames.get(path, path) for link in links for path in link.files}
     files = sorted(change.path for change in info.changes if change.path in made)
     root = timeline.root.model_copy(

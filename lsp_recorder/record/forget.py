@@ -7,11 +7,15 @@ from lsp_recorder.capture import layout
 from lsp_recorder.git import notes as git_notes
 from lsp_recorder.git.notes import PROCESS, TRANSCRIPT, Notes
 from lsp_recorder.git.remote import drop_tracking_refs
+from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Fingerprint, Note
+from lsp_recorder.model.steps import Mark, Prompt
 from lsp_recorder.record.prune import collect_snapshots
 from lsp_recorder.record.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import change_notes, infos_for
+from lsp_recorder.store.journal import HOOKS, SessionFolder
+from lsp_recorder.store.store import locked
 
 
 @dataclass
@@ -83,7 +87,26 @@ def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
         if path.name in sessions:
             shutil.rmtree(path)
             layout.remove(str(store.path / "waiting" / path.name))
-        elif not folder.remove(ids):
-            continue
+        else:
+            _mark_turns(folder, ids)
+            if not folder.remove(ids):
+                continue
         blobs |= before
+    for path in store.entries("activity"):
+        store.outlived(path.name).remove(ids)
+        if path.name in sessions:
+            shutil.rmtree(path)
+    with locked(store.path / "index.lock"):
+        store.drop_index()
     collect_snapshots(store, lambda blob, _: blob in blobs)
+
+
+def _mark_turns(folder: SessionFolder, ids: set[str]) -> None:
+    """What is left of a turn whose prompt goes must not make a new activity entry."""
+    prompts = (s for s in folder.read().steps.values() if isinstance(s, Prompt) and s.id in ids)
+    marks = [
+        Mark(id=stable_id(prompt.id), session=prompt.session, time=prompt.time, event="forgotten")
+        for prompt in prompts
+        if prompt.origin == "user"
+    ]
+    folder.append(HOOKS, marks)

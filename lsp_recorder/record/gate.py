@@ -82,7 +82,8 @@ def tell(
 def _command(record: Record) -> str | None:
     missing = [question for question in QUESTIONS if question not in record.answers()]
     flags = "".join(f" \\\n  {flag(question)} '<{QUESTIONS[question]}>'" for question in missing)
-    return f"{own_command()} annotate{flags}" if missing else None
+    words = " --summary '<one sentence>' --subject '<keyword>'" * (not record.summary())
+    return f"{own_command()} annotate{words}{flags}" if missing else None
 
 
 def own_command() -> str:

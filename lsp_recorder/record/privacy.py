@@ -3,11 +3,13 @@
 from lsp_recorder.model.places import Diagnostic, Edit, Location
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import (
+    Activity,
     Annotation,
     Check,
     Diagnostics,
     Lookup,
     Message,
+    Offer,
     Prompt,
     Statement,
     Step,
@@ -35,8 +37,12 @@ def shareable(
     edits_ignored = isinstance(step, Tool) and any(edit.path in ignored for edit in step.edits)
     if isinstance(step, Annotation) and not spanning:
         step.answers = dict.fromkeys(step.answers) if wordless else step.answers
+    elif isinstance(step, Activity) and not spanning:
+        pass  # it is made for the strictest level
     elif wordless or about in ignored or edits_ignored:
         step.rewrite(lambda _: None)
+    for episode in step.episodes if isinstance(step, Offer) else ():
+        episode.files = []
     if isinstance(step, Check):
         step.files = {}
         step.scope = [part.partition("::")[0] for part in step.scope] if wordless else step.scope

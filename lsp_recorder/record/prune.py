@@ -9,8 +9,11 @@ from pathlib import Path
 
 from lsp_recorder.capture import layout
 from lsp_recorder.model.settings import Settings
+from lsp_recorder.record.activity import entries_of
+from lsp_recorder.record.merge import load_timeline
 from lsp_recorder.record.spools import relay_is_alive
-from lsp_recorder.store.journal import SessionFolder
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.journal import HOOKS, SessionFolder
 from lsp_recorder.store.store import Store
 
 DAY = 86400
@@ -26,16 +29,16 @@ class Pruned:
     bytes_left: int = 0
 
 
-def prune(store: Store, settings: Settings, drop_waiting: bool = False) -> Pruned:
+def prune(workspace: Workspace, settings: Settings, drop_waiting: bool = False) -> Pruned:
     """Call this with the store's lock held."""
-    now, result = time.time(), Pruned()
+    store, now, result = workspace.store, time.time(), Pruned()
     cutoff = now - settings.keep_days * DAY
     grace = now - min(_IN_USE_SECONDS, settings.keep_days * DAY)
     before = size_of(store.path)
     _remove_leftovers(store, cutoff)
     folders = sorted((store.folder(path.name) for path in store.entries("sessions")), key=_last_use)
     collect_snapshots(store, lambda _, used: used < grace)
-    excess = size_of(store.path) - settings.max_store_mb * 1_000_000
+    excess = size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
     # A snapshot is freed with the last session that uses it.
     last_user = {blob: folder.name for folder in folders for blob in folder.blobs()}
     for folder in folders:
@@ -49,8 +52,12 @@ def prune(store: Store, settings: Settings, drop_waiting: bool = False) -> Prune
             (result.waiting_removed if marker.exists() else result.removed).append(folder.name)
         own = (blob for blob in folder.blobs() if last_user.get(blob) == folder.name)
         excess -= size_of(folder.path) + sum(size_of(store.snapshot_path(blob)) for blob in own)
+        store.outlived(folder.name).append(HOOKS, entries_of(load_timeline(workspace, folder)))
         marker.unlink(missing_ok=True)
         shutil.rmtree(folder.path)
+    for kept in (store.outlived(path.name) for path in store.entries("activity")):
+        if kept.last_active() < now - settings.keep_activity_days * DAY:
+            shutil.rmtree(kept.path)
     collect_snapshots(store, lambda _, used: used < grace)
     layout.write_whole(str(store.path / "pruned"), b"")
     result.bytes_left = size_of(store.path)

@@ -123,8 +123,10 @@ def _says_more(later: Step, earlier: Step) -> bool:
         return any(edit.commit_lines for edit in getattr(step, "edits", ()))
 
     is_rerun = later.kind in ("gate", "contract") and later.time > earlier.time
+    is_longer = getattr(later, "ended", 0) > getattr(earlier, "ended", 0)
     return (
         is_rerun
+        or is_longer
         or (earlier.after_commit and not later.after_commit)
         or (holds_edits(later) and not holds_edits(earlier))
     )

@@ -51,7 +51,10 @@ def session_or_commit(workspace: Workspace, name: str) -> tuple[Literal["session
         return "session", folder.state().root() or folder.name
     if commit:
         return "commit", commit
-    shared = list(_shared_sessions(workspace, name))
+    pruned = [
+        path.name for path in workspace.store.entries("activity") if path.name.startswith(name)
+    ]
+    shared = list({*_shared_sessions(workspace, name), *pruned})
     _refuse_ambiguous(name, shared)
     if not shared:
         raise RecorderError(

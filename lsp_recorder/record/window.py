@@ -44,7 +44,11 @@ class Turns:
             step for step in timeline.steps if isinstance(step, Prompt) and step.origin == "user"
         ]
         self._starts = [prompt.time for prompt in self.prompts]
-        self.spanning = {self.at(step.time) for step in timeline.steps if isinstance(step, Mark)}
+        self.spanning = {
+            self.at(s.time)
+            for s in timeline.steps
+            if isinstance(s, Mark) and s.event == "elsewhere"
+        }
 
     def at(self, time: float) -> int:
         return bisect_right(self._starts, time)

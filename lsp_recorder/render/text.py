@@ -12,7 +12,7 @@ def as_text(outline: Outline, width: int | None = None) -> str:
     lines = [click.style(one_line(outline.title), bold=True), *map(one_line, outline.byline)]
     for section in outline.sections:
         if section.rows:
-            lines += ["", click.style(section.title, bold=True)]
+            lines += ["", click.style(one_line(section.title), bold=True)]
             lines += [_row(row, width) for row in section.rows]
     return "\n".join(lines) + "\n"
 

@@ -10,6 +10,7 @@ from lsp_recorder.model.steps import (
     Diagnostics,
     Gap,
     Lookup,
+    Offer,
     Prompt,
     Seen,
     Statement,
@@ -74,6 +75,8 @@ def rows_of(step: Step) -> Iterator[Row]:
             yield Row([f"verdict  {step.reviewer}: {step.verdict}  ", step.note or ""])
         case Told():
             yield Row([f"told the agent ({step.topic})  ", step.text or ""])
+        case Offer():
+            yield Row(["offered past work  ", Code(", ".join(each.id for each in step.episodes))])
         case Seen():
             files = sorted({span.path for span in step.places()})
             yield Row(["seen earlier in the session  ", Code(", ".join(files))], tone="faint")

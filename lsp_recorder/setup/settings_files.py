@@ -14,7 +14,7 @@ _TEAM_HEADER = """\
 # runs a command is only proposed, and `init` asks.
 """
 # A person's own patterns can spell out what they hide.
-_PERSONAL = {"redact", "keep_days", "max_store_mb"}
+_PERSONAL = {"redact", "keep_days", "keep_activity_days", "max_store_mb"}
 
 
 def save_settings(path: Path, values: Json) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,7 @@ class SessionFolder:
         # Sessions are ordered by when things happened, not by when we got round to them.
         active = max(active, *(row.get("time", 1) for row in rows))
         os.utime(path, (active, active))
+        os.utime(self.path.parent, ns=(now := time.time_ns(), now))  # see `Store.last_write`
 
     def read(self) -> Contents:
         contents = Contents()
@@ -85,6 +87,10 @@ class SessionFolder:
 
     def last_active(self) -> float:
         return max((path.stat().st_mtime for path in self._journals()), default=0)
+
+    def stamp(self) -> str:
+        """Differs after each write."""
+        return " ".join(sorted(f"{path.name}:{path.stat().st_size}" for path in self._journals()))
 
     def state(self) -> SessionState:
         saved = parse_line(layout.read_bytes(str(self.path / "state.json")) or b"")

@@ -54,6 +54,7 @@ class Store:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.settings_file = self.path / "settings.toml"
+        self.index_file = self.path / "index.sqlite"
 
     def session(self, session: str) -> SessionFolder:
         return self.folder(layout.file_name(session))
@@ -66,6 +67,23 @@ class Store:
         folders = [self.folder(path.name) for path in self.entries("sessions")]
         dated = [(folder.last_active(), folder.name, folder) for folder in folders]
         return [folder for active, _, folder in sorted(dated, reverse=True) if active]
+
+    def outlived(self, name: str) -> SessionFolder:
+        """The activity entries of a session whose journals have been pruned."""
+        return SessionFolder(self.path / "activity" / name)
+
+    def last_write(self) -> list[int]:
+        """Differs whenever some session's stamp does."""
+        folders = (self.path / name for name in ("sessions", "activity"))
+        return [folder.stat().st_mtime_ns if folder.exists() else 0 for folder in folders]
+
+    def stamps(self) -> dict[str, str]:
+        names = {path.name for folder in ("sessions", "activity") for path in self.entries(folder)}
+        return {n: f"{self.folder(n).stamp()}/{self.outlived(n).stamp()}" for n in names}
+
+    def drop_index(self) -> None:
+        for suffix in ("-journal", ""):
+            layout.remove(f"{self.index_file}{suffix}")
 
     def entries(self, folder: str) -> list[Path]:
         return [self.path / folder / name for name in layout.names_in(str(self.path / folder))]

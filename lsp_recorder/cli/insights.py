@@ -1,0 +1,169 @@
+import functools
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+import click
+
+from lsp_recorder.cli.learned import ask, limit_option, repo_path
+from lsp_recorder.cli.output import emit, format_option, say
+from lsp_recorder.insights import cochange as pairs
+from lsp_recorder.insights import hotspots as weekly
+from lsp_recorder.insights import listing
+from lsp_recorder.insights.episodes import Episode
+from lsp_recorder.model.base import Json
+from lsp_recorder.render import insights as shown
+from lsp_recorder.render.as_csv import as_csv
+from lsp_recorder.render.as_json import dumps
+
+_DATE = click.DateTime(["%Y-%m-%d"])
+_NONE_YET = (
+    "Each turn of an agent leaves an entry, and `lsp-recorder sync --fetch` brings the team's."
+)
+
+
+@click.group()
+def insights() -> None:
+    """Learn from past sessions: activity, hotspots, co-change and episodes."""
+
+
+def _filtered(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--path", metavar="PATH", help="Only work that changed this file or folder.")
+    @click.option("--agent", metavar="NAME", help="Only this agent's work.")
+    @click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="From this day.")
+    @click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="To this day's end.")
+    @functools.wraps(command)
+    def with_filter(
+        path: str | None,
+        agent: str | None,
+        since: datetime | None,
+        until: datetime | None,
+        **rest: Any,
+    ) -> None:
+        wanted = listing.Filter(path and repo_path(path), agent)
+        try:
+            wanted.since = since.timestamp() if since else wanted.since
+            wanted.until = (until + timedelta(1)).timestamp() if until else wanted.until
+        except (OverflowError, ValueError):
+            raise click.UsageError("That date is out of range.") from None
+        command(wanted, **rest)
+
+    return with_filter
+
+
+@insights.command()
+@_filtered
+@limit_option(20)
+@format_option("csv")
+def activity(wanted: listing.Filter, limit: int, form: str) -> None:
+    """List the entry of each recent turn."""
+    found = ask(lambda index, names: listing.activity(index, names, wanted, limit))
+    rows = [shown.entry_json(*each) for each in found]
+    _print(
+        form, "entries", shown.ENTRY_KEYS, rows, lambda: shown.activity_table(found), _none(wanted)
+    )
+
+
+@insights.command()
+@click.option(
+    "--weeks", default=4, type=click.IntRange(1, 520), show_default=True, help="How far back."
+)
+@limit_option(5, "Files for each week.")
+@format_option("csv")
+def hotspots(weeks: int, limit: int, form: str) -> None:
+    """Show where calls fail and edits bring errors, by week.
+
+    The rate is of the calls whose outcome is known. A failed shell command is pinned on no file.
+    """
+    found = ask(lambda index, names: weekly.hotspots(index, names, time.time(), weeks, limit))
+    rows = [spot.model_dump() for spot in found]
+    empty = "No failure and no new error is recorded for these weeks."
+    _print(
+        form,
+        "hotspots",
+        weekly.Hotspot.model_fields,
+        rows,
+        lambda: shown.hotspots_table(found),
+        empty,
+    )
+
+
+@insights.command()
+@click.argument("path", required=False)
+@limit_option(10)
+@format_option("csv")
+def cochange(path: str | None, limit: int, form: str) -> None:
+    """Show the files that change together.
+
+    Support counts the commits with both files. Confidence is their share of the first file's
+    commits. With PATH, it also shows what agents looked at before they changed that file.
+    """
+    file = path and repo_path(path)
+    together, first = ask(
+        lambda index, names: (
+            (
+                pairs.partners(index, names, file)[:limit],
+                pairs.looked_at_first(index, names, file)[:limit],
+            )
+            if file
+            else (pairs.strongest_pairs(index, names, limit), [])
+        )
+    )
+    lists = {
+        "pairs": [each.model_dump() for each in together],
+        "looked_up": [each.model_dump() for each in first],
+    }
+    if form == "json":
+        emit(dumps(lists))
+    elif form == "csv":
+        keys = {"relation": None, **pairs.Pair.model_fields, **pairs.LookedAt.model_fields}
+        emit(as_csv(keys, ({"relation": name, **row} for name in lists for row in lists[name])))
+    else:
+        if together:
+            emit(shown.pairs_table(together))
+        else:
+            say(
+                f"No file has changed together with {file}."
+                if file
+                else "No two files have changed together twice."
+            )
+        emit("\n" + shown.looked_at_table(first) if first else "")
+
+
+@insights.command()
+@_filtered
+@limit_option(20)
+@format_option("csv")
+def episodes(wanted: listing.Filter, limit: int, form: str) -> None:
+    """List related turns as pieces of work, with their outcome."""
+    found = ask(lambda index, names: listing.episodes(index, names, wanted, limit))
+    rows = list(map(shown.episode_json, found))
+    _print(
+        form,
+        "episodes",
+        Episode.model_fields,
+        rows,
+        lambda: shown.episodes_table(found),
+        _none(wanted),
+    )
+
+
+def _none(wanted: listing.Filter) -> str:
+    return f"Nothing yet. {_NONE_YET}" if wanted == listing.Filter() else "Nothing matches."
+
+
+def _print(
+    form: str,
+    name: str,
+    keys: Iterable[str],
+    rows: list[Json],
+    table: Callable[[], str],
+    empty: str,
+) -> None:
+    if form == "json":
+        emit(dumps({name: rows}))
+    elif form == "csv":
+        emit(as_csv(keys, rows))
+    else:
+        emit(table() if rows else f"{empty}\n")

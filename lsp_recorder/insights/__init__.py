@@ -1,0 +1,1 @@
+"""Learning across sessions, from an index that can always be rebuilt."""

@@ -1,0 +1,187 @@
+"""Groups related turns into one piece of work.
+
+Turns are taken in order of time, and each joins an episode or starts one. What came before a
+changed turn therefore keeps its grouping, and only the rest is done again.
+"""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lsp_recorder.insights import words
+from lsp_recorder.insights.index import Index, body_of
+from lsp_recorder.insights.turns import Turn
+from lsp_recorder.model.base import Model
+from lsp_recorder.model.steps import Outcome
+from lsp_recorder.record.prune import DAY
+
+MAX_SPAN = 14 * DAY
+MAX_PAUSE = 3 * DAY  # between sessions
+MAX_TURNS = 50
+
+
+class Episode(Model):
+    id: str  # its first entry's
+    title: str
+    title_from: Literal["summary", "commit", "paths"]
+    started: float
+    ended: float
+    outcome: Literal["committed", "reverted", "off-branch", "uncommitted", "no-change"]
+    last_check: Outcome | None = None
+    summaries: list[str] = []
+    alternatives: list[str] = []
+    subjects: list[str] = []
+    commits: list[str] = []
+    files: list[str] = []
+    agents: list[str] = []
+    sessions: list[str] = []
+    entries: list[str] = []
+    calls: int = 0
+    failed: int = 0
+
+
+@dataclass
+class _Group:
+    id: str
+    turns: list[Turn] = field(default_factory=list)
+    paths: set[str] = field(default_factory=set)
+    subjects: set[str] = field(default_factory=set)
+    is_committed: bool = False
+
+    def add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self.paths.update(turn.entry.changed())
+        self.subjects.update(turn.entry.subjects)
+        self.is_committed |= bool(turn.noted)
+
+    def takes(self, turn: Turn, link: str) -> bool:
+        """`link` is what the two have in common: a commit, a session, a subject or a path."""
+        entry, paths = turn.entry, set(turn.entry.changed())
+        if entry.time - self.turns[0].entry.time > MAX_SPAN:
+            return False
+        if link == "commit":
+            return True
+        if len(self.turns) >= MAX_TURNS or entry.time - self.turns[-1].entry.time > MAX_PAUSE:
+            return False
+        shared = paths & self.paths
+        if entry.subjects and self.subjects:
+            is_near = link == "session" or _folders(paths) & _folders(self.paths)
+            return bool(self.subjects.intersection(entry.subjects) and is_near)
+        if link == "session":  # a look around goes with the work before or after it
+            return bool(shared) or not self.paths or not (paths or turn.noted)
+        is_same = 2 * len(shared) > len(paths | self.paths)
+        return is_same and (len(shared) > 1 or not self.is_committed)
+
+
+def _folders(paths: set[str]) -> set[str]:
+    return set(map(os.path.dirname, paths))
+
+
+def regroup(index: Index, since: float, stale: set[str]) -> None:
+    """Group the turns from this time on again, and write anew each episode that may differ."""
+    groups: dict[str, _Group] = {}
+    latest: dict[tuple[str, str], _Group] = {}
+    query = "select episode, body from turns where time >= ? order by time, entry"
+    for was, body in list(index.rows(query, since - 2 * MAX_SPAN)) if since < math.inf else ():
+        turn = Turn.model_validate(json.loads(body))
+        links, name = _links(turn), was
+        if turn.entry.time >= since:
+            taking = (latest[k].id for k in links if k in latest and latest[k].takes(turn, k[0]))
+            name = next(taking, turn.entry.id)
+        if name != was:
+            index.rows("update turns set episode = ? where entry = ?", name, turn.entry.id)
+            stale |= {name, was} - {None}
+        group = groups.setdefault(name, _Group(name))
+        group.add(turn)
+        latest |= dict.fromkeys(links, group)
+    for name in stale:
+        _write(index, name)
+
+
+def _links(turn: Turn) -> list[tuple[str, str]]:
+    """The strongest first."""
+    entry = turn.entry
+    return [
+        *(("commit", commit) for commit in turn.noted),
+        ("session", entry.session),
+        *(("subject", subject) for subject in entry.subjects),
+        *(("path", path) for path in entry.changed()),
+    ]
+
+
+def _write(index: Index, name: str) -> None:
+    if number := index.one("select number from episodes where id = ?", name):
+        index.rows("delete from words where rowid = ?", number)
+        index.rows("delete from episodes where number = ?", number)
+    turns = index.turns("select body from turns where episode = ? order by time, entry", name)
+    if not turns:
+        return
+    commits = standing(index, _each(turn.noted for turn in turns))
+    episode = _episode(index, name, turns, commits)
+    index.put("episodes", [(None, name, episode.ended, body_of(episode))])
+    stated = [*episode.summaries, *episode.subjects, *commits.values()]
+    names = [*episode.files, *_each(turn.symbols for turn in turns)]
+    context = [
+        *(turn.prompt for turn in turns),
+        *(text for turn in turns for said in turn.said for text in said.answers.values()),
+        *(turn.entry.scope for turn in turns),
+    ]
+    index.rows(
+        "insert into words (rowid, stated, names, context) values (last_insert_rowid(), ?, ?, ?)",
+        words.indexed(stated),
+        words.indexed(names),
+        words.indexed(context),
+    )
+
+
+def standing(index: Index, commits: list[str]) -> dict[str, str]:
+    """Those that a branch has, the oldest first, with their subjects. A rewrite leaves others."""
+    query = "select time, id, subject from commits where id = ?"
+    found = [row for commit in commits for row in index.rows(query, commit)]
+    return {commit: subject for _, commit, subject in sorted(found, key=lambda row: row[0])}
+
+
+def _episode(index: Index, name: str, turns: list[Turn], commits: dict[str, str]) -> Episode:
+    entries = [turn.entry for turn in turns]
+    summaries = _each([entry.summary] for entry in entries)
+    files = _each(entry.changed() for entry in entries)
+    episode = Episode(
+        id=name,
+        title=" ".join([entries[0].action or "update", *files[:3]]) if files else "(no change)",
+        title_from="paths",
+        started=entries[0].time,
+        ended=max(entry.ended for entry in entries),
+        outcome="uncommitted" if files else "no-change",
+        last_check=next((e.last_check for e in reversed(entries) if e.last_check), None),
+        summaries=summaries,
+        alternatives=_each(turn.alternatives() for turn in turns),
+        subjects=_each(entry.subjects for entry in entries),
+        commits=list(commits),
+        files=files,
+        agents=_each([entry.agent] for entry in entries),
+        sessions=_each([entry.session] for entry in entries),
+        entries=[entry.id for entry in entries],
+        calls=sum(entry.calls for entry in entries),
+        failed=sum(entry.failed for entry in entries),
+    )
+    if summaries:
+        episode.title, episode.title_from = summaries[0], "summary"
+    elif commits:
+        episode.title, episode.title_from = next(iter(commits.values())), "commit"
+    if commits:
+        reverted = all(index.one("select 1 from commits where reverts = ?", c) for c in commits)
+        episode.outcome = "reverted" if reverted else "committed"
+    elif any(turn.noted for turn in turns):
+        episode.outcome = "off-branch"
+    return episode
+
+
+def _each(lists: Iterable[Iterable[str | None]]) -> list[str]:
+    return list(dict.fromkeys(text for texts in lists for text in texts if text))
+
+
+def episodes_of(index: Index, query: str, *values: object) -> list[Episode]:
+    return [Episode.model_validate(json.loads(body)) for body in index.column(query, *values)]

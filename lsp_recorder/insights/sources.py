@@ -1,0 +1,58 @@
+"""Finds the notes and local sessions that have changed since the index read them."""
+
+from collections.abc import Iterator
+
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.insights.index import Index
+from lsp_recorder.insights.turns import KINDS, Turn, turns_in
+from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.steps import Step
+from lsp_recorder.record.activity import entries_of
+from lsp_recorder.record.merge import load_timeline
+from lsp_recorder.record.read import entry_of
+from lsp_recorder.record.workspace import Workspace
+
+
+class Sources:
+    def __init__(self, workspace: Workspace, index: Index) -> None:
+        self._workspace, self._index = workspace, index
+        self._notes = Notes(workspace.repo, [PROCESS])
+        self._blobs = self._notes.changed_since(PROCESS, index.fact("notes"))
+        self._last_write = workspace.store.last_write()
+        self._stamps = self._changed_sessions() if self._last_write != index.fact("write") else {}
+
+    def __len__(self) -> int:
+        return len(self._blobs) + len(self._stamps)
+
+    def __iter__(self) -> Iterator[tuple[str, list[Turn]]]:
+        """Each source's name, with all that it now holds."""
+        for commit, blob in self._blobs.items():
+            yield commit, self._of_note(commit, blob) if blob else []
+        for name, stamp in self._stamps.items():
+            yield f"session {name}", self._of_session(name)
+            self._index.put("sessions", [(name, stamp)])
+        for name, value in (("notes", self._notes.tips.get(PROCESS)), ("write", self._last_write)):
+            if self._index.fact(name) != value:
+                self._index.set_fact(name, value)
+
+    def _changed_sessions(self) -> dict[str, str]:
+        known = dict(self._index.rows("select name, stamp from sessions where stamp != ''"))
+        now = dict.fromkeys(known, "") | self._workspace.store.stamps()
+        return {name: stamp for name, stamp in now.items() if known.get(name, "") != stamp}
+
+    def _of_note(self, commit: str, blob: str) -> list[Turn]:
+        lines = Note.parse(self._notes.content(blob), commit=commit).lines.values()
+        read = [entry_of(line) for line in lines if line.get("kind") in ("session", *KINDS)]
+        parents = {each.id: each.parent for each in read if isinstance(each, Linked)}
+        turns = turns_in([each for each in read if each and not isinstance(each, Linked)], parents)
+        for turn in turns:
+            turn.noted = [commit]
+        return turns
+
+    def _of_session(self, name: str) -> list[Turn]:
+        timeline = load_timeline(self._workspace, self._workspace.store.folder(name))
+        outlived = self._workspace.store.outlived(name).read().steps.values()
+        steps: list[Step] = [*timeline.steps, *entries_of(timeline), *outlived]
+        for step in (step for step in steps if step.kind in KINDS):
+            self._workspace.redactor.step(step)
+        return turns_in(steps, {each.id: each.parent for each in timeline.sessions.values()})
