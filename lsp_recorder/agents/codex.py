@@ -8,9 +8,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar
-
-import tomlkit
+from typing import TYPE_CHECKING, ClassVar
 
 from lsp_recorder.agents import hook_events
 from lsp_recorder.agents.adapter import (
@@ -30,6 +28,9 @@ from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
 from lsp_recorder.model.steps import Action, Message, Tokens, Usage
 from lsp_recorder.store.changes import read_json, write_json
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
 _EVENTS = tuple(event for event in hook_events.EVENTS if event != "PostToolUseFailure")
@@ -91,10 +92,10 @@ class Codex(HookAdapter):
             "command": "cclsp",
             "env": {"CCLSP_CONFIG_PATH": str(setup.folder / "cclsp.json")},
         }
-        document.setdefault("mcp_servers", tomlkit.table(True))["cclsp"] = bridge | {
+        document.setdefault("mcp_servers", {})["cclsp"] = bridge | {
             "default_tools_approval_mode": "approve"
         }
-        setup.files.write(config, tomlkit.dumps(document))
+        setup.files.write(config, document.as_string())
         return told
 
     def disconnect(self, setup: Setup) -> list[str]:
@@ -111,7 +112,7 @@ class Codex(HookAdapter):
             if {"mcp_servers": {}, **document.unwrap()} == {"mcp_servers": {}, **before}:
                 setup.files.restore(config)
             else:
-                config.write_text(tomlkit.dumps(document))
+                config.write_text(document.as_string())
         return []
 
     def problems(self, setup: Setup) -> list[Problem]:
@@ -211,7 +212,9 @@ def _home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-def _document(path: Path) -> tomlkit.TOMLDocument:
+def _document(path: Path) -> "TOMLDocument":
+    import tomlkit  # not at the top, where each commit would wait for it
+
     try:
         return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     except ValueError as error:

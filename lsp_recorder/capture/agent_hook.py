@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_NAMED_PATHS = 40
+_EVENTS_AT_ONCE = 100  # a long turn is digested as it goes, so that its commit need not wait
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 _WRITING_KEYS = {
     "content",
@@ -85,6 +86,10 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             and bool(views.keys() - {store} or (store in joined and stores - {store})),
         }
         inbox.post(f"{store}/inbox", entry)
+        if len(os.listdir(f"{store}/inbox")) % _EVENTS_AT_ONCE == 0:
+            from lsp_recorder.capture.programs import start_work
+
+            start_work("settle", store)
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
     if here and os.path.exists(f"{here.git_dir}/{layout.TASK_FILE}"):

@@ -30,7 +30,7 @@ def insights() -> None:
 
 def _filtered(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--path", metavar="PATH", help="Only work that changed this file or folder.")
-    @click.option("--agent", metavar="NAME", help="Only this agent's work.")
+    @click.option("--agent", metavar="NAME", help="Only this agent's work, such as claude-code.")
     @click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="From this day.")
     @click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="To this day's end.")
     @functools.wraps(command)
@@ -124,7 +124,7 @@ def cochange(path: str | None, limit: int, form: str) -> None:
             emit(shown.pairs_table(together))
         else:
             say(
-                f"No file has changed together with {file}."
+                f"No commit has {file} and another file."
                 if file
                 else "No two files have changed together twice."
             )
@@ -150,7 +150,7 @@ def episodes(wanted: listing.Filter, limit: int, form: str) -> None:
 
 
 def _none(wanted: listing.Filter) -> str:
-    return f"Nothing yet. {_NONE_YET}" if wanted == listing.Filter() else "Nothing matches."
+    return f"No entries. {_NONE_YET}" if wanted == listing.Filter() else "Nothing matches."
 
 
 def _print(

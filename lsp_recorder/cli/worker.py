@@ -89,6 +89,7 @@ _JOBS: dict[str, Callable[..., None]] = {
 
 
 def main(job: str, place: str, *arguments: str) -> None:
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them reads every package's metadata
     store = str(Path(place).parents[1]) if job == "decode" else place
     try:
         if job.startswith("before-"):

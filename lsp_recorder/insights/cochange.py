@@ -45,7 +45,7 @@ def partners(index: Index, names: Names, path: str, latest: int = LATEST_COMMITS
 def strongest_pairs(index: Index, names: Names, limit: int) -> list[Pair]:
     """Each pair once, from the file that implies the other more surely."""
     commits: dict[str, set[str]] = defaultdict(set)
-    latest = "select id from commits order by time desc limit ?"
+    latest = "select distinct commit_id from changes order by time desc limit ?"
     query = f"select commit_id, path, time from changes where commit_id in ({latest})"
     for commit, path, time in index.rows(query, LATEST_COMMITS):
         if names.exists(name := names.today(path, time)):

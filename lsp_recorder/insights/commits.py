@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from lsp_recorder.git.history import file_lists
+from lsp_recorder.git.history import describe, file_lists
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights.index import Index
 
@@ -14,42 +14,66 @@ _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
 _LOCK_FILE = re.compile(r"(?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)?|go\.sum|shrinkwrap\.json)$")
 
 
+class _Reach:
+    """Which commits some tips have gained and lost since the index last looked."""
+
+    def __init__(self, repo: Repo, index: Index, name: str, tips: list[str]) -> None:
+        self.name, self.tips, old = name, sorted(set(tips)), index.fact(name) or []
+        self.has_moved = self.tips != old
+        self.came, self.went = _beyond(repo, self.tips, old), _beyond(repo, old, self.tips)
+
+
 class Moves:
-    """Which commits have joined and left the branches since the index last looked."""
+    """A commit stands if any branch has it. Files are taken from the history of HEAD alone, since
+    another branch may hold the same change from before a rebase, or a rename that is not here.
+    """
 
     def __init__(self, repo: Repo, index: Index) -> None:
         self._repo, self._index = repo, index
-        listed = repo.run("rev-parse", "--branches", "--remotes", "--tags").split()
-        self._tips = sorted({*listed, *filter(None, [repo.commit_id("HEAD")])})
-        old = index.fact("tips") or []
-        self.came, self.went = self._beyond(self._tips, old), self._beyond(old, self._tips)
+        head = [commit] if (commit := repo.commit_id("HEAD")) else []
+        tips = repo.run("rev-parse", "--branches", "--remotes", "--tags").split()
+        self._all = _Reach(repo, index, "tips", [*tips, *head])
+        self._here = _Reach(repo, index, "head", head)
+
+    def __len__(self) -> int:
+        return len(self._here.came)
 
     def apply(self, advance: Callable[[int], None]) -> set[str]:
         """Gives the commits whose standing has changed."""
-        index, changed = self._index, {*self.came, *self.went}
-        for commit in self.went:
-            changed.update(index.column("select reverts from commits where id = ?", commit))
-        for commit in (*self.went, *self.came):
+        index, changed = self._index, self._with_reverted(self._all.went)
+        for commit in self._all.went:
             index.rows("delete from commits where id = ?", commit)
+        for info in describe(self._repo, self._all.came, with_changes=False).values():
+            reverts = (found := _REVERTS.search(info.message)) and found[1]
+            index.put("commits", [(info.id, info.time, info.subject[:200], reverts)])
+
+        came, edge = self._here.came, self._repo.shallow_edge()
+        for commit in (*self._here.went, *came):
             for table in ("changes", "renames"):
                 index.rows(f"delete from {table} where commit_id = ?", commit)
-        for start in range(0, len(self.came), _BATCH):
-            for info in file_lists(self._repo, self.came[start : start + _BATCH]):
-                reverts = (found := _REVERTS.search(info.message)) and found[1]
-                changed.update(filter(None, [reverts]))
-                index.put("commits", [(info.id, info.time, info.subject[:200], reverts)])
+        for start in range(0, len(came), _BATCH):
+            for info in file_lists(self._repo, came[start : start + _BATCH]):
                 paths = [c.path for c in info.changes if not _LOCK_FILE.search(c.path)]
-                if len(paths) <= MAX_FILES:
+                if len(paths) <= MAX_FILES and info.id not in edge:
                     index.put("changes", ((info.id, path, info.time) for path in paths))
                 moved = (c for c in info.changes if c.old_path != c.path)
                 index.put("renames", ((info.id, c.old_path, c.path, info.time) for c in moved))
                 advance(1)
-        if changed or self._tips != index.fact("tips"):
-            index.set_fact("tips", self._tips)
-        return changed
+        for reach in (reach for reach in (self._all, self._here) if reach.has_moved):
+            index.set_fact(reach.name, reach.tips)
+        return changed | self._with_reverted(self._all.came)
 
-    def _beyond(self, tips: list[str], known: list[str]) -> list[str]:
-        if not set(tips) - set(known):
-            return []
-        asked = "\n".join([*tips, *(f"^{tip}" for tip in known), ""]).encode()
-        return self._repo.run("rev-list", f"-{MAX_COMMITS}", "--stdin", stdin=asked).split()
+    def _with_reverted(self, commits: list[str]) -> set[str]:
+        found: set[str] = set()
+        for commit in commits:
+            while commit and commit not in found:
+                found.add(commit)
+                commit = self._index.one("select reverts from commits where id = ?", commit)
+        return found
+
+
+def _beyond(repo: Repo, tips: list[str], known: list[str]) -> list[str]:
+    if not set(tips) - set(known):
+        return []
+    asked = "\n".join([*tips, *(f"^{tip}" for tip in known), ""]).encode()
+    return repo.run("rev-list", f"-{MAX_COMMITS}", "--stdin", stdin=asked).split()

@@ -53,13 +53,13 @@ class _Group:
 
     def add(self, turn: Turn) -> None:
         self.turns.append(turn)
-        self.paths.update(turn.entry.changed())
+        self.paths.update(turn.paths())
         self.subjects.update(turn.entry.subjects)
         self.is_committed |= bool(turn.noted)
 
     def takes(self, turn: Turn, link: str) -> bool:
         """`link` is what the two have in common: a commit, a session, a subject or a path."""
-        entry, paths = turn.entry, set(turn.entry.changed())
+        entry, paths = turn.entry, set(turn.paths())
         if entry.time - self.turns[0].entry.time > MAX_SPAN:
             return False
         if link == "commit":
@@ -119,6 +119,10 @@ def _write(index: Index, name: str) -> None:
     turns = index.turns("select body from turns where episode = ? order by time, entry", name)
     if not turns:
         return
+    if name != turns[0].entry.id:  # its first entry has expired
+        index.rows("update turns set episode = ? where episode = ?", turns[0].entry.id, name)
+        _write(index, turns[0].entry.id)
+        return
     commits = standing(index, _each(turn.noted for turn in turns))
     episode = _episode(index, name, turns, commits)
     index.put("episodes", [(None, name, episode.ended, body_of(episode))])
@@ -146,8 +150,8 @@ def standing(index: Index, commits: list[str]) -> dict[str, str]:
 
 def _episode(index: Index, name: str, turns: list[Turn], commits: dict[str, str]) -> Episode:
     entries = [turn.entry for turn in turns]
-    summaries = _each([entry.summary] for entry in entries)
-    files = _each(entry.changed() for entry in entries)
+    summaries = _each(turn.summaries() for turn in turns)
+    files = _each(turn.paths() for turn in turns)
     episode = Episode(
         id=name,
         title=" ".join([entries[0].action or "update", *files[:3]]) if files else "(no change)",
@@ -158,7 +162,7 @@ def _episode(index: Index, name: str, turns: list[Turn], commits: dict[str, str]
         last_check=next((e.last_check for e in reversed(entries) if e.last_check), None),
         summaries=summaries,
         alternatives=_each(turn.alternatives() for turn in turns),
-        subjects=_each(entry.subjects for entry in entries),
+        subjects=_each(turn.subjects() for turn in turns),
         commits=list(commits),
         files=files,
         agents=_each([entry.agent] for entry in entries),
@@ -172,11 +176,16 @@ def _episode(index: Index, name: str, turns: list[Turn], commits: dict[str, str]
     elif commits:
         episode.title, episode.title_from = next(iter(commits.values())), "commit"
     if commits:
-        reverted = all(index.one("select 1 from commits where reverts = ?", c) for c in commits)
+        reverted = all(_is_reverted(index, commit) for commit in commits)
         episode.outcome = "reverted" if reverted else "committed"
     elif any(turn.noted for turn in turns):
         episode.outcome = "off-branch"
     return episode
+
+
+def _is_reverted(index: Index, commit: str) -> bool:
+    reverts = index.column("select id from commits where reverts = ?", commit)
+    return any(not _is_reverted(index, revert) for revert in reverts)
 
 
 def _each(lists: Iterable[Iterable[str | None]]) -> list[str]:

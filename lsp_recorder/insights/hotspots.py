@@ -42,9 +42,7 @@ def work_rows(entry: Activity) -> Iterator[tuple[object, ...]]:
         how[failure.file if failure.file in listed else None].append(
             f"{failure.tool} {failure.code}"
         )
-    rows = {
-        w.file: (w.calls, len(how[w.file]), w.unknown, w.edits, w.new_errors) for w in entry.files
-    }
+    rows = {w.file: (w.calls, w.failed, w.unknown, w.edits, w.new_errors) for w in entry.files}
     totals = (entry.calls, entry.failed, entry.unknown)
     rest = [max(total - sum(row[n] for row in rows.values()), 0) for n, total in enumerate(totals)]
     week = week_of(entry.time).isoformat()

@@ -15,11 +15,11 @@ create table facts (name text primary key, value text);
 create table sessions (name text primary key, stamp text);
 
 create table commits (id text primary key, time real, subject text, reverts text);
-create index commits_by_time on commits (time);
 create index commits_by_reverted on commits (reverts) where reverts is not null;
 create table changes (commit_id text, path text, time real);
 create index changes_by_commit on changes (commit_id, path);
 create index changes_by_path on changes (path, time);
+create index changes_by_time on changes (time, commit_id);
 create table renames (commit_id text, old text, new text, time real);
 create index renames_by_commit on renames (commit_id);
 create index renames_by_old on renames (old, time);

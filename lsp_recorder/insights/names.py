@@ -25,10 +25,7 @@ class Names:
                 break
             time, name = later[0] if later else renames[-1]
             chain.append(name)
-        if len(chain) == 1:
-            return path
-        # A rename on another branch has not happened here.
-        return next((name for name in reversed(chain) if self.exists(name)), chain[-1])
+        return chain[-1]
 
     def meant(self, path: str) -> str:
         """The user may give an old name."""
@@ -48,10 +45,13 @@ class Names:
             select + "path > ? and path < ?" + latest, *values, *below(target), limit * 5
         )
         found.sort(key=lambda row: -row[2])
+        inside, is_gone = below(target)[0], not self.exists(target)
         keys = (
             name
             for name, then, time in found
-            if f"{self.today(then, time)}/".startswith(below(target)[0])
+            # A folder that was moved away is still asked for by its old name.
+            if f"{self.today(then, time)}/".startswith(inside)
+            or (is_gone and then.startswith(inside))
         )
         return list(dict.fromkeys(keys))[:limit]
 

@@ -70,7 +70,7 @@ def _best(
         word.rstrip(".").removeprefix(f"{root}/") for word in re.findall(r"[\w./-]+", prompt, re.A)
     )
     paths = list(dict.fromkeys(word for word in mentioned if os.path.splitext(word)[1]))[:5]
-    enough = min(3, math.ceil(len(terms) / 4))  # one word of a long prompt is chance
+    enough = min(3, math.ceil(len(terms) / 3))  # one word of a long prompt is chance
     fitting = (
         recall.recalled(name, rank)
         for name, rank in recall.ranked(terms, paths)[: 4 * MAX_EPISODES]

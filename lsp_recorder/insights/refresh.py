@@ -7,7 +7,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from json import JSONDecodeError
 from typing import TypeVar
+
+from pydantic import ValidationError
 
 from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import GitError
@@ -17,7 +20,7 @@ from lsp_recorder.insights.hotspots import work_rows
 from lsp_recorder.insights.index import Index, body_of
 from lsp_recorder.insights.sources import Sources
 from lsp_recorder.insights.turns import Turn, merged
-from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.record.prune import DAY
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import locked
@@ -67,7 +70,7 @@ def ask_index(
         for _ in range(2):
             try:
                 return attempt(str(store.index_file))
-            except (sqlite3.Error, GitError, ValueError):
+            except (sqlite3.Error, GitError, JSONDecodeError, UnicodeError, ValidationError):
                 store.drop_index()
                 layout.append(str(store.index_file), b"")
         return attempt(":memory:")
@@ -75,7 +78,11 @@ def ask_index(
 
 def _refresh(workspace: Workspace, index: Index, show: Callable[[str], None] | None) -> None:
     days, forgotten = workspace.settings.keep_activity_days, workspace.store.forgotten()
-    basis = [days, len(forgotten)]
+    basis = [
+        days,
+        len(forgotten),
+        stable_id(workspace.settings.redact, sorted(workspace.repo.shallow_edge())),
+    ]
     if index.fact("basis") is None:
         index.set_fact("basis", basis)
     elif index.fact("basis") != basis:
@@ -83,7 +90,7 @@ def _refresh(workspace: Workspace, index: Index, show: Callable[[str], None] | N
     cutoff = time.time() - days * DAY
 
     moves, sources = Moves(workspace.repo, index), Sources(workspace, index)
-    progress = _Progress(show, len(moves.came) + len(sources))
+    progress = _Progress(show, len(moves) + len(sources))
     progress.advance(0)
     touched: set[str] = set()
     for commit in moves.apply(progress.advance):
@@ -112,6 +119,8 @@ def _refresh(workspace: Workspace, index: Index, show: Callable[[str], None] | N
         _remove(index, entry)
         stale.add(episode)
     episodes.regroup(index, since, stale - {None})
+    if expired:  # FTS5 keeps the terms of a deleted row until it is told to merge
+        index.rows("insert into words (words) values ('optimize')")
 
 
 def _replace_copies(index: Index, source: str, turns: list[Turn]) -> set[str]:
@@ -131,7 +140,7 @@ def _remove(index: Index, entry: str) -> None:
 def _insert(index: Index, turn: Turn) -> float:
     entry = turn.entry
     index.put("turns", [(entry.id, entry.time, entry.agent, None, body_of(turn))])
-    index.put("edited", ((entry.id, path, entry.time) for path in entry.changed()))
+    index.put("edited", ((entry.id, path, entry.time) for path in turn.paths()))
     index.put("work", work_rows(entry))
     index.put(
         "offers", ((entry.id, name, use, entry.failed) for name, use in entry.offered.items())

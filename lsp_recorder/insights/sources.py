@@ -6,7 +6,7 @@ from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.turns import KINDS, Turn, turns_in
 from lsp_recorder.model.notes import Linked, Note
-from lsp_recorder.model.steps import Step
+from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.record.activity import entries_of
 from lsp_recorder.record.merge import load_timeline
 from lsp_recorder.record.read import entry_of
@@ -45,8 +45,11 @@ class Sources:
         read = [entry_of(line) for line in lines if line.get("kind") in ("session", *KINDS)]
         parents = {each.id: each.parent for each in read if isinstance(each, Linked)}
         turns = turns_in([each for each in read if each and not isinstance(each, Linked)], parents)
-        for turn in turns:
-            turn.noted = [commit]
+        held = {path for each in read if isinstance(each, Linked) for path in each.files}
+        edits = (edit for each in read if isinstance(each, Tool) for edit in each.edits)
+        held |= {edit.path for edit in edits if edit.path_in_commit in held}
+        for turn in turns:  # a note also has the turns whose work was dropped, or left waiting
+            turn.noted = [commit] * (not turn.paths() or not held.isdisjoint(turn.paths()))
         return turns
 
     def _of_session(self, name: str) -> list[Turn]:

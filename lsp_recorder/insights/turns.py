@@ -11,6 +11,7 @@ from lsp_recorder.record.activity import MAX_LISTED, with_words
 
 KINDS = ("activity", "annotation", "prompt", "lookup", "tool")  # that a turn is made from
 _MAX_PROMPT = 1000
+_MAX_PATHS = 1000
 _WIDE = 10  # files in an answer; a longer list was not read
 
 Way = Literal["lookup", "read"]
@@ -23,7 +24,19 @@ class Turn(Model):
     symbols: list[str] = []
     seen: list[tuple[str, Way]] = []  # in the order of first sight
     seen_before: dict[str, int] = {}  # how many of those came before each file's first edit
-    noted: list[str] = []  # the commits whose notes hold the entry
+    noted: list[str] = []  # the commits that it led to
+
+    def paths(self) -> list[str]:
+        """The changed ones, with those past the entry's limit."""
+        more = (path for path in self.seen_before if self.entry.omitted and path[0] != "<")
+        return list(dict.fromkeys([*self.entry.changed(), *more]))
+
+    def summaries(self) -> list[str | None]:
+        """A turn with several commits can have one for each."""
+        return [said.summary for said in self.said if said.summary] or [self.entry.summary]
+
+    def subjects(self) -> list[str]:
+        return [*(word for said in self.said for word in said.subjects), *self.entry.subjects]
 
     def alternatives(self) -> list[str]:
         return [text for said in self.said if (text := said.answers.get("alternatives"))]
@@ -55,7 +68,7 @@ def _take(turn: Turn, step: Step) -> None:
             _see(turn, [step.file, *(found if len(found) <= _WIDE else ())], "lookup")
         case Tool():
             _see(turn, (span.path for span in step.reads), "read")
-            for edit in step.edits[:MAX_LISTED]:
+            for edit in step.edits[: max(_MAX_PATHS - len(turn.seen_before), 0)]:
                 turn.seen_before.setdefault(edit.path, len(turn.seen))
 
 
@@ -68,7 +81,7 @@ def _see(turn: Turn, paths: Iterable[str | None], way: Way) -> None:
 
 def merged(copies: list[Turn]) -> Turn:
     """A commit in mid-turn has the turn so far, and a person can add words to any of them."""
-    turn = max(copies, key=lambda copy: (copy.entry.ended, not copy.noted, copy.noted))
+    turn = max(copies, key=lambda c: (c.entry.ended, len(c.seen_before), bool(c.prompt), c.noted))
     said = {each.id: each for copy in (*copies, turn) for each in copy.said}
     turn.said = sorted(said.values(), key=lambda each: (each.time, each.id))
     turn.noted = sorted({commit for copy in copies for commit in copy.noted})

@@ -19,7 +19,7 @@ _COMMON = frozenset(
     file files fix for from get had has have how i if in into is it its just let like make me my
     need new no not now of on once one or our please py should so some that the their them then
     there these they this to ts up update us use was we were what when where which why will with
-    work would you your""".split()  # noqa: SIM905
+    work would you your ahead commit continue go ok okay push thanks yes 追加 修正 変更""".split()  # noqa: SIM905
 )
 
 

@@ -34,6 +34,7 @@ class FileWork(Model):
 
     file: RepoPath
     calls: Count = Field(default=0, description="Reads, edits and lookups that named it")
+    failed: Count = 0
     unknown: Count = Field(default=0, description="Those of them with no reported outcome")
     edits: Count = Field(default=0, description="By any tool")
     new_errors: Count = Field(default=0, description="That appeared in it after an edit")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,6 +14,20 @@ Json = dict[str, Any]
 class Model(BaseModel):
     # Most commands use few models, and building them all would slow each commit.
     model_config = ConfigDict(defer_build=True)
+
+    def clone(self, **changes: object) -> Self:
+        """A copy with models and lists of its own. It is much cheaper than a deep copy."""
+        copy = self.model_copy(update=changes)
+        values = vars(copy)
+        for name, value in values.items():
+            kind = type(value)  # pydantic makes `isinstance` slow
+            if kind is list:
+                values[name] = [v.clone() if hasattr(v, "clone") else v for v in value]
+            elif kind is dict:
+                values[name] = dict(value)
+            elif hasattr(kind, "clone"):
+                values[name] = value.clone()
+        return copy
 
 
 class RecorderError(Exception):

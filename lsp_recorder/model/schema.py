@@ -11,7 +11,7 @@ from lsp_recorder.model.steps import Change, Mark, Step
 
 
 def note_schema() -> Json:
-    steps = [kind for kind in get_args(get_args(Step)[0]) if kind not in (Change, Mark)]
+    steps = [kind for kind in get_args(Step) if kind not in (Change, Mark)]
     lines = [Linked, *steps, Summary, Unexplained, Fingerprint]
     references, schema = models_json_schema([(model, "validation") for model in (Envelope, *lines)])
     for definition in schema["$defs"].values():

@@ -1,10 +1,9 @@
 """The things that happen in a session."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from lsp_recorder.model.activity import (
     Area,
@@ -16,7 +15,7 @@ from lsp_recorder.model.activity import (
     RepoPath,
     Use,
 )
-from lsp_recorder.model.base import Model
+from lsp_recorder.model.base import Json, Model
 from lsp_recorder.model.places import Diagnostic, Edit, Location, Place, Span
 
 Outcome = Literal["ok", "failed", "unknown"]
@@ -387,7 +386,7 @@ class Mark(BaseStep):
     event: Literal["elsewhere", "forgotten"] = "elsewhere"
 
 
-Step = Annotated[
+Step = (
     Prompt
     | Tool
     | Lookup
@@ -407,14 +406,22 @@ Step = Annotated[
     | Seen
     | Gap
     | Change
-    | Mark,
-    Field(discriminator="kind"),
-]
+    | Mark
+)
 
 
-@cache
-def step_adapter() -> TypeAdapter[Step]:
-    return TypeAdapter(Step)
+# One validator for the whole union would take longer to build than most jobs do to run.
+_BY_KIND: dict[object, type[Step]] = {
+    model.model_fields["kind"].default: model for model in get_args(Step)
+}
+
+
+def step_from(fields: Json) -> Step:
+    """Raises ValueError, also for a kind that we do not know."""
+    model = _BY_KIND.get(str(fields.get("kind")))
+    if model is None:
+        raise ValueError("it is no kind of step")
+    return model.model_validate(fields)
 
 
 def in_order(steps: list[Step]) -> list[Step]:

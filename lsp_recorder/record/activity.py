@@ -96,24 +96,22 @@ def _measure(
         named = [path for path in _files_named(call) if _is_inside(path)]
         is_unknown = not code and _is_unknown(call)
         entry.unknown += is_unknown
-        for path in named:
-            files[path].update(calls=1, unknown=is_unknown)
+        file = named[0] if len(named) == 1 else None  # a patch can fail on any of its files
+        if file:
+            files[file].update(calls=1, failed=bool(code), unknown=is_unknown)
         if code:
             kind = call.action if isinstance(call, Tool) else "lookup"
-            failures.append(
-                Failed(tool=kind, file=named[0] if len(named) == 1 else None, code=code)
-            )
+            failures.append(Failed(tool=kind, file=file, code=code))
     for edit in _edits(calls):
         files[edit.path].update(edits=1)
     for path in _new_errors(turn, before):
         files[path].update(new_errors=1)
 
     entry.calls, entry.failed = len(calls), len(failures)
-    entry.failures = failures[:MAX_LISTED]
+    entry.failures = sorted(failures, key=lambda each: not each.file)[:MAX_LISTED]
     entry.last_check = checks[-1].outcome if checks else None
-    failing = {failure.file for failure in failures}
     telling = sorted(
-        filter(_is_inside, files), key=lambda p: (p not in failing, -files[p]["new_errors"], p)
+        filter(_is_inside, files), key=lambda p: (-files[p]["failed"] - files[p]["new_errors"], p)
     )
     entry.files = [FileWork(file=path, **files[path]) for path in telling[:MAX_LISTED]]
 
@@ -150,12 +148,7 @@ def _is_inside(path: str) -> bool:
 def _new_errors(turn: list[Step], before: dict[tuple[str, str], Diagnostics]) -> Iterable[str]:
     """The file of each error that appeared after one of this turn's edits."""
     earlier = [before[key] for key in series_of(turn) if key in before]
-    steps = [
-        step.model_copy(update={"items": [item.model_copy() for item in step.items]})
-        if isinstance(step, Diagnostics)
-        else step
-        for step in (*earlier, *turn)
-    ]
+    steps = [step.clone() if isinstance(step, Diagnostics) else step for step in (*earlier, *turn)]
     judge_lives(steps, lambda _: False)
     items = (item for step in steps if isinstance(step, Diagnostics) for item in step.items)
     return {i.key: i.path for i in items if i.origin == "edit" and i.severity == "error"}.values()

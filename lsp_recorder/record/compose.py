@@ -79,7 +79,7 @@ def for_export(workspace: Workspace, record: Record) -> Record:
         spanning |= {step.id: turns.at(step.time) in turns.spanning for step in timeline.steps}
     paths = {p.path for step in record.steps for p in step.places() if not p.is_outside}
     level, ignored = workspace.settings.privacy, workspace.repo.ignored(paths)
-    copies = [step.model_copy(deep=True) for step in record.steps]
+    copies = [step.clone() for step in record.steps]
     steps = [
         s
         for s in copies

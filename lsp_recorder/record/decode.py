@@ -129,9 +129,7 @@ class Decoder:
             sharers = _recent(claims[store], step.time) if isinstance(step, Lookup) else set()
             if len(sharers) > 1:  # each keeps it only if it matches a call of its own
                 for name in sharers:
-                    groups[store, name].append(
-                        step.model_copy(deep=True, update={"session": name, "shared": True})
-                    )
+                    groups[store, name].append(step.clone(session=name, shared=True))
             else:
                 groups[store, step.session].append(step)
         for (store, session), group in groups.items():

@@ -44,7 +44,9 @@ def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
         )
         and not _is_version(own, fingerprint_of(stored, other))
     }
-    shared = {name for names in sharing.values() for name in names}
+    # An activity entry tells of its whole turn, so another commit's copy would tell of this one.
+    entries = {name for name in steps if lines[name].get("kind") == "activity"}
+    shared = {name for names in sharing.values() for name in names} - entries
     return Forgotten(
         forget_ids(workspace, {commit, *(steps - shared)}).notes, len(shared), sorted(sharing)
     )

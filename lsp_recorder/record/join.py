@@ -99,7 +99,7 @@ def _until_answered(tries: list[Lookup]) -> list[Lookup]:
 
 def _one_step(call: Lookup, traffic: list[Lookup]) -> Lookup:
     first, last = traffic[0], traffic[-1]
-    step = last.model_copy(deep=True)
+    step = last.clone()
     step.id, step.session, step.time, step.op = call.id, call.session, call.time, call.op
     step.source, step.tool, step.at = "both", call.tool, first.at and first.at.model_copy()
     step.shared = False

@@ -1,6 +1,7 @@
 """The life of each diagnostic: where it came from, and what became of it."""
 
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -10,6 +11,20 @@ from lsp_recorder.model.steps import Diagnostics, Step, Tool
 from lsp_recorder.record.texts import Texts
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
+
+
+class _Edits:
+    """Those to the files of one language, in order."""
+
+    def __init__(self) -> None:
+        self.all: list[tuple[Tool, Edit]] = []
+        self.times: list[float] = []
+        self.by_file: dict[str, list[Edit]] = defaultdict(list)
+
+    def add(self, tool: Tool, edit: Edit) -> None:
+        self.all.append((tool, edit))
+        self.times.append(_when(edit))
+        self.by_file[edit.path].append(edit)
 
 
 def series_of(steps: list[Step]) -> dict[tuple[str, str], list[Diagnostics]]:
@@ -50,20 +65,25 @@ def _carry_keys(previous: Diagnostics | None, current: Diagnostics, texts: Texts
 
 def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> None:
     """Set origin and fate within these steps. `is_final` tells if a set is of the last text."""
-    edits = [(step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits]
     last_word: dict[str, float] = {}
+    made: dict[str, _Edits] = defaultdict(_Edits)
     for step in steps:
         if isinstance(step, Diagnostics):
             last_word[_server(step)] = step.time
+    pairs = ((step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits)
+    for tool, edit in sorted(pairs, key=lambda pair: _when(pair[1])):
+        made[_language(edit.path)].add(tool, edit)
+
     for (server, path), sets in series_of(steps).items():
-        kin = [(tool, edit) for tool, edit in edits if _same_language(edit.path, path)]
+        kin = made[_language(path)]
         origins: dict[str, str] = {}
         for index, current in enumerate(sets):
-            origin = _origin(current, sets[index - 1] if index else None, [edit for _, edit in kin])
+            origin = _origin(current, sets[index - 1] if index else None, kin)
             for item in current.items:
                 item.origin = origins.setdefault(item.key, origin)  # type: ignore[assignment]
         last = sets[-1]
-        unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in kin)
+        later = kin.all[bisect_right(kin.times, last.time) :]
+        unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in later)
         certain = last.source == "wire" and not last.stale and not unheard and is_final(last)
         last.final = certain
         remaining = {item.key for item in last.items}
@@ -74,33 +94,36 @@ def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> N
                 item.fate = "fixed" if last.source == "wire" and not last.omitted else "unknown"
 
 
-def _origin(current: Diagnostics, previous: Diagnostics | None, edits: list[Edit]) -> str:
-    made = [edit for edit in edits if (edit.time or 0) <= current.time]
-    own = [edit for edit in made if edit.path == current.path]
+def _origin(current: Diagnostics, previous: Diagnostics | None, edits: _Edits) -> str:
+    made = bisect_right(edits.times, current.time)
+    own = edits.by_file[current.path]
+    own_made = bisect_right(own, current.time, key=_when)
+    if not made:
+        return "start"
     if previous is None:
-        if not made or (len(made) == len(own) and current.blob and current.blob == own[0].before):
+        if made == own_made and current.blob and current.blob == own[0].before:
             return "start"
-        return "edit" if own and own[0].change == "added" else "unknown"
-    if previous.source == "agent" or not made:
-        return "start" if not made else "unknown"
+        return "edit" if own_made and own[0].change == "added" else "unknown"
+    if previous.source == "agent":
+        return "unknown"
     # A set may be sent twice for one text, so an edit just before the previous one counts too.
-    since = previous.time - _NOTIFIED
-    changed = current.blob != previous.blob and own
-    return "edit" if changed or (made[-1].time or 0) > since else "unknown"
+    changed = current.blob != previous.blob and own_made
+    return "edit" if changed or edits.times[made - 1] > previous.time - _NOTIFIED else "unknown"
 
 
 def _unheard(tool: Tool, edit: Edit, last: Diagnostics, last_word: float) -> bool:
     """Whether the server may not have taken in an edit. No one tells it of a shell's."""
     if edit.blob == last.blob and edit.path == last.path:
         return False
-    return (edit.time or 0) > (last.time if tool.action != "edit" else last_word)
+    return _when(edit) > (last.time if tool.action != "edit" else last_word)
 
 
-def _same_language(one: str, other: str) -> bool:
-    def family(path: str) -> str:
-        return os.path.splitext(path)[1].strip(".cm").rstrip("xi").replace("js", "ts")
+def _language(path: str) -> str:
+    return os.path.splitext(path)[1].strip(".cm").rstrip("xi").replace("js", "ts")
 
-    return family(one) == family(other)
+
+def _when(edit: Edit) -> float:
+    return edit.time or 0
 
 
 def _server(step: Diagnostics) -> str:

@@ -41,6 +41,8 @@ def shareable(
         pass  # it is made for the strictest level
     elif wordless or about in ignored or edits_ignored:
         step.rewrite(lambda _: None)
+    if isinstance(step, Activity):
+        _leave_out(step, ignored)
     for episode in step.episodes if isinstance(step, Offer) else ():
         episode.files = []
     if isinstance(step, Check):
@@ -61,6 +63,14 @@ def shareable(
         ]
     redactor.step(step)
     return not (isinstance(step, Prompt) and step.origin == "system")
+
+
+def _leave_out(entry: Activity, ignored: set[str]) -> None:
+    areas = {area: [p for p in paths if p not in ignored] for area, paths in entry.paths.items()}
+    entry.paths = {area: paths for area, paths in areas.items() if paths}
+    entry.files = [work for work in entry.files if work.file not in ignored]
+    for failure in (failure for failure in entry.failures if failure.file in ignored):
+        failure.file = None
 
 
 def _strip(place: object, wordless: bool, is_ignored: bool) -> None:

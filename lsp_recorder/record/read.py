@@ -1,5 +1,7 @@
 """Reads records from notes, which are untrusted: a bad line costs that line only."""
 
+from collections.abc import Mapping
+
 from pydantic import ValidationError
 
 from lsp_recorder.git.history import CommitInfo, describe
@@ -8,7 +10,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
-from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_adapter
+from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -17,8 +19,8 @@ def entry_of(line: Json) -> Linked | Step | None:
         if line.get("kind") == "session":
             session = Linked.model_validate(line)
             return session if all(map(is_safe_path, session.files)) else None
-        step = step_adapter().validate_python(unpack(line))
-    except (ValidationError, TypeError):
+        step = step_from(unpack(line))
+    except (ValueError, TypeError):
         return None
     holders = (step, *step.places())
     paths = (
@@ -30,8 +32,9 @@ def entry_of(line: Json) -> Linked | Step | None:
     return step if safe and is_object_id(line["commit"]) else None
 
 
-def record_of(note: Note, info: CommitInfo) -> Record:
-    entries = [entry_of(line) for line in note.lines.values()]
+def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] = {}) -> Record:
+    """`known` has the entries of lines that need not be read again."""
+    entries = [known.get(name) or entry_of(line) for name, line in note.lines.items()]
     sessions: list[Session] = [entry for entry in entries if isinstance(entry, Linked)]
     steps = in_order([entry for entry in entries if entry and not isinstance(entry, Linked)])
     first = {step.session: step.time for step in reversed(steps)}

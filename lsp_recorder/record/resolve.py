@@ -7,7 +7,6 @@ The hooks' history of each file has those earlier texts.
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Change, Lookup, Step
 from lsp_recorder.record.texts import Texts
-from lsp_recorder.servers.table import identify
 from lsp_recorder.wire.documents import counting_of
 from lsp_recorder.wire.positions import Text
 
@@ -31,6 +30,8 @@ def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Text
         place.stale = True
     if place.text != "unknown" or place.column is None:
         return
+    from lsp_recorder.servers.table import identify  # slow to load, and seldom needed
+
     # An unknown location still holds the server's own line and character.
     position = (place.line - 1, place.column - 1)
     dialect = identify((lookup.server or "?").split()).dialect

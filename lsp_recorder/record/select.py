@@ -93,7 +93,7 @@ def session_record(workspace: Workspace, folder: SessionFolder) -> Record:
 
 def unmapped_record(workspace: Workspace, timeline: Timeline) -> Record:
     steps: list[Step] = [
-        step.model_copy(deep=True) if isinstance(step, Diagnostics) else step
+        step.clone() if isinstance(step, Diagnostics) else step
         for step in fold_usage(timeline, Turns(timeline))
         if not isinstance(step, Mark)
     ]

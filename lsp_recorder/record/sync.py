@@ -149,7 +149,7 @@ def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> N
                 step = entry_of(note.lines[name])
                 if step is None or isinstance(step, Linked):
                     continue
-                before = step.model_copy(deep=True)
+                before = step.clone()
                 if not shareable(step, level, False, set(), workspace.redactor):
                     del note.lines[name]
                 elif step != before:

@@ -86,9 +86,7 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     runs = (s for s in before if isinstance(s, Check) and turns.at(s.time) == turns.at(closes))
     chosen |= {run.id: run for run in {(run.name, *run.scope): run for run in runs}.values()}
     selected = [*chosen.values(), *_context(before, list(chosen.values()))]
-    copies = [
-        step.model_copy(deep=True, update={"after_commit": step.time > closes}) for step in selected
-    ]
+    copies = [step.clone(after_commit=step.time > closes) for step in selected]
     if seen := _seen(before, timeline.root.id, opens):
         copies.append(seen)
     return in_order([step for step in copies if not isinstance(step, Mark)])

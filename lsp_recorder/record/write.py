@@ -1,7 +1,7 @@
 """Writes records to notes. The summary is always worked out anew from the steps."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lsp_recorder.git import notes
 from lsp_recorder.git.history import CommitInfo, describe
@@ -27,20 +27,23 @@ class Draft:
     summary: Note
     process: Note
     transcript: Note
+    _given: dict[str, Linked | Step] = field(default_factory=dict)
 
     @classmethod
     def of(cls, stored: Notes, info: CommitInfo) -> "Draft":
-        return cls(
-            info, *(Note.parse(stored.read(ref, info.id), commit=info.id) for ref in notes.REFS)
+        summary, process, transcript = (
+            Note.parse(stored.read(ref, info.id), commit=info.id) for ref in notes.REFS
         )
+        return cls(info, summary, process, transcript)
 
     def put(self, entry: Linked | Step, extra: Json | None = None) -> None:
         note = self.transcript if isinstance(entry, Message) else self.process
         note.put(pack(entry) | (extra or {}), self.info.id)
+        self._given[entry.id] = entry
 
     def take(self, other: Notes) -> None:
         """Become the union with another clone's notes."""
-        commit = self.info.id
+        commit, self._given = self.info.id, {}
         self.summary, self.process, self.transcript = (
             Note.parse(note.encode(), other.read(ref, commit), commit=commit)
             for ref, note in zip(
@@ -59,7 +62,7 @@ class Draft:
 
     def _summarise(self, patch: Patch | None) -> None:
         """Where this clone lacks the commit, what was said of its changes stands."""
-        record = record_of(self.process, self.info)
+        record = record_of(self.process, self.info, self._given)
         if self.process.forgotten and not record.steps:
             record.sessions = []
         lines: list[Summary | Unexplained | Fingerprint] = [*_summaries(record)]

@@ -56,10 +56,9 @@ def hotspots_table(spots: list[Hotspot]) -> str:
             spot.file or "(no file)",
             f"{spot.failed} of {spot.calls}",
             _percent(spot.rate),
-            spot.trend
-            and f"{spot.trend} from {_percent(spot.previous_rate)}".replace("steady from", "as"),
+            spot.trend and f"{spot.trend}, was {_percent(spot.previous_rate)}",
             spot.unknown,
-            f"{spot.new_errors}, {counted(spot.edits, 'edit')}" if spot.new_errors else None,
+            f"{spot.new_errors} ({counted(spot.edits, 'edit')} here)" if spot.new_errors else None,
             ", ".join(f"{how} ×{count}" for how, count in spot.how.items()) or None,
         )
         for spot in spots

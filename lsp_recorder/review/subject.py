@@ -42,7 +42,7 @@ class Subject:
             outside = workspace.repo.ask("merge-base", "--independent", *outside).split()
         records = records_of(workspace, commits)
         record = combined(records)
-        record.steps = [step.model_copy(deep=True) for step in record.steps]
+        record.steps = [step.clone() for step in record.steps]
         for commit in {step.commit for step in record.steps if step.commit} - {tip}:
             renames = {c.old_path: c.path for c in differences(workspace.repo, [(tip, commit)])[0]}
             line_map = LineMap(workspace, tip, renames)

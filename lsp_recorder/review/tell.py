@@ -56,9 +56,7 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     with tempfile.TemporaryDirectory() as scratch:
         tip = commit_of_worktree(repo, files, Path(scratch))
     steps: list[Step] = [
-        s.model_copy(deep=True)
-        for s in timeline.steps
-        if s.kind in ("tool", "lookup", "diagnostics")
+        s.clone() for s in timeline.steps if s.kind in ("tool", "lookup", "diagnostics")
     ]
     LineMap(workspace, tip, {}).map_steps(steps, [])
     record = Record(sessions=[timeline.root.model_copy(update={"files": files})], steps=steps)

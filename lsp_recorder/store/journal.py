@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import FORMAT, json_line, parse_line
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Step, step_adapter
+from lsp_recorder.model.steps import Step, step_from
 from lsp_recorder.store.state import SessionState
 
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
@@ -122,7 +122,7 @@ def _read_line(line: bytes, contents: Contents) -> None:
             session = Linked.model_validate(row)
             contents.sessions[session.id] = session
         else:
-            step = step_adapter().validate_python(row)
+            step = step_from(row)
             contents.steps[step.id] = step
-    except ValidationError:
+    except ValueError:
         contents.unreadable += 1

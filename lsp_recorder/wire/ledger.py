@@ -120,7 +120,7 @@ class Ledger:
         elif uri:
             step.path = path_of(uri, self.disk)
         # Written now as unanswered, and again with its answer: a kill cannot lose the question.
-        self.steps.append(step.model_copy(deep=True))
+        self.steps.append(step.clone())
         return Question(step, uri)
 
     def answer(self, question: Question, found: Iterable[Target]) -> None:

@@ -6,7 +6,18 @@ from importlib import import_module
 
 from tests.support.world import World
 
-BENCHMARKS = ("relay", "hooks", "history", "insights", "cochange", "callers")
+BENCHMARKS = (
+    "relay",
+    "pyright",
+    "memory",
+    "hooks",
+    "session",
+    "large",
+    "history",
+    "insights",
+    "cochange",
+    "callers",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

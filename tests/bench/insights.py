@@ -29,8 +29,11 @@ def change(chance, days):
         "summary": f"Rounding of {' '.join(chance.sample(WORDS, 5))}",
         "subjects": chance.sample(WORDS, 2),
         "failed": 1,
-        "failures": [{"tool": "edit", "file": chance.choice(files), "code": "not_found"}],
-        "files": [{"file": file, "calls": 2, "edits": 1} for file in files],
+        "failures": [{"tool": "edit", "file": files[0], "code": "not_found"}],
+        "files": [
+            {"file": file, "calls": 2, "failed": int(file == files[0]), "edits": 1}
+            for file in files
+        ],
     }
     steps = [{"kind": "prompt", "text": " ".join(chance.choices(WORDS, k=30))}]
     for file in files:

@@ -103,6 +103,7 @@ def test_without_words_the_paths_tell_and_a_turn_with_no_commit_outlives_its_jou
         5,
     )
     assert (look["area"], look["action"], look["calls"], look["derived"]) == (None, None, 1, [])
+    assert entries(project, "--path", "pages/9.tsx") == [page]
     assert "create*" in project.cli("insights", "activity").stdout
 
     project.cli("prune", "--older-than", "0", "--waiting")
@@ -158,8 +159,7 @@ def test_entries_travel_follow_a_rewrite_and_are_forgotten_everywhere(world, pro
     assert sorted(entry["commits"]) == sorted([project.head(), project.head("HEAD^")])
     assert [each["id"] for each in entries(project)] == [entry["id"]]
 
-    for commit in ("HEAD", "HEAD^"):
-        project.cli("forget", commit)
+    project.cli("forget", "HEAD^")
     project.cli("sync")
     other.cli("sync")
     for clone in (project, other):

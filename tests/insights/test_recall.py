@@ -95,6 +95,7 @@ def test_an_offer_is_opt_in_small_marked_once_and_cannot_break_out(project):
     project.cli("recall", "tax")
     agent = Player(project, None)
     assert agent.prompt("Please make the login page of our site look nicer, tax aside") == ""
+    assert agent.prompt("Yes, go ahead and commit") == ""
     offers = [agent.prompt("Change the tax") for _ in range(2)]
     first, second = (
         json.loads(offer)["hookSpecificOutput"]["additionalContext"] for offer in offers
@@ -150,3 +151,22 @@ def test_the_offer_reaches_every_other_agent(world, claude, kind):
     agent.run(project, "Discounts", agent.shell("true"))
     assert "Round discounts down" in claude.model.heard()
     assert prompts(project.report()) == ["Discounts"]
+
+
+def test_dropped_work_is_not_called_committed_and_pruning_loses_no_words(project):
+    agent = Player(project, "Speed it up")
+    agent.edit("shop/cart.py", "str(", "cached(")
+    agent.bash("lsp-recorder annotate --summary 'Cache the cart' --alternatives 'Redis: heavy'")
+    project.git("checkout", "shop/cart.py")
+    agent.prompt("Zebra")
+    for name in ("walrus", "giraffe"):
+        agent.write(f"{name[0]}.py", f"x = '{name}'\n")
+        agent.bash(f"lsp-recorder annotate --summary 'Feed the {name}'")
+        agent.commit()
+    for _ in range(2):
+        found = [
+            project.json("recall", word)["episodes"]
+            for word in ("redis", "zebra", "walrus", "giraffe")
+        ]
+        assert [each["outcome"] for [each] in found] == ["uncommitted", *["committed"] * 3]
+        project.cli("prune", "--older-than", "0", "--waiting")

@@ -18,7 +18,7 @@ def failing(file, failed, calls, unknown=0):
         "unknown": unknown,
         "failures": [{"tool": "edit", "file": file, "code": "not_found"}] * failed
         + [{"tool": "shell", "code": "timeout"}],
-        "files": [{"file": file, "calls": calls, "unknown": unknown}],
+        "files": [{"file": file, "failed": failed, "calls": calls, "unknown": unknown}],
     }
 
 
@@ -43,7 +43,7 @@ def test_hotspots_give_rates_the_trend_and_the_unknown_across_a_rename(project):
     ] == ["b.py", 2, 6, 2, 0.5, 0.1, "up", {"edit not_found": 2}]
     assert (rest["file"], rest["calls"], rest["how"]) == (None, 3, {"shell timeout": 1})
     assert (before["file"], before["trend"]) == ("b.py", None)
-    assert "2 of 6   50%   up from 10%" in project.cli("insights", "hotspots").stdout
+    assert "2 of 6   50%   up, was 10%" in project.cli("insights", "hotspots").stdout
 
 
 def test_cochange_is_not_drowned_and_adds_what_agents_look_at_first(project):
@@ -175,3 +175,25 @@ def test_no_cell_becomes_a_formula_and_no_escape_reaches_the_terminal(project):
             ]
             assert not [cell for cell in cells if cell.strip().startswith(tuple("=+-@＝"))]
         assert "\x1b" not in text + project.cli("insights", view).stdout
+
+
+def test_a_revert_of_a_revert_an_old_copy_of_a_commit_and_a_shallow_clone(world, project):
+    add_history(project, [{"files": ["a.py", "b.py"], "entry": {}}])
+    project.sh("git branch backup && git commit -q --amend -m Again && git checkout -q backup")
+    assert [p["support"] for p in project.json("insights", "cochange", "a.py")["pairs"]] == [1]
+    for outcome in ("reverted", "committed"):
+        project.git("revert", "--no-edit", "HEAD")
+        assert episodes(project)[0]["outcome"] == outcome
+    clone = world.clone(project.root.as_uri(), "shallow", "--depth=1")
+    assert clone.json("insights", "cochange", "a.py")["pairs"] == []
+    clone.git("fetch", "-q", "--unshallow")
+    assert [p["support"] for p in clone.json("insights", "cochange", "a.py")["pairs"]] == [3]
+
+
+def test_what_has_expired_is_not_left_in_the_index_file(project):
+    add_history(project, [{"files": ["a.py"], "days": 2, "entry": {"summary": "walrus"}}])
+    assert episodes(project)
+    with closing(sqlite3.connect(project.store / "index.sqlite")) as connection, connection:
+        connection.execute("update turns set time = time - 400 * 86400")  # as a year would
+    assert episodes(project) == []
+    assert b"walru" not in (project.store / "index.sqlite").read_bytes()

@@ -42,10 +42,12 @@ def read_frame(stream):
 
 
 class Client:
-    def __init__(self, project, server, capabilities=None, **hello):
+    def __init__(
+        self, project, server, capabilities=None, through=(RECORDER, "proxy", "--"), **hello
+    ):
         self.project = project
         self.process = subprocess.Popen(
-            [RECORDER, "proxy", "--", *server],
+            [*through, *server],
             cwd=project.root,
             env=project.world.env,
             stdin=subprocess.PIPE,

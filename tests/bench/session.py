@@ -1,0 +1,159 @@
+"""What a commit and a report cost after a long session, and how large its notes are."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from unittest.mock import patch
+
+from lsp_recorder.capture.agent_hook import on_agent_hook
+from tests.bench.measure import in_turns, python_start, row, run_time
+from tests.support.history import add_history
+from tests.support.player import Player
+from tests.support.wire import PUPPET, Client, span
+from tests.support.world import eventually
+
+CALLS, FILES, LINES = 500, 60, 200
+MODULES = {
+    f"app/m{n}.py": "".join(f"value_{n}_{line} = compute({line})\n" for line in range(LINES))
+    for n in range(FILES)
+}
+
+
+class QuickPlayer(Player):
+    """Runs the hook in this process. Thousands of starts of Python would measure nothing."""
+
+    def hook(self, event, **fields):
+        payload = {"session_id": self.id, "cwd": str(self.cwd.root), "hook_event_name": event}
+        with patch.dict(os.environ, self.project.world.env | self.env, clear=True):
+            on_agent_hook(
+                "claude-code", json.dumps(payload | fields).encode(), str(self.project.store)
+            )
+
+
+def work(project, calls):
+    """One turn: of ten calls, four read, two edit, two run a command and two look up."""
+    chance, agent = random.Random(1), QuickPlayer(project)
+    with Client(project, PUPPET) as client:
+        for path in MODULES:
+            client.open(path)
+        for number in range(calls):
+            path, line = chance.choice(list(MODULES)), chance.randrange(LINES - 40)
+            kind = "rrerlbrelb"[number % 10]
+            if kind == "r":
+                agent.read(path, line + 1, 40)
+            elif kind == "e":
+                agent.edit(path, f"compute({line})\n", f"compute({line})\nmore_{number} = {line}\n")
+                client.change(path, {"text": project.read(path)})
+                client.publish(path, *[(line, f"more_{number} is unused")] * (number % 20 == 2))
+            elif kind == "b":
+                agent.bash(
+                    f"grep -n 'value_.*_{line} ' app/m1*.py"
+                    if number % 20 == 5
+                    else f"sed -n 1,30p {path}"
+                )
+            else:
+                others = chance.sample(list(MODULES), 4)
+                with agent.call(
+                    "LSP", operation="findReferences", filePath=path, line=line + 1, character=1
+                ) as result:
+                    places = [
+                        {"uri": client.uri(other), "range": span(line, 0)} for other in others
+                    ]
+                    client.ask("references", path, line, 0, result=places)
+                    text = "".join(f"{other}:\n  Line {line + 1}:1\n" for other in others)
+                    result["tool_response"] = {"result": text, "resultCount": 4}
+    eventually(lambda: not list(project.store.glob("spool/*")), 900)
+    time.sleep(5)  # a model takes longer than this to decide on the commit
+    project.git("add", "-A")
+
+
+def peak(project, *command):
+    """The time, and the largest memory of any process that it waited for."""
+    script = (
+        "import resource, subprocess, sys, time; began = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    seconds, kilobytes = project.run(
+        sys.executable, "-c", script, *command, timeout=3600
+    ).stdout.split()
+    return float(seconds), int(kilobytes) * 1024
+
+
+def commit_again(project, *options):
+    """From the same state each time."""
+    git_dir, saved = project.root / ".git", project.root.with_suffix(".saved")
+    if not saved.exists():
+        shutil.copytree(git_dir, saved)
+    shutil.rmtree(git_dir)
+    shutil.copytree(saved, git_dir)
+    project.git("status")
+    subprocess.run("sync", check=True)
+    return peak(project, "git", *options, "commit", "-qm", "Work")
+
+
+def with_old_sessions(project):
+    """Each has a commit with a note, and a tenth of them also left work behind."""
+    add_history(project, [{"files": [f"old/{n}.py"], "entry": {}} for n in range(500)])
+    for number in range(500):
+        agent = QuickPlayer(project)
+        agent.read(f"old/{number}.py")
+        if number % 10 == 0:
+            agent.write(f"left{number}.py", "x = 1\n")
+    project.cli("status")
+    project.sh("rm left*.py")
+
+
+def idle_commit(project, label=""):
+    commit = ("commit", "-q", "--allow-empty", "-m", "Work")
+    times = in_turns(
+        40,
+        python=lambda: python_start(project),
+        ours=lambda: run_time(project, "git", *commit),
+        bare=lambda: run_time(project, "git", "-c", "core.hooksPath=/dev/null", *commit),
+    )
+    row(
+        f"Added to a commit with no agent's work{label} / a start",
+        times["ours"] - times["bare"],
+        times["python"],
+        1,
+    )
+
+
+def run(world):
+    idle_commit(world.project("idle"))
+    short, aged, long = (world.project(name, MODULES) for name in ("short", "aged", "long"))
+    with_old_sessions(aged)
+    idle_commit(aged, ", 500 old sessions")
+    for project in (short, aged):
+        work(project, CALLS)
+    times = in_turns(
+        7,
+        python=lambda: min(python_start(short) for _ in range(3)),
+        bare=lambda: commit_again(short, "-c", "core.hooksPath=/dev/null")[0],
+        short=lambda: commit_again(short)[0],
+        aged=lambda: commit_again(aged)[0],
+    )
+    for name, label in (("short", ""), ("aged", ", 500 old sessions")):
+        row(
+            f"Added to a commit after {CALLS} calls{label} / a start",
+            times[name] - times["bare"],
+            times["python"],
+            30,
+        )
+    assert short.report("HEAD")["process"]["totals"]["tool_calls"] == CALLS
+    for ref, limit in (("lsp-recorder", 4e3), ("lsp-recorder-process", 2e5)):
+        row(f"The note in {ref} / its limit", len(short.note(ref=ref).encode()), limit, 1, "kB")
+
+    work(long, 10 * CALLS)
+    for what, measure in (
+        ("Attach", commit_again),
+        ("Report", lambda p: peak(p, "lsp-recorder", "report", "HEAD")),
+    ):
+        few, many = (min(measure(project) for _ in range(3)) for project in (short, long))
+        row(f"{what}, ten times the session", many[0], few[0], 12, "s")
+        row(f"{what}, ten times the session: memory", many[1], few[1], 12, "MB")
