@@ -4,7 +4,7 @@ NODE := tests/node/node_modules
 NEWER := tests/node/newer/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup demo test matrix lint bench schema
+.PHONY: setup demo test matrix lint bench fuzz kills schema
 
 setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready
 
@@ -41,6 +41,14 @@ lint: setup
 
 bench: setup
 	$(BIN)/python -m tests.bench $(ONLY)
+
+# A crash is saved in tests/fuzz/crashes, where `make test` tries it from then on.
+fuzz: setup
+	$(BIN)/python -m pip install --quiet atheris==3.0.0
+	$(BIN)/python -m tests.fuzz $(or $(SECONDS),60) $(ONLY)
+
+kills: setup
+	KILLS=$(or $(KILLS),200) $(BIN)/pytest --numprocesses auto tests/faults/test_kills.py
 
 schema: setup
 	$(BIN)/python -m lsp_recorder.model.schema > docs/note.schema.json

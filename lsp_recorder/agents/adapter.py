@@ -16,6 +16,8 @@ from lsp_recorder.model.events import Event
 from lsp_recorder.model.settings import Settings
 from lsp_recorder.store.changes import FileChanges
 
+# What reading a message of the wrong shape raises
+MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 HINT = (
     "A language server is connected: load the LSP tool and prefer it to text search "
     "for definitions, references and callers."

@@ -5,6 +5,7 @@ later, by the agent's adapter.
 """
 
 import _json
+import fcntl
 import os
 import time
 
@@ -15,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+MAX_EVENT_BYTES = 64 << 20
 MAX_NAMED_PATHS = 40
 _EVENTS_AT_ONCE = 100  # a long turn is digested as it goes, so that its commit need not wait
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
@@ -44,6 +46,8 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
     is_borrowed = "COPILOT_CLI" in os.environ and os.environ.get("CLAUDE_PID") != str(os.getppid())
     if agent == "claude-code" and is_borrowed:
         return  # Copilot also runs Claude Code's hooks and plugins, and has hooks of its own
+    if len(data) > MAX_EVENT_BYTES:
+        raise ValueError(f"an event over the limit of {MAX_EVENT_BYTES >> 20} MB")
     now, file_now = time.time(), file_clock()
     text = data.decode(errors="replace").strip()
     payload: Any = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
@@ -52,6 +56,8 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
     cwd = payload.get("cwd") or os.getcwd()
     here = layout.find_worktree(cwd)
     home = home or (here.store if here else None)
+
+    marker = _mark_running(home, session) if home else None
 
     arguments = payload.get("tool_input")
     arguments = arguments if isinstance(arguments, dict) else {}
@@ -92,6 +98,10 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             start_work("settle", store)
         if event != "SessionEnd":  # after /clear it can come later than the next session's start
             _claim_client(store, agent, session, now, anew=event == "SessionStart")
+    if marker:
+        os.unlink(marker[0])
+        os.close(marker[1])
+
     if here and os.path.exists(f"{here.git_dir}/{layout.TASK_FILE}"):
         _in_task(here, agent, event, arguments, text)
     if event == "UserPromptSubmit" and payload.get("prompt") and home and _is_on(home, "recall"):
@@ -108,6 +118,15 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
             from lsp_recorder.capture.programs import work
 
             os.write(1, work("before-stop", speaker, agent, session)[1])
+
+
+def _mark_running(store: str, session: str) -> tuple[str, int]:
+    """A marker that outlives its lock tells the worker that an event was lost."""
+    path = f"{store}/sessions/{layout.file_name(session)}/running.{os.getpid()}"
+    descriptor = layout.open_private(path, os.O_WRONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    os.ftruncate(descriptor, 1)  # it needs no room on a full disk
+    return path, descriptor
 
 
 def _in_task(

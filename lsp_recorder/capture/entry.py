@@ -21,9 +21,12 @@ def run(arguments: list[str], home: str | None = None) -> None:
 
             status = on_git_hook(arguments[1], arguments[2:])
         else:
-            from lsp_recorder.capture.agent_hook import on_agent_hook
+            from lsp_recorder.capture.agent_hook import MAX_EVENT_BYTES, on_agent_hook
 
-            on_agent_hook(arguments[1], sys.stdin.buffer.read(), home)
+            data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+            while sys.stdin.buffer.read(1 << 16):
+                pass  # the agent must be able to write all of it
+            on_agent_hook(arguments[1], data, home)
     except Exception as error:
         from lsp_recorder.capture.layout import find_worktree, note_miss
 

@@ -7,7 +7,7 @@ import click
 from lsp_recorder.cli.output import Decorator, say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.model.activity import Area, Deed
-from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_deep
 from lsp_recorder.model.gate import QUESTIONS, flag
 from lsp_recorder.record.annotate import annotate_commit, annotate_session, read_stated
 from lsp_recorder.record.workspace import Workspace
@@ -79,4 +79,6 @@ def _from_stdin() -> Json:
         raise RecorderError(f"The input is not valid JSON: {error}. Nothing was added.") from None
     if not isinstance(given, dict):
         raise RecorderError('The input must be one JSON object, such as {"summary": "…"}.')
+    if is_too_deep(given):
+        raise RecorderError(f"The input is nested over {MAX_NESTING} deep. Nothing was added.")
     return given

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -48,6 +49,12 @@ class Commands(click.Group):
             named = isinstance(error, OSError) and error.filename
             cause = f"{named}: {error.strerror}." if named else str(error)  # type: ignore[union-attr]
             click.echo(f"lsp-recorder: {visible(cause)}", err=True)
+            ctx.exit(2)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception:  # Python would exit with 1, which here means that a gate failed
+            click.echo(visible(traceback.format_exc()), err=True)
+            click.echo("lsp-recorder: this is a bug. Please report the lines above.", err=True)
             ctx.exit(2)
 
 

@@ -15,7 +15,7 @@ import click
 from lsp_recorder.record.settle import settle
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import visible
-from lsp_recorder.store.store import BusyError
+from lsp_recorder.store.locks import BusyError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -17,7 +17,7 @@ from lsp_recorder.record.read import combined, records_of
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.trailers import add_trailers
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.store import BusyError
+from lsp_recorder.store.locks import BusyError
 
 
 def before_commit(store: str, hook: str, index: str, message: str, *source: str) -> None:

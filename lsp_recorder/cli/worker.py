@@ -14,7 +14,7 @@ _REST_SECONDS = 0.03
 
 def decode(folder: str) -> None:
     """Follow one spool for as long as its relay lives. A byte on stdin tells of a new batch."""
-    from lsp_recorder.store.store import locked
+    from lsp_recorder.store.locks import locked
 
     os.nice(10)
     spool = Path(folder)

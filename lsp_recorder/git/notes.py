@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import GitError, Repo
@@ -13,6 +14,7 @@ TRANSCRIPT = "refs/notes/lsp-recorder-transcript"
 REFS = (SUMMARY, PROCESS, TRANSCRIPT)
 
 _ATTEMPTS = 20
+_STALE_SECONDS = 5
 _NOBODY = "lsp-recorder <lsp-recorder@localhost>"
 
 Writes = dict[str, dict[str, bytes]]  # by ref, then by commit; empty content removes a note
@@ -81,12 +83,27 @@ def update(repo: Repo, plan: Callable[[Notes], Writes]) -> bool:
         try:
             commit_notes(repo, writes, notes.tips)
         except GitError:
-            if attempt == _ATTEMPTS - 1 or (attempt > 2 and Notes(repo).tips == notes.tips):
+            is_stuck = attempt > 2 and Notes(repo).tips == notes.tips
+            if attempt == _ATTEMPTS - 1 or (
+                is_stuck and not clear_stale_locks(repo, f"{SUMMARY}*")
+            ):
                 raise
             time.sleep(0.02 * attempt)
         else:
             return any(writes.values())
     return False
+
+
+def clear_stale_locks(repo: Repo, refs: str) -> bool:
+    """A git that was killed leaves its lock, and a live one holds it for milliseconds."""
+    locks = list(repo.common_dir.glob(f"{refs}.lock"))
+    for lock in locks:
+        with suppress(FileNotFoundError):
+            made = lock.stat().st_mtime
+            time.sleep(min(max(made + _STALE_SECONDS - time.time(), 0), _STALE_SECONDS))
+            if lock.stat().st_mtime == made:
+                lock.unlink()
+    return bool(locks)
 
 
 def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str]) -> None:

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from lsp_recorder.capture.programs import git_environment
-from lsp_recorder.git.notes import REFS, SUMMARY, Notes, Writes, commit_notes
+from lsp_recorder.git.notes import REFS, SUMMARY, Notes, Writes, clear_stale_locks, commit_notes
 from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.model.base import stable_id
 
@@ -34,6 +34,7 @@ class Remote:
 
     def fetch(self) -> Notes:
         """The remote's notes, under the names of the local refs."""
+        clear_stale_locks(self._repo, f"{_PRIVATE}/**/*")
         # A pattern, since an exact refspec fails when the remote has no such ref.
         spec = f"+{SUMMARY}*:{self._tracking(SUMMARY)}*"
         options = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")

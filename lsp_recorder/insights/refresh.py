@@ -23,7 +23,7 @@ from lsp_recorder.insights.turns import Turn, merged
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.record.prune import DAY
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 
 Answer = TypeVar("Answer")
 _QUIET = 200  # commits and records that are read without a word, or while an agent waits

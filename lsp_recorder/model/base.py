@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
+MAX_NESTING = 200
 
 Json = dict[str, Any]
 
@@ -34,6 +35,13 @@ class RecorderError(Exception):
     """A command cannot run. The message names the cause and what to do."""
 
 
+def refuse_newer(version: object, what: str) -> None:
+    if isinstance(version, int) and version > FORMAT:
+        raise RecorderError(
+            f"{what} is in format {version}, and was left as it is. Upgrade lsp-recorder to use it."
+        )
+
+
 def stable_id(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:12]
 
@@ -49,4 +57,13 @@ def parse_line(line: bytes) -> Json | None:
         value = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    may_be_deep = line.count(b"{") + line.count(b"[") > MAX_NESTING
+    return value if isinstance(value, dict) and not (may_be_deep and is_too_deep(value)) else None
+
+
+def is_too_deep(value: Json) -> bool:
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [child for each in inside for child in each if isinstance(child, dict | list)]
+    return bool(level)

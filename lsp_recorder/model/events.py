@@ -1,12 +1,20 @@
 """What an adapter makes of an agent's hooks and transcript. Paths here are absolute."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
 
 from lsp_recorder.model.ranges import Ranges
 from lsp_recorder.model.steps import Action, Failure, Outcome, Step
 
+# Every value comes from an agent, and one of the wrong type must not reach a journal.
+_CHECKED = ConfigDict(validate_assignment=True, defer_build=True)
+Milliseconds = Annotated[float, Field(ge=0, lt=1e10)]
 
-@dataclass
+
+@dataclass(config=_CHECKED)
 class Call:
     id: str
     session: str
@@ -23,19 +31,19 @@ class Call:
     position: tuple[int, int] | None = None  # line and column, from 1
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class CallBegan:
     call: Call
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class CallEnded:
     call: Call
     outcome: Outcome
     exit_code: int | None = None
     failure: Failure | None = None
     background: bool = False
-    duration_ms: int | None = None
+    duration_ms: Milliseconds | None = None
     output: str = ""  # what the agent was shown
     printed: str = ""  # all of it, if that is more
     lines: Ranges | None = None  # of a read
@@ -44,7 +52,7 @@ class CallEnded:
     child: str | None = None
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class CallRefused:
     """The transcript tells of a failed call, which the hooks may not have seen."""
 
@@ -53,7 +61,7 @@ class CallRefused:
     time: float
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class Identified:
     """Something learned about a session."""
 
@@ -64,7 +72,7 @@ class Identified:
     agent: str | None = None
 
 
-@dataclass
+@dataclass(config=_CHECKED)
 class Boundary:
     """No call of the session outlives this."""
 

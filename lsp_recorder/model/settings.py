@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
-from lsp_recorder.model.base import Json, Model, RecorderError
+from lsp_recorder.model.base import Json, Model, RecorderError, refuse_newer
 from lsp_recorder.model.dialect import Server
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import Category
@@ -55,8 +55,10 @@ class Settings(Model):
 
 def parse_settings(content: bytes, source: str) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        values = tomllib.loads(content.decode("utf-8-sig"))
+        refuse_newer(values.pop("format", None), source)
+        return Settings.model_validate(values)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         problem = f"it is not valid TOML in UTF-8: {error}"
     except ValidationError as error:
         first = error.errors()[0]

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Diagnostics, Message, Prompt, Step, Tool
+from lsp_recorder.model.steps import Diagnostics, Gap, Message, Prompt, Step, Tool, in_order
 from lsp_recorder.record.activity import entries_of
 from lsp_recorder.record.linemap import LineMap
 from lsp_recorder.record.lives import judge_lives
@@ -13,6 +14,8 @@ from lsp_recorder.record.merge import Timeline, load_timeline
 from lsp_recorder.record.privacy import shareable
 from lsp_recorder.record.window import Turns, steps_for, window_of
 from lsp_recorder.record.workspace import Workspace
+
+MAX_NOTED = 200_000  # places, with three for each step: about 35 MB
 
 
 def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[Step]:
@@ -67,7 +70,26 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
         update={"reason": links[0].reason, "files": files, "privacy": level}
     )
     active = {step.session for step in steps} - {root.id}
-    return [root, *(timeline.sessions[name] for name in sorted(active)), *shared]
+    return [root, *(timeline.sessions[name] for name in sorted(active)), *_fitting(shared)]
+
+
+def _fitting(steps: list[Step]) -> list[Step]:
+    """The latest steps that a note has room for. Git must be able to give it back."""
+    room, ordered = MAX_NOTED, in_order(steps)
+    for index in reversed(range(len(ordered))):
+        step = ordered[index]
+        room -= 3 + sum(1 for _ in step.places()) + len(getattr(step, "text", None) or "") // 50
+        if room < 0:
+            reason = f"the first {index + 1} steps were left out, to keep the note within its limit"
+            gap = Gap(
+                id=stable_id(step.session, "room"),
+                session=step.session,
+                time=0,
+                reason=reason,
+                commit=step.commit,
+            )
+            return [gap, *ordered[index + 1 :]]
+    return steps
 
 
 def for_export(workspace: Workspace, record: Record) -> Record:

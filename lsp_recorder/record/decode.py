@@ -21,7 +21,7 @@ from lsp_recorder.record.naming import Namer
 from lsp_recorder.record.spools import batches, relay_is_alive
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.table import identify
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 from lsp_recorder.wire.conversation import Conversation
 
 NO_AGENT = "proxy"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsp_recorder.agents.adapter import Adapter, Transcript
+from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
-from lsp_recorder.model.base import parse_line, stable_id
+from lsp_recorder.model.base import RecorderError, parse_line, stable_id
 from lsp_recorder.model.events import (
     Boundary,
     CallBegan,
@@ -30,8 +30,8 @@ from lsp_recorder.store.journal import HOOKS
 REFUSED = "?"  # ends the id of a step that only stands in for what the hooks may lack
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
+_CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
 _BATCH = 2000  # events in memory at once
-_MISREAD = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
 
 @dataclass
@@ -63,14 +63,27 @@ def digest(workspace: Workspace) -> Iterator[Digested]:
             try:
                 event = RawEvent.load(path)
                 by_session[event.session].append(event)
-            except (EOFError, *_MISREAD):
+            except (EOFError, *MISREAD):
                 layout.note_miss(str(workspace.store.path), "a hook event was damaged on disk")
                 path.unlink()
         for session, events in by_session.items():
             if session not in forgotten:
-                yield _Digest(workspace, session, sorted(events, key=lambda e: e.time)).run()
+                yield from _or_gap(workspace, session, sorted(events, key=lambda e: e.time))
             for event in events:
                 (workspace.store.path / "inbox" / event.name).unlink()
+
+
+def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[Digested]:
+    try:
+        return [_Digest(workspace, session, events).run()]
+    except (OSError, RecorderError):
+        raise  # the disk or git may recover, so the events stay
+    except Exception as error:  # they would fail for ever, and hold up all that follow
+        reason, time = f"{len(events)} hook events could not be read", events[0].time
+        layout.note_miss(str(workspace.store.path), f"{reason}: {error!r}")
+        gap = Gap(id=stable_id(session, reason, time), session=session, time=time, reason=reason)
+        workspace.store.session(session).append(HOOKS, [gap])
+        return []
 
 
 class _Digest:
@@ -100,6 +113,9 @@ class _Digest:
             if event.name not in consumed:
                 self._take(event)
         self._read_transcripts()
+        cut_short = self._folder.hooks_cut_short()
+        for marker in cut_short:
+            self._gap(_CUT_SHORT, marker.stat().st_mtime)
         steps = list(self._steps.values())
         introduced = [new for name, new in state.sessions.items() if new != known.get(name)]
         if steps or self._folder.last_active():
@@ -111,6 +127,8 @@ class _Digest:
         note_edits(self._workspace, self._folder, [edit for _, edit in waiting_edits(steps, state)])
         state.consumed = [event.name for event in self._events]
         self._folder.save(state)
+        for marker in cut_short:
+            marker.unlink()
         commits = [
             SeenCommit(
                 commit,
@@ -131,7 +149,7 @@ class _Digest:
         if raw.agent:
             try:
                 events += READERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
-            except _MISREAD as error:
+            except MISREAD as error:
                 lacks = f": it lacks {error}" if isinstance(error, KeyError) else ""
                 self._gap(f"an event from {raw.agent} could not be read{lacks}", raw.time)
         ending = next((event for event in events if isinstance(event, CallEnded)), None)
@@ -145,7 +163,7 @@ class _Digest:
         for event in events:
             try:
                 self._apply(event, raw)
-            except _MISREAD:
+            except MISREAD:
                 self._gap(f"an event from {raw.agent} could not be read", raw.time)
 
     def _apply(self, event: Event, raw: RawEvent) -> None:
@@ -269,7 +287,7 @@ class _Digest:
                         # A forked session starts with a copy of its origin's rows.
                         if getattr(event, "time", last.time) >= (self._state.started or 0):
                             self._apply(event, last)
-                except _MISREAD:
+                except MISREAD:
                     self._gap("a row of the agent's transcript could not be read", last.time)
                 position += len(line)
                 if reader.is_between_calls:

@@ -15,7 +15,7 @@ from lsp_recorder.record.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import change_notes, infos_for
 from lsp_recorder.store.journal import HOOKS, SessionFolder
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 
 
 @dataclass

@@ -45,9 +45,12 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
     resolve_texts(steps, changes, workspace.texts)
     steps = join_diagnostics(join_lookups(steps))
     give_keys(steps, workspace.texts)
-    for count, what in ((contents.unreadable, "damaged"), (contents.newer, "newer-format")):
+    for count, what, advice in (
+        (contents.unreadable, "damaged", ""),
+        (contents.newer, "newer-format", "; upgrade lsp-recorder"),
+    ):
         if count:
-            reason = f"{count} {what} journal line{'s' * (count > 1)} had to be left out"
+            reason = f"{count} {what} journal line{'s' * (count > 1)} had to be left out{advice}"
             steps.append(Gap(id=stable_id(root.id, what), session=root.id, time=0, reason=reason))
     return Timeline(folder, folder.state(), root, sessions, in_order(steps))
 

@@ -13,7 +13,7 @@ from lsp_recorder.record.digest import digest
 from lsp_recorder.record.rewrites import after_commit, after_rewrite
 from lsp_recorder.record.spools import finish_decoding
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 
 
 def settle(workspace: Workspace) -> None:

@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 
 from lsp_recorder.capture.spool import BATCH_SECONDS
-from lsp_recorder.store.store import Store, is_held
+from lsp_recorder.store.locks import is_held
+from lsp_recorder.store.store import Store
 
 _PATIENCE = 10
 _LARGE_BYTES = 256 << 10

@@ -14,7 +14,7 @@ from lsp_recorder.record.read import entry_of
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.record.write import Draft, change_notes, infos_for
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 
 _ATTEMPTS = 30
 

@@ -24,7 +24,7 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.client import Client, Launch, RefusedError
 from lsp_recorder.setup import health, install
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 
 _SECONDS = 30
 _PROBE = "lsp-recorder-doctor"
@@ -164,6 +164,7 @@ def _agent_hook(workspace: Workspace) -> str:
         arrived = [path for path in store.entries("inbox") if _PROBE.encode() in path.read_bytes()]
         for path in (*arrived, store.path / "clients" / str(os.getpid())):
             path.unlink(missing_ok=True)
+        shutil.rmtree(store.session(_PROBE).path, ignore_errors=True)
     if not arrived:
         raise RecorderError("an event that was sent to the hook did not arrive")
     return "an event arrived"

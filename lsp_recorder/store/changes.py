@@ -14,7 +14,7 @@ def read_json(path: Path) -> Json:
     """A JSON settings file of some other program. A missing or empty one is an empty object."""
     try:
         value = json.loads((path.read_bytes().strip() or b"{}") if path.exists() else b"{}")
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise RecorderError(
             f"{path} is not valid JSON: {error}. Correct it and try again."
         ) from None

@@ -4,15 +4,17 @@ import os
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import FORMAT, json_line, parse_line
+from lsp_recorder.model.base import FORMAT, Json, json_line, parse_line, refuse_newer
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Step, step_from
+from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.state import SessionState
 
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
@@ -82,6 +84,15 @@ class SessionFolder:
         contents = (layout.read_bytes(str(path)) or b"" for path in self.path.glob("*"))
         return {blob.decode() for content in contents for blob in _BLOB.findall(content)}
 
+    def hooks_cut_short(self) -> list[Path]:
+        """A hook locks its marker, fills it, and removes it when its event is safe."""
+        found = []
+        for marker in self.path.glob("running.*"):
+            with suppress(FileNotFoundError):
+                if marker.stat().st_size and not is_held(marker) and marker.exists():
+                    found.append(marker)
+        return found
+
     def has_wire(self) -> bool:
         return any(path.stem != HOOKS for path in self._journals())
 
@@ -93,15 +104,18 @@ class SessionFolder:
         return " ".join(sorted(f"{path.name}:{path.stat().st_size}" for path in self._journals()))
 
     def state(self) -> SessionState:
-        saved = parse_line(layout.read_bytes(str(self.path / "state.json")) or b"")
         try:
-            return SessionState.model_validate(saved or {})
+            return SessionState.model_validate(self._saved_state())
         except ValidationError:
             return SessionState()
 
     def save(self, state: SessionState) -> None:
+        refuse_newer(self._saved_state().get("v"), f"Session {self.name}")
         saved = {"v": FORMAT, **state.model_dump(exclude_defaults=True)}
         layout.write_whole(str(self.path / "state.json"), json_line(saved))
+
+    def _saved_state(self) -> Json:
+        return parse_line(layout.read_bytes(str(self.path / "state.json")) or b"") or {}
 
     def _journals(self) -> list[Path]:
         return list(self.path.glob("*.jsonl"))

@@ -1,53 +1,10 @@
-"""One repository's store: where things are, and the lock that its writers share."""
+"""One repository's store: where things are."""
 
-import fcntl
-import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from lsp_recorder.capture import layout, snapshots
-from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
 from lsp_recorder.store.journal import SessionFolder
-
-LOCK_SECONDS = 60
-
-
-class BusyError(RecorderError):
-    pass
-
-
-@contextmanager
-def locked(path: Path, patience: float = LOCK_SECONDS) -> Iterator[None]:
-    """The kernel drops the lock with its holder. `filelock` would add 100 ms to each commit."""
-    descriptor = layout.open_private(str(path), os.O_WRONLY)
-    try:
-        deadline = time.monotonic() + patience
-        while not _acquire(descriptor):
-            if time.monotonic() >= deadline:
-                raise BusyError(f"Another lsp-recorder process holds {path}. Try again shortly.")
-            time.sleep(0.005)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def is_held(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return not _acquire(file.fileno(), fcntl.LOCK_SH)
-    except FileNotFoundError:
-        return False
-
-
-def _acquire(descriptor: int, mode: int = fcntl.LOCK_EX) -> bool:
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 class Store:

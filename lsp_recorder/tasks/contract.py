@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
-from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.base import RecorderError, refuse_newer
 from lsp_recorder.model.findings import parse_kinds
 
 FOLDER = ".agent-runs"
@@ -85,7 +85,10 @@ class _Reader:
         self._source = source
 
     def contract(self, root: Any, task: str) -> Contract:
-        top = self._table(root, "the contract", _KEYS)
+        for key, value in root.value if isinstance(root, MappingNode) else ():
+            if key.value == "format" and re.fullmatch(r"\d{1,9}", str(value.value)):
+                refuse_newer(int(value.value), self._source)
+        top = self._table(root, "the contract", (*_KEYS, "format"))
         scope = self._table(top.get("scope"), "scope", ("allow", "deny"))
         for key in ("id", "base_commit", "branch", "acceptance"):
             if not self._items(top.get(key)):

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from lsp_recorder.capture import layout
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
-from lsp_recorder.model.base import FORMAT, RecorderError, json_line, parse_line, stable_id
+from lsp_recorder.model.base import RecorderError, json_line, parse_line, refuse_newer, stable_id
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.store import locked
+from lsp_recorder.store.locks import locked
 from lsp_recorder.tasks.brief import brief
 from lsp_recorder.tasks.contract import FOLDER, Contract, checked_id, parse_contract
 from lsp_recorder.tasks.state import Checkpoint, TaskState
@@ -52,10 +52,7 @@ class Task:
         self.workspace, self.repo, self.id = workspace, workspace.repo, checked_id(name)
         self._file = workspace.store.path / "tasks" / f"{name}.json"
         saved = parse_line(layout.read_bytes(str(self._file)) or b"") or {}
-        if isinstance(saved.get("v"), int) and saved["v"] > FORMAT:
-            raise RecorderError(
-                f"Task {name} was saved by a newer lsp-recorder. Upgrade to work on it."
-            )
+        refuse_newer(saved.get("v"), f"Task {name}")
         self.state = TaskState(checkpoint=Checkpoint(sessionId=name))
         with suppress(ValidationError):  # what is lost is rebuilt from the branch and the contract
             self.state = TaskState.model_validate(saved)
@@ -273,10 +270,10 @@ class Task:
         if newest is None or newest.stat().st_mtime <= self.state.written:
             return
         try:
-            given = Checkpoint.model_validate(
-                {"sessionId": self.id, **json.loads(newest.read_bytes())}
-            )
-        except (ValueError, TypeError) as error:
+            fields = {"sessionId": self.id, **json.loads(newest.read_bytes())}
+            refuse_newer(fields.get("format"), str(newest))
+            given = Checkpoint.model_validate(fields)
+        except (ValueError, TypeError, RecursionError) as error:
             problem = (
                 "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
                 if isinstance(error, ValidationError)

@@ -55,7 +55,10 @@ class Conversation:
         self.ledger.now += 2e-6  # messages that arrive together keep their order
         message = parse_line(body)
         if message is None:
-            self.ledger.gap("passed on, but not recorded: a message that is not a JSON object")
+            self.ledger.gap(
+                "passed on, but not recorded: a message that is no JSON "
+                "object, or is nested too deeply"
+            )
             return
         try:
             (self.protocol.from_client if side == CLIENT else self.protocol.from_server)(message)
