@@ -162,9 +162,10 @@ def returned(failed: object, **fields: Any) -> Json:
 
 def seconds(timestamp: Any) -> float | None:
     try:
-        return round(datetime.fromisoformat(timestamp).timestamp(), 3)
+        time = datetime.fromisoformat(timestamp).timestamp()
     except (TypeError, ValueError):
         return None
+    return round(time, 3) if 0 <= time < 1e10 else None
 
 
 def mapping(value: Any) -> Json:

@@ -70,7 +70,7 @@ class Tool(BaseStep):
     exit_code: int | None = None
     failure: Failure | None = None
     background: bool = False
-    duration_ms: int | None = None
+    duration_ms: int | None = Field(default=None, gt=-1e13, lt=1e13)
     command: str | None = None
     path: str | None = Field(
         default=None, description="The file that the call named, unless it succeeded"
@@ -108,7 +108,7 @@ class Lookup(BaseStep):
     signature: str | None = None
     error: str | None = None
     error_code: int | None = None
-    duration_ms: float | None = None
+    duration_ms: float | None = Field(default=None, gt=-1e13, lt=1e13)
     stale: bool = Field(
         default=False, description="The server worked from text that had changed on disk"
     )

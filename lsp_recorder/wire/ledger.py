@@ -128,7 +128,7 @@ class Ledger:
         for target in islice(remaining, MAX_RESULTS):
             expected = step.symbol if step.op in _LEAD_TO_THE_NAME and not target.related else None
             location = moment.source(target.uri).locate(target.position, expected)
-            location.name = target.name
+            location.name = target.name if isinstance(target.name, str) else None
             (step.related if target.related else step.results).append(location)
         step.omitted = sum(1 for _ in remaining)
         holds = self.documents.dialect.early_answers_hold and (step.results or step.signature)

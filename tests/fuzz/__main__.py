@@ -10,9 +10,6 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["lsp_recorder"]):
-    from tests.fuzz.targets import SEEDS, Targets
-
 CRASHES = Path(__file__).with_name("crashes")
 ODD = [
     *(
@@ -80,6 +77,9 @@ def mutate(data, limit, seed):
 
 
 def fuzz(name, seconds):
+    with atheris.instrument_imports(include=["lsp_recorder"]):
+        from tests.fuzz.targets import SEEDS, Targets
+
     scratch = Path.cwd()
     subprocess.run(["git", "init", "-q", "repository"], check=True)
     (scratch / "corpus").mkdir()
@@ -96,6 +96,8 @@ def fuzz(name, seconds):
 
 
 def each(seconds, names):
+    from tests.fuzz.targets import SEEDS
+
     failed = False
     for name in names or SEEDS:
         with tempfile.TemporaryDirectory() as scratch:

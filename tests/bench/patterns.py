@@ -1,0 +1,101 @@
+"""Whether any reader of recorded text takes more than linear time on a long line.
+
+The lines repeat pieces of the product's own patterns, which is what makes a pattern backtrack.
+"""
+
+import ast
+import re
+from itertools import product
+
+from lsprotocol.types import Hover
+
+from lsp_recorder.agents.hook_events import failure_of, places_in
+from lsp_recorder.insights import words
+from lsp_recorder.model.events import Call
+from lsp_recorder.record.areas import area_of, scope_of
+from lsp_recorder.record.checks.output import OTHER_READERS, TEST_READERS, clean
+from lsp_recorder.record.naming import portable_name
+from lsp_recorder.record.redact import Redactor
+from lsp_recorder.record.shell.reads import Search, reads_of
+from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.record.shown import Output
+from lsp_recorder.render.as_csv import as_csv
+from lsp_recorder.render.markdown import escaped, fence
+from lsp_recorder.review.claims import claims_in, claims_in_answer
+from lsp_recorder.review.evidence import is_code
+from lsp_recorder.wire.answers import signature
+from lsp_recorder.wire.framing import Framer
+from tests.bench.measure import row, timed
+from tests.support.world import ROOT
+
+SHORT, LONG = 2000, 20_000
+FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a/", "a.", "1 "]
+READERS = {
+    "record/redact.py": lambda text: Redactor([], []).text(text),
+    "record/naming.py": portable_name,
+    "record/areas.py": lambda text: (area_of(text), scope_of([text])),
+    "record/checks/output.py": lambda text: [
+        list(r(t)) for t in [clean(text)] for r in (TEST_READERS | OTHER_READERS).values()
+    ],
+    "record/shell/reads.py": lambda text: [
+        read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
+    ],
+    "record/shell/syntax.py": lambda text: parse(text, "/none"),
+    "record/shown.py": lambda text: Output(text).of_search(Search("", "/none"), lambda _: None),
+    "agents/hook_events.py": lambda text: (
+        failure_of(text),
+        places_in(text, Call("", "", "", "lookup", "/none")),
+    ),
+    "review/claims.py": lambda text: [
+        *claims_in(text),
+        *claims_in_answer("regressions", text),
+        *claims_in_answer("tests", text),
+    ],
+    "review/evidence.py": is_code,
+    "insights/words.py": lambda text: words.indexed([text]),
+    "render/markdown.py": lambda text: (escaped(text), fence(text)),
+    "render/as_csv.py": lambda text: as_csv("a", [{"a": text}]),
+    "wire/answers.py": lambda text: signature(Hover(text)),
+    "wire/framing.py": lambda text: list(Framer().feed(text.encode())),
+}
+
+
+def pieces_of(module):
+    """The runs of plain text in the module's strings that look like patterns."""
+    tree = ast.parse((ROOT / "lsp_recorder" / module).read_text())
+    strings = (
+        n.value
+        for n in ast.walk(tree)
+        if isinstance(n, ast.Constant) and isinstance(n.value, str | bytes)
+    )
+    patterns = (text for text in map(str, strings) if re.search(r"\\|\(\?|\||\[\^", text))
+    plain = (
+        re.sub(r"\\([^a-zA-Z])", r"\1", re.sub(r"\\[a-zA-Z]|\(\?[:=!<i]*|\{[\d,]*\}", "|", text))
+        for text in patterns
+    )
+    return {"", *(piece for text in plain for piece in re.findall(r"[^|()\[\]?*+^$]{2,}", text))}
+
+
+def lines_from(piece, filler):
+    yield lambda size: ((piece + filler or "a") * size)[:size] + "\0"
+    yield lambda size: piece + (filler * size)[:size] + "\0"
+
+
+def run(world):
+    for module, read in READERS.items():
+        read("warm")
+        makers = [
+            make for pair in product(pieces_of(module), FILLERS) for make in lines_from(*pair)
+        ]
+        slowest = sorted(makers, key=lambda make: timed(lambda: read(make(SHORT))))[-10:]
+
+        def best(make, size, read=read):
+            return min(timed(lambda: read(make(size))) for _ in range(3))
+
+        make = max(slowest, key=lambda make: best(make, LONG))
+        row(
+            f"{module}, worst of {len(makers)}: {make(12)[:12]!a}",
+            best(make, LONG),
+            best(make, SHORT),
+            20,
+        )
