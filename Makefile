@@ -40,7 +40,9 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m tests.bench $(ONLY)
+	test -x .venv/rival/bin/python || $(PYTHON) -m venv .venv/rival
+	.venv/rival/bin/pip install --quiet lsp-devtools==0.4.0
+	PATH="$$PATH:$(CURDIR)/.venv/rival/bin" $(BIN)/python -m tests.bench $(ONLY)
 
 # A crash is saved in tests/fuzz/crashes, where `make test` tries it from then on.
 fuzz: setup

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+_LONGEST_SENTENCE = 800  # as a statement that we wrote; the patterns are slow on longer ones
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|[\n。;]")
 _CLAUSES = re.compile(r"[,;:()—–]| - |\b(?:but|though|although|however)\b", re.I)
 # The word must end the thought: "the tests pass currency" and "added tests successfully" do not.
@@ -58,6 +59,8 @@ class Claim:
 
 def claims_in(text: str) -> Iterator[Claim]:
     for sentence in filter(None, map(str.strip, _SENTENCES.split(text))):
+        if len(sentence) > _LONGEST_SENTENCE:
+            continue
         plain = _ALL_WELL.sub("", sentence)
         if _UNSURE.search(plain):
             continue

@@ -13,6 +13,7 @@ BENCHMARKS = (
     "hooks",
     "session",
     "large",
+    "patterns",
     "history",
     "insights",
     "cochange",

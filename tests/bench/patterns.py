@@ -28,8 +28,8 @@ from lsp_recorder.wire.framing import Framer
 from tests.bench.measure import row, timed
 from tests.support.world import ROOT
 
-SHORT, LONG = 2000, 20_000
-FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a/", "a.", "1 "]
+SCREEN, SHORT, LONG = 1000, 20_000, 200_000
+FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a|", "a/", "a.", "1 "]
 READERS = {
     "record/redact.py": lambda text: Redactor([], []).text(text),
     "record/naming.py": portable_name,
@@ -81,21 +81,22 @@ def lines_from(piece, filler):
     yield lambda size: piece + (filler * size)[:size] + "\0"
 
 
+def worst_for(module, read):
+    def took(make, size, tries=2):
+        return min(timed(lambda: read(make(size))) for _ in range(tries))
+
+    read("warm")
+    makers = [make for pair in product(pieces_of(module), FILLERS) for make in lines_from(*pair)]
+    slowest = sorted(makers, key=lambda make: took(make, SCREEN, 1))[-6:]
+    make = max(slowest, key=lambda make: took(make, LONG))
+    row(
+        f"{module}, worst of {len(makers)}: {make(12)[:12]!a}",
+        took(make, LONG),
+        took(make, SHORT),
+        20,
+    )
+
+
 def run(world):
     for module, read in READERS.items():
-        read("warm")
-        makers = [
-            make for pair in product(pieces_of(module), FILLERS) for make in lines_from(*pair)
-        ]
-        slowest = sorted(makers, key=lambda make: timed(lambda: read(make(SHORT))))[-10:]
-
-        def best(make, size, read=read):
-            return min(timed(lambda: read(make(size))) for _ in range(3))
-
-        make = max(slowest, key=lambda make: best(make, LONG))
-        row(
-            f"{module}, worst of {len(makers)}: {make(12)[:12]!a}",
-            best(make, LONG),
-            best(make, SHORT),
-            20,
-        )
+        worst_for(module, read)

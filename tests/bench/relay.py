@@ -1,12 +1,18 @@
 """What the proxy adds to LSP traffic, with recording on."""
 
+import shutil
+import socket
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from functools import partial
+
+import psutil
 
 from tests.bench import server
-from tests.bench.measure import in_turns, row
+from tests.bench.measure import in_turns, row, run_time
 from tests.support.wire import frame, read_frame
 from tests.support.world import RECORDER, eventually
 
@@ -99,12 +105,52 @@ def start_time(project, command):
     return start
 
 
+@contextmanager
+def devtools(world):
+    """The prefix that records through lsp-devtools, with its recorder listening on loopback."""
+    if not (program := shutil.which("lsp-devtools")):
+        print("lsp-devtools is not on PATH, and is left out.")
+        yield None
+        return
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    record = [
+        program,
+        "record",
+        "--bind",
+        "127.0.0.1",
+        "-p",
+        port,
+        "--to-file",
+        world.folder / "devtools.json",
+    ]
+    with subprocess.Popen(
+        record, env=world.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as recorder:
+        try:
+            eventually(lambda: psutil.Process(recorder.pid).net_connections())
+            yield [program, "agent", "--host", "127.0.0.1", "-p", port, "--"]
+        finally:
+            recorder.kill()
+    assert (world.folder / "devtools.json").stat().st_size > 10**6, "lsp-devtools did not record"
+
+
 def run(world):
     project = world.project(files={"sample.py": "total = 1\n" * server.LINES})
     installed = [project.store / "launcher", "proxy", "--", *SERVER]
     commands = {"cat": ["sh", "-c", 'cat | "$@" | cat', "sh", *SERVER], "ours": installed}
-    rounds = [one_round(project, commands) for _ in range(ROUNDS)]
-    recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
+    with devtools(world) as rival:
+        commands |= {"lsp-devtools": [*rival, *SERVER]} if rival else {}
+        rounds = [one_round(project, commands) for _ in range(ROUNDS)]
+        contenders = {
+            "direct": SERVER,
+            "as installed": installed,
+            "`lsp-recorder proxy`": [RECORDER, "proxy", "--", *SERVER],
+            **({"lsp-devtools": commands["lsp-devtools"]} if rival else {}),
+        }
+        measures = {name: partial(start_time, project, each) for name, each in contenders.items()}
+        recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
+        starts = in_turns(21, **measures)
     assert recorded == 809, f"recording was not on: {recorded} lookups"
     for key, what, unit in (
         ("small", "Small round trip", "µs"),
@@ -113,12 +159,19 @@ def run(world):
     ):
         medians = {n: statistics.median(x for r in rounds for x in r[n][key]) for n in commands}
         row(f"{what} / cat|server|cat", medians["ours"], medians["cat"], 1.2, unit)
-
-    starts = in_turns(
-        15,
-        direct=lambda: start_time(project, SERVER),
-        installed=lambda: start_time(project, installed),
-        command=lambda: start_time(project, [RECORDER, "proxy", "--", *SERVER]),
+        if rival:
+            row("  lsp-devtools", medians["lsp-devtools"], medians["cat"], None, unit)
+    for name in list(starts)[1:]:
+        row(
+            f"First answer, {name} / direct",
+            starts[name],
+            starts["direct"],
+            None if name == "lsp-devtools" else 1.5,
+        )
+    floor = in_turns(21, python=lambda: run_time(project, sys.executable, "-I", "-S", "-c", "pass"))
+    row(
+        "  the floor: direct, after an empty `python -I -S`",
+        starts["direct"] + floor["python"],
+        starts["direct"],
+        None,
     )
-    row("First answer, as installed / direct", starts["installed"], starts["direct"], 1.5)
-    row("First answer, `lsp-recorder proxy` / direct", starts["command"], starts["direct"], 1.5)

@@ -103,3 +103,9 @@ def test_file_contents_are_cut_from_a_command_line(command):
     text = parse(command, "/").text
     assert "BODY" not in text
     assert text.split()[0] == command.split()[0]
+
+
+def test_of_a_line_that_would_stall_the_grammar_only_the_start_is_read(tmp_path):
+    script = parse("cat > big.txt; " + "a|" * 90_000, str(tmp_path))
+    assert not script.understood
+    assert sum(map(len, script.pipelines)) < 1000

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import time
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -10,6 +11,9 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 MAX_COMMAND_BYTES = 200_000
+_ALWAYS_READ = 2000
+_PARSE_SECONDS = 0.25
+_MAX_PIPES = 2000  # its recovery from an error in a long pipeline cannot be stopped by the clock
 _MAX_DEPTH = 3  # of `bash -c` inside `bash -c`
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run the rest of their arguments, each with its options that take a value.
@@ -73,17 +77,28 @@ def _parser() -> Parser:
 
 def parse(command: str, cwd: str, depth: int = 0) -> Script:
     source = command.replace("\0", "").encode(errors="replace")
-    root = _parser().parse(source[:MAX_COMMAND_BYTES]).root_node
+    readable = _readable(source)
+    root = _parser().parse(readable).root_node
     walk = _Walk(cwd, depth)
     try:
         walk.visit(root, captured=False)
     except RecursionError:
         walk.understood = False
-    understood = walk.understood and not root.has_error and len(source) <= MAX_COMMAND_BYTES
+    understood = walk.understood and not root.has_error and readable == source
     text = _without(source, walk.contents)
     if not understood:  # where a heredoc or here-string ends is not known
         text = re.sub(r"(?:\n|(?<=<<<)).*", " …", text, flags=re.S)
     return Script(walk.pipelines, text.strip(), understood)
+
+
+def _readable(source: bytes) -> bytes:
+    """All of it, or only its start. The grammar takes quadratic time on some long lines."""
+    if len(source) > MAX_COMMAND_BYTES or source.count(b"|") > _MAX_PIPES:
+        return source[:_ALWAYS_READ]
+    deadline = time.process_time() + _PARSE_SECONDS
+    if len(source) > _ALWAYS_READ:
+        _parser().parse(lambda at, _: source[at : at + 256] * (time.process_time() < deadline))
+    return source if time.process_time() < deadline else source[:_ALWAYS_READ]
 
 
 def _without(source: bytes, cuts: list[tuple[int, int]]) -> str:
