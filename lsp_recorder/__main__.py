@@ -10,6 +10,9 @@ def main() -> None:
 
         run(arguments)
 
+    import gc
+
+    gc.set_threshold(100_000)  # a command builds many objects and frees few
     from lsp_recorder.cli.main import main as command_line
 
     command_line(prog_name="lsp-recorder")

@@ -103,6 +103,7 @@ class Adapter(ABC):
     program: str
     install: str
     session_variable: str | None = None
+    takes_flat_answers = False
 
     def is_installed(self) -> bool:
         return shutil.which(self.program) is not None
@@ -120,6 +121,11 @@ class Adapter(ABC):
 
     @abstractmethod
     def events(self, payload: Json, time: float) -> Iterator[Event]: ...
+
+    def answer(self, event: str, **fields: str) -> str:
+        """What a hook prints to give the agent context or a decision."""
+        nested = {"hookSpecificOutput": {"hookEventName": event, **fields}}
+        return json.dumps(fields if self.takes_flat_answers else nested)
 
     def keep_going(self, text: str) -> str:
         """What a hook prints at the turn's end to give the agent this text and another turn."""

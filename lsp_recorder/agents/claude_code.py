@@ -222,7 +222,7 @@ def _displaced(setup: Setup) -> Json:
 
 
 def _plugin(setup: Setup) -> dict[str, Json]:
-    market, handlers = _market(setup), hook_table(setup, ClaudeCode.name, timeout=60)
+    market, handlers = _market(setup), hook_table(setup, ClaudeCode(), timeout=60)
     servers = {
         server.name: {
             "command": str(setup.launcher),

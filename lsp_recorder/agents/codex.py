@@ -67,7 +67,7 @@ class Codex(HookAdapter):
     def connect(self, setup: Setup) -> list[str]:
         hooks, config = setup.untracked(_HOOKS), setup.untracked(_CONFIG)
         with setup.files.json(hooks) as settings:
-            hook_events.add_hooks(settings, hook_events.hook_table(setup, self.name, _EVENTS))
+            hook_events.add_hooks(settings, hook_events.hook_table(setup, self, _EVENTS))
         servers = [
             {
                 "extensions": [e[1:] for e in server.extensions],
@@ -118,7 +118,7 @@ class Codex(HookAdapter):
     def problems(self, setup: Setup) -> list[Problem]:
         hooks = setup.repo.root / _HOOKS
         if not hook_events.has_hooks(
-            read_json(hooks), hook_events.hook_table(setup, self.name, _EVENTS)
+            read_json(hooks), hook_events.hook_table(setup, self, _EVENTS)
         ):
             return [Problem(f"{_HOOKS} lacks our hooks", link="agent hooks")]
         if f"{hooks}:post_tool_use" not in layout.read_text(str(_home() / "config.toml")):

@@ -31,6 +31,7 @@ class Copilot(HookAdapter):
     name = program = "copilot"
     title = "Copilot CLI"
     install = "npm install -g @github/copilot"
+    takes_flat_answers = True
     session_variable = "COPILOT_AGENT_SESSION_ID"
     # Hooks use the first names, and the transcript the second.
     actions: ClassVar[dict[str, Action]] = {
@@ -72,7 +73,7 @@ class Copilot(HookAdapter):
     def _hooks(self, setup: Setup) -> Json:
         record = hook_events.hook_command(setup, self.name)
         commands = {event: [record] for event in hook_events.EVENTS if event != "SubagentStart"}
-        commands["sessionStart"] = hook_events.hint_command(setup, self.name)
+        commands["sessionStart"] = hook_events.hint_command(setup, self)
         entries = {
             e: [{"type": "command", "bash": c, "timeoutSec": 60} for c in each]
             for e, each in commands.items()

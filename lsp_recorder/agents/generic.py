@@ -14,6 +14,7 @@ from lsp_recorder.model.steps import Action
 class Generic(HookAdapter):
     name = title = program = "generic"
     install = ""
+    takes_flat_answers = True
     actions: ClassVar[dict[str, Action]] = {action: action for action in get_args(Action)}
 
     def connect(self, setup: Setup) -> list[str]:

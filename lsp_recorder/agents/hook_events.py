@@ -1,6 +1,5 @@
 """The shape of hook events that most agents share. An adapter adds its tools' names and results."""
 
-import json
 import os
 import re
 import shlex
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from lsp_recorder.agents.adapter import HINT, Adapter, Setup, mapping
+from lsp_recorder.capture.agent_hook import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action, Failure, Prompt, Statement, Tokens, Usage
@@ -17,8 +17,6 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
 )
-_FLAT_ANSWERS = ("copilot", "opencode", "generic")
-_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 _OPERATIONS = {
     "goToDefinition": "definition",
     "findReferences": "references",
@@ -97,7 +95,7 @@ class HookAdapter(Adapter):
         if not call.id:  # its start and end are then paired by what was asked
             call.id, call.id_repeats = stable_id(session, tool, sorted(arguments.items())), True
         if path := next(
-            (arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str)), None
+            (arguments[key] for key in FILE_KEYS if isinstance(arguments.get(key), str)), None
         ):
             call.path = os.path.realpath(os.path.join(cwd, path))
         if action == "shell":
@@ -120,26 +118,22 @@ def hook_command(setup: Setup, agent: str) -> str:
     return f"set -- hook {agent}; [ ! -r {launcher} ] || . {launcher}"
 
 
-def hook_answer(agent: str, event: str, **fields: str) -> str:
-    """What a hook prints to give the agent context or a decision."""
-    nested = {"hookSpecificOutput": {"hookEventName": event, **fields}}
-    return json.dumps(fields if agent in _FLAT_ANSWERS else nested)
-
-
-def hint_command(setup: Setup, agent: str) -> list[str]:
-    text = hook_answer(agent, "SessionStart", additionalContext=HINT)
+def hint_command(setup: Setup, agent: Adapter) -> list[str]:
+    text = agent.answer("SessionStart", additionalContext=HINT)
     return [f"echo {shlex.quote(text)} # lsp-recorder"] * bool(
         setup.settings.hint and setup.servers
     )
 
 
-def hook_table(setup: Setup, agent: str, events: tuple[str, ...] = EVENTS, **options: Any) -> Json:
+def hook_table(
+    setup: Setup, agent: Adapter, events: tuple[str, ...] = EVENTS, **options: Any
+) -> Json:
     def group(*commands: str) -> Json:
         return {
             "hooks": [{"type": "command", "command": command, **options} for command in commands]
         }
 
-    record = hook_command(setup, agent)
+    record = hook_command(setup, agent.name)
     return {
         event: [group(record, *(hint_command(setup, agent) if event == "SessionStart" else ()))]
         for event in events

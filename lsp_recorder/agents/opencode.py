@@ -34,6 +34,7 @@ class OpenCode(HookAdapter):
     name = program = "opencode"
     title = "OpenCode"
     install = "npm install -g opencode-ai"
+    takes_flat_answers = True
     session_variable = "OPENCODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "read": "read",

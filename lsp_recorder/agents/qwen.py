@@ -45,7 +45,7 @@ class Qwen(HookAdapter):
     def connect(self, setup: Setup) -> list[str]:
         hooks, servers = setup.untracked(_SETTINGS), setup.untracked(_SERVERS)
         with setup.files.json(hooks) as settings:
-            hook_events.add_hooks(settings, hook_events.hook_table(setup, self.name))
+            hook_events.add_hooks(settings, hook_events.hook_table(setup, self))
         # It merges servers that share a command, so each gets a script of its own.
         for server in setup.servers:
             script = (
@@ -73,7 +73,7 @@ class Qwen(HookAdapter):
     def problems(self, setup: Setup) -> list[Problem]:
         root = setup.repo.root
         if not hook_events.has_hooks(
-            read_json(root / _SETTINGS), hook_events.hook_table(setup, self.name)
+            read_json(root / _SETTINGS), hook_events.hook_table(setup, self)
         ):
             return [Problem(f"{_SETTINGS} lacks our hooks", link="agent hooks")]
         return setup.server_problems(

@@ -21,7 +21,8 @@ def run(arguments: list[str], home: str | None = None) -> None:
 
             status = on_git_hook(arguments[1], arguments[2:])
         else:
-            from lsp_recorder.capture.agent_hook import MAX_EVENT_BYTES, on_agent_hook
+            from lsp_recorder.capture.agent_hook import on_agent_hook
+            from lsp_recorder.capture.hook import MAX_EVENT_BYTES
 
             data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
             while sys.stdin.buffer.read(1 << 16):

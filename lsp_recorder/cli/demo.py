@@ -3,14 +3,13 @@ from pathlib import Path
 
 import click
 
-from lsp_recorder.cli.output import emit, say, terminal_width
+from lsp_recorder.cli.output import emit_outline, say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.record.select import record_for
 from lsp_recorder.record.settle import settle
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.review import review_of
 from lsp_recorder.render.summary import summary_of
-from lsp_recorder.render.text import as_text
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
 
@@ -26,7 +25,7 @@ def demo() -> None:
         workspace = Workspace.at(play(Path(folder)))
         settle(workspace)
         say("$ lsp-recorder report HEAD")
-        emit(as_text(summary_of(judge(workspace, record_for(workspace, "HEAD"))), terminal_width()))
+        emit_outline(summary_of(judge(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")
         subject = Subject.of(workspace, [one_commit(workspace.repo, "HEAD")])
-        emit(as_text(review_of(review(subject, 300, lambda _: None))))
+        emit_outline(review_of(review(subject, 300, lambda _: None)))

@@ -1,11 +1,11 @@
 import click
 
 from lsp_recorder.cli.output import say
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.forget import forget_commit, forget_ids
 from lsp_recorder.record.select import session_or_commit
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.render.outline import counted
 
 _OUT_OF_REACH = """\
 Git keeps the unreachable objects until `git gc --prune=now`.

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from lsp_recorder.cli.learned import ask, limit_option, repo_path
-from lsp_recorder.cli.output import emit, format_option, say
+from lsp_recorder.cli.learned import ask, repo_path
+from lsp_recorder.cli.output import emit, format_option, limit_option, say
 from lsp_recorder.insights import cochange as pairs
 from lsp_recorder.insights import hotspots as weekly
 from lsp_recorder.insights import listing

@@ -3,19 +3,12 @@
 import os
 from collections.abc import Callable
 
-import click
-
-from lsp_recorder.cli.output import Decorator, current_workspace, progress
+from lsp_recorder.cli.output import current_workspace, progress
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.names import Names
 from lsp_recorder.insights.refresh import Answer, ask_index
 from lsp_recorder.model.base import RecorderError
-
-
-def limit_option(default: int, text: str = "How many to list.") -> Decorator:
-    kind = click.IntRange(1, 100_000)
-    return click.option("-n", "--limit", default=default, type=kind, show_default=True, help=text)
 
 
 def ask(question: Callable[[Index, Names], Answer]) -> Answer:

@@ -14,7 +14,8 @@ import click
 
 from lsp_recorder.record.settle import settle
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.render.outline import visible
+from lsp_recorder.render.outline import Outline, visible
+from lsp_recorder.render.text import as_text
 from lsp_recorder.store.locks import BusyError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -28,6 +29,11 @@ def format_option(*others: str) -> Decorator:
 def output_option() -> Decorator:
     path = click.Path(dir_okay=False, path_type=Path)
     return click.option("-o", "--output", type=path, help="Write to this file.")
+
+
+def limit_option(default: int, text: str = "How many to list.") -> Decorator:
+    kind = click.IntRange(1, 100_000)
+    return click.option("-n", "--limit", default=default, type=kind, show_default=True, help=text)
 
 
 def time_limit_option() -> Decorator:
@@ -82,6 +88,10 @@ def current_workspace() -> Workspace:
 
 def terminal_width() -> int | None:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def emit_outline(outline: Outline, file: Path | None = None, brief: bool = False) -> None:
+    emit(as_text(outline, None if file else terminal_width(), brief), file)
 
 
 def emit(text: str, file: Path | None = None) -> None:

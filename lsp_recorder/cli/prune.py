@@ -1,11 +1,11 @@
 import click
 
 from lsp_recorder.cli.output import emit, format_option, say
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.prune import prune as prune_store
 from lsp_recorder.record.settle import settled
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
-from lsp_recorder.render.outline import counted
 
 
 @click.command()

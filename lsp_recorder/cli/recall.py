@@ -3,8 +3,14 @@ from contextlib import suppress
 
 import click
 
-from lsp_recorder.cli.learned import ask, limit_option, repo_path
-from lsp_recorder.cli.output import emit, format_option, say, terminal_width
+from lsp_recorder.cli.learned import ask, repo_path
+from lsp_recorder.cli.output import (
+    emit,
+    emit_outline,
+    format_option,
+    limit_option,
+    say,
+)
 from lsp_recorder.insights import words
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.names import Names
@@ -13,7 +19,6 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.insights import episode_json, recalled_of
 from lsp_recorder.render.outline import clipped
-from lsp_recorder.render.text import as_text
 
 
 @click.command()
@@ -41,6 +46,6 @@ def recall(query: tuple[str, ...], why: bool, limit: int, form: str) -> None:
     if form == "json":
         emit(dumps({"query": text, "episodes": list(map(episode_json, found))}))
     elif found:
-        emit(as_text(recalled_of(text, found, why), terminal_width()))
+        emit_outline(recalled_of(text, found, why))
     else:
         say(f"No past work matches “{clipped(text, 80)}”. See `lsp-recorder insights episodes`.")

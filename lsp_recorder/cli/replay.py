@@ -5,6 +5,7 @@ import click
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
+    emit_outline,
     format_option,
     progress,
     time_limit_option,
@@ -12,7 +13,6 @@ from lsp_recorder.cli.output import (
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.review import replay_of
-from lsp_recorder.render.text import as_text
 
 
 @click.command()
@@ -29,11 +29,10 @@ def replay(name: str, time_limit: int, form: str) -> None:
     workspace = current_workspace()
     with progress() as show:
         results = run.replay(workspace, commits_in(workspace.repo, name), time_limit, show)
-    emit(
-        dumps({"lookups": [each.model_dump() for each in results]})
-        if form == "json"
-        else as_text(replay_of(results))
-    )
+    if form == "json":
+        emit(dumps({"lookups": [each.model_dump() for each in results]}))
+    else:
+        emit_outline(replay_of(results))
     if any(each.result == "differs" for each in results):
         sys.exit(1)
     if results and not any(each.replayed_server for each in results):

@@ -5,10 +5,10 @@ import click
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
+    emit_outline,
     format_option,
     output_option,
     say,
-    terminal_width,
 )
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
@@ -21,7 +21,6 @@ from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json
 from lsp_recorder.render.markdown import as_markdown
 from lsp_recorder.render.summary import summary_of
-from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
@@ -71,8 +70,10 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
     else:
         outline = summary_of(record, in_full=steps)
         outline.sections += [timeline_of(record)] if steps else []
-        width = None if output or steps else terminal_width()
-        emit(as_markdown(outline) if form == "markdown" else as_text(outline, width), output)
+        if form == "markdown":
+            emit(as_markdown(outline), output)
+        else:
+            emit_outline(outline, output, brief=not steps)
 
 
 def _export_session(workspace: Workspace, record: Record, output: Path | None) -> None:

@@ -6,6 +6,7 @@ import click
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
+    emit_outline,
     format_option,
     output_option,
     progress,
@@ -19,7 +20,6 @@ from lsp_recorder.record.annotate import dismiss as dismiss_findings
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
-from lsp_recorder.render.text import as_text
 from lsp_recorder.review.subject import Subject
 
 
@@ -73,8 +73,10 @@ def review(
         from lsp_recorder.render.sarif import as_sarif
 
         emit(as_sarif(result, next((change.path for change in subject.changes), ".")), output)
+    elif form == "markdown":
+        emit(as_comment(review_of(result)), output)
     else:
-        emit((as_comment if form == "markdown" else as_text)(review_of(result)), output)
+        emit_outline(review_of(result), output)
     status, words = result.gate(kinds)
     if status:
         say(words, err=True)

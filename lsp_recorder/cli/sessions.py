@@ -2,7 +2,7 @@ from datetime import datetime
 
 import click
 
-from lsp_recorder.cli.output import current_workspace, emit, format_option, say
+from lsp_recorder.cli.output import current_workspace, emit, format_option, limit_option, say
 from lsp_recorder.record.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps, timestamp
 from lsp_recorder.render.outline import clipped
@@ -10,9 +10,7 @@ from lsp_recorder.render.table import as_table
 
 
 @click.command()
-@click.option(
-    "-n", "--limit", default=20, type=click.IntRange(1), show_default=True, help="How many to list."
-)
+@limit_option(20)
 @format_option()
 def sessions(limit: int, form: str) -> None:
     """List the sessions recorded here, the latest first."""

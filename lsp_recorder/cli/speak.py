@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-from lsp_recorder.agents.hook_events import hook_answer
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout, programs
 from lsp_recorder.git.repo import Repo
@@ -58,14 +57,14 @@ def before_prompt(store: str, agent: str, session: str) -> None:
     for prompt in (e for e in events if isinstance(e, Prompt) and e.origin == "user"):
         try:
             if text := workspace.settings.recall and offer(workspace, session, prompt.text or ""):
-                print(hook_answer(agent, "UserPromptSubmit", additionalContext=text))
+                print(READERS[agent].answer("UserPromptSubmit", additionalContext=text))
         except (BehindError, BusyError):
             programs.start_work("rest", store)
 
 
 def before_session(store: str, agent: str, git_dir: str) -> None:
     brief = layout.read_text(f"{git_dir}/{layout.TASK_FILE}").partition("\n")[2]
-    print(hook_answer(agent, "SessionStart", additionalContext=brief))
+    print(READERS[agent].answer("SessionStart", additionalContext=brief))
 
 
 def before_edit(store: str, agent: str) -> None:
@@ -75,7 +74,7 @@ def before_edit(store: str, agent: str) -> None:
     for call in (event.call for event in events if isinstance(event, CallBegan)):
         if reason := refusal(Workspace(Repo.of_store(store)), claim_for(call).targets):
             print(
-                hook_answer(
-                    agent, "PreToolUse", permissionDecision="deny", permissionDecisionReason=reason
+                READERS[agent].answer(
+                    "PreToolUse", permissionDecision="deny", permissionDecisionReason=reason
                 )
             )

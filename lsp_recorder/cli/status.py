@@ -2,10 +2,11 @@ from dataclasses import asdict
 
 import click
 
-from lsp_recorder.cli.output import current_workspace, emit, format_option
+from lsp_recorder.cli.output import current_workspace, emit, format_option, terminal_width
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps
-from lsp_recorder.render.outline import counted, one_line
+from lsp_recorder.render.text import wrapped
 from lsp_recorder.setup import health, install
 
 _RECENT = 10
@@ -52,4 +53,5 @@ def status(form: str) -> None:
         ),
         ("Waiting", f"{counted(len(waiting), 'session')} with uncommitted work"),
     ]
-    return emit("".join(f"{label:11}{one_line(text)}\n" for label, text in rows))
+    lines = (wrapped([f"{label:11}", text], terminal_width(), hanging=11) for label, text in rows)
+    return emit("\n".join(lines) + "\n")

@@ -1,9 +1,13 @@
 import click
 
-from lsp_recorder.cli.output import current_workspace, emit, format_option, terminal_width
+from lsp_recorder.cli.output import (
+    current_workspace,
+    emit,
+    emit_outline,
+    format_option,
+)
 from lsp_recorder.render.as_json import dumps, why_json
 from lsp_recorder.render.review import why_of
-from lsp_recorder.render.text import as_text
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.why import origin_of
 
@@ -21,4 +25,7 @@ def why(place: str, rev: str | None, form: str) -> None:
     origin = origin_of(workspace, path, int(line), rev)
     if origin.record:
         judge(workspace, origin.record)
-    emit(dumps(why_json(origin)) if form == "json" else as_text(why_of(origin), terminal_width()))
+    if form == "json":
+        emit(dumps(why_json(origin)))
+    else:
+        emit_outline(why_of(origin))

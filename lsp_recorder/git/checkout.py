@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lsp_recorder.git.repo import Repo
+from lsp_recorder.git.repo import NOBODY, Repo
 
 
 def check_out(repo: Repo, commit: str | None, folder: Path) -> list[str]:
@@ -25,12 +25,7 @@ def check_out(repo: Repo, commit: str | None, folder: Path) -> list[str]:
 
 def commit_of_worktree(repo: Repo, paths: list[str], scratch: Path) -> str:
     """A commit that no ref names: HEAD, with these paths as they are on disk."""
-    nobody = {
-        f"GIT_{who}_{key}": "lsp-recorder"
-        for who in ("AUTHOR", "COMMITTER")
-        for key in ("NAME", "EMAIL")
-    }
-    env = {"GIT_INDEX_FILE": str(scratch / "worktree.index"), **nobody}
+    env = {"GIT_INDEX_FILE": str(scratch / "worktree.index"), **NOBODY}
     repo.run("read-tree", "HEAD", env=env)
     listed = "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")
     repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=env)

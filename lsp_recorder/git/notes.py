@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from lsp_recorder.git.objects import Objects
-from lsp_recorder.git.repo import GitError, Repo
+from lsp_recorder.git.repo import NOBODY, GitError, Repo
 
 SUMMARY = "refs/notes/lsp-recorder"
 PROCESS = "refs/notes/lsp-recorder-process"
@@ -15,7 +15,6 @@ REFS = (SUMMARY, PROCESS, TRANSCRIPT)
 
 _ATTEMPTS = 20
 _STALE_SECONDS = 5
-_NOBODY = "lsp-recorder <lsp-recorder@localhost>"
 
 Writes = dict[str, dict[str, bytes]]  # by ref, then by commit; empty content removes a note
 
@@ -110,7 +109,9 @@ def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str]) -> None:
     """One commit a ref. fast-import moves a ref only forwards: that is the swap."""
     if not any(writes.values()):
         return
-    author = os.fsencode(identity(repo) or f"{_NOBODY} {int(time.time())} +0000")
+    author = os.fsencode(
+        identity(repo) or repo.run("var", "GIT_COMMITTER_IDENT", env=NOBODY).strip()
+    )
     stream = []
     for ref, contents in writes.items():
         if not contents:
@@ -131,8 +132,7 @@ def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str]) -> None:
 
 def drop_history(repo: Repo) -> None:
     """Make each ref one commit, so that no earlier version of a note can be reached."""
-    nobody = {} if identity(repo) else {"NAME": "lsp-recorder", "EMAIL": "lsp-recorder@localhost"}
-    env = {f"GIT_{who}_{key}": v for who in ("AUTHOR", "COMMITTER") for key, v in nobody.items()}
+    env = {} if identity(repo) else NOBODY
     for ref, tip in Notes(repo).tips.items():
         root = repo.run(
             "commit-tree", "--no-gpg-sign", "-m", "Update records", f"{tip}^{{tree}}", env=env

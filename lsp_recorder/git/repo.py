@@ -9,6 +9,13 @@ from lsp_recorder.capture import layout
 from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.model.base import RecorderError
 
+# For commits of our own, where git does not know the user or must not name them
+NOBODY = {
+    f"GIT_{who}_{key}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "lsp-recorder"), ("EMAIL", "lsp-recorder@localhost"))
+}
+
 
 class GitError(RecorderError):
     pass

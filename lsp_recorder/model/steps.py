@@ -16,6 +16,7 @@ from lsp_recorder.model.activity import (
     Use,
 )
 from lsp_recorder.model.base import Json, Model
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import Diagnostic, Edit, Location, Place, Span
 
 Outcome = Literal["ok", "failed", "unknown"]
@@ -214,11 +215,7 @@ class Check(BaseStep):
         counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
         tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         result = _RESULTS[self.reason or self.outcome]
-        names = (
-            f" ({', '.join(self.failing[:3])}{', …' * (len(self.failing) > 3)})"
-            if self.failing
-            else ""
-        )
+        names = f" ({first_few(self.failing, 3)})" if self.failing else ""
         label = " ".join(filter(None, [self.name, *self.scope[:2], self.filter]))
         return f"{label} {result}" + (f": {tally}" if tally else "") + names
 

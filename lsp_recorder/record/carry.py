@@ -91,6 +91,23 @@ class _Share:
             notes.read(PROCESS, move.old), notes.read(TRANSCRIPT, move.old), commit=move.old
         )
         self.record = record_of(self.note, old or CommitInfo(move.old, [], 0, "", "", []))
+        kept = self._sessions_that_last(move, old, new, renames)
+        self.record.sessions = [session for session in self.record.sessions if session.id in kept]
+        self.record.steps = [step for step in self.record.steps if step.session in kept]
+        known_ids = {step.id for step in self.record.steps}
+        others = (line for name, line in self.note.lines.items() if name not in known_ids)
+        self.unknown = [line for line in others if str(line.get("session")) in kept]
+        if old is None and (known := fingerprint_of(notes, move.old)):
+            self._texts.assume(move.old, known.blobs)
+        line_map = LineMap(workspace, new.id, renames)
+        for step in self.record.steps:
+            line_map.remap(step, move.old)
+            workspace.redactor.step(step)
+
+    def _sessions_that_last(
+        self, move: Move, old: CommitInfo | None, new: CommitInfo, renames: dict[str, str]
+    ) -> set[str]:
+        """Those whose work the new commit still has, with their subagents. Updates `files`."""
         changes = {
             path: change for change in new.changes for path in (change.old_path, change.path)
         }
@@ -111,17 +128,7 @@ class _Share:
             if held or move.needs == "nothing" or (not files and move.needs == "file"):
                 session.files = sorted(set(held))
                 kept |= family
-        self.record.sessions = [session for session in self.record.sessions if session.id in kept]
-        self.record.steps = [step for step in self.record.steps if step.session in kept]
-        known_ids = {step.id for step in self.record.steps}
-        others = (line for name, line in self.note.lines.items() if name not in known_ids)
-        self.unknown = [line for line in others if str(line.get("session")) in kept]
-        if old is None and (known := fingerprint_of(notes, move.old)):
-            self._texts.assume(move.old, known.blobs)
-        line_map = LineMap(workspace, new.id, renames)
-        for step in self.record.steps:
-            line_map.remap(step, move.old)
-            workspace.redactor.step(step)
+        return kept
 
     def _has_lines(self, edits: list[Edit], old: FileChange | None, new: FileChange) -> bool:
         if old is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.steps import Change, Gap, Step, Tool, in_order
 from lsp_recorder.record.calls import measure
 from lsp_recorder.record.digest import REFUSED
@@ -50,7 +51,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
         (contents.newer, "newer-format", "; upgrade lsp-recorder"),
     ):
         if count:
-            reason = f"{count} {what} journal line{'s' * (count > 1)} had to be left out{advice}"
+            reason = f"{counted(count, f'{what} journal line')} had to be left out{advice}"
             steps.append(Gap(id=stable_id(root.id, what), session=root.id, time=0, reason=reason))
     return Timeline(folder, folder.state(), root, sessions, in_order(steps))
 

@@ -13,7 +13,6 @@ from lsp_recorder.model.steps import (
     Prompt,
     Statement,
     Step,
-    Tool,
 )
 from lsp_recorder.record.redact import Redactor
 
@@ -33,36 +32,44 @@ def shareable(
         return False
     if isinstance(step, Statement | Message) and wordless:
         return False
-    about = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
-    edits_ignored = isinstance(step, Tool) and any(edit.path in ignored for edit in step.edits)
-    if isinstance(step, Annotation) and not spanning:
-        step.answers = dict.fromkeys(step.answers) if wordless else step.answers
-    elif isinstance(step, Activity) and not spanning:
-        pass  # it is made for the strictest level
-    elif wordless or about in ignored or edits_ignored:
+    is_brief = isinstance(step, Annotation | Activity)  # a summary is shared at every level
+    if spanning or (not is_brief and (wordless or _is_about(step, ignored))):
         step.rewrite(lambda _: None)
-    if isinstance(step, Activity):
-        _leave_out(step, ignored)
-    for episode in step.episodes if isinstance(step, Offer) else ():
-        episode.files = []
-    if isinstance(step, Check):
-        step.files = {}
-        step.scope = [part.partition("::")[0] for part in step.scope] if wordless else step.scope
-    if isinstance(step, Lookup) and step.results and all(p.path in ignored for p in step.results):
-        step.signature = None
+    elif wordless and isinstance(step, Annotation):
+        step.answers = dict.fromkeys(step.answers)
     for place in step.places():
         _strip(place, wordless or place.path in ignored, place.path in ignored)
-    if isinstance(step, Lookup):
-        step.omitted += len(step.results[MAX_NOTED_RESULTS:])
-        del step.results[MAX_NOTED_RESULTS:], step.related[MAX_NOTED_RESULTS:]
-    elif isinstance(step, Diagnostics):
-        step.blob = None if step.path in ignored else step.blob
-        step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
-        step.items = sorted(step.items, key=lambda item: item.severity != "error")[
-            :MAX_NOTED_DIAGNOSTICS
-        ]
+    _cut_down(step, wordless, ignored)
     redactor.step(step)
     return not (isinstance(step, Prompt) and step.origin == "system")
+
+
+def _is_about(step: Step, files: set[str]) -> bool:
+    named = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
+    return named in files or any(edit.path in files for edit in getattr(step, "edits", ()))
+
+
+def _cut_down(step: Step, wordless: bool, ignored: set[str]) -> None:
+    """What only journals hold, and what is past a note's limits."""
+    match step:
+        case Activity():
+            _leave_out(step, ignored)
+        case Offer():
+            for episode in step.episodes:
+                episode.files = []
+        case Check():
+            step.files = {}
+            step.scope = [p.partition("::")[0] for p in step.scope] if wordless else step.scope
+        case Lookup():
+            if step.results and all(place.path in ignored for place in step.results):
+                step.signature = None
+            step.omitted += len(step.results[MAX_NOTED_RESULTS:])
+            del step.results[MAX_NOTED_RESULTS:], step.related[MAX_NOTED_RESULTS:]
+        case Diagnostics():
+            step.blob = None if step.path in ignored else step.blob
+            step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
+            step.items.sort(key=lambda item: item.severity != "error")
+            del step.items[MAX_NOTED_DIAGNOSTICS:]
 
 
 def _leave_out(entry: Activity, ignored: set[str]) -> None:

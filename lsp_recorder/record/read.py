@@ -8,6 +8,7 @@ from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, SUMMARY, Notes, is_object_id
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
@@ -55,7 +56,7 @@ def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] =
             "Upgrade lsp-recorder to read them."
         )
     elif skipped := len(note.foreign) + entries.count(None):
-        lines = "1 line" if skipped == 1 else f"{skipped} lines"
+        lines = counted(skipped, "line")
         record.notices.append(f"Skipped {lines} of the note on {info.id[:7]}: foreign or damaged.")
     if note.copied and not sessions:
         record.notices.append(

@@ -7,6 +7,7 @@ from lsp_recorder.git.history import commits_in, describe
 from lsp_recorder.git.notes import SUMMARY, Notes
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import ChangedFile, Commit, Record
 from lsp_recorder.model.steps import Diagnostics, Mark, Step, in_order
 from lsp_recorder.record.compose import mapped_steps
@@ -145,8 +146,7 @@ def _shared_session(workspace: Workspace, session: str) -> Record:
 
 def _refuse_ambiguous(prefix: str, names: list[str]) -> None:
     if len(names) > 1:
-        listed = ", ".join(names[:5]) + ", …" * (len(names) > 5)
         raise RecorderError(
-            f"'{prefix}' is ambiguous: it starts {len(names)} sessions ({listed}). "
+            f"'{prefix}' is ambiguous: it starts {len(names)} sessions ({first_few(names, 5)}). "
             "Type more of the id."
         )

@@ -8,6 +8,7 @@ from lsp_recorder.git.notes import PROCESS, REFS, SUMMARY, TRANSCRIPT, Notes, Wr
 from lsp_recorder.git.remote import Remote, drop_tracking_refs
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.forget import forget_ids
 from lsp_recorder.record.privacy import shareable
 from lsp_recorder.record.read import entry_of
@@ -55,8 +56,8 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
             if workspace.store.forgotten():
                 drop_tracking_refs(workspace.repo)
     raise RecorderError(
-        f"The remote '{remote.name}' refused the notes: {refusal}. The notes of {len(result.sent)} "
-        f"commit{'s' * (len(result.sent) > 1)} were not sent, and are safe here. "
+        f"The remote '{remote.name}' refused the notes: {refusal}. The notes of "
+        f"{counted(len(result.sent), 'commit')} were not sent, and are safe here. "
         "Ask its owner to allow refs/notes/lsp-recorder*."
     )
 

@@ -7,9 +7,10 @@ from lsp_recorder.insights.episodes import Episode
 from lsp_recorder.insights.hotspots import Hotspot
 from lsp_recorder.insights.recall import Rank, Recalled
 from lsp_recorder.model.base import Json
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.steps import Activity
 from lsp_recorder.render.as_json import timestamp
-from lsp_recorder.render.outline import Code, Outline, Section, clipped, counted
+from lsp_recorder.render.outline import Code, Outline, Section, clipped
 from lsp_recorder.render.table import as_table
 
 _NOT_OF_AN_ENTRY = {"kind", "commit", "after_commit"}
@@ -135,8 +136,7 @@ def _explain(section: Section, rank: Rank) -> None:
 
 
 def _some(paths: list[str], omitted: int = 0) -> str:
-    more = len(paths[5:]) + omitted
-    return ", ".join(paths[:5]) + f" and {more} more" * bool(more)
+    return first_few(paths + [""] * omitted, min(len(paths), 5))
 
 
 def _commits(commits: list[str]) -> str | None:

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Check, Gate, Statement
-from lsp_recorder.render.outline import Code, Section, Tone, clipped, counted
+from lsp_recorder.render.outline import Code, Section, Tone, clipped
 
 _CHECKS, _VERDICTS = 4, 4
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
@@ -83,10 +84,16 @@ def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     return section
 
 
+def closing_of(record: Record) -> Statement | None:
+    return next(
+        (s for s in reversed(record.of(Statement)) if s.topic == "closing" and s.text), None
+    )
+
+
 def stated_of(record: Record, in_full: bool = False) -> Section:
     section = Section("Stated, not measured")
-    closing = [s.text for s in record.of(Statement) if s.topic == "closing" and s.text]
-    if words := record.summary() or next(reversed(closing), None):
+    closing = closing_of(record)
+    if words := record.summary() or (closing and closing.text):
         section.add(f"“{clipped(words, 800 if in_full else 200)}”")
     if answers := record.answers():
         stands = {

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
-from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped, counted
+from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped
 from lsp_recorder.render.summary import byline_of, title_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.review.why import Origin

@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.record import ChangedFile, Record, Session
 from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Lookup, Tool
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
-from lsp_recorder.render.outline import Code, Outline, Section, clipped, counted, duration
+from lsp_recorder.render.outline import Code, Outline, Section, clipped, duration
 
 _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 

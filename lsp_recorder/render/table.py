@@ -9,23 +9,44 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from lsp_recorder.render.outline import one_line
+from lsp_recorder.render.outline import Code, one_line
+from lsp_recorder.render.text import wrapped
+
+_UNLIMITED = 10_000
+_LAST_AT_LEAST = 20
 
 
 def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """The last column gives way on a narrow terminal. Cells are never read as markup."""
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
     columns = [Column(heading, no_wrap=True) for heading in headings]
     cells = [[Text(one_line("-" if cell is None else str(cell))) for cell in row] for row in rows]
+    widths = [
+        max(len(name), *(row[n].cell_len for row in cells)) for n, name in enumerate(headings)
+    ]
+    room = width - sum(each + 2 for each in widths[:-1])
+    if room < min(widths[-1], _LAST_AT_LEAST):
+        return _stacked(headings, rows, width)
     for index, column in enumerate(columns):
-        column.min_width = max(len(headings[index]), *(row[index].cell_len for row in cells))
-        if all(isinstance(row[index], int | None) for row in rows):
+        if all(isinstance(row[index], int | None) for row in rows) and column is not columns[-1]:
             column.justify = "right"
-    columns[-1].max_width = max(width - sum((c.min_width or 0) + 2 for c in columns[:-1]), 10)
-    columns[-1].min_width = None
+    columns[-1].max_width = room
     table = Table(*columns, box=None, pad_edge=False)
     for row in cells:
         table.add_row(*row)
     output = io.StringIO()
-    Console(file=output, width=10_000, color_system=None).print(table)
+    Console(file=output, width=_UNLIMITED, color_system=None).print(table)
     return "".join(line.rstrip() + "\n" for line in output.getvalue().split("\n")[:-1])
+
+
+def _stacked(headings: Sequence[str], rows: Sequence[Sequence[object]], width: int) -> str:
+    """Where the columns do not fit, each row is a short paragraph, and loses nothing."""
+    lines = []
+    for row in rows:
+        named = [(name, cell) for name, cell in zip(headings, row, strict=True) if cell is not None]
+        facts = [part for name, cell in named[1:-1] for part in (Code(f"{name}: {cell}"), "  ")]
+        lines += [
+            wrapped([f"{named[0][1]}  {named[-1][1]}"], width, hanging=4),
+            wrapped(facts, width, 4, 0),
+        ]
+    return "".join(f"{line}\n" for line in lines)

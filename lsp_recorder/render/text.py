@@ -1,28 +1,49 @@
 """An outline for the terminal."""
 
+import textwrap
+
 import click
 
 from lsp_recorder.render.outline import Code, Outline, Row, one_line
 
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
+_KEPT_PROSE = 60
+_GLUE = "\0"  # stands for a space at which a line must not break; `one_line` leaves none
 
 
-def as_text(outline: Outline, width: int | None = None) -> str:
-    """With a width, a row's closing prose is cut to fit. A path never is: it must be clicked."""
-    lines = [click.style(one_line(outline.title), bold=True), *map(one_line, outline.byline)]
+def as_text(outline: Outline, width: int | None = None, brief: bool = False) -> str:
+    """`brief` cuts a row's closing prose to fit. A path stays whole, so that it can be clicked."""
+    lines = [click.style(wrapped([outline.title], width), bold=True)]
+    lines += [wrapped([text], width) for text in outline.byline]
     for section in outline.sections:
         if section.rows:
-            lines += ["", click.style(one_line(section.title), bold=True)]
-            lines += [_row(row, width) for row in section.rows]
+            lines += ["", click.style(wrapped([section.title], width), bold=True)]
+            lines += [_row(row, width, brief) for row in section.rows]
     return "\n".join(lines) + "\n"
 
 
-def _row(row: Row, width: int | None) -> str:
-    parts = [one_line(part) for part in row.parts]
-    line = "  " * (row.depth + 1) + "".join(parts)
-    if width and len(line) > width and len(parts[-1]) > 60 and not isinstance(row.parts[-1], Code):
-        line = line[: max(width, len(line) - len(parts[-1]) + 60) - 1] + "…"
-    line = line.rstrip()
+def wrapped(parts: list[str], width: int | None, indent: int = 0, hanging: int = 2) -> str:
+    glued = (one_line(p).replace(" ", _GLUE) if _is_path(p) else one_line(p) for p in parts)
+    line = " " * indent + "".join(glued).rstrip()
+    if width and len(line) > width:
+        rest = " " * (indent + hanging)
+        line = textwrap.fill(
+            line, width, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+        )
+    return line.replace(_GLUE, " ")
+
+
+def _is_path(part: str) -> bool:
+    return isinstance(part, Code) and ", " not in part
+
+
+def _row(row: Row, width: int | None, brief: bool) -> str:
+    *parts, last = row.parts or [""]
+    indent = 2 * (row.depth + 1)
+    if brief and width and not isinstance(last, Code):
+        room = max(width - indent - sum(map(len, parts)), _KEPT_PROSE)
+        last = last if len(last) <= room else last[: room - 1] + "…"
+    line = wrapped([*parts, last], width, indent)
     if row.tone == "plain":
         return line
     return click.style(line, fg=_COLOURS.get(row.tone), dim=row.tone == "faint" or None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import (
     Annotation,
@@ -20,7 +21,7 @@ from lsp_recorder.model.steps import (
     Verdict,
 )
 from lsp_recorder.render import wording
-from lsp_recorder.render.outline import Code, Row, Section, counted, duration
+from lsp_recorder.render.outline import Code, Row, Section, duration
 
 _RESULTS = 50
 

@@ -1,9 +1,10 @@
 """How places, lookups and steps are put into words."""
 
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import Diagnostic, Location, Span
 from lsp_recorder.model.ranges import Ranges, spelled
 from lsp_recorder.model.steps import Lookup, Tool
-from lsp_recorder.render.outline import Code, counted
+from lsp_recorder.render.outline import Code
 
 _NOUNS = {
     "references": "reference",

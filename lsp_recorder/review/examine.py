@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.review import callers, errors
@@ -157,8 +158,12 @@ class Examination:
         review.was_cut_short |= bool(stopped or self.refusals)
         has_syntax = any(parse(path, b"") for path in self.paths)
         if self.checked or self.uses:
-            users = f"the users of {_some(len(self.uses), 'changed definition')}, and " * has_syntax
-            review.searched.append(f"{self.label}: {users}errors in {_some(self.checked, 'file')}")
+            users = (
+                f"the users of {counted(len(self.uses), 'changed definition')}, and " * has_syntax
+            )
+            review.searched.append(
+                f"{self.label}: {users}errors in {counted(self.checked, 'file')}"
+            )
         review.not_searched += [f"{self.label}: {gap}" for gap in self._gaps(stopped, has_syntax)]
 
     def _gaps(self, stopped: str | None, has_syntax: bool) -> Iterator[str]:
@@ -166,7 +171,7 @@ class Examination:
             "changed definition": len(self.breaks) - len(self.uses),
             "file": len(self.files) - self.checked,
         }
-        undone = " and ".join(_some(count, noun) for noun, count in left.items() if count)
+        undone = " and ".join(counted(count, noun) for noun, count in left.items() if count)
         if cause := stopped or next(iter(self.refusals), None):
             yield f"{cause.removeprefix(self.label).strip()}" + (
                 f"; {undone} left unsearched" if undone else ""
@@ -179,12 +184,8 @@ class Examination:
         if not self.choice.server.checks_types:
             yield "it reports only some kinds of errors, so new type errors can be missed"
         if self.missing:
-            names = ", ".join(sorted(self.missing)[:4]) + ", …" * (len(self.missing) > 4)
+            names = first_few(sorted(self.missing), 4)
             yield (
                 f"dependencies are missing ({names}), so uses and errors "
                 "that go through them are not seen"
             )
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -4,7 +4,9 @@ from typing import Any
 
 from lsprotocol import converters, types
 
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import Edit, Location
+from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed
 from lsp_recorder.model.steps import Lookup, Tool
@@ -59,104 +61,94 @@ class Replayer:
             return "cannot", "its words were not shared"
         if wrong := self._wrong_mapping(lookup):
             return "differs", wrong
-        blobs = self._blobs_then(lookup, as_on_disk)
-        contents = {
-            path: b"" if blob is None else self._texts.content(blob) for path, blob in blobs.items()
-        }
-        is_exact = None not in contents.values() and all(
-            p.blob or p.mapping == "outside" for p in lookup.places()
-        )
-        self._tree.overlay(
-            {path: text for path, text in contents.items() if text is not None} if is_exact else {}
-        )
-        at = lookup.at
-        line = at and (at.line if is_exact else at.commit_line)
-        if at and (not line or at.mapping == "outside"):
-            return (
-                "cannot",
-                "the place that it asked about is not in the commit, and its text is gone",
-            )
-        spot = (
-            Spot(at.path if is_exact else at.path_in_commit, line, at.column or 1)
-            if at and line
-            else None
-        )
-        if spot and at and not is_exact and lookup.symbol:
-            spot = self._at_name(spot, lookup.symbol, at)
-        if at and spot is None:
-            return "cannot", "its line no longer has that name"
+        is_exact = self._restore_texts(lookup, as_on_disk)
+        at, spot = lookup.at, None
+        if at:
+            line = at.line if is_exact else at.commit_line
+            if not line or at.mapping == "outside":
+                return (
+                    "cannot",
+                    "the place that it asked about is not in the commit, and its text is gone",
+                )
+            spot = Spot(at.path if is_exact else at.path_in_commit, line, at.column or 1)
+            if (
+                lookup.symbol
+                and not is_exact
+                and not (spot := self._at_name(spot, lookup.symbol, at))
+            ):
+                return "cannot", "its line no longer has that name"
         answer = await self._ask(lookup, spot)
         if lookup.op == "hover":
-            now = signature(answer) if isinstance(answer, types.Hover) else None
-            if (now and self._workspace.redactor.text(now)) == lookup.signature:
-                return "confirmed" if is_exact else "consistent", ""
-            return (
-                ("differs", "the signature is another")
-                if is_exact
-                else ("cannot", "its text is gone")
-            )
-        found = [
-            s
-            for s in self._tree.spots(answer, spot.path if spot else lookup.path or "")
-            if not s.path.startswith("<")
-        ]
-        return self._verdict(lookup, found, is_exact)
+            return self._hover_verdict(lookup, answer, is_exact)
+        found = self._tree.spots(answer, spot.path if spot else lookup.path or "")
+        return self._verdict(lookup, [s for s in found if not s.path.startswith("<")], is_exact)
+
+    def _restore_texts(self, lookup: Lookup, as_on_disk: bool) -> bool:
+        """Give the server the texts of that moment, or the commit's if one is lost."""
+        blobs = self._blobs_then(lookup, as_on_disk)
+        contents = {p: b"" if b is None else self._texts.content(b) for p, b in blobs.items()}
+        known = {path: text for path, text in contents.items() if text is not None}
+        is_exact = known == contents and all(
+            p.blob or p.mapping == "outside" for p in lookup.places()
+        )
+        self._tree.overlay(known if is_exact else {})
+        return is_exact
+
+    def _hover_verdict(self, lookup: Lookup, answer: Any, is_exact: bool) -> tuple[Any, str]:
+        now = signature(answer) if isinstance(answer, types.Hover) else None
+        if (now and self._workspace.redactor.text(now)) == lookup.signature:
+            return "confirmed" if is_exact else "consistent", ""
+        return (
+            ("differs", "the signature is another") if is_exact else ("cannot", "its text is gone")
+        )
 
     def _verdict(self, lookup: Lookup, found: list[Spot], is_exact: bool) -> tuple[Any, str]:
-        outside = {
-            place.path
-            for place in lookup.results
-            if place.mapping == "outside" and not place.is_outside
-        }
-        ignored = self._workspace.repo.ignored(outside)
-        places = [
-            place for place in lookup.results if not place.is_outside and place.path not in ignored
-        ]
-        unplaced = [
-            p
-            for p in places
-            if not (is_exact or p.commit_line)
-            or (
-                p.mapping == "outside"
-                and not self._texts.blob_at(self._commit, p.path)
-                and p.path not in {e.path for _, e in self._edits}
-            )
-        ]
-        by_line = not is_exact or lookup.op in _BY_LINE
-        actual = {(s.path, s.line, 0 if by_line else s.column) for s in found}
-        recorded = {
-            (p.path, p.line, 0 if by_line else p.column)
-            if is_exact
-            else (p.path_in_commit, p.commit_line, 0)
-            for p in places
-            if p not in unplaced
-        }
-        missed = actual - recorded
-        if not is_exact:
-            written = {
-                (e.path_in_commit, n)
-                for _, e in self._edits
-                for a, b in e.commit_lines
-                for n in range(a, min(b, a + 100_000) + 1)
-            }
-            missed = {entry for entry in missed if entry[:2] not in written}
-            recorded = {entry for entry in recorded if entry[:2] not in written} | (
-                recorded & actual
-            )
-        if lookup.source == "agent" or lookup.omitted:
-            missed = set()  # only a part of the answer was recorded
+        inside = [place for place in lookup.results if not place.is_outside]
+        ignored = self._workspace.repo.ignored({p.path for p in inside if p.mapping == "outside"})
+        places = [place for place in inside if place.path not in ignored]
+        placed = [place for place in places if self._can_be_checked(place, is_exact)]
+        invented, missed = self._differences(lookup, placed, found, is_exact)
         doubt = (
             " (it was marked stale)" * lookup.stale
             + " (it was marked as still indexing)" * lookup.indexing
         )
-        if invented := recorded - actual:
+        if invented:
             return "differs", f"the server does not give {_listed(invented)}{doubt}"
-        if missed:
+        if missed and lookup.source != "agent" and not lookup.omitted:  # else it is only a part
             return "differs", f"the server also gives {_listed(missed)}{doubt}"
-        if unplaced and len(unplaced) == len(places):
+        if places and not placed:
             return "cannot", "none of its results is in the commit"
-        unchecked = f"{len(unplaced)} of its results could not be checked" if unplaced else ""
-        return "confirmed" if is_exact and not unplaced else "consistent", unchecked
+        if unplaced := len(places) - len(placed):
+            return "consistent", f"{unplaced} of its results could not be checked"
+        return "confirmed" if is_exact else "consistent", ""
+
+    def _can_be_checked(self, place: Location, is_exact: bool) -> bool:
+        is_known = (
+            place.mapping != "outside"
+            or self._texts.blob_at(self._commit, place.path)
+            or any(edit.path == place.path for _, edit in self._edits)
+        )
+        return bool(is_known and (is_exact or place.commit_line))
+
+    def _differences(
+        self, lookup: Lookup, places: list[Location], found: list[Spot], is_exact: bool
+    ) -> tuple[set[Any], set[Any]]:
+        """What only the record has, and what only the server gives."""
+        by_line = not is_exact or lookup.op in _BY_LINE
+        actual = {(s.path, s.line, 0 if by_line else s.column) for s in found}
+        if is_exact:
+            exact = {(p.path, p.line, 0 if by_line else p.column) for p in places}
+            return exact - actual, actual - exact
+        recorded = {(p.path_in_commit, p.commit_line or 0, 0) for p in places}
+        # On a line that the agent wrote later, either can be right.
+        differing = {
+            (path, line, column)
+            for path, line, column in recorded ^ actual
+            if not any(
+                e.path_in_commit == path and holds(e.commit_lines, line) for _, e in self._edits
+            )
+        }
+        return differing & recorded, differing & actual
 
     def _wrong_mapping(self, lookup: Lookup) -> str | None:
         """Reports print the commit's line, so that is checked as well as the line as seen."""
@@ -241,5 +233,4 @@ class Replayer:
 
 
 def _listed(places: set[Any]) -> str:
-    names = sorted({f"{path}:{line}" for path, line, _ in places})
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+    return first_few(sorted({f"{path}:{line}" for path, line, _ in places}), 3)

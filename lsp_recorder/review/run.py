@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import KINDS, Finding
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.model.steps import Lookup
@@ -42,9 +43,7 @@ def review(
         for choice, own in place.choices(paths).values():
             if isinstance(choice, str):
                 result.was_cut_short |= "not installed" in choice
-                result.not_searched.append(
-                    f"{', '.join(own[:3])}{', …' * (len(own) > 3)}: {choice}"
-                )
+                result.not_searched.append(f"{first_few(own, 3)}: {choice}")
             else:
                 Examination(subject, choice, own, progress, whole_project).run(place, result)
     if not subject.record.has_agent():

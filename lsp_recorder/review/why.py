@@ -49,6 +49,11 @@ def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) 
     name = next(row[9:] for row in rows if row.startswith("filename "))
     [record] = records_of(workspace, [commit])
     origin = Origin(path if name.startswith('"') else name, int(then), record)
+    _explain(origin, record)
+    return origin
+
+
+def _explain(origin: Origin, record: Record) -> None:
     writers = (
         tool
         for tool in reversed(record.of(Tool))
@@ -71,4 +76,3 @@ def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) 
             for s in own
             if s.time >= since or any(p.path_in_commit == origin.path for p in s.places())
         ]
-    return origin

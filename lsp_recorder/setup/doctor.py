@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -151,7 +152,7 @@ def _through_proxy(workspace: Workspace, scratch: Workspace, server: ServerToCon
             for s in load_timeline(scratch, f).steps
         ):
             return f"a lookup through {server.name} arrived in a journal"
-        asyncio.run(asyncio.sleep(0.1))
+        time.sleep(0.1)
     raise RecorderError(f"{server.name} answered, but the lookup reached no journal")
 
 

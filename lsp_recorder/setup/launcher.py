@@ -49,6 +49,19 @@ g=.git
 if [ -d "$g/rebase-merge" ] || [ -e "$g/rebase-apply/rebasing" ]; then
   [ "$1 $2" = "post-rewrite rebase" ] || exit 0
 fi
+any() {{
+  for file; do [ -e "$file" ] && return; done
+  return 1
+}}
+# Work that was abandoned waits for ever, and must not slow each later commit.
+may_hold_waiting_work() (
+  changed=$(git -c core.quotePath=false diff-tree -r -m --root HEAD) || exit 0
+  case $changed in *\\"*) exit 0 ;; esac
+  export LC_ALL=C
+  words=$(printf '%s\\n' "$changed" | cut -f2; printf '%s\\n' "$changed" | cut -d' ' -f4)
+  cat "$d"/waiting/* | tr '\\0' '\\n' | grep -qxF -e "$words"
+  [ $? != 1 ]
+)
 case $1 in
 prepare-commit-msg)
   # By post-commit, git has removed the files that say where this commit comes from.
@@ -63,10 +76,8 @@ commit-msg)
   # For a message that was typed in the editor, after prepare-commit-msg.
   grep -q '^Session-Duration: ' "$2" && exit 0 ;;
 post-commit)
-  for waiting in "$g"/lsp-recorder-* "$d"/inbox/* "$d"/waiting/* "$d"/spool/*/*.raw ""; do
-    [ -e "$waiting" ] && break
-  done
-  if [ -z "$waiting$in_agent" ]; then
+  if [ -z "$in_agent" ] && ! any "$g"/lsp-recorder-* "$d"/inbox/* "$d"/spool/*/*.raw &&
+    ! {{ any "$d"/waiting/* && may_hold_waiting_work 2>/dev/null; }}; then
     [ -e "$g/ORIG_HEAD" ] || exit 0
     git log -g -20 --format=%gs HEAD 2>/dev/null | {{
       while read -r action; do

@@ -100,15 +100,20 @@ def test_a_note_that_would_pass_the_limit_keeps_its_latest_steps_and_says_so():
     assert (kept, gap.reason[:33]) == (lookups[30:], "the first 30 steps were left out,")
 
 
-def test_a_pull_of_5000_commits_starts_nothing_of_ours(world, project):
+def test_a_pull_of_5000_commits_or_a_commit_beside_waiting_work_starts_nothing_of_ours(
+    world, project
+):
     project.git("remote", "add", "origin", world.bare().root)
     project.git("push", "-q", "origin", "main")
     other = world.clone("remote.git", "other")
     add_history(other, [{"files": ["far.py"]} for _ in range(5000)])
     other.git("push", "-q")
     Player(project).write("waiting.py", "x = 1\n")
+    project.cli("status")
     project.write(".git/lsp-recorder/launcher", f"touch {world.folder}/started")
     project.git("pull", "-q", "origin", "main")
     assert (project.head(), (world.folder / "started").exists()) == (other.head(), False)
+    project.sh("echo more >> README.md && git commit -qam 'Not that work'")
+    assert not (world.folder / "started").exists()
     project.commit()
     assert (world.folder / "started").exists()

@@ -51,7 +51,6 @@ class Recognised:
     name: str
     category: Category | None  # None: a script, which is a check only if its output says so
     arguments: list[str]
-    is_script: bool = False
 
     def filters(self) -> list[str]:
         pairs = zip(self.arguments, self.arguments[1:], strict=False)
@@ -67,7 +66,7 @@ def recognise(simple: Simple, own: dict[Category, list[str]], depth: int = 0) ->
                 if [w.removeprefix("./") for w in given[: len(words)]] == [
                     w.removeprefix("./") for w in words
                 ]:
-                    return Recognised(command, category, given[len(words) :], is_script=True)
+                    return Recognised(command, category, given[len(words) :])
     if not argv or _NO_RUN & set(argv):
         return None
     program, *rest = Path(argv[0]).name, *argv[1:]
@@ -80,7 +79,7 @@ def recognise(simple: Simple, own: dict[Category, list[str]], depth: int = 0) ->
     if program in _SCRIPT_RUNNERS:
         return _script(program, rest, simple, own, depth)
     is_own_script = "/" in argv[0] or program in ("sh", "bash")
-    return Recognised(program, None, [], is_script=True) if is_own_script else None
+    return Recognised(program, None, []) if is_own_script else None
 
 
 def _without_launchers(argv: list[str]) -> list[str]:
@@ -119,9 +118,7 @@ def _script(
             return recognise(Simple(rest, simple.cwd), own, depth + 1)
         found = {each.category for s in inner if (each := recognise(s, own, depth + 1))}
         category = next((category for category in _TOOLS if category in found), None)
-    return Recognised(
-        f"{program} {target}", category, [folder] if folder != "." else arguments, is_script=True
-    )
+    return Recognised(f"{program} {target}", category, [folder] if folder != "." else arguments)
 
 
 def _body(program: str, target: str, folder: Path) -> str:

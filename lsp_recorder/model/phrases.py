@@ -1,0 +1,11 @@
+"""Numbers and lists in a sentence."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(names: Sequence[str], limit: int) -> str:
+    return ", ".join(names[:limit]) + f" and {len(names) - limit} more" * (len(names) > limit)

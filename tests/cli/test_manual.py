@@ -1,0 +1,159 @@
+"""The manual's examples are run, and the command line is tried as a terminal has it."""
+
+import fcntl
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+
+import pytest
+
+from lsp_recorder.cli.main import GROUPS
+from tests.support.claude import bash, lsp
+from tests.support.player import Player
+from tests.support.world import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [text for kind, text in found if kind == language]
+
+
+def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
+    world.offer("pyright-langserver")
+    project = world.project(init=False)
+    project.sh(f"git remote add origin {world.bare().root} && git push -qu origin main")
+    project.sh("git checkout -qb topic && git push -qu origin topic")
+    pages = ("README.md", "docs/getting-started.md", "docs/insights.md")
+    lines = (
+        line for page in pages for text in blocks(ROOT / page, "sh") for line in text.split("\n")
+    )
+    first, *rest = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
+    assert first.startswith("lsp-recorder init") and len(rest) > 10
+    project.sh(first)
+    edit = "sed -i 's/total(prices)/total(prices) - 1/' shop/cart.py"
+    claude.run(
+        project,
+        "Give a discount",
+        lsp("hover", "shop/cart.py", 5, 16),
+        bash(f"{edit} && git commit -qam Less"),
+    )
+    printed = {line.partition("#")[0].strip(): project.sh(line).stdout for line in rest}
+    assert all(printed.values())
+    for command in ("report", "why shop/cart.py:5"):
+        assert "Give a discount" in printed[f"lsp-recorder {command}"]
+    assert project.head()[:7] in printed["lsp-recorder recall discount"]
+
+
+def test_the_readmes_report_is_what_the_demo_prints(world):
+    def without_ids(text):
+        return re.sub(r"\b[0-9a-f]{7,8}\b", "", text)
+
+    world.offer("pyright-langserver")
+    printed = without_ids(world.project(init=False).cli("demo").stdout)
+    shown = without_ids(blocks(ROOT / "README.md", "")[0]).split("\n")
+    assert [line for line in shown if line not in printed] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def in_terminal(project, command, columns=80, **env):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    env = {**project.world.env, "TERM": "xterm", **env}
+    with subprocess.Popen(["lsp-recorder", *command.split()], cwd=project.root, env=env, **streams):
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as screen:
+            text = b""
+            try:
+                while chunk := screen.read(65536):
+                    text += chunk
+            except OSError:  # Linux's way of saying that the other end has closed
+                pass
+    return text.decode().replace("\r\n", "\n")
+
+
+@pytest.fixture
+def worked(project):
+    Player(project, "Please " + "really " * 40 + "add it").write("shop/discounts.py", "x = 1\n")
+    project.commit("Add discounts " + "and more " * 9)
+    return project
+
+
+def test_colour_and_a_narrow_terminal(worked):
+    assert "\x1b[" in in_terminal(worked, "report")
+    for command in (
+        "report",
+        "recall discounts",
+        "sessions",
+        "log",
+        "insights activity",
+        "insights episodes",
+        "status",
+        "--help",
+    ):
+        text = in_terminal(worked, command, 60, NO_COLOR="1")
+        assert "\x1b[" not in text
+        assert max(map(len, text.split("\n"))) <= 60, text
+
+
+@pytest.mark.parametrize(
+    "command", ["report --steps", "log", "insights activity --format csv", "--help", "status"]
+)
+def test_a_closed_pipe_is_no_error(worked, command):
+    assert worked.sh(f"lsp-recorder {command} | true").stderr == ""
+
+
+def test_help_and_completion_know_every_command(worked):
+    names = [name for group in GROUPS.values() for name in group]
+    text = worked.cli("--help").stdout
+    assert (
+        re.findall(r"^  ([a-z]+)  ", text, re.M) == names and "..." not in text.partition("\n")[2]
+    )
+    assert "complete " in worked.cli(env={"_LSP_RECORDER_COMPLETE": "bash_source"}).stdout
+    for words, offered in (
+        ("re", "report review replay recall repair"),
+        ("insights h", "hotspots"),
+        ("init --agent co", "codex copilot"),
+    ):
+        asked = {
+            "_LSP_RECORDER_COMPLETE": "bash_complete",
+            "COMP_WORDS": f"lsp-recorder {words}",
+            "COMP_CWORD": str(len(words.split())),
+        }
+        assert sorted(re.findall(r"plain,(\w+)", worked.cli(env=asked).stdout)) == sorted(
+            offered.split()
+        )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report",
+        "log",
+        "review",
+        "replay",
+        "attach",
+        "repair",
+        "forget",
+        "sync",
+        "insights cochange",
+    ],
+)
+def test_an_argument_never_becomes_an_option_of_git(worked, command):
+    for option in ("--output=../made..HEAD", "--output=../made", "--upload-pack=touch ../made"):
+        worked.cli(*command.split(), "--", option, status=0 if "cochange" in command else 2)
+    assert not list(worked.world.folder.glob("made*"))
