@@ -10,6 +10,7 @@ FORMAT = 1
 MAX_NESTING = 200
 
 Json = dict[str, Any]
+_PLAIN = {str, int, float, bool, tuple, type(None)}
 
 
 class Model(BaseModel):
@@ -23,10 +24,10 @@ class Model(BaseModel):
         for name, value in values.items():
             kind = type(value)  # pydantic makes `isinstance` slow
             if kind is list:
-                values[name] = [v.clone() if hasattr(v, "clone") else v for v in value]
+                values[name] = [v if type(v) in _PLAIN else v.clone() for v in value]
             elif kind is dict:
                 values[name] = dict(value)
-            elif hasattr(kind, "clone"):
+            elif kind not in _PLAIN:
                 values[name] = value.clone()
         return copy
 

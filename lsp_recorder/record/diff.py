@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 Lines = Sequence[bytes]
@@ -77,9 +79,10 @@ def _likest(line: bytes, lines: Lines, among: range, near: int) -> int | None:
 def _matches(old: Lines, new: Lines, a: range, b: range, depth: int) -> Iterator[tuple[int, int]]:
     """Patience diff: the common ends, then lines that are unique on both sides, then the rest."""
     shorter = min(len(a), len(b))
-    head = next((n for n in range(shorter) if old[a[n]] != new[b[n]]), shorter)
-    rest = shorter - head
-    tail = next((n for n in range(rest) if old[a[-1 - n]] != new[b[-1 - n]]), rest)
+    ours, theirs = old[a.start : a.stop], new[b.start : b.stop]
+    head = next(compress(count(), map(ne, ours, theirs)), shorter)
+    tail = next(compress(count(), map(ne, reversed(ours), reversed(theirs))), shorter)
+    tail = min(tail, shorter - head)
     yield from zip(a[:head], b[:head], strict=True)
     yield from zip(a[len(a) - tail :], b[len(b) - tail :], strict=True)
     a, b = a[head : len(a) - tail], b[head : len(b) - tail]

@@ -18,8 +18,8 @@ def recorded_commit(project):
 
 def run(world):
     small, large = world.project("small"), world.project("large", SHOP | FILES)
-    hooks.run(world, large, ", 50,000 files")
     session.idle_commit(large, ", 50,000 files")
+    hooks.run(world, large, ", 50,000 files")
     times = in_turns(5, small=lambda: recorded_commit(small), large=lambda: recorded_commit(large))
     row("A recorded commit, 50,000 files / 5", times["large"], times["small"], None)
     for command in COMMANDS:

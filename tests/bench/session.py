@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zlib
 from unittest.mock import patch
 
 from lsp_recorder.capture.agent_hook import on_agent_hook
@@ -17,6 +18,8 @@ from tests.support.wire import PUPPET, Client, span
 from tests.support.world import eventually
 
 CALLS, FILES, LINES = 500, 60, 200
+DENSE, PLAIN = "rrerlbrelb", "rrerbrrebr"  # only the first has a server, and searches
+ONE_MODEL = "import os, pydantic\nclass A(pydantic.BaseModel): a: int\nos._exit(0)"
 MODULES = {
     f"app/m{n}.py": "".join(f"value_{n}_{line} = compute({line})\n" for line in range(LINES))
     for n in range(FILES)
@@ -34,19 +37,21 @@ class QuickPlayer(Player):
             )
 
 
-def work(project, calls):
-    """One turn: of ten calls, four read, two edit, two run a command and two look up."""
+def work(project, calls, mix=DENSE):
+    """One turn, of reads, edits, bash commands and lookups in this order."""
     chance, agent = random.Random(1), QuickPlayer(project)
     with Client(project, PUPPET) as client:
         for path in MODULES:
             client.open(path)
         for number in range(calls):
             path, line = chance.choice(list(MODULES)), chance.randrange(LINES - 40)
-            kind = "rrerlbrelb"[number % 10]
+            kind = mix[number % 10]
             if kind == "r":
                 agent.read(path, line + 1, 40)
             elif kind == "e":
                 agent.edit(path, f"compute({line})\n", f"compute({line})\nmore_{number} = {line}\n")
+                if mix == PLAIN:
+                    continue
                 client.change(path, {"text": project.read(path)})
                 client.publish(path, *[(line, f"more_{number} is unused")] * (number % 20 == 2))
             elif kind == "b":
@@ -126,28 +131,36 @@ def idle_commit(project, label=""):
 
 def run(world):
     idle_commit(world.project("idle"))
-    short, aged, long = (world.project(name, MODULES) for name in ("short", "aged", "long"))
-    with_old_sessions(aged)
-    idle_commit(aged, ", 500 old sessions")
-    for project in (short, aged):
-        work(project, CALLS)
+    projects = {name: world.project(name, MODULES) for name in ("dense", "aged", "plain")}
+    short, long = projects["dense"], world.project("long", MODULES)
+    with_old_sessions(projects["aged"])
+    idle_commit(projects["aged"], ", 500 old sessions")
+    for name, project in projects.items():
+        work(project, CALLS, PLAIN if name == "plain" else DENSE)
     times = in_turns(
-        7,
-        python=lambda: min(python_start(short) for _ in range(3)),
+        9,
+        python=lambda: sorted(python_start(short) for _ in range(5))[2],
+        pydantic=lambda: run_time(short, sys.executable, "-c", ONE_MODEL),
         bare=lambda: commit_again(short, "-c", "core.hooksPath=/dev/null")[0],
-        short=lambda: commit_again(short)[0],
-        aged=lambda: commit_again(aged)[0],
+        **{name: lambda p=project: commit_again(p)[0] for name, project in projects.items()},
     )
-    for name, label in (("short", ""), ("aged", ", 500 old sessions")):
+    for name in projects:
         row(
-            f"Added to a commit after {CALLS} calls{label} / a start",
+            f"Added to a commit after {CALLS} calls, {name} / a start",
             times[name] - times["bare"],
             times["python"],
             30,
         )
-    assert short.report("HEAD")["process"]["totals"]["tool_calls"] == CALLS
-    for ref, limit in (("lsp-recorder", 4e3), ("lsp-recorder-process", 2e5)):
-        row(f"The note in {ref} / its limit", len(short.note(ref=ref).encode()), limit, 1, "kB")
+    row("  the floor: Python with one pydantic model", times["pydantic"], times["python"], None)
+    for name in ("dense", "plain"):
+        project = projects[name]
+        assert project.report("HEAD")["process"]["totals"]["tool_calls"] == CALLS
+        summary, steps = (
+            project.note(ref=ref).encode() for ref in ("lsp-recorder", "lsp-recorder-process")
+        )
+        row(f"The summary note, {name} / its limit", len(summary), 4e3, 1, "kB")
+        row(f"The steps note, {name} / its limit", len(steps), 2e5, 1, "kB")
+        row("  compressed, as git stores and sends it", len(zlib.compress(steps)), 2e5, None, "kB")
 
     work(long, 10 * CALLS)
     for what, measure in (

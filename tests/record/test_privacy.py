@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_recorder.record.redact import Redactor
+from lsp_recorder.record.redact import MARK, Redactor
 from tests.support.claude import bash, lsp, say
 from tests.support.player import Player
 from tests.support.world import steps
@@ -73,6 +73,21 @@ def test_a_secret_goes_wherever_it_stands_and_twice_changes_nothing(text, before
     clean = Redactor([], []).text(before + text + after)
     assert RANDOM[:8].lower() not in clean.lower()
     assert Redactor([], []).text(clean) == clean
+
+
+@given(
+    secret=st.text(st.characters(exclude_categories=["Cs"]), min_size=8).filter(
+        lambda s: s not in MARK
+    ),
+    parts=st.lists(st.text() | st.sampled_from(SECRETS + HARMLESS), min_size=2, max_size=4),
+    limit=st.integers(1, 200),
+)
+def test_a_known_value_goes_from_any_text_and_a_cut_keeps_its_limit(secret, parts, limit):
+    redactor = Redactor([], [])
+    redactor.learn([secret], [])
+    text = secret.join(parts)
+    assert secret not in redactor.text(text)
+    assert len(redactor.trimmed(text, limit)) <= limit
 
 
 @pytest.mark.parametrize("text", HARMLESS)

@@ -1,9 +1,11 @@
 """What real servers do not do on demand, through the real proxy."""
 
+import sys
+
 import pytest
 
 from tests.support.wire import PUPPET, Client, span
-from tests.support.world import places, steps
+from tests.support.world import ROOT, places, steps
 
 
 def pricing(client, line=0, character=4):
@@ -173,3 +175,23 @@ def test_a_clean_set_for_an_older_text_is_not_reported_as_clean(project):
     text = project.cli("report", "HEAD").stdout
     assert "No data on the last text of shop/cart.py" in text
     assert "None reported" not in text
+
+
+def test_one_of_five_references_while_indexing_is_doubted_and_a_replay_waits(project):
+    server = [sys.executable, str(ROOT / "tests/support/indexing_server.py")]
+    project.configure(
+        f'[[servers]]\nname = "slow"\ncommand = {server}\nextensions = {{".x" = "x"}}'
+    )
+    project.write("a.x", "name\n" * 5)
+    project.commit()
+    with Client(project, [*server, "--never-done"]) as client:
+        client.open("a.x")
+        client.wait(lambda message: message.get("method") == "$/progress")
+        assert len(client.ask("references", "a.x", 0, 0)) == 1
+        client.save("a.x", "name\n" * 5 + "other\n")
+    project.commit()
+    [replayed] = project.json("replay", status=1)["lookups"]
+    assert (
+        replayed["reason"]
+        == "the server also gives a.x:2, a.x:3, a.x:4 and 1 more (it was marked as still indexing)"
+    )
