@@ -1,5 +1,6 @@
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.record.by_hand import attach_by_hand, attach_from
@@ -7,9 +8,15 @@ from lsp_recorder.record.workspace import Workspace
 
 
 @click.command()
-@click.argument("commit", default="HEAD")
+@click.argument("commit", default="HEAD", shell_complete=complete.refs)
 @click.option("--session", metavar="ID", help="Link this session, whatever the commit holds.")
-@click.option("--from", "source", metavar="RANGE", help="Carry over the records of these commits.")
+@click.option(
+    "--from",
+    "source",
+    metavar="RANGE",
+    shell_complete=complete.refs,
+    help="Carry over the records of these commits.",
+)
 def attach(commit: str, session: str | None, source: str | None) -> None:
     """Attach a commit's record by hand, as the git hook does."""
     if session and source:

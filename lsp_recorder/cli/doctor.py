@@ -4,10 +4,11 @@ from importlib.metadata import version
 
 import click
 
-from lsp_recorder.cli.output import emit, format_option, progress
+from lsp_recorder.cli.output import emit, format_option, progress, terminal_width
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.outline import one_line
+from lsp_recorder.render.text import wrapped
 
 
 @click.command()
@@ -45,7 +46,8 @@ def doctor(form: str) -> None:
             state = (
                 click.style("ok    ", fg="green") if link.ok else click.style("BROKEN", fg="red")
             )
-            emit(f"{state}  {link.link:20} {one_line(link.detail)}\n")
+            detail = wrapped([f"{link.link:20} ", link.detail], terminal_width(), 8, 4)
+            emit(f"{state}  {detail.lstrip()}\n")
             if link.fix:
-                emit(f"{'':29}Fix: {one_line(link.fix)}\n")
+                emit(f"{'':12}Fix: {one_line(link.fix)}\n")
     sys.exit(0 if healthy else 1)

@@ -1,5 +1,6 @@
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.forget import forget_commit, forget_ids
@@ -18,7 +19,7 @@ Treat any secret that was synced as leaked, and replace it."""
 
 
 @click.command()
-@click.argument("name", metavar="SESSION|COMMIT")
+@click.argument("name", metavar="SESSION|COMMIT", shell_complete=complete.refs)
 def forget(name: str) -> None:
     """Remove a session, or a commit's record, for good."""
     workspace = Workspace.at()

@@ -27,11 +27,15 @@ from lsp_recorder.store.store import team_settings
 @click.option(
     "--sync-on-push/--no-sync-on-push", default=None, help="Send records after each push."
 )
-@click.option("--trailers/--no-trailers", default=None, help="Add trailers to commit messages.")
+@click.option(
+    "--trailers/--no-trailers",
+    default=None,
+    help="End commit messages with the agent, its time and its counts of files.",
+)
 @click.option(
     "--evidence-gate",
     type=click.Choice(["off", "remind", "require"]),
-    help="Ask the agent for six answers about each change.",
+    help="Remind or require the agent to state its evidence and reasons before it commits.",
 )
 @click.option(
     "--tell-agent/--no-tell-agent",

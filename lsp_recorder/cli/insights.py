@@ -1,4 +1,5 @@
 import functools
+import os
 import time
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
@@ -6,8 +7,11 @@ from typing import Any
 
 import click
 
+from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.learned import ask, repo_path
 from lsp_recorder.cli.output import emit, format_option, limit_option, say
+from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights import cochange as pairs
 from lsp_recorder.insights import hotspots as weekly
 from lsp_recorder.insights import listing
@@ -29,7 +33,12 @@ def insights() -> None:
 
 
 def _filtered(command: Callable[..., None]) -> Callable[..., None]:
-    @click.option("--path", metavar="PATH", help="Only work that changed this file or folder.")
+    @click.option(
+        "--path",
+        metavar="PATH",
+        shell_complete=complete.paths,
+        help="Only work that changed this file or folder.",
+    )
     @click.option("--agent", metavar="NAME", help="Only this agent's work, such as claude-code.")
     @click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="From this day.")
     @click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="To this day's end.")
@@ -90,7 +99,7 @@ def hotspots(weeks: int, limit: int, form: str) -> None:
 
 
 @insights.command()
-@click.argument("path", required=False)
+@click.argument("path", required=False, shell_complete=complete.paths)
 @limit_option(10)
 @format_option("csv")
 def cochange(path: str | None, limit: int, form: str) -> None:
@@ -122,12 +131,12 @@ def cochange(path: str | None, limit: int, form: str) -> None:
     else:
         if together:
             emit(shown.pairs_table(together))
+        elif not file:
+            say("No two files have changed together twice.")
+        elif os.path.lexists(Repo.at().root / file):
+            say(f"No commit has {file} and another file.")
         else:
-            say(
-                f"No commit has {file} and another file."
-                if file
-                else "No two files have changed together twice."
-            )
+            say(f"There is no {file} here, and no commit has it with another file.")
         emit("\n" + shown.looked_at_table(first) if first else "")
 
 
@@ -150,6 +159,8 @@ def episodes(wanted: listing.Filter, limit: int, form: str) -> None:
 
 
 def _none(wanted: listing.Filter) -> str:
+    if wanted.agent and wanted.agent not in ADAPTERS:
+        return f"Nothing matches. The agents' names are: {', '.join(ADAPTERS)}."
     return f"No entries. {_NONE_YET}" if wanted == listing.Filter() else "Nothing matches."
 
 

@@ -1,5 +1,6 @@
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.record.listing import summaries
@@ -11,13 +12,16 @@ _RECENT = 20
 
 
 @click.command()
-@click.argument("name", required=False, metavar="[RANGE]")
+@click.argument("name", required=False, metavar="[RANGE]", shell_complete=complete.refs)
+@click.option(
+    "-n", "--limit", type=click.IntRange(1, 10**9), metavar="N", help="List the last N only."
+)
 @format_option()
-def log(name: str | None, form: str) -> None:
+def log(name: str | None, limit: int | None, form: str) -> None:
     """List commits with their records. The default is the last 20."""
     workspace = current_workspace()
     has_commits = name or workspace.repo.commit_id("HEAD")
-    limit = None if name and ".." in name else _RECENT
+    limit = limit or (None if name and ".." in name else _RECENT)
     commits = commits_in(workspace.repo, name or "HEAD", limit)[::-1] if has_commits else []
     entries = summaries(workspace, commits)
     if form == "json":

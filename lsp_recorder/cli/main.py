@@ -19,11 +19,16 @@ GROUPS = {
 
 
 class Commands(click.Group):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Click suggests one of these names for a mistyped command.
+        self.commands = {name: click.Command(name) for names in GROUPS.values() for name in names}
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in GROUPS.values() for name in names]
+        return list(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in self.commands:
             return None
         command: click.Command = getattr(import_module(f"lsp_recorder.cli.{cmd_name}"), cmd_name)
         return command

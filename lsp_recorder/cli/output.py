@@ -33,7 +33,14 @@ def output_option() -> Decorator:
 
 def limit_option(default: int, text: str = "How many to list.") -> Decorator:
     kind = click.IntRange(1, 100_000)
-    return click.option("-n", "--limit", default=default, type=kind, show_default=True, help=text)
+    return click.option(
+        "-n",
+        "--limit",
+        default=default,
+        type=kind,
+        metavar="N",
+        help=f"{text} The default is {default}.",
+    )
 
 
 def time_limit_option() -> Decorator:
@@ -42,7 +49,7 @@ def time_limit_option() -> Decorator:
         default=600,
         type=click.IntRange(1),
         metavar="SECONDS",
-        help="The default is 600.",
+        help="Stop the search after this long. The default is 600.",
     )
 
 
@@ -98,7 +105,8 @@ def emit(text: str, file: Path | None = None) -> None:
     if file:
         file.write_text(click.unstyle(text), "utf-8")
     else:
-        click.echo(text, nl=False, color=False if os.environ.get("NO_COLOR") else None)
+        is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        click.echo(text, nl=False, color=False if is_plain else None)
 
 
 def say(line: str, err: bool = False) -> None:

@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.learned import ask, repo_path
 from lsp_recorder.cli.output import (
     emit,
@@ -22,7 +23,9 @@ from lsp_recorder.render.outline import clipped
 
 
 @click.command()
-@click.argument("query", nargs=-1, required=True, metavar="QUERY|PATH")
+@click.argument(
+    "query", nargs=-1, required=True, metavar="QUERY|PATH", shell_complete=complete.paths
+)
 @click.option("--why", is_flag=True, help="Show why each ranks where it does.")
 @limit_option(5)
 @format_option()

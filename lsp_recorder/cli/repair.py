@@ -2,6 +2,7 @@ from dataclasses import asdict
 
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.phrases import counted
@@ -12,7 +13,7 @@ _RECENT = 100
 
 
 @click.command()
-@click.argument("name", required=False, metavar="[RANGE]")
+@click.argument("name", required=False, metavar="[RANGE]", shell_complete=complete.refs)
 @format_option()
 def repair(name: str | None, form: str) -> None:
     """Find records that a rewrite left behind.

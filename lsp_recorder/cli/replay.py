@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
@@ -16,7 +17,7 @@ from lsp_recorder.render.review import replay_of
 
 
 @click.command()
-@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]")
+@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]", shell_complete=complete.refs)
 @time_limit_option()
 @format_option()
 def replay(name: str, time_limit: int, form: str) -> None:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
@@ -29,15 +30,22 @@ from lsp_recorder.tasks.work import task_record
 
 
 @click.command()
-@click.argument("name", required=False, metavar="[SESSION|COMMIT|RANGE|TASK]")
+@click.argument(
+    "name", required=False, metavar="[SESSION|COMMIT|RANGE|TASK]", shell_complete=complete.refs
+)
 @click.option("--steps", is_flag=True, help="Add the whole timeline.")
 @format_option("markdown", "html", "commit-message", "session", "agent-trace")
 @output_option()
 def report(name: str | None, steps: bool, form: str, output: Path | None) -> None:
     """Show what the agent was asked, looked up, ran and changed.
 
-    With no argument, it shows the latest session, committed or not. The format commit-message is
-    for all uncommitted work, and session writes .sessions/DATE-TITLE.md.
+    With no argument, it shows the latest session, committed or not.
+
+    \b
+    Three formats are exports:
+      commit-message  a draft, for all uncommitted work
+      session         writes .sessions/DATE-TITLE.md
+      agent-trace     a commit's lines, as Agent Trace
     """
     workspace = current_workspace()
     if name and name in task_ids(workspace):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
@@ -15,7 +16,7 @@ from lsp_recorder.cli.output import (
 )
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.findings import parse_kinds
+from lsp_recorder.model.findings import KINDS, parse_kinds
 from lsp_recorder.record.annotate import dismiss as dismiss_findings
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
@@ -23,13 +24,15 @@ from lsp_recorder.render.review import review_of
 from lsp_recorder.review.subject import Subject
 
 
-@click.command()
-@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]")
+@click.command(epilog="\b\nThe kinds of finding:\n" + "\n".join(f"  {kind}" for kind in KINDS))
+@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]", shell_complete=complete.refs)
 @click.option(
     "--fail-on",
     default="",
     metavar="KIND,…",
-    help="Exit 1 if there is such a finding, and 2 if it could not be searched for.",
+    shell_complete=complete.kinds,
+    help="Exit 1 if there is such a finding. Exit 2 if a server is missing or stops, "
+    "or a commit names an agent and has no record.",
 )
 @click.option("--dismiss", multiple=True, metavar="ID", help="Dismiss this finding, for good.")
 @click.option("--reason", help="Why it is dismissed.")
@@ -59,6 +62,10 @@ def review(
     if not commits:
         raise RecorderError(f"There is no commit in {name}, so nothing to review.")
     subject = Subject.of(workspace, commits)
+    if len(subject.parts) > len(commits):
+        say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)
+    if name == "HEAD" and workspace.store.entries("waiting"):
+        say("An agent's uncommitted work is not part of this review.", err=True)
     with progress() as show:
         result = run.review(subject, time_limit, show)
     if reason:
@@ -78,6 +85,6 @@ def review(
     else:
         emit_outline(review_of(result), output)
     status, words = result.gate(kinds)
-    if status:
+    if kinds:
         say(words, err=True)
-        sys.exit(status)
+    sys.exit(status)

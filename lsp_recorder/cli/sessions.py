@@ -20,7 +20,10 @@ def sessions(limit: int, form: str) -> None:
             dumps({"sessions": [{**row.model_dump(), "time": timestamp(row.time)} for row in rows]})
         )
     elif not rows:
-        say("No sessions yet. `lsp-recorder status` says whether recording works here.")
+        say(
+            "No session has run in this clone. `lsp-recorder status` says whether recording works, "
+            "and `lsp-recorder log` lists the records that came from others."
+        )
     else:
         cells = [
             (

@@ -47,7 +47,7 @@ def status(form: str) -> None:
         ("Privacy", workspace.settings.privacy),
         (
             "Lately",
-            f"{counted(lookups, 'lookup')} beside "
+            f"{counted(lookups, 'lookup')} and "
             f"{counted(searches, 'text search', 'text searches')}, "
             f"in {counted(len(recent), 'session')}",
         ),

@@ -1,5 +1,6 @@
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.remote import Remote, default_remote
@@ -11,7 +12,7 @@ from lsp_recorder.render.outline import clipped
 
 
 @click.command()
-@click.argument("remote", required=False)
+@click.argument("remote", required=False, shell_complete=complete.remotes)
 @click.option("--fetch", is_flag=True, help="Only receive.")
 @click.option("--dry-run", is_flag=True, help="Show what would leave, and change no note.")
 @format_option()
@@ -37,7 +38,7 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     if result.held_back:
         say(
             f"Held back {counted(len(result.held_back), 'record')}: "
-            f"{name} does not have the commit."
+            f"{name} does not have the commit. Push it, then sync again."
         )
     if workspace.repo.is_shallow():
         say(

@@ -1,5 +1,8 @@
+import re
+
 import click
 
+from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     current_workspace,
     emit,
@@ -13,16 +16,23 @@ from lsp_recorder.review.why import origin_of
 
 
 @click.command()
-@click.argument("place", metavar="PATH:LINE")
-@click.option("--rev", metavar="REV", help="Take the line from this commit, not the working tree.")
+@click.argument("place", metavar="PATH:LINE", shell_complete=complete.paths)
+@click.option(
+    "--rev",
+    metavar="REV",
+    shell_complete=complete.refs,
+    help="Take the line from this commit, not the working tree.",
+)
 @format_option()
 def why(place: str, rev: str | None, form: str) -> None:
     """Trace a line to its commit, prompt, lookups and reasons."""
-    path, _, line = place.rpartition(":")
-    if not path or not line.isdecimal() or int(line) < 1:
+    found = re.fullmatch(
+        r"(.+?):([1-9][0-9]{0,8})(?::[0-9]+)?:?", place, re.S
+    )  # a column may follow
+    if not found:
         raise click.UsageError(f"'{place}' is not PATH:LINE, such as shop/cart.py:12.")
     workspace = current_workspace()
-    origin = origin_of(workspace, path, int(line), rev)
+    origin = origin_of(workspace, found[1], int(found[2]), rev)
     if origin.record:
         judge(workspace, origin.record)
     if form == "json":

@@ -1,5 +1,6 @@
 """Commits and what they changed, read in batches."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -42,6 +43,8 @@ def commits_in(repo: Repo, name: str, limit: int | None = None) -> list[str]:
     count = [f"--max-count={limit}"] if limit else []
     listed = repo.attempt("rev-list", "--topo-order", *count, "--end-of-options", name, "--")
     if listed.returncode:
+        for end in filter(None, re.split(r"\.{2,3}", name)):
+            one_commit(repo, end)
         raise RecorderError(f"'{name}' is no commit or range here. A range looks like main..HEAD.")
     return listed.stdout.decode().split()[::-1]
 
@@ -49,7 +52,9 @@ def commits_in(repo: Repo, name: str, limit: int | None = None) -> list[str]:
 def one_commit(repo: Repo, name: str) -> str:
     commit = repo.commit_id(name)
     if commit is None:
-        raise RecorderError(f"'{name}' is no commit in this repository. See `git log --oneline`.")
+        remote = f"origin/{name}"
+        advice = f"Did you mean {remote}?" if repo.commit_id(remote) else "See `git log --oneline`."
+        raise RecorderError(f"'{name}' is no commit in this repository. {advice}")
     return commit
 
 

@@ -44,7 +44,8 @@ class _Progress:
         if self.total > _QUIET and self.done % 100 == 0:
             if self.show is None:
                 raise BehindError("The index is not built yet.")
-            self.show(f"Indexing commits and records: {self.done:,} of {self.total:,}")
+            done = f": {self.done:,} done" * bool(self.done)
+            self.show(f"Indexing {self.total:,} commits and records{done}")
         self.done += count
 
 

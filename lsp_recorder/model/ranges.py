@@ -30,4 +30,4 @@ def holds(ranges: Ranges, line: int) -> bool:
 
 
 def spelled(ranges: Ranges) -> str:
-    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)

@@ -215,7 +215,8 @@ class Check(BaseStep):
         counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
         tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
         result = _RESULTS[self.reason or self.outcome]
-        names = f" ({first_few(self.failing, 3)})" if self.failing else ""
+        is_news = self.failing and self.failing != self.scope[:2]
+        names = f" ({first_few(self.failing, 3)})" if is_news else ""
         label = " ".join(filter(None, [self.name, *self.scope[:2], self.filter]))
         return f"{label} {result}" + (f": {tally}" if tally else "") + names
 
@@ -227,7 +228,7 @@ _RESULTS = {
     "hidden": "has no known result",
     "timeout": "timed out",
     "background": "went to the background",
-    "not-found": "could not be started",
+    "not-found": "was not found, or may not be run",
     "no-tests": "ran no test",
 }
 

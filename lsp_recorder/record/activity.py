@@ -22,6 +22,7 @@ from lsp_recorder.model.steps import (
     Tool,
 )
 from lsp_recorder.record.areas import area_of, main_area, scope_of
+from lsp_recorder.record.checks.standing import standing_failures
 from lsp_recorder.record.lives import judge_lives, series_of
 from lsp_recorder.record.merge import Timeline
 
@@ -109,7 +110,8 @@ def _measure(
 
     entry.calls, entry.failed = len(calls), len(failures)
     entry.failures = sorted(failures, key=lambda each: not each.file)[:MAX_LISTED]
-    entry.last_check = checks[-1].outcome if checks else None
+    # A linter that passes does not make up for the tests that failed before it.
+    entry.last_check = (standing_failures(checks) or checks)[-1].outcome if checks else None
     telling = sorted(
         filter(_is_inside, files), key=lambda p: (-files[p]["failed"] - files[p]["new_errors"], p)
     )

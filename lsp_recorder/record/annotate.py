@@ -162,8 +162,9 @@ def dismiss(
     for name in names:
         named = [finding for finding in findings if finding.id.startswith(name)]
         if len(named) != 1:
+            cause = f"starts the ids of {len(named)} findings" if named else "is no finding's id"
             raise RecorderError(
-                f"'{name}' is the id of {len(named)} findings here, not one. Nothing was dismissed."
+                f"'{name}' {cause}, so nothing was dismissed. `review` prints each id in brackets."
             )
         named[0].dismissed = workspace.redactor.trimmed(reason, MAX_ANSWER)
         stamp: Any = {

@@ -65,19 +65,19 @@ def hotspots_table(spots: list[Hotspot]) -> str:
         for spot in spots
     ]
     return as_table(
-        ("Week of", "File", "Failed", "Rate", "Trend", "Unknown", "New errors", "How"), rows
+        ("Week of", "File", "Failed", "Rate", "Trend", "Unknown", "New errors", "How"), rows, (0, 1)
     )
 
 
 def pairs_table(pairs: list[Pair]) -> str:
     rows = [(pair.support, _percent(pair.confidence), pair.file, pair.other) for pair in pairs]
-    return as_table(("Support", "Confidence", "When this changes", "So does"), rows)
+    return as_table(("Support", "Confidence", "When this changes", "So does"), rows, (2, 3))
 
 
 def looked_at_table(found: list[LookedAt]) -> str:
     title = f"Before they changed {found[0].file}, in {counted(found[0].turns, 'turn')}"
     rows = [(each.lookups, each.reads, each.other) for each in found]
-    return as_table(("Looked up", "Read", title), rows)
+    return as_table(("Looked up", "Read", title), rows, (2,))
 
 
 def episodes_table(episodes: list[Episode]) -> str:

@@ -7,7 +7,7 @@ from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Check, Gate, Statement
-from lsp_recorder.render.outline import Code, Section, Tone, clipped
+from lsp_recorder.render.outline import Code, Prose, Section, Tone, clipped
 
 _CHECKS, _VERDICTS = 4, 4
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
@@ -17,7 +17,7 @@ def findings_of(
     record: Record, groups_shown: int, each_shown: int, with_ids: bool = False
 ) -> Section:
     def tag(finding: Finding) -> str:
-        return f"  [{finding.id[:6]}]" * with_ids or " "
+        return f"  [{finding.id[:6]}]" * with_ids
 
     section = Section("Findings")
     groups: dict[str, list[Finding]] = defaultdict(list)
@@ -27,7 +27,7 @@ def findings_of(
     for group in ordered[:groups_shown]:
         first = group[0]
         if first.claim:
-            section.add(f"{first.kind}  ", f"“{clipped(first.claim, 160)}”", tone="bad")
+            section.add(f"{first.kind}  ", Prose(f"“{clipped(first.claim, 160)}”"), tone="bad")
             section.add(f"but {first.message}", tag(first), depth=1)
         elif first.cause == first.message:
             names = [place_of(finding) for finding in group[:each_shown]]
@@ -40,7 +40,7 @@ def findings_of(
                 tone="bad",
             )
         elif first.cause:
-            section.add(first.cause, " ", tone="bad")
+            section.add(first.cause, tone="bad")
             for finding in sorted(
                 group, key=lambda f: (not f.confirmed, f.path or "", f.line or 0)
             )[:each_shown]:
@@ -94,7 +94,7 @@ def stated_of(record: Record, in_full: bool = False) -> Section:
     section = Section("Stated, not measured")
     closing = closing_of(record)
     if words := record.summary() or (closing and closing.text):
-        section.add(f"“{clipped(words, 800 if in_full else 200)}”")
+        section.add(Prose(f"“{clipped(words, 800 if in_full else 200)}”"))
     if answers := record.answers():
         stands = {
             s: [q for q in QUESTIONS if record.standing.get(q) == s]
@@ -112,6 +112,6 @@ def stated_of(record: Record, in_full: bool = False) -> Section:
         )
         section.add(
             f"{verdict.reviewer} review{by}: {verdict.verdict}",
-            f". {clipped(verdict.note, 160)}" if verdict.note else "",
+            Prose(f". {clipped(verdict.note, 160)}" if verdict.note else ""),
         )
     return section

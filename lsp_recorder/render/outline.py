@@ -16,6 +16,10 @@ class Code(str):
     """A path, name or command: never wrapped, and set in code type."""
 
 
+class Prose(str):
+    """Recorded words at a row's end, which the one-screen report may cut."""
+
+
 @dataclass
 class Row:
     parts: list[str]

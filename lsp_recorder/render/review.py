@@ -34,7 +34,7 @@ def verdict_of(review: Review) -> str:
     count = sum(not finding.dismissed for finding in review.record.findings)
     if review.not_searched:
         return (
-            f"Incomplete review: {counted(count, 'finding')} so far."
+            f"Incomplete review: {counted(count, 'finding')} in what could be searched."
             if count
             else "Incomplete review: see what was not searched."
         )
@@ -47,9 +47,9 @@ def coverage_of(review: Review) -> list[Section]:
         review.searched
         or ["the record alone; no file of a known language changed"][: not review.not_searched]
     ):
-        searched.add(text, " ")
+        searched.add(text)
     for text in review.not_searched:
-        left.add(text, " ", tone="warn")
+        left.add(text, tone="warn")
     return [searched, left]
 
 
@@ -98,7 +98,9 @@ def replay_of(results: list[Replayed]) -> Outline:
 
 
 def why_of(origin: Origin) -> Outline:
-    place, record = f"{origin.path}:{origin.line}", origin.record
+    place, record = origin.asked, origin.record
+    if (then := f"{origin.path}:{origin.line}") != place:
+        place += f" (then {then})"
     if record is None:
         return Outline(
             place,

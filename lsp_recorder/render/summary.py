@@ -9,7 +9,7 @@ from lsp_recorder.model.record import ChangedFile, Record, Session
 from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Lookup, Tool
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
-from lsp_recorder.render.outline import Code, Outline, Section, clipped, duration
+from lsp_recorder.render.outline import Code, Outline, Prose, Section, clipped, duration
 
 _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 
@@ -39,6 +39,8 @@ def title_of(record: Record) -> str:
         return f"Session {record.sessions[0].id}, " + (
             f"in {state}" if commits else "not committed"
         )
+    if not commits:
+        return "No commits"
     if len(commits) == 1:
         return f"Commit {commits[0].id[:7]}  {clipped(commits[0].subject, 100)}"
     recorded = sum(commit.recorded for commit in commits)
@@ -47,6 +49,8 @@ def title_of(record: Record) -> str:
 
 def byline_of(record: Record) -> list[str]:
     roots = [session for session in record.sessions if session.parent is None]
+    if not record.commits and not roots:
+        return []
     if not roots:
         return [
             "No record: no agent's work is linked to "
@@ -77,7 +81,7 @@ def _asked(record: Record) -> Section:
         )
     for prompt in requests[:_REQUESTS]:
         if prompt.text:
-            section.add(clipped(prompt.text, 300))
+            section.add(Prose(clipped(prompt.text, 300)))
     if requests and not section.rows:
         section.add(
             "The words were not shared (privacy level, or a turn across repositories).",
@@ -221,13 +225,17 @@ def _errors(record: Record) -> Section:
         section.add(
             f"{introduced} introduced, {fates['fixed']} fixed, {fates['open']} left open{unknown}"
         )
+    old = [item for item in errors if item.origin == "start" and item.fate != "fixed"]
+    if len(old) > 1:  # they say nothing about this work
+        errors = [item for item in errors if item.origin != "start" or item.fate == "fixed"]
+        section.add(f"{len(old)} were there from the start (see --steps)", tone="faint")
     for item in errors[:_ERRORS]:
         message = clipped((item.message or item.code or "").partition("\n")[0], 120)
         place = wording.where(item, committed[item.key])
         section.add(
             *place,
             f"  {wording.life(item)}: ",
-            message,
+            Prose(message),
             tone="good" if item.fate == "fixed" else "bad",
         )
     _more(section, len(errors) - _ERRORS, "error")
@@ -236,7 +244,9 @@ def _errors(record: Record) -> Section:
     }
     if silent := sorted((written or {step.path for step in sets}) - checked):
         section.add(
-            "No data on the last text of ", Code(clipped(", ".join(silent), 70)), tone="faint"
+            "No diagnostics came after the last change to ",
+            Code(clipped(", ".join(silent), 70)),
+            tone="faint",
         )
     return section
 
@@ -271,7 +281,7 @@ def notices_of(record: Record) -> Section:
     section = Section("Not recorded" if record.sessions else "Notice")
     reasons = list(dict.fromkeys([*record.notices, *(gap.reason for gap in record.of(Gap))]))
     for reason in reasons[:_GAPS]:
-        section.add(reason, " ", tone="warn")
+        section.add(reason, tone="warn")
     _more(section, len(reasons) - _GAPS, "gap")
     return section
 

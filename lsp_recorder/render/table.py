@@ -16,8 +16,13 @@ _UNLIMITED = 10_000
 _LAST_AT_LEAST = 20
 
 
-def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """The last column gives way on a narrow terminal. Cells are never read as markup."""
+def as_table(
+    headings: Sequence[str], rows: Sequence[Sequence[object]], lead: Sequence[int] = (0, -1)
+) -> str:
+    """The last column gives way on a narrow terminal. Cells are never read as markup.
+
+    `lead` are the columns that say what a row is about.
+    """
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
     columns = [Column(heading, no_wrap=True) for heading in headings]
     cells = [[Text(one_line("-" if cell is None else str(cell))) for cell in row] for row in rows]
@@ -26,7 +31,7 @@ def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     ]
     room = width - sum(each + 2 for each in widths[:-1])
     if room < min(widths[-1], _LAST_AT_LEAST):
-        return _stacked(headings, rows, width)
+        return _stacked(headings, rows, width, [n % len(headings) for n in lead])
     for index, column in enumerate(columns):
         if all(isinstance(row[index], int | None) for row in rows) and column is not columns[-1]:
             column.justify = "right"
@@ -39,14 +44,16 @@ def as_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return "".join(line.rstrip() + "\n" for line in output.getvalue().split("\n")[:-1])
 
 
-def _stacked(headings: Sequence[str], rows: Sequence[Sequence[object]], width: int) -> str:
+def _stacked(
+    headings: Sequence[str], rows: Sequence[Sequence[object]], width: int, lead: list[int]
+) -> str:
     """Where the columns do not fit, each row is a short paragraph, and loses nothing."""
     lines = []
     for row in rows:
-        named = [(name, cell) for name, cell in zip(headings, row, strict=True) if cell is not None]
-        facts = [part for name, cell in named[1:-1] for part in (Code(f"{name}: {cell}"), "  ")]
+        rest = [n for n, cell in enumerate(row) if cell is not None and n not in lead]
+        facts = [part for n in rest for part in (Code(f"{headings[n]}: {row[n]}"), "  ")]
         lines += [
-            wrapped([f"{named[0][1]}  {named[-1][1]}"], width, hanging=4),
+            wrapped([f"{row[n]}  " for n in lead if row[n] is not None], width, hanging=4),
             wrapped(facts, width, 4, 0),
         ]
     return "".join(f"{line}\n" for line in lines)

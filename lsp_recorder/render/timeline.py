@@ -29,8 +29,15 @@ _RESULTS = 50
 def timeline_of(record: Record) -> Section:
     section = Section("Steps")
     children = {s.id: s.role or "subagent" for s in record.sessions if s.parent}
+    latest: dict[str, list[str | None]] = {}
     for step in record.steps:
-        if rows := list(rows_of(step)):
+        rows = list(rows_of(step))
+        if isinstance(step, Diagnostics):
+            keys = [item.key for item in step.items]
+            if keys and latest.get(step.path) == keys:
+                rows = [Row([*rows[0].parts, ", as before"], tone="faint")]
+            latest[step.path] = list(keys)
+        if rows:
             who = f"[{children[step.session]}] " if step.session in children else ""
             late = "(after the commit) " * step.after_commit
             rows[0].parts.insert(0, f"{clock(step.time)}  {who}{late}")
@@ -55,10 +62,12 @@ def rows_of(step: Step) -> Iterator[Row]:
             yield from _lookup(step, committed)
         case Diagnostics():
             state = counted(len(step.items) + step.omitted, "item") if step.items else "clean"
+            if hints := sum(item.severity == "hint" for item in step.items):
+                state += f" ({counted(hints, 'hint')})"
             yield Row(
                 ["diagnostics  ", Code(step.path), f"  {state}" + " [stale text]" * step.stale]
             )
-            for item in step.items[:_RESULTS]:
+            for item in [item for item in step.items if item.severity != "hint"][:_RESULTS]:
                 said = f"  {item.severity} ({wording.life(item)}): "
                 yield Row(
                     [*wording.where(item, committed), said, item.message or item.code or ""], 2

@@ -35,7 +35,7 @@ def where(place: Location, committed: bool) -> list[str]:
 
 def lines_of(span: Span, committed: bool) -> list[str]:
     def brief(lines: Ranges) -> str:
-        return spelled(lines[:6]) + ",…" * (len(lines) > 6)
+        return spelled(lines[:6]) + ", …" * (len(lines) > 6)
 
     mapped = committed and span.mapping != "outside"
     lines = span.commit_lines if mapped else span.lines

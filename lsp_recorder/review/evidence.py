@@ -20,6 +20,7 @@ from lsp_recorder.model.steps import (
     Step,
     Tool,
 )
+from lsp_recorder.record.checks.standing import standing_failures
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.claims import Claim, claims_in, claims_in_answer, files_in
 
@@ -60,9 +61,7 @@ class Evidence:
         self._checks = record.of(Check)
 
     def failed_checks(self) -> Iterator[Finding]:
-        for check in _standing_failures(
-            [check for check in self._checks if not check.after_commit]
-        ):
+        for check in standing_failures([check for check in self._checks if not check.after_commit]):
             yield Finding(
                 id=stable_id("failed-check", check.id),
                 kind="failed-check",
@@ -141,7 +140,7 @@ class Evidence:
             return None
         is_tests = claim.about == "tests"
         relevant = [c for c in checks if c.category == ("test" if is_tests else "typecheck")]
-        if failures := _standing_failures(relevant):
+        if failures := standing_failures(relevant):
             return f"the last run of {failures[-1].describe()}"
         if not relevant:
             return "the record shows no test run" if is_tests else self._against_types(checks)
@@ -205,37 +204,3 @@ class Evidence:
         steps = (step for step in self._record.steps if isinstance(step, Tool | Lookup | Seen))
         places = (place for step in steps for place in step.places())
         return {place.path_in_commit for place in places if getattr(place, "shown", True)}
-
-
-def _standing_failures(checks: list[Check]) -> list[Check]:
-    """The failed runs that no later run has replaced. One under a stash does not count."""
-    return [
-        check
-        for index, check in enumerate(checks)
-        if check.outcome == "failed"
-        and not check.on_other_files
-        and not any(_replaces(later, check) for later in checks[index + 1 :])
-    ]
-
-
-def _replaces(later: Check, failed: Check) -> bool:
-    if later.on_other_files or not {later.name, later.runner} & {failed.name, failed.runner} - {
-        None
-    }:
-        return False
-    if (later.scope, later.filter) == (failed.scope, failed.filter):
-        return later.reason not in ("no-tests", "not-found")
-
-    def covers(name: str) -> bool:
-        return any(
-            not part or re.match(rf"{re.escape(part)}($|/|::|\[)", name) for part in later.scope
-        )
-
-    # A narrower run counts if it has all the tests that failed.
-    picked = (later.filter or " ").split(" ", 1)[1]
-    has_failed_ones = failed.failing and all(
-        (covers(name) or "::" not in name) and picked in name for name in failed.failing
-    )
-    return later.outcome != "unknown" and bool(
-        has_failed_ones or (not later.filter and all(map(covers, failed.scope)))
-    )

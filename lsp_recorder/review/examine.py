@@ -137,8 +137,8 @@ class Examination:
                         commit=self.subject.tip,
                         path=lookup.at.path_in_commit,
                         line=lookup.at.commit_line,
-                        message=f"{lookup.op} of {lookup.symbol or 'a symbol'} was answered "
-                        f"{when}: {again.reason.partition(' (it was')[0]}",
+                        message=f"the {lookup.op} lookup for {lookup.symbol or 'a symbol'} "
+                        f"was answered {when}: {again.reason.partition(' (it was')[0]}",
                     )
                 )
 

@@ -14,6 +14,7 @@ from lsp_recorder.record.workspace import Workspace
 
 @dataclass
 class Origin:
+    asked: str  # path and line, as in the version that was asked about
     path: str  # as in the commit that last changed the line
     line: int
     record: Record | None  # None for a line that is not committed
@@ -25,6 +26,9 @@ class Origin:
 def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) -> Origin:
     repo = workspace.repo
     path = os.path.relpath(os.path.realpath(file), repo.root)
+    if path.split("/")[0] == "..":
+        raise RecorderError(f"{file} is outside this repository.")
+    asked = f"{path}:{line}"
     version = [one_commit(repo, revision)] if revision else []
     blamed = repo.attempt(
         "-c",
@@ -39,16 +43,16 @@ def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) 
     )
     if blamed.returncode:
         if not revision and (repo.root / path).is_file() and not repo.is_tracked(repo.root / path):
-            return Origin(path, line, None)
+            return Origin(asked, path, line, None)
         cause = os.fsdecode(blamed.stderr).strip().removeprefix("fatal: ")
         raise RecorderError(f"Cannot trace {file}:{line}: {cause}.")
     rows = os.fsdecode(blamed.stdout).split("\n")
     commit, then, *_ = rows[0].split(" ")
     if not commit.strip("0"):
-        return Origin(path, line, None)
+        return Origin(asked, path, line, None)
     name = next(row[9:] for row in rows if row.startswith("filename "))
     [record] = records_of(workspace, [commit])
-    origin = Origin(path if name.startswith('"') else name, int(then), record)
+    origin = Origin(asked, path if name.startswith('"') else name, int(then), record)
     _explain(origin, record)
     return origin
 

@@ -230,4 +230,4 @@ def _traffic(workspace: Workspace, servers: list[ServerToConnect]) -> str:
             f"{len(silent)} recent session(s) had tool calls and no proxy "
             "traffic: the agent made no lookup"
         )
-    return "no recent session went past the proxy"
+    return "no recent lookup missed the proxy"

@@ -72,6 +72,7 @@ def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
 def uninstall(workspace: Workspace) -> Iterator[str]:
     repo = workspace.repo.main_checkout()
     files = FileChanges(workspace.store.path)
+    was_set_up = (workspace.store.path / "launcher").exists() or connected(workspace)
     for adapter in connected(workspace):
         setup = Setup(repo, _folder(workspace, adapter), workspace.store.path / "launcher", files)
         yield from adapter.disconnect(setup)
@@ -79,7 +80,10 @@ def uninstall(workspace: Workspace) -> Iterator[str]:
         yield f"Disconnected {adapter.title}."
     for each in (repo, *repo.submodules()):
         git_side.uninstall(each)
-    yield "Removed the git hooks. The records stay, in git notes and in the store."
+    if was_set_up:
+        yield "Removed the git hooks. The records stay, in git notes and in the store."
+    else:
+        yield "This repository was not set up, so there is nothing to undo."
 
 
 def connected(workspace: Workspace) -> list[Adapter]:

@@ -32,7 +32,8 @@ def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
     lines = (
         line for page in pages for text in blocks(ROOT / page, "sh") for line in text.split("\n")
     )
-    first, *rest = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
+    demo, first, *rest = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
+    assert demo.startswith("lsp-recorder demo")  # the next test runs it
     assert first.startswith("lsp-recorder init") and len(rest) > 10
     project.sh(first)
     edit = "sed -i 's/total(prices)/total(prices) - 1/' shop/cart.py"
@@ -95,6 +96,9 @@ def worked(project):
 
 def test_colour_and_a_narrow_terminal(worked):
     assert "\x1b[" in in_terminal(worked, "report")
+    assert "\x1b[" not in in_terminal(worked, "report", TERM="dumb")
+    asked = in_terminal(worked, "report", 60, NO_COLOR="1").split("\n\n")[1].split("\n")
+    assert len(asked) == 3 and asked[-1].endswith("really …") and len(asked[-1]) > 50
     for command in (
         "report",
         "recall discounts",
@@ -128,13 +132,15 @@ def test_help_and_completion_know_every_command(worked):
         ("re", "report review replay recall repair"),
         ("insights h", "hotspots"),
         ("init --agent co", "codex copilot"),
+        ("review HEAD..ma", "HEAD..main"),
+        ("review --fail-on new-error,unseen", "new-error,unseen-caller"),
     ):
         asked = {
             "_LSP_RECORDER_COMPLETE": "bash_complete",
             "COMP_WORDS": f"lsp-recorder {words}",
             "COMP_CWORD": str(len(words.split())),
         }
-        assert sorted(re.findall(r"plain,(\w+)", worked.cli(env=asked).stdout)) == sorted(
+        assert sorted(re.findall(r"plain,(.+)", worked.cli(env=asked).stdout)) == sorted(
             offered.split()
         )
 
@@ -157,3 +163,28 @@ def test_an_argument_never_becomes_an_option_of_git(worked, command):
     for option in ("--output=../made..HEAD", "--output=../made", "--upload-pack=touch ../made"):
         worked.cli(*command.split(), "--", option, status=0 if "cochange" in command else 2)
     assert not list(worked.world.folder.glob("made*"))
+
+
+def test_a_slip_gets_advice(worked):
+    worked.sh("git update-ref refs/remotes/origin/trunk HEAD~")
+    for command, advice in (
+        ("reveiw", "'review'"),
+        (
+            "review trunk..HEAD",
+            "'trunk' is no commit in this repository. Did you mean origin/trunk?",
+        ),
+        ("why ../elsewhere.py:1", "outside this repository"),
+    ):
+        assert advice in worked.cli(*command.split(), status=2).stderr
+    assert "claude-code" in worked.cli("insights", "activity", "--agent", "claude").stdout
+    assert "There is no nope.py" in worked.cli("insights", "cochange", "nope.py").stdout
+    assert worked.cli("report", "HEAD..HEAD").stdout == "No commits\n"
+    assert len(worked.cli("log", "-n", "1").stdout.splitlines()) == 2
+    assert "Removed" in worked.cli("uninstall").stdout
+    assert "nothing to undo" in worked.cli("uninstall").stdout
+
+
+def test_why_names_the_line_that_was_asked_about(worked):
+    worked.sh("sed -i '1i import os' shop/discounts.py")
+    text = worked.cli("why", "shop/discounts.py:2:5").stdout
+    assert text.startswith("shop/discounts.py:2 (then shop/discounts.py:1) comes from commit")

@@ -173,7 +173,7 @@ def test_a_clean_set_for_an_older_text_is_not_reported_as_clean(project):
         client.save("shop/cart.py", "broken(\n")
     project.commit()
     text = project.cli("report", "HEAD").stdout
-    assert "No data on the last text of shop/cart.py" in text
+    assert "No diagnostics came after the last change to shop/cart.py" in text
     assert "None reported" not in text
 
 
