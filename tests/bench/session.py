@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from tests.support.world import eventually
 CALLS, FILES, LINES = 500, 60, 200
 DENSE, PLAIN = "rrerlbrelb", "rrerbrrebr"  # only the first has a server, and searches
 ONE_MODEL = "import os, pydantic\nclass A(pydantic.BaseModel): a: int\nos._exit(0)"
+FIXED = re.compile(rb'^.*?"time":[\d.]+|"(?:blob|before)":"\w+"', re.M)
 MODULES = {
     f"app/m{n}.py": "".join(f"value_{n}_{line} = compute({line})\n" for line in range(LINES))
     for n in range(FILES)
@@ -160,6 +162,13 @@ def run(world):
         )
         row(f"The summary note, {name} / its limit", len(summary), 4e3, 1, "kB")
         row(f"The steps note, {name} / its limit", len(steps), 2e5, 1, "kB")
+        row(
+            "  the floor: envelopes and blob ids",
+            len(b"".join(FIXED.findall(steps))),
+            2e5,
+            None,
+            "kB",
+        )
         row("  compressed, as git stores and sends it", len(zlib.compress(steps)), 2e5, None, "kB")
 
     work(long, 10 * CALLS)
