@@ -23,9 +23,11 @@ _OPERATIONS = {
     "goToImplementation": "implementation",
     "workspaceSymbol": "symbol",
 }
+_OURS = re.compile(r"(?s)set -- hook .*/lsp-recorder/launcher'?|echo .* # lsp-recorder")
 _FAILURES: tuple[tuple[str, Failure], ...] = (
     (r"SyntaxError|syntax error", "syntax_error"),
-    (r"\AExit code 124|timed out", "timeout"),
+    # A command that ended by itself did not time out, whatever its output says.
+    (r"(?s)\AExit code 124|\A(?!Exit code (?!137|143)).*timed out", "timeout"),
     (r"\AExit code (?!127)", "exit_nonzero"),
     (r"not found|does not exist|No such file", "not_found"),
     (r"(?i)permission|denied|rejected|blocked", "denied"),
@@ -150,9 +152,18 @@ def remove_hooks(settings: Json) -> None:
     hooks = mapping(settings.get("hooks"))
     for event, groups in list(hooks.items()):
         if isinstance(groups, list) and "lsp-recorder" in str(groups):
-            hooks[event] = [group for group in groups if "lsp-recorder" not in str(group)]
+            hooks[event] = [rest for group in groups for rest in _without_ours(group)]
             if not hooks[event]:
                 del hooks[event]
+
+
+def _without_ours(group: Any) -> list[Any]:
+    """The user's own hooks may run lsp-recorder too, and may share a group with ours."""
+    handlers = mapping(group).get("hooks")
+    if not handlers or not isinstance(handlers, list):
+        return [group]
+    theirs = [h for h in handlers if not _OURS.fullmatch(str(mapping(h).get("command")))]
+    return [group | {"hooks": theirs}] if theirs else []
 
 
 def has_hooks(settings: Json, table: Json) -> bool:

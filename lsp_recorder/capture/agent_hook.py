@@ -59,7 +59,7 @@ def _keep(hook: Hook, views: Views) -> set[str]:
             "time": hook.time,
             "file_time": hook.file_time,
             "payload": hook.data,
-            "secrets": [value for value in inbox.secret_values() if value in hook.text],
+            "secrets": [value for value in inbox.secret_values() if _may_be_in(hook.text, value)],
             "views": views.get(store, []),
             "elsewhere": hook.is_call and bool(is_elsewhere),
         }
@@ -67,6 +67,12 @@ def _keep(hook: Hook, views: Views) -> set[str]:
         if hook.event != "SessionEnd":  # after /clear it can come after the next session's start
             _claim_client(store, hook)
     return stores
+
+
+def _may_be_in(payload: str, value: str) -> bool:
+    """JSON can escape any character but a plain letter or digit, and more than once."""
+    plain = "".join(c if c.isascii() and c.isalnum() else " " for c in value)
+    return all(piece in payload for piece in plain.split())
 
 
 def _mark_running(store: str, session: str) -> tuple[str, int]:

@@ -15,7 +15,6 @@ def run(arguments: list[str], home: str | None = None) -> None:
 
     status = 0
     try:
-        os.umask(0o077)
         if arguments[1] in (*GIT_HOOKS, "probe"):  # `doctor` sends the last
             from lsp_recorder.capture.git_hook import on_git_hook
 

@@ -15,7 +15,10 @@ _WRITING_KEYS = {
     "file_text",
     "edits",
 }
-_WRITING_SIGNS = (">", " -i", "*** ", "rm ", "mv ", "cp ", "tee ", "touch ")
+_WRITING_SIGNS = (
+    *(">", " -i", "*** ", "rm ", "mv ", "cp ", "tee ", "touch ", "perl ", "truncate "),
+    *("sed -Ei", "sed -ri", "--in-place", "unlink ", "ln ", "install "),
+)
 
 
 def follow_up(hook: Hook, stores: set[str]) -> None:
@@ -63,4 +66,4 @@ def _is_on(hook: Hook, *keys: str) -> bool:
 
 
 def _speak(job: str, *arguments: str, stdin: bytes = b"") -> None:
-    os.write(1, programs.work(job, *arguments, stdin=stdin)[1])
+    os.write(1, programs.work(job, *arguments, stdin=stdin))

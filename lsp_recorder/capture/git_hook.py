@@ -35,7 +35,7 @@ def _before_commit(worktree: layout.Worktree, hook: str, arguments: list[str]) -
         return 0
     index = os.path.abspath(os.environ.get("GIT_INDEX_FILE") or f"{worktree.git_dir}/index")
     message = os.path.abspath(arguments[0])
-    said = programs.work("before-commit", worktree.store, hook, index, message, *arguments[1:])[1]
+    said = programs.work("before-commit", worktree.store, hook, index, message, *arguments[1:])
     os.write(2, said)
     return HOLD if said else 0
 

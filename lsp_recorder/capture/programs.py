@@ -5,6 +5,8 @@ import sys
 
 # Inherited from a git hook, these would point our calls at the wrong repository or author.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# The user's settings must not add to the output that we read.
+PLAIN = ("-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "color.grep=false")
 
 
 def git_environment() -> dict[str, str]:
@@ -18,7 +20,7 @@ def git_environment() -> dict[str, str]:
 
 def git(root: str, *arguments: str) -> str:
     """What git printed, or nothing if it failed."""
-    status, output = _capture(["git", "-C", root, *arguments])
+    status, output = _capture(["git", "-C", root, *PLAIN, *arguments])
     return "" if status else os.fsdecode(output)
 
 
@@ -34,9 +36,9 @@ def ancestors() -> list[str]:
     return line
 
 
-def work(job: str, *arguments: str, stdin: bytes = b"") -> tuple[int, bytes]:
-    """Run one of the worker's jobs to its end; give its exit status and output."""
-    return _capture(_worker(job, arguments), stdin)
+def work(job: str, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Run one of the worker's jobs to its end, and give its output."""
+    return _capture(_worker(job, arguments), stdin)[1]
 
 
 def start_work(job: str, *arguments: str, stdin: int | None = None) -> None:

@@ -112,7 +112,7 @@ class Watch:
         for commit, _, _ in self._commits:
             fields = git(root, "diff-tree", "-r", "-z", "--root", commit).split("\0")[1:]
             for modes_and_blobs, path in zip(fields[::2], fields[1::2], strict=False):
-                self._compare(path, _blob(modes_and_blobs.split(" ")[2]), COMMITTED)
+                self._compare(path, unless_null(modes_and_blobs.split(" ")[2]), COMMITTED)
 
     def _compare(self, path: str, first: str | None, relation: str) -> None:
         full = f"{self._worktree.root}/{path}"
@@ -146,16 +146,17 @@ def _parse_status(listing: str) -> tuple[str, dict[str, str | None]]:
             head = entry[13:]
         elif entry.startswith("1 "):
             fields = entry.split(" ", 8)
-            dirty[fields[8]] = _blob(fields[6])
+            dirty[fields[8]] = unless_null(fields[6])
         elif entry.startswith("u "):
             fields = entry.split(" ", 10)
-            dirty[fields[10]] = _blob(fields[8])
+            dirty[fields[10]] = unless_null(fields[8])
         elif entry.startswith("? ") and not entry.endswith("/"):
             dirty.setdefault(entry[2:], None)
     return head, dirty
 
 
-def _blob(object_id: str) -> str | None:
+def unless_null(object_id: str) -> str | None:
+    """Git writes zeros for a file that is not there."""
     return object_id if object_id.strip("0") else None
 
 

@@ -51,9 +51,7 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
     if name and name in task_ids(workspace):
         record = judge(workspace, task_record(workspace, name))
     elif form == "commit-message" and name is None:
-        record = waiting_record(
-            workspace, [path.name for path in workspace.store.entries("waiting")]
-        )
+        record = waiting_record(workspace, workspace.store.waiting())
     else:
         record = judge(workspace, record_for(workspace, name))
     if form == "json":

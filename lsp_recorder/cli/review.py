@@ -64,7 +64,7 @@ def review(
     subject = Subject.of(workspace, commits)
     if len(subject.parts) > len(commits):
         say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)
-    if name == "HEAD" and workspace.store.entries("waiting"):
+    if name == "HEAD" and workspace.store.waiting():
         say("An agent's uncommitted work is not part of this review.", err=True)
     with progress() as show:
         result = run.review(subject, time_limit, show)

@@ -23,7 +23,7 @@ def status(form: str) -> None:
     recent = recent_sessions(workspace, _RECENT)
     lookups = sum(session.totals.lookups for session in recent)
     searches = sum(session.totals.searches for session in recent)
-    waiting = [path.name for path in workspace.store.entries("waiting")]
+    waiting = workspace.store.waiting()
     if form == "json":
         facts = {
             "recording": not problems,

@@ -1,14 +1,20 @@
 """Commits and what they changed, read in batches."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from lsp_recorder.capture.watch import unless_null
 from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.model.base import RecorderError
 
 _SUBMODULE = "160000"
+
+
+class UnreadableError(GitError):
+    """This clone lacks what is asked for, so asking again will not help."""
 
 
 @dataclass
@@ -63,7 +69,7 @@ def describe(repo: Repo, commits: list[str], with_changes: bool = True) -> dict[
     if not commits:
         return {}
     listing = repo.run(
-        *("log", "--no-walk=unsorted", "--ignore-missing", "--no-show-signature", "-z"),
+        *("log", "--no-walk=unsorted", "--ignore-missing", "-z"),
         *("--format=%H%n%P%n%ct%n%an <%ae>%n%B", "--stdin"),
         stdin="\n".join([*commits, ""]).encode(),
     )
@@ -74,7 +80,7 @@ def describe(repo: Repo, commits: list[str], with_changes: bool = True) -> dict[
     found = {commit: found[commit] for commit in commits if commit in found}
     if with_changes:
         pairs = [(info.id, info.parents[0] if info.parents else "") for info in found.values()]
-        for info, changes in zip(found.values(), differences(repo, pairs), strict=True):
+        for info, changes in zip(found.values(), differences(repo, pairs, True), strict=True):
             info.changes = _own_changes(repo, info, changes)
     return found
 
@@ -84,21 +90,26 @@ def file_lists(repo: Repo, commits: list[str]) -> list[CommitInfo]:
     infos = describe(repo, commits, with_changes=False)
     plain = [info for info in infos.values() if len(info.parents) < 2]
     pairs = [(info.id, "") for info in plain]
-    try:
-        found = differences(repo, pairs, "-M")
-    except GitError:  # a partial clone lacks the texts that would be compared
-        found = differences(repo, pairs, "-M100%")
+    found = differences(repo, pairs)
     for info, changes in zip(plain, found, strict=True):
         info.changes = changes
     return list(infos.values())
 
 
-def differences(repo: Repo, pairs: list[tuple[str, str]], *how: str) -> list[list[FileChange]]:
+def differences(
+    repo: Repo, pairs: list[tuple[str, str]], counting: bool = False
+) -> list[list[FileChange]]:
     """For each (commit, base), what leads from the base to the commit."""
-    asked = "".join(f"{commit} {base}".strip() + "\n" for commit, base in pairs)
-    options = ("--stdin", "--root", "--always", "-r", "-z", "--raw", *(how or ("-M", "--numstat")))
-    output = repo.run("diff-tree", *options, stdin=asked.encode()) if pairs else ""
-    return list(_parse(iter(output.split("\0")[:-1])))
+    if not pairs:
+        return []
+    asked = "".join(f"{commit} {base}".strip() + "\n" for commit, base in pairs).encode()
+    options = ("--stdin", "--root", "--always", "-r", "-z", "--raw")
+    # A partial clone may lack the texts, and then only exact renames can be seen.
+    for how in (["-M", *["--numstat"] * counting], ["-M100%"]):
+        done = repo.attempt("diff-tree", *options, *how, stdin=asked)
+        if not done.returncode:
+            return list(_parse(iter(os.fsdecode(done.stdout).split("\0")[:-1])))
+    raise UnreadableError(f"git cannot compare commits: {os.fsdecode(done.stderr).strip()}")
 
 
 def amends(repo: Repo) -> dict[str, str]:
@@ -135,7 +146,9 @@ def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
             old_path = next(fields)
             path = next(fields) if status[0] == "R" else old_path
             is_submodule = _SUBMODULE in (old_mode, mode)
-            changes[path] = FileChange(path, old_path, _id(before), _id(after), is_submodule)
+            changes[path] = FileChange(
+                path, old_path, unless_null(before), unless_null(after), is_submodule
+            )
         elif "\t" in field and changes is not None:
             added, removed, path = field.split("\t", 2)
             change = changes[path or (next(fields), next(fields))[1]]
@@ -147,7 +160,3 @@ def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
             changes = {}
     if changes is not None:
         yield list(changes.values())
-
-
-def _id(object_id: str) -> str | None:
-    return object_id if object_id.strip("0") else None

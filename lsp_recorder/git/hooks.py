@@ -21,9 +21,8 @@ _SHEBANG = "#!/bin/sh\n"
 _OURS = "# Made by lsp-recorder.\n"
 _ASIDE = ".before-lsp-recorder"
 _WITH_INPUT = ("post-rewrite", "pre-push")
-_CALL_ASIDE = (
-    'hook="$(dirname "$0")/.lsp-recorder/$(basename "$0")"\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
-)
+# By the hook's name, not the script's: pre-commit renames the script.
+_CALL_ASIDE = 'hook="$(dirname "$0")/.lsp-recorder/{}"\n[ ! -x "$hook" ] || exec "$hook" "$@"\n'
 
 
 def line(name: str) -> str:
@@ -83,7 +82,7 @@ def install(path: Path, name: str) -> None:
         link.parent.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(f"../{name}{_ASIDE}")
-        rest = _CALL_ASIDE
+        rest = _CALL_ASIDE.format(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     _write(path, _SHEBANG + block(name) + _OURS + rest)
     path.chmod(0o755)
@@ -98,7 +97,7 @@ def uninstall(path: Path) -> None:
         rest = _BLOCK.sub("", text)
         if rest == _SHEBANG + _OURS:
             file.unlink()
-        elif rest == _SHEBANG + _OURS + _CALL_ASIDE:
+        elif rest == _SHEBANG + _OURS + _CALL_ASIDE.format(path.name):
             Path(f"{path}{_ASIDE}").replace(file)
             (path.parent / ".lsp-recorder" / path.name).unlink(missing_ok=True)
             with suppress(OSError):

@@ -73,7 +73,8 @@ def update(repo: Repo, plan: Callable[[Notes], Writes]) -> bool:
 
     Our own writers also hold the store's lock. Gives whether anything changed.
     """
-    for attempt in range(_ATTEMPTS):
+    attempt = 0
+    while True:
         notes = Notes(repo)
         writes = {
             ref: {commit: new for commit, new in contents.items() if new != notes.read(ref, commit)}
@@ -88,9 +89,9 @@ def update(repo: Repo, plan: Callable[[Notes], Writes]) -> bool:
             ):
                 raise
             time.sleep(0.02 * attempt)
+            attempt += 1
         else:
             return any(writes.values())
-    return False
 
 
 def clear_stale_locks(repo: Repo, refs: str) -> bool:

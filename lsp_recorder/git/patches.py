@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.git.repo import Repo
 
-_TELLING = re.compile(rb"[A-Za-z0-9\x80-\xff]")
+TELLING = re.compile(rb"[A-Za-z0-9\x80-\xff]")  # a line with more than blanks and punctuation
 
 
 @dataclass
@@ -28,7 +28,7 @@ def patches(repo: Repo, commits: list[str]) -> dict[str, Patch]:
     patch, name, index, in_hunk = Patch(), b"", b"", False
     for row in output.split(b"\n"):
         if in_hunk and row[:1] in (b"+", b"-"):
-            if _TELLING.search(row):
+            if TELLING.search(row):
                 side = patch.added if row[:1] == b"+" else patch.removed
                 side.add(_mark(name + b"".join(row[1:].split()), 6))
         elif row.startswith(b"diff --git "):

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lsp_recorder.capture import layout
-from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.capture.programs import PLAIN, git_environment
 from lsp_recorder.model.base import RecorderError
 
 # For commits of our own, where git does not know the user or must not name them
@@ -62,13 +62,13 @@ class Repo:
         return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]
 
     def command(self, *arguments: str) -> list[str]:
-        return ["git", "-C", str(self.root), "-c", f"core.hooksPath={os.devnull}", *arguments]
+        no_hooks = ("-c", f"core.hooksPath={os.devnull}")
+        return ["git", "-C", str(self.root), *no_hooks, *PLAIN, *arguments]
 
     def attempt(
         self,
         *arguments: str,
         stdin: bytes = b"",
-        timeout: float | None = None,
         env: dict[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
         try:
@@ -76,7 +76,6 @@ class Repo:
                 self.command(*arguments),
                 input=stdin,
                 capture_output=True,
-                timeout=timeout,
                 env={**git_environment(), **(env or {})},
                 check=False,
             )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from lsp_recorder.model.base import FORMAT, Json, Model, json_line, parse_line
+from lsp_recorder.model.places import BlobId
 from lsp_recorder.model.record import Session, Totals
 
 TOMBSTONE = "forgotten"
@@ -55,7 +56,7 @@ class Fingerprint(Model):
     patch: str = Field(description="A hash of all changed lines")
     marks: str = Field(description="The lowest few hashes of added lines")
     only_removes: bool = Field(default=False, description="The marks are of removed lines")
-    blobs: dict[str, str] = Field(default={}, description="The first few explained files")
+    blobs: dict[str, BlobId] = Field(default={}, description="The first few explained files")
 
 
 @dataclass

@@ -17,7 +17,7 @@ from lsp_recorder.model.activity import (
 )
 from lsp_recorder.model.base import Json, Model
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.places import Diagnostic, Edit, Location, Place, Span
+from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
 
 Outcome = Literal["ok", "failed", "unknown"]
 Action = Literal["read", "search", "edit", "shell", "lookup", "skill", "agent", "other"]
@@ -141,7 +141,7 @@ class Diagnostics(BaseStep):
 
     kind: Literal["diagnostics"] = "diagnostics"
     path: str
-    blob: str | None = None
+    blob: BlobId | None = None
     stale: bool = False
     final: bool = Field(default=False, description="The server's last word, and on the last text")
     server: str | None = None

@@ -1,6 +1,5 @@
 """Links sessions to a commit, and writes their shares of its record."""
 
-from lsp_recorder.capture.git_hook import sessions_waiting_for
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.notes import Note
@@ -34,11 +33,7 @@ class Attacher:
 
     def attach(self, info: CommitInfo, time: float, worktree: str | None) -> list[Timeline]:
         """Link every waiting session whose work the commit holds. No worktree means any."""
-        words = [word for c in info.changes for word in (c.path, c.old_path, c.after) if word]
-        timelines = [
-            self.timeline(name)
-            for name in sessions_waiting_for(str(self._workspace.store.path), words)
-        ]
+        timelines = [self.timeline(name) for name in waiting.concerned(self._workspace, info)]
         work = [_waiting(timeline, time, worktree) for timeline in timelines]
         named = {
             (e.worktree, e.path, e.blob) for edits in work for _, e in edits if e.how != "observed"

@@ -56,7 +56,9 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     outside = {
         p.path for s in steps for p in s.places() if p.mapping == "outside" and not p.is_outside
     }
-    ignored = workspace.repo.ignored(outside)
+    clean = {s.path for s in steps if isinstance(s, Diagnostics) and not s.path.startswith("<")}
+    untracked = {path for path in clean if not workspace.texts.blob_at(commit, path)}
+    ignored = workspace.repo.ignored(outside | untracked)
     shared = [
         step
         for step in steps

@@ -17,6 +17,7 @@ from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Tool
 from lsp_recorder.record.disk import LocalDisk
+from lsp_recorder.record.join import LONGEST_CALL
 from lsp_recorder.record.naming import Namer
 from lsp_recorder.record.spools import batches, relay_is_alive
 from lsp_recorder.record.workspace import Workspace
@@ -25,7 +26,6 @@ from lsp_recorder.store.locks import locked
 from lsp_recorder.wire.conversation import Conversation
 
 NO_AGENT = "proxy"
-_LONGEST_CALL = 120
 _PASS_BYTES = 4 << 20  # between checkpoints, and so between chances for others to take the lock
 
 
@@ -154,7 +154,7 @@ class Decoder:
         if lone:
             self._introduced.add(store)
         if edited := {edit.path for step in steps if isinstance(step, Tool) for edit in step.edits}:
-            marker = f"{store}/waiting/{session}"
+            marker = str(workspace.store.waiting_marker(session))
             new = edited - set(layout.read_text(marker).split("\0"))
             layout.append(marker, os.fsencode("".join(f"{path}\0" for path in new)))
 
@@ -173,7 +173,7 @@ def _recent(claims: list[tuple[float, str]], time: float) -> set[str]:
     return {
         name
         for (at, name), end in zip(claims, ends, strict=False)
-        if at <= time <= end + _LONGEST_CALL
+        if at <= time <= end + LONGEST_CALL
     }
 
 

@@ -88,7 +88,7 @@ def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
         before = folder.blobs()
         if path.name in sessions:
             shutil.rmtree(path)
-            layout.remove(str(store.path / "waiting" / path.name))
+            layout.remove(str(store.waiting_marker(path.name)))
         else:
             _mark_turns(folder, ids)
             if not folder.remove(ids):

@@ -56,7 +56,7 @@ def turn_record(workspace: Workspace, session: str) -> Record:
         isinstance(s, Tool) and s.edits and turns.at(s.time) == this_turn for s in timeline.steps
     ):
         return Record()
-    is_waiting = (workspace.store.path / "waiting" / timeline.folder.name).exists()
+    is_waiting = workspace.store.waiting_marker(timeline.folder.name).exists()
     record = waiting_record(workspace, [timeline.folder.name] * is_waiting)
     links = [link for link in timeline.state.links if turns.at(link.time) == this_turn]
     return record_of_link(timeline, links[-1]) if links and not record.sessions else record

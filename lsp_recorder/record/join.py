@@ -7,7 +7,7 @@ from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import Diagnostics, Gap, Lookup, Prompt, Step
 
 _SLACK = 0.05
-_LONGEST_CALL = 120
+LONGEST_CALL = 120
 _PREPARED_BY = {
     **dict.fromkeys(("incomingCalls", "outgoingCalls"), "prepareCallHierarchy"),
     **dict.fromkeys(("supertypes", "subtypes"), "prepareTypeHierarchy"),
@@ -25,7 +25,7 @@ def join_lookups(steps: list[Step]) -> list[Step]:
     unwired = []
     for step in steps:
         if isinstance(step, Lookup) and step.source == "agent":
-            length = _LONGEST_CALL if step.duration_ms is None else step.duration_ms / 1000
+            length = LONGEST_CALL if step.duration_ms is None else step.duration_ms / 1000
             first, last = (
                 bisect_left(times, t) for t in (step.time - _SLACK, step.time + length + _SLACK)
             )

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from functools import cache
 
 from lsp_recorder.git.history import CommitInfo, FileChange
+from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record.diff import Diff, Hunk, Lines
 from lsp_recorder.record.texts import Texts
 from lsp_recorder.store.state import Link
 
-_WORD = re.compile(rb"[A-Za-z0-9\x80-\xff]")
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")
 _MIN_TOKENS = 3
@@ -91,7 +91,7 @@ def _contained(edit: Edit, change: FileChange, texts: Texts) -> str | None:
     onward, back = texts.diff(edit.blob, change.after), texts.diff(edit.before, change.before)
     if onward is None or back is None:
         return None
-    written = [index for index in sorted(made.added) if _WORD.search(made.new[index])]
+    written = [index for index in sorted(made.added) if TELLING.search(made.new[index])]
     if any(onward.kept.get(index) in committed.added for index in written):
         return "lines"
     if any(_removal_held(hunk, made, back, committed) for hunk in made.hunks):
@@ -105,7 +105,7 @@ def _removal_held(hunk: Hunk, made: Diff, back: Diff, committed: Diff) -> bool:
     brought = _words(made.new, hunk.new) - _words(made.old, hunk.old)
     for index in hunk.old:
         in_parent = back.kept.get(index)
-        if in_parent is None or in_parent in committed.kept or not _WORD.search(made.old[index]):
+        if in_parent is None or in_parent in committed.kept or not TELLING.search(made.old[index]):
             continue
         theirs = committed.hunk_of(in_parent)
         if not brought:

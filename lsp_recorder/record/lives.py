@@ -11,6 +11,8 @@ from lsp_recorder.model.steps import Diagnostics, Step, Tool
 from lsp_recorder.record.texts import Texts
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
+# Files in which an edit can cause errors in one another
+_FAMILIES = ("py pyi", "js jsx cjs mjs ts tsx cts mts", "c h cc cpp cxx hh hpp hxx")
 
 
 class _Edits:
@@ -119,7 +121,8 @@ def _unheard(tool: Tool, edit: Edit, last: Diagnostics, last_word: float) -> boo
 
 
 def _language(path: str) -> str:
-    return os.path.splitext(path)[1].strip(".cm").rstrip("xi").replace("js", "ts")
+    extension = os.path.splitext(path)[1][1:]
+    return next((family for family in _FAMILIES if extension in family.split()), extension)
 
 
 def _when(edit: Edit) -> float:

@@ -16,9 +16,11 @@ _REASON = (
 )
 
 
-def import_session(workspace: Workspace, session: str) -> bool:
-    """Post its events as the hooks would have. Gives whether any agent has such a session."""
-    return any(import_events(workspace, session, a, a.past(session)) for a in ADAPTERS.values())
+def import_session(workspace: Workspace, session: str) -> None:
+    """Post its events as the hooks would have, from the first agent that has such a session."""
+    for adapter in ADAPTERS.values():
+        if import_events(workspace, session, adapter, adapter.past(session)):
+            break
 
 
 def import_events(

@@ -2,13 +2,12 @@
 
 import time
 
-from lsp_recorder.capture.git_hook import sessions_waiting_for
 from lsp_recorder.git.history import CommitInfo, staged_changes
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.link import link_to
 from lsp_recorder.record.merge import Timeline, load_timeline
 from lsp_recorder.record.read import combined
-from lsp_recorder.record.waiting import waiting_edits
+from lsp_recorder.record.waiting import concerned, waiting_edits
 from lsp_recorder.record.window import Turns, steps_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import Link
@@ -17,9 +16,8 @@ from lsp_recorder.store.state import Link
 def staged_record(workspace: Workspace, index: str) -> Record:
     """For the commit that is being made from this index."""
     info = CommitInfo("", [], time.time(), "", "", staged_changes(workspace.repo, index))
-    words = [word for c in info.changes for word in (c.path, c.old_path, c.after) if word]
     records = []
-    for name in sessions_waiting_for(str(workspace.store.path), words):
+    for name in concerned(workspace, info):
         timeline = load_timeline(workspace, workspace.store.folder(name))
         edits = waiting_edits(timeline.steps, timeline.state)
         here = [

@@ -30,8 +30,9 @@ def shareable(
     wordless = level == "minimal" or spanning
     if isinstance(step, Message) and level != "transcript":
         return False
-    if isinstance(step, Statement | Message) and wordless:
+    if isinstance(step, Statement) and level == "minimal":
         return False
+    # A turn can turn out to span after its note was written, so its lines stay to replace those.
     is_brief = isinstance(step, Annotation | Activity)  # a summary is shared at every level
     if spanning or (not is_brief and (wordless or _is_about(step, ignored))):
         step.rewrite(lambda _: None)

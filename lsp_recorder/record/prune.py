@@ -44,7 +44,7 @@ def prune(workspace: Workspace, settings: Settings, drop_waiting: bool = False) 
     for folder in folders:
         if _last_use(folder) >= (grace if excess > 0 else cutoff):
             break
-        marker = store.path / "waiting" / folder.name
+        marker = store.waiting_marker(folder.name)
         if marker.exists() and not drop_waiting:
             result.waiting_kept.append(folder.name)
             continue

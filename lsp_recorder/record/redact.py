@@ -134,14 +134,17 @@ def _hide_assigned(found: re.Match[str]) -> str:
     head, sign, value = found.groups()
     if value.startswith(MARK) or _REFERENCE.fullmatch(value):
         return found[0]
+    following = found.string[found.start(3) : found.end() + 200]
+    is_closed = value[-1] in "([" or ")" in following or "]" in following
+    is_variable = sign == "=" and head.isupper()  # as a shell or a .env file sets one
+    if _CALL.fullmatch(value) and is_closed and not is_variable:
+        return found[0]
     if sign == "=":
-        is_code = _CALL.fullmatch(value) or value.lower() == head.rstrip("=").lower()
+        is_code: object = value.lower() == head.rstrip("=").lower()
     elif ":" in sign and sign.strip() != ":=":
-        is_code = (
-            _CALL.fullmatch(value) or _TYPE.fullmatch(value) or (value.isalpha() and len(value) < 6)
-        )
+        is_code = _TYPE.fullmatch(value) or (value.isalpha() and len(value) < 6)
     else:
-        is_code = _CALL.fullmatch(value) or re.fullmatch(r"[A-Za-z_.]+|\d{1,5}", value)
+        is_code = re.fullmatch(r"[A-Za-z_.]+|\d{1,5}", value)
     return found[0] if is_code else head + MARK
 
 

@@ -14,6 +14,7 @@ from lsp_recorder.record.settle import settled
 from lsp_recorder.record.workspace import Workspace
 
 _SURE, _POSSIBLE = 0.9, 0.4  # shares of the old commit's lines
+_SAME_PATCH, _AMENDED = "it has the same patch id", "the reflog shows that it was amended"
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _by_reflog(
             chain.add(old)
             old = amended.get(old)
         if old in orphans:
-            matches.append(Match(commit, old, "the reflog shows that it was amended", sure=True))
+            matches.append(Match(commit, old, _AMENDED, sure=True))
     return matches
 
 
@@ -106,7 +107,7 @@ def _score(known: Fingerprint, info: CommitInfo, patch: Patch, patch_id: str) ->
     if not marks:
         return 0, ""
     if known.patch == patch_id:
-        return 3, "it has the same patch id"
+        return 3, _SAME_PATCH
     shared = len(marks & (patch.removed if known.only_removes else patch.added))
     blobs = {change.path: change.after for change in info.changes}
     if (
@@ -128,7 +129,7 @@ def _with_branch(
     sure = {match.source: match for match in matches if match.sure}
     for match in list(sure.values()):
         child, changed = match.source, {change.path for change in infos[match.commit].changes}
-        while "patch id" not in match.reason and "amended" not in match.reason:
+        while match.reason not in (_SAME_PATCH, _AMENDED):
             parent = orphans[child].parent_commit
             if (
                 parent not in orphans

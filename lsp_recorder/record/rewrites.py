@@ -45,9 +45,7 @@ def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
     carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
     # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
     attacher = Attacher(workspace)
-    for info in describe(
-        workspace.repo, made if workspace.store.entries("waiting") else []
-    ).values():
+    for info in describe(workspace.repo, made if workspace.store.waiting() else []).values():
         attacher.attach(info, event["time"], event["worktree"])
 
 

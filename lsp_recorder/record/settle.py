@@ -7,6 +7,7 @@ from typing import Any
 
 from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.inbox import post
+from lsp_recorder.git.history import UnreadableError
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.attach import Attacher
 from lsp_recorder.record.digest import digest
@@ -37,9 +38,11 @@ def settled(workspace: Workspace) -> Iterator[None]:
             workspace.settings  # noqa: B018  # with broken settings, the event waits
             try:
                 _handle(workspace, marshal.loads(path.read_bytes()))
-            except (OSError, RecorderError):
-                raise  # the disk or git may recover, so the event stays
-            except Exception as error:  # it would fail for ever, and hold up all that follow
+            except Exception as error:
+                # The disk or git may recover. Anything else would hold up all that follows.
+                may_pass = isinstance(error, OSError | RecorderError)
+                if may_pass and not isinstance(error, UnreadableError):
+                    raise
                 cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
                 layout.note_miss(str(workspace.store.path), cause)
             path.unlink()

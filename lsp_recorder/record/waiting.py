@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.git_hook import sessions_waiting_for
+from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.record.workspace import Workspace
@@ -28,6 +30,12 @@ def waiting_edits(steps: Iterable[Step], state: SessionState) -> list[tuple[Tool
         for edit in step.edits
         if edit.how != "restored" and (edit.time or 0) > state.settled.get(key_of(edit), 0)
     ]
+
+
+def concerned(workspace: Workspace, commit: CommitInfo) -> list[str]:
+    """The sessions whose waiting work this commit might hold."""
+    words = [word for c in commit.changes for word in (c.path, c.old_path, c.after) if word]
+    return sessions_waiting_for(str(workspace.store.path), words)
 
 
 def by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
@@ -76,4 +84,4 @@ def _write(workspace: Workspace, folder: SessionFolder, words: set[str]) -> None
 
 
 def _marker(workspace: Workspace, folder: SessionFolder) -> str:
-    return str(workspace.store.path / "waiting" / folder.name)
+    return str(workspace.store.waiting_marker(folder.name))

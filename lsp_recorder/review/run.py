@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import KINDS, Finding
@@ -17,6 +18,7 @@ from lsp_recorder.review.evidence import dismiss_known, judge
 from lsp_recorder.review.examine import Examination
 from lsp_recorder.review.replay import Replayer, blank
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.servers import table
 from lsp_recorder.servers.table import Choice
 
 # A first name alone is not enough: people are called Claude too.
@@ -42,7 +44,7 @@ def review(
         )
         for choice, own in place.choices(paths).values():
             if isinstance(choice, str):
-                result.was_cut_short |= "not installed" in choice
+                result.was_cut_short |= table.has_row(Path(own[0]).suffix)
                 result.not_searched.append(f"{first_few(own, 3)}: {choice}")
             else:
                 Examination(subject, choice, own, progress, whole_project).run(place, result)

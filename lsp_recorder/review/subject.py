@@ -58,7 +58,7 @@ class Subject:
 
     @cached_property
     def changes(self) -> list[FileChange]:
-        [changes] = differences(self.workspace.repo, [(self.tip, self.base or "")])
+        [changes] = differences(self.workspace.repo, [(self.tip, self.base or "")], True)
         return [change for change in changes if not change.is_submodule]
 
     @cached_property

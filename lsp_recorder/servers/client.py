@@ -22,6 +22,7 @@ from lsp_recorder.model.dialect import Server
 from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.lsp import complaints_of, version_in
 from lsp_recorder.wire.readiness import Readiness
+from lsp_recorder.wire.tsserver import complaint_of
 
 _QUIET_SECONDS = 0.4  # for a server that gives no signal: how long it must have been still
 _PUSH_SECONDS = 20
@@ -180,16 +181,8 @@ class Client(LanguageClient):
         arguments = [f"{kind}DiagnosticsSync", {"file": self.uri(path)}]
         order = {"command": "typescript.tsserverRequest", "arguments": arguments}
         answer = await self.ask(types.WORKSPACE_EXECUTE_COMMAND, order)
-        return [
-            Complaint(
-                (item["start"]["line"] - 1, item["start"]["offset"] - 1),
-                "error",
-                item["text"],
-                str(item["code"]),
-            )
-            for item in (answer or {}).get("body", ())
-            if item["category"] == "error"
-        ]
+        found = map(complaint_of, (answer or {}).get("body", ()))
+        return [complaint for complaint in found if complaint.severity == "error"]
 
     def _listener(self, method: str) -> Any:
         def listen(params: Any) -> None:

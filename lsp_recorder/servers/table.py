@@ -5,9 +5,10 @@ import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import layout, programs
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.dialect import Dialect, Server
 
@@ -196,6 +197,10 @@ def choose(project: Path, own: list[Server]) -> list[Choice]:
     return chosen
 
 
+def has_row(extension: str) -> bool:
+    return any(extension in server.extensions for server in SERVERS)
+
+
 def why_none(extension: str) -> str | None:
     """Why such a file has no server. None if it is not code."""
     if row := next((server for server in SERVERS if extension in server.extensions), None):
@@ -209,7 +214,7 @@ def why_none(extension: str) -> str | None:
 
 def find(server: Server, project: Path) -> list[str] | None:
     """The command that starts a server, preferring the project's own copy."""
-    folders = [*(str(project / folder) for folder in _PROJECT_BINS), os.environ.get("PATH", "")]
+    folders = [*_installed_bins(project), os.environ.get("PATH", "")]
     program = shutil.which(server.command[0], path=os.pathsep.join(folders))
     if program and server.least_major:
         manifest = parse_line(
@@ -223,3 +228,12 @@ def find(server: Server, project: Path) -> list[str] | None:
     if program and Path(program).is_relative_to(project):
         return [program, *server.command[1:]]
     return list(server.command) if program else None
+
+
+@cache
+def _installed_bins(project: Path) -> list[str]:
+    """A folder that git tracks is the work of a branch's author, whose programs we never run."""
+    folders = (project / name for name in _PROJECT_BINS if (project / name).is_dir())
+    return [
+        str(folder) for folder in folders if not programs.git(str(folder), "ls-files", "--", ".")
+    ]

@@ -70,7 +70,10 @@ prepare-commit-msg)
   done
   [ -f "$g/{source_file}" ] && rm -f "$g/{source_file}"
   [ -f "$d/settings.toml" ] && [ ! -f "$g/MERGE_HEAD" ] || exit 0
-  wanted="trailers.*true${{in_agent:+|evidence_gate.*require}}"
+  wanted='trailers.*true'
+  if [ -n "$in_agent" ] || any "$d"/inbox/* "$d"/waiting/*; then
+    wanted="$wanted|evidence_gate.*require"
+  fi
   grep -Eq "^[^#]*($wanted)" "$d/settings.toml" || exit 0 ;;
 commit-msg)
   # For a message that was typed in the editor, after prepare-commit-msg.
@@ -79,7 +82,7 @@ post-commit)
   if [ -z "$in_agent" ] && ! any "$g"/lsp-recorder-* "$d"/inbox/* "$d"/spool/*/*.raw &&
     ! {{ any "$d"/waiting/* && may_hold_waiting_work 2>/dev/null; }}; then
     [ -e "$g/ORIG_HEAD" ] || exit 0
-    git log -g -20 --format=%gs HEAD 2>/dev/null | {{
+    git log -g -20 --no-show-signature --format=%gs HEAD 2>/dev/null | {{
       while read -r action; do
         case $action in
         commit* | checkout* | "reset: moving to HEAD") ;;

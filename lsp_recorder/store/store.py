@@ -45,6 +45,13 @@ class Store:
     def entries(self, folder: str) -> list[Path]:
         return [self.path / folder / name for name in layout.names_in(str(self.path / folder))]
 
+    def waiting(self) -> list[str]:
+        """The folder names of the sessions that have uncommitted edits."""
+        return layout.names_in(str(self.path / "waiting"))
+
+    def waiting_marker(self, name: str) -> Path:
+        return self.path / "waiting" / name
+
     def snapshot_path(self, blob: str) -> Path:
         return Path(snapshots.snapshot_path(str(self.path), blob))
 

@@ -152,7 +152,7 @@ class Tsserver:
     def _judge(self, uri: str, kind: str, items: list[Json]) -> None:
         """Syntax alone is no verdict: its empty list would read as every type error fixed."""
         version = self._asked_of.get(uri)
-        self._parts[uri, kind] = version, [_complaint(item) for item in items]
+        self._parts[uri, kind] = version, [complaint_of(item) for item in items]
         parts = {
             k: part[1]
             for k in ("syntax", "semantic")
@@ -171,7 +171,7 @@ def _position(place: Json) -> Position:
     return max(place["line"] - 1, 0), max(place["offset"] - 1, 0)
 
 
-def _complaint(item: Json) -> Complaint:
+def complaint_of(item: Json) -> Complaint:
     position = _position(item.get("startLocation") or item["start"])
     severity = _SEVERITIES.get(item["category"], "information")
     return Complaint(position, severity, item.get("text") or item["message"], str(item["code"]))

@@ -24,9 +24,20 @@ _LAUNCHERS = (
     *("uv run", "uvx", "poetry run", "pdm run", "pipenv run", "hatch run", "pipx run"),
     *("coverage run", "npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "bundle exec"),
 )
-_LAUNCHER_VALUED = ("--with", "--python", "--group", "--extra", "--package", "--from", "-p", "-W")
-_SCRIPT_RUNNERS = ("make", "just", "task", "npm", "pnpm", "yarn", "bun")
-_SCRIPT_VALUED = "-C -f -j -w --filter --prefix --workspace --cwd --dir"
+_LAUNCHER_VALUED = (
+    *("--with", "--python", "--group", "--extra", "--package", "--from", "--directory"),
+    *("--project", "--env-file", "-p", "-W", "-X"),
+)
+# Each runner of scripts, with its options that take a value
+_SCRIPT_RUNNERS = {
+    "make": "-C -f",
+    "just": "-f -d",
+    "task": "-t -d --dir",
+    "npm": "-w --workspace --prefix",
+    "pnpm": "-C -F --dir --filter",
+    "yarn": "--cwd",
+    "bun": "--cwd --filter",
+}
 _SCRIPT_NAMES: tuple[tuple[str, Category], ...] = (
     (r"type-?checks?|check-?types|types|mypy|tsc", "typecheck"),
     (r"tests?|t|spec|e2e|pytest|coverage", "test"),
@@ -99,26 +110,38 @@ def _without_launchers(argv: list[str]) -> list[str]:
 def _script(
     program: str, rest: list[str], simple: Simple, own: dict[Category, list[str]], depth: int
 ) -> Recognised | None:
-    options, operands = split_options(rest, _SCRIPT_VALUED)
+    options, operands = split_options(rest, _SCRIPT_RUNNERS[program])
     operands = [word for word in operands if word not in ("run", "run-script") and "=" not in word]
-    if (not operands and program != "make") or (program == "make" and "-n" in options):
-        return None
-    target, *arguments = operands or ["all"]
     folder = next(
         (options[key][0] for key in ("-C", "--prefix", "--cwd", "--dir") if key in options), "."
     )
-    words = {target, *re.split(r"[-:_]", target)}
-    category = next(
-        (c for pattern, c in _SCRIPT_NAMES if any(re.fullmatch(pattern, w) for w in words)), None
-    )
-    if category is None and depth < 2:
+    if program == "make":  # its operands are all targets, but for the count after -j
+        targets = [word for word in operands if not word.isdecimal()][:20] or ["all"]
+        arguments = []
+    else:
+        targets, arguments = operands[:1], operands[1:]
+    if not targets or (program == "make" and "-n" in options):
+        return None
+    categories = {target: _by_name(target) for target in targets}
+    for target in (t for t in targets if categories[t] is None and depth < 2):
         body = _body(program, target, Path(simple.path(folder)))
-        inner = [s for pipeline in parse(body, simple.path(folder)).pipelines for s in pipeline]
         if not body and program in ("pnpm", "yarn", "bun"):  # these also run installed programs
             return recognise(Simple(rest, simple.cwd), own, depth + 1)
+        inner = [s for pipeline in parse(body, simple.path(folder)).pipelines for s in pipeline]
         found = {each.category for s in inner if (each := recognise(s, own, depth + 1))}
-        category = next((category for category in _TOOLS if category in found), None)
-    return Recognised(f"{program} {target}", category, [folder] if folder != "." else arguments)
+        categories[target] = next((category for category in _TOOLS if category in found), None)
+    target = min(targets, key=lambda name: [*_TOOLS, None].index(categories[name]))
+    scope = [folder] if folder != "." else arguments
+    return Recognised(f"{program} {target}", categories[target], scope)
+
+
+def _by_name(target: str) -> Category | None:
+    words = {target, *re.split(r"[-:_]", target)}
+    if words & {"install", "deps", "setup", "clean"}:
+        return None
+    return next(
+        (c for pattern, c in _SCRIPT_NAMES if any(re.fullmatch(pattern, w) for w in words)), None
+    )
 
 
 def _body(program: str, target: str, folder: Path) -> str:

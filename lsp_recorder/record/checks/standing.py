@@ -22,18 +22,21 @@ def _replaces(later: Check, failed: Check) -> bool:
     }:
         return False
     if (later.scope, later.filter) == (failed.scope, failed.filter):
-        return later.reason not in ("no-tests", "not-found")
+        return later.reason in (None, "hidden")
 
     def covers(name: str) -> bool:
         return any(
-            not part or re.match(rf"{re.escape(part)}($|/|::|\[)", name) for part in later.scope
+            not part or re.match(rf"{re.escape(part)}($|/|::|\[| >)", name) for part in later.scope
         )
 
+    def has(name: str) -> bool:
+        """Some runners name a test without its file. Then only a filter can show that it ran."""
+        if later.filter:
+            return later.filter.split(" ", 1)[-1] in name and (covers(name) or "::" not in name)
+        return covers(name)
+
     # A narrower run counts if it has all the tests that failed.
-    picked = (later.filter or " ").split(" ", 1)[1]
-    has_failed_ones = failed.failing and all(
-        (covers(name) or "::" not in name) and picked in name for name in failed.failing
-    )
+    has_failed_ones = failed.failing and all(map(has, failed.failing))
     return later.outcome != "unknown" and bool(
         has_failed_ones or (not later.filter and all(map(covers, failed.scope)))
     )
