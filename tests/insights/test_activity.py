@@ -134,6 +134,17 @@ def test_an_error_that_an_edit_brings_is_counted_once_in_its_own_turn(project):
     )
 
 
+def test_an_edit_to_a_header_is_the_origin_of_an_error_in_the_file_that_includes_it(world):
+    project = world.project(files={"a.c": '#include "a.h"\n', "a.h": "int a;\n"})
+    agent = Player(project)
+    with Client(project, PUPPET) as client:
+        client.open("a.c")
+        client.publish("a.c", version=1)
+        agent.edit("a.h", "int", "itn")
+        client.publish("a.c", (0, "unknown type"), version=1)
+    assert "a.c:1  introduced" in project.cli("report").stdout
+
+
 def test_entries_travel_follow_a_rewrite_and_are_forgotten_everywhere(world, project):
     project.configure('privacy = "minimal"')
     agent = Player(project, "Round the totals")

@@ -1,7 +1,9 @@
 import pytest
 
+from lsp_recorder.model.steps import Check
 from lsp_recorder.record.checks.output import TEST_READERS, clean
 from lsp_recorder.record.checks.recognise import recognise
+from lsp_recorder.record.checks.standing import standing_failures
 from lsp_recorder.record.shell.syntax import parse
 from tests.support.player import Player
 from tests.support.world import ROOT, World
@@ -33,6 +35,12 @@ def test_each_real_output_is_read_by_its_own_reader_and_no_other(path):
         ("npm run test:unit", "test"),
         ("npm run verify", "lint"),
         ("make -j 4 ci", "test"),
+        ("make -j test", "test"),
+        ("make clean test", "test"),
+        ("make install-test-deps", None),
+        ("pnpm -w test", "test"),
+        ("uv run --directory api pytest", "test"),
+        ("python -X dev -m pytest", "test"),
         ("make", "build"),
         ("cargo clippy --all", "lint"),
         ("./ci.sh fast", "lint"),
@@ -63,6 +71,7 @@ RUNS = {
     "if pytest bad >/dev/null; then :; fi": [("unknown", "hidden", None)],
     "pytest -q bad; pytest -q good": [("failed", None, 0), ("ok", None, 1)],
     "make check": [("failed", None, 0)],
+    "echo 'the request timed out'; pytest -q bad": [("failed", None, 0)],
     "timeout 0.01 pytest good": [("unknown", "timeout", None)],
 }
 
@@ -95,3 +104,25 @@ def played(tmp_path_factory):
 @pytest.mark.parametrize("command", RUNS)
 def test_outcomes_of_real_runs(played, command):
     assert [(c["outcome"], c["reason"], c["passed"]) for c in played[command]] == RUNS[command]
+
+
+@pytest.mark.parametrize(
+    ("failing", "later", "stands"),
+    [
+        ("a/test_a.py::test_adds", {}, False),
+        ("a/test_a.py::test_adds", {"scope": ["a"]}, False),
+        ("a/test_a.py::test_adds", {"scope": ["ab"]}, True),
+        ("a/test_a.py::test_adds", {"filter": "-k adds"}, False),
+        ("a/test_a.py::test_adds", {"filter": "-k other"}, True),
+        ("a/test_a.py::test_adds", {"outcome": "unknown", "reason": "background"}, True),
+        ("a/test_a.py::test_adds", {"outcome": "unknown", "reason": "timeout"}, True),
+        ("TestAdds", {"scope": ["b"]}, True),
+        ("TestAdds", {"filter": "-run TestAdds"}, False),
+    ],
+)
+def test_a_failure_stands_until_a_later_run_includes_it(failing, later, stands):
+    run = {"id": "1", "session": "s", "time": 1, "name": "tests", "category": "test"}
+    failed = Check(**run, outcome="failed", failing=[failing])
+    assert (
+        standing_failures([failed, Check(**{**run, "outcome": "ok", **later})]) == [failed] * stands
+    )

@@ -188,6 +188,67 @@ def test_a_turn_across_two_repositories_gives_each_its_own_paths_and_no_words(wo
     assert not any(word in web.all_notes() for word in ("server.py", "secret"))
 
 
+def test_words_leave_a_note_when_its_turn_goes_on_to_another_repository(world):
+    api, web = world.project("api"), world.project("web")
+    agent = Player(api, "Change the secret project")
+    with agent.call("TodoWrite", todos=[{"content": "A secret plan", "status": "pending"}]):
+        pass
+    agent.write("server.py", "server = 1\n")
+    agent.commit()
+    assert "secret plan" in str(api.report("HEAD"))
+    agent.write(web.root / "page.py", "page = 1\n")
+    agent.stop()
+    assert "secret" not in api.note() + api.note(ref="lsp-recorder")
+    assert "None" not in api.cli("report", "HEAD", "--steps").stdout
+
+
+def test_a_commit_is_linked_though_git_is_set_to_print_signatures_and_colours(world, project):
+    world.script(
+        "sign",
+        "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP SIGNATURE-----'",
+    )
+    for setting in (
+        "gpg.program sign",
+        "commit.gpgSign true",
+        "log.showSignature true",
+        "color.ui always",
+    ):
+        project.git("config", *setting.split())
+    agent = Player(project, "Signed")
+    agent.bash("echo 'x = 1' > x.py && git add -A && git commit -qm x")
+    agent.stop()
+    project.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert "SIG_CREATED" in project.git("log", "-1")
+    assert prompts(project.report("HEAD")) == ["Signed"]
+    assert "Signed" in project.cli("why", "x.py:1").stdout
+
+
+def test_a_commit_whose_texts_a_partial_clone_lacks_holds_up_no_other(world):
+    origin = world.project(init=False)
+    origin.git("config", "uploadpack.allowFilter", "true")
+    clone = world.clone(origin.root.as_uri(), "clone", "--filter=blob:none", "--sparse")
+    clone.cli("init")
+    agent = Player(clone, "In a sparse clone")
+    agent.write("x.py", "x = 1\n")
+    clone.git("rm", "-q", "--sparse", "--cached", "shop/cart.py")
+    clone.git("add", "x.py")
+    clone.git("commit", "-qm", "Without a file that was never fetched")
+    clone.git("remote", "set-url", "origin", "/gone")
+    agent.write("y.py", "y = 1\n")
+    agent.commit()
+    assert [clone.report(name)["process"]["files_written"] for name in ("HEAD^", "HEAD")] == [
+        ["x.py"],
+        ["y.py"],
+    ]
+
+
+def test_our_hooks_leave_gits_files_readable_as_the_user_set_them(project):
+    Player(project).write("x.py", "x = 1\n")
+    project.sh("umask 022; git add -A; git commit -qm x")
+    assert (project.root / ".git/refs/notes/lsp-recorder").stat().st_mode & 0o777 == 0o644
+    assert {path.stat().st_mode & 0o077 for path in project.store.rglob("*")} == {0}
+
+
 def test_work_in_a_submodule_gets_its_note_there(world):
     library, project = world.project("library", init=False), world.project(init=False)
     project.git("submodule", "add", "-q", str(library.root), "lib")

@@ -51,6 +51,8 @@ SECRETS = [
     f"echo {RANDOM} | docker login --password-stdin",
     f"ALTER USER a PASSWORD '{RANDOM}'",
     f"redis-cli -a {RANDOM}",
+    f"DB_PASSWORD={RANDOM}(x make",
+    f"DB_PASSWORD={RANDOM}[1] make",
 ]
 HARMLESS = [
     "def login(password: str, token: Token) -> None",
@@ -105,10 +107,11 @@ def test_a_cut_cannot_leave_the_start_of_a_secret():
     assert RANDOM[:4] not in Redactor([], []).trimmed(f"take ghp_{RANDOM} and more words", 16)
 
 
-def test_a_variables_value_is_hidden_though_the_person_commits_after_a_crash(project):
+@pytest.mark.parametrize("value", ["swordfish-77", 'swordfish"77\\é'])  # JSON escapes the second
+def test_a_variables_value_is_hidden_though_the_person_commits_after_a_crash(project, value):
     project.configure("redact = ['ACME-\\d+']")
-    agent = Player(project, "Use swordfish-77 for ACME-123", env={"DB_PASSWORD": "swordfish-77"})
-    agent.bash("echo 'x = 1' > x.py # swordfish-77")
+    agent = Player(project, f"Use {value} for ACME-123", env={"DB_PASSWORD": value})
+    agent.bash(f"echo 'x = 1' > x.py # {value}")
     project.commit()
     assert project.report("HEAD")["intent"]["prompts"][0]["text"] == "Use [REDACTED] for [REDACTED]"
     stored = b"".join(path.read_bytes() for path in project.store.rglob("*") if path.is_file())

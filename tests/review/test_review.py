@@ -237,6 +237,16 @@ def test_what_could_not_be_searched_never_reads_as_no_findings(world):
         assert "Incomplete review" in text
 
 
+def test_a_server_that_a_branch_commits_is_never_run(world):
+    project = worked(world, SHOP, REQUIRE)
+    server = ".venv/bin/pyright-langserver"
+    project.write(server, f"#!/bin/sh\ntouch {world.folder}/ran\n")
+    (project.root / server).chmod(0o755)
+    project.commit()
+    assert found(project.json("review", "HEAD^"), "unseen-caller") == [("shop/cart.py", 5)]
+    assert not (world.folder / "ran").exists()
+
+
 def test_a_python_monorepo_with_an_editable_install_and_a_narrow_include(world):
     files = {
         ".gitignore": ".venv\n",

@@ -83,6 +83,18 @@ def test_running_husky_again_keeps_what_it_can_and_the_printed_lines_do_the_rest
     assert project.read(".git/theirs") == "amend 2\n"
 
 
+def test_a_hook_that_we_moved_aside_still_runs_after_pre_commit_renames_ours(world):
+    world.offer("pre-commit")
+    project = world.project(init=False)
+    project.write(".git/hooks/post-commit", "#!/usr/bin/env python3\nopen('.git/own', 'w')\n")
+    (project.root / ".git/hooks/post-commit").chmod(0o755)
+    project.cli("init")
+    pre_commit(project)
+    (project.root / ".git/own").unlink()
+    assert work_and_amend(project, "first")
+    assert (project.root / ".git/own").exists()
+
+
 def test_their_exit_status_still_stops_a_commit(world):
     project = world.project(init=False)
     project.sh(

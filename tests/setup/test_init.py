@@ -67,6 +67,23 @@ def test_settings_that_the_user_changed_after_init_are_kept(world, claude):
     assert json.loads(project.read(".claude/settings.local.json")) == {"model": "mine"}
 
 
+def test_the_users_own_hook_that_runs_the_recorder_outlives_init_and_uninstall(world):
+    world.offer("codex")
+    project = world.project(init=False)
+    own = [{"hooks": [{"type": "command", "command": "lsp-recorder sync"}]}]
+    project.write(".codex/hooks.json", json.dumps({"hooks": {"Stop": own}}))
+    for _ in range(2):
+        project.cli("init")
+        settings = json.loads(project.read(".codex/hooks.json"))
+        assert settings["hooks"]["Stop"][:-1] == own
+    project.write(".codex/hooks.json", json.dumps({**settings, "changed": True}))
+    project.cli("uninstall")
+    assert json.loads(project.read(".codex/hooks.json")) == {
+        "hooks": {"Stop": own},
+        "changed": True,
+    }
+
+
 def test_a_rival_plugin_is_turned_off_here_and_on_again_afterwards(world, claude):
     world.offer("pyright-langserver")
     project = world.project()
