@@ -71,7 +71,7 @@ RUNS = {
     "if pytest bad >/dev/null; then :; fi": [("unknown", "hidden", None)],
     "pytest -q bad; pytest -q good": [("failed", None, 0), ("ok", None, 1)],
     "make check": [("failed", None, 0)],
-    "echo 'the request timed out'; pytest -q bad": [("failed", None, 0)],
+    "echo 'Command timed out'; pytest bad >/dev/null": [("failed", None, None)],
     "timeout 0.01 pytest good": [("unknown", "timeout", None)],
 }
 
