@@ -39,7 +39,7 @@ def test_status_sets_lookups_beside_text_searches(project):
     agent.bash("grep -rn total shop; grep -c x README.md")
     with agent.call("LSP", operation="hover", filePath="shop/cart.py", line=1, character=1):
         pass
-    assert "1 lookup beside 2 text searches" in project.cli("status").stdout
+    assert "1 lookup and 2 text searches" in project.cli("status").stdout
 
 
 def test_a_large_session_still_fits_one_screen(project):

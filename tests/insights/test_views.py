@@ -150,7 +150,7 @@ def test_an_index_that_grew_in_pieces_equals_one_that_is_rebuilt(project, damage
 
 def test_the_first_build_shows_progress_and_the_next_call_none(project):
     add_history(project, [{"files": [f"{n % 7}.py"], "entry": {}} for n in range(150)])
-    assert "Indexing commits and records: 0 of 301" in project.cli("insights", "activity").stderr
+    assert "Indexing 301 commits and records" in project.cli("insights", "activity").stderr
     assert project.cli("insights", "activity").stderr == ""
 
 

@@ -20,7 +20,7 @@ def test_a_body_that_is_not_json_costs_only_itself(project):
         assert client.wait(lambda message: "raw" in message) == {"raw": b"not json"}
     report = project.report()
     assert places(steps(report, "lookup")[0]["results"]) == [("shop/pricing.py", 1)]
-    assert "not a JSON object" in report["gaps"][0]
+    assert "no JSON object" in report["gaps"][0]
 
 
 def test_a_servers_request_may_share_the_id_of_a_pending_one(project):
