@@ -4,6 +4,7 @@ import random
 import re
 import statistics
 import time
+from collections import deque
 from pathlib import Path
 
 import rich
@@ -12,7 +13,7 @@ from tests.bench.measure import row
 from tests.bench.relay import wait_for_decoders
 from tests.support.wire import PYRIGHT, Client
 
-PAIRS, SYMBOLS = 6, 40
+ROUNDS, SYMBOLS = 12, 40
 PAUSE = 0.1  # between lookups; a model takes much longer
 
 
@@ -30,11 +31,11 @@ def lookups(files):
 
 
 def one_run(project, files, **how):
-    """The time spent waiting for answers, from the server's start on."""
+    """The wait for the server's start, and for each answer."""
     began, opened = time.perf_counter(), set()
     with Client(project, PYRIGHT, **how) as client:
         client.wait(lambda message: "source files" in str(message))
-        waited = time.perf_counter() - began
+        waits = [time.perf_counter() - began]
         for op, path, line, character in lookups(files):
             time.sleep(PAUSE)
             began = time.perf_counter()
@@ -42,9 +43,9 @@ def one_run(project, files, **how):
                 opened.add(path)
                 client.open(path)
             client.ask(op, path, line, character)
-            waited += time.perf_counter() - began
+            waits.append(time.perf_counter() - began)
     wait_for_decoders(project)
-    return waited
+    return waits
 
 
 def run(world):
@@ -53,13 +54,19 @@ def run(world):
         f"rich/{path.name}": path.read_text() for path in Path(rich.__file__).parent.glob("*.py")
     }
     project = world.project(files=files)
-    launchers = {"direct": [], "ours": [project.store / "launcher", "proxy", "--"]}
-    times = {name: [] for name in launchers}
-    for number in range(PAIRS):
-        for name in sorted(launchers, reverse=number % 2):
-            times[name].append(one_run(project, files, through=launchers[name]))
-    count = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
-    direct, ours = map(statistics.median, times.values())
+    proxy = [project.store / "launcher", "proxy", "--"]
+    launchers = {"direct": [], "ours": proxy, "control": []}
+    runs, order = {name: [] for name in launchers}, deque(launchers)
+    for _ in range(ROUNDS):
+        order.rotate()
+        for name in order:
+            runs[name].append(one_run(project, files, through=launchers[name]))
+    # Whole runs differ by far more than the target allows, so each wait gets its own median.
+    direct, ours, control = (
+        sum(map(statistics.median, zip(*each, strict=True))) for each in runs.values()
+    )
+    count = len(list(lookups(files)))
+    recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
+    assert recorded == count, "some lookups were not recorded"
     row(f"{count} lookups on pyright / direct", ours, direct, 1.02, "s")
-    for name, each in times.items():
-        print(f"  {name}: {min(each):.2f} to {max(each):.2f} s")
+    row("  the noise: direct again / direct", control, direct, None, "s")

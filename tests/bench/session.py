@@ -116,12 +116,16 @@ def with_old_sessions(project):
 
 
 def idle_commit(project, label=""):
-    commit = ("commit", "-q", "--allow-empty", "-m", "Work")
+    def commit(*options):
+        project.write("by_hand.txt", f"{time.time()}\n")
+        project.git("add", "by_hand.txt")
+        return run_time(project, "git", *options, "commit", "-qm", "Work")
+
     times = in_turns(
-        40,
+        60,
         python=lambda: python_start(project),
-        ours=lambda: run_time(project, "git", *commit),
-        bare=lambda: run_time(project, "git", "-c", "core.hooksPath=/dev/null", *commit),
+        ours=commit,
+        bare=lambda: commit("-c", "core.hooksPath=/dev/null"),
     )
     row(
         f"Added to a commit with no agent's work{label} / a start",
