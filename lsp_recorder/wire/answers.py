@@ -10,7 +10,7 @@ from lsprotocol import types
 from lsp_recorder.wire.positions import Position
 
 MAX_SIGNATURE = 300
-_FENCED = re.compile(r"```[^\n]*\n(.*?)(?:```|\Z)", re.S)
+_FENCED = re.compile(r"^```[^\n]*\n(.*?)(?:```|\Z)", re.S | re.M)
 
 LOOKUPS = {
     types.TEXT_DOCUMENT_DEFINITION: "definition",

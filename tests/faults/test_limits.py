@@ -8,6 +8,7 @@ from lsp_recorder.model.base import MAX_NESTING
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.compose import _fitting
+from lsp_recorder.wire.answers import MAX_SIGNATURE
 from tests.support.history import add_history
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client
@@ -35,6 +36,13 @@ def test_the_relay_forwards_a_message_too_large_or_deep_and_the_record_says_so(p
     assert all(
         any(words in gap for gap in report["gaps"]) for words in ("over 32 MB", "nested too deeply")
     )
+
+
+def test_a_hover_of_a_million_backticks_is_recorded(project):
+    with Client(project, PUPPET, through=(*CAPPED, "proxy", "--")) as client:
+        client.ask("hover", "README.md", 0, 0, result={"contents": "`" * 10**6})
+    report = json.loads(project.run(*CAPPED, "report", "--format", "json").stdout)
+    assert steps(report, "lookup")[0]["signature"] == "`" * MAX_SIGNATURE
 
 
 def test_a_spool_past_its_limit_gives_a_gap_and_recording_resumes(project):
