@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 OUTER = "LSP_RECORDER_PROXIED"
 _CHUNK = 1 << 16
 _PIPE_BYTES = 1 << 19
+_KEPT_BYTES = 2 << 20
 
 
 def become_server(command: list[str], home: str | None) -> None:
@@ -92,6 +93,9 @@ def _relay(
         _widen(stream)
     server_reads = select.poll()
     server_reads.register(to_server, 0)
+    # Once glibc has freed a block this large, it keeps freed memory. Otherwise each large answer
+    # is held in fresh pages, and faulting those in costs a third of the round trip.
+    bytes(_KEPT_BYTES)
     spool = Spool(command, client, pid, home)
     _thread.start_new_thread(_copy, (0, to_server, CLIENT, spool, nothing))
     _thread.start_new_thread(spool.keep_writing, ())
