@@ -4,7 +4,7 @@ import random
 import re
 import statistics
 import time
-from collections import deque
+from itertools import islice, permutations
 from pathlib import Path
 
 import rich
@@ -13,7 +13,7 @@ from tests.bench.measure import row
 from tests.bench.relay import wait_for_decoders
 from tests.support.wire import PYRIGHT, Client
 
-ROUNDS, SYMBOLS = 12, 40
+SYMBOLS, TURN = 40, 6
 PAUSE = 0.1  # between lookups; a model takes much longer
 
 
@@ -30,12 +30,12 @@ def lookups(files):
             yield from ((op, path, *place) for op in ("definition", "hover", "references"))
 
 
-def one_run(project, files, **how):
+def waits(project, files, through):
     """The wait for the server's start, and for each answer."""
     began, opened = time.perf_counter(), set()
-    with Client(project, PYRIGHT, **how) as client:
+    with Client(project, PYRIGHT, through=through) as client:
         client.wait(lambda message: "source files" in str(message))
-        waits = [time.perf_counter() - began]
+        yield time.perf_counter() - began
         for op, path, line, character in lookups(files):
             time.sleep(PAUSE)
             began = time.perf_counter()
@@ -43,9 +43,18 @@ def one_run(project, files, **how):
                 opened.add(path)
                 client.open(path)
             client.ask(op, path, line, character)
-            waits.append(time.perf_counter() - began)
+            yield time.perf_counter() - began
+
+
+def one_round(project, files, launchers):
+    """The servers are up at once and take turns, as the machine's speed drifts within a minute."""
+    runs = {name: waits(project, files, through) for name, through in launchers}
+    figures = {name: [] for name in runs}
+    for _ in range(len(list(lookups(files))) // TURN + 2):
+        for name, each in runs.items():
+            figures[name] += islice(each, TURN)
     wait_for_decoders(project)
-    return waits
+    return figures
 
 
 def run(world):
@@ -54,16 +63,11 @@ def run(world):
         f"rich/{path.name}": path.read_text() for path in Path(rich.__file__).parent.glob("*.py")
     }
     project = world.project(files=files)
-    proxy = [project.store / "launcher", "proxy", "--"]
-    launchers = {"direct": [], "ours": proxy, "control": []}
-    runs, order = {name: [] for name in launchers}, deque(launchers)
-    for _ in range(ROUNDS):
-        order.rotate()
-        for name in order:
-            runs[name].append(one_run(project, files, through=launchers[name]))
-    # Whole runs differ by far more than the target allows, so each wait gets its own median.
+    launchers = {"direct": [], "ours": [project.store / "launcher", "proxy", "--"], "control": []}
+    rounds = [one_round(project, files, each) for each in 2 * [*permutations(launchers.items())]]
     direct, ours, control = (
-        sum(map(statistics.median, zip(*each, strict=True))) for each in runs.values()
+        sum(map(statistics.median, zip(*(figures[name] for figures in rounds), strict=True)))
+        for name in launchers
     )
     count = len(list(lookups(files)))
     recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
