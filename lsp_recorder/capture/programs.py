@@ -41,11 +41,18 @@ def work(job: str, *arguments: str, stdin: bytes = b"") -> bytes:
     return _capture(_worker(job, arguments), stdin)[1]
 
 
-def start_work(job: str, *arguments: str, stdin: int | None = None) -> None:
+def start_work(job: str, *arguments: str) -> None:
     """Start a job that outlives us. It keeps none of our streams, or a caller would wait."""
-    command = _worker(job, arguments)
-    actions = _silence(0, 1, 2) + ([] if stdin is None else [(os.POSIX_SPAWN_DUP2, stdin, 0)])
+    command, actions = _worker(job, arguments), _silence(0, 1, 2)
     os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setsid=True)
+
+
+def start_decoder(spool: str, stdin: int) -> None:
+    """It stays in the server's session: Linux can share the processors evenly between sessions,
+    and its low priority would then count for nothing."""
+    command = _worker("decode", (spool,))
+    actions = [*_silence(1, 2), (os.POSIX_SPAWN_DUP2, stdin, 0)]
+    os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setpgroup=0)
 
 
 def _worker(job: str, arguments: tuple[str, ...]) -> list[str]:

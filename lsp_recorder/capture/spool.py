@@ -116,7 +116,7 @@ class Spool:
         calls, self._decoder = os.pipe()
         os.set_blocking(self._decoder, False)
         try:
-            programs.start_work("decode", folder, stdin=calls)
+            programs.start_decoder(folder, calls)
         finally:
             os.close(calls)
 

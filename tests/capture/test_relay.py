@@ -71,6 +71,20 @@ def test_a_signal_ends_the_server_and_leaves_nothing_running(project, number):
         eventually(lambda: not ours())
 
 
+def test_the_decoder_yields_to_the_server_and_is_spared_the_agents_signals(project):
+    def decoder():
+        found = psutil.process_iter(["cmdline"])
+        lines = ((each, " ".join(each.info["cmdline"] or ())) for each in found)
+        return next((each for each, line in lines if f"decode {project.store}" in line), None)
+
+    with Client(project, PUPPET) as client:
+        one_lookup(client)
+        running, server = eventually(decoder), client.process.pid
+        eventually(lambda: running.nice() > psutil.Process(server).nice())
+        assert os.getsid(running.pid) == os.getsid(server), "priority counts within a session"
+        assert os.getpgid(running.pid) != os.getpgid(server)
+
+
 def test_a_missing_server_gets_one_clear_message(project):
     done = project.cli("proxy", "--", "no-such-server", status=2)
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)

@@ -48,7 +48,7 @@ def test_a_hover_of_a_million_backticks_is_recorded(project):
 def test_a_spool_past_its_limit_gives_a_gap_and_recording_resumes(project):
     start = (
         "import sys; from lsp_recorder.capture import entry, spool; spool.MAX_SPOOL_BYTES = 10**5; "
-        "spool.programs.start_work = lambda *_, **__: 0; entry.run(sys.argv[1:])"
+        "spool.programs.start_decoder = lambda *_: 0; entry.run(sys.argv[1:])"
     )  # a small limit, and no decoder to empty the spool
     with Client(project, PUPPET, through=("python3", "-c", start, "proxy", "--")) as client:
         while "spool is full" not in "".join(
