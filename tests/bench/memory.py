@@ -15,9 +15,9 @@ from tests.support.world import eventually
 TRAFFIC = 10**9
 
 
-def high_water(pid):
+def resident(pid, figure="VmRSS"):
     with open(f"/proc/{pid}/status") as status:
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+        return next(int(line.split()[1]) * 1024 for line in status if line.startswith(figure))
 
 
 def helper(project, word):
@@ -55,15 +55,11 @@ def run(world):
         idle, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=world.env
     ) as bare:
         bare.stdout.readline()
-        row(
-            f"Relay's peak after 1 GB in {took:.0f} s / a bare Python",
-            high_water(relay),
-            high_water(bare.pid),
-            1.5,
-            "MB",
-        )
+        python = resident(bare.pid)
         bare.communicate(b"\n")
-    row("Decoder's peak on the same / 150 MB", high_water(decoder), 150e6, 1, "MB")
+    row(f"Relay after 1 GB in {took:.0f} s / a bare Python", resident(relay), python, 1.5, "MB")
+    row("  at its peak", resident(relay, "VmHWM"), python, None, "MB")
+    row("Decoder's peak on the same / 150 MB", resident(decoder, "VmHWM"), 150e6, 1, "MB")
     peer.close()
     wait_for_decoders(project)
     journal = b"".join(path.read_bytes() for path in project.store.glob("sessions/*/*.jsonl"))

@@ -16,7 +16,7 @@ from tests.bench.measure import in_turns, row, run_time
 from tests.support.wire import frame, read_frame
 from tests.support.world import RECORDER, eventually
 
-ROUNDS = 3
+ROUNDS = 6
 SERVER = [sys.executable, "-S", server.__file__]
 
 
@@ -138,7 +138,8 @@ def devtools(world):
 def run(world):
     project = world.project(files={"sample.py": "total = 1\n" * server.LINES})
     installed = [project.store / "launcher", "proxy", "--", *SERVER]
-    commands = {"cat": ["sh", "-c", 'cat | "$@" | cat', "sh", *SERVER], "ours": installed}
+    cat = ["sh", "-c", 'cat | "$@" | cat', "sh", *SERVER]
+    commands = {"cat": cat, "ours": installed, "control": cat}
     with devtools(world) as rival:
         commands |= {"lsp-devtools": [*rival, *SERVER]} if rival else {}
         rounds = [one_round(project, commands) for _ in range(ROUNDS)]
@@ -150,7 +151,7 @@ def run(world):
         }
         measures = {name: partial(start_time, project, each) for name, each in contenders.items()}
         recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
-        starts = in_turns(21, **measures)
+        starts = in_turns(41, **measures)
     assert recorded == 809, f"recording was not on: {recorded} lookups"
     for key, what, unit in (
         ("small", "Small round trip", "µs"),
@@ -159,6 +160,7 @@ def run(world):
     ):
         medians = {n: statistics.median(x for r in rounds for x in r[n][key]) for n in commands}
         row(f"{what} / cat|server|cat", medians["ours"], medians["cat"], 1.2, unit)
+        row("  the noise: cat|server|cat again", medians["control"], medians["cat"], None, unit)
         if rival:
             row("  lsp-devtools", medians["lsp-devtools"], medians["cat"], None, unit)
     for name in list(starts)[1:]:
