@@ -144,12 +144,17 @@ def test_codex_in_its_sandbox_with_the_rules_that_init_prints(world, claude):
         project,
         "Work",
         agent.shell("touch .git/escaped"),
+        agent.shell("sleep 1; touch .git/escaped"),
         agent.shell("echo 'x = 1' > x.py"),
         agent.shell("lsp-recorder annotate --summary 'Add x'"),
         agent.shell("git add -A && git commit -qm x"),
     )
     report = project.report("HEAD")
-    assert [step["exit_code"] for step in steps(report, "tool")][:3] == [1, 0, 0]
+    at_once, *others = [(step["outcome"], step["exit_code"]) for step in steps(report, "tool")]
+    # Codex keeps no exit status of a command that its sandbox stops quickly enough.
+    assert at_once in (("failed", 1), ("unknown", None))
+    assert others[:3] == [("failed", 1), ("ok", 0), ("ok", 0)]
+    assert not (project.root / ".git/escaped").exists()
     assert (report["process"]["files_written"], report["reasoning"]["summary"]) == (
         ["x.py"],
         "Add x",
