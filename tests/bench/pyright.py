@@ -66,11 +66,13 @@ def run(world):
     launchers = {"direct": [], "ours": [project.store / "launcher", "proxy", "--"], "control": []}
     rounds = [one_round(project, files, each) for each in 2 * [*permutations(launchers.items())]]
     direct, ours, control = (
-        sum(map(statistics.median, zip(*(figures[name] for figures in rounds), strict=True)))
+        [*map(statistics.median, zip(*(figures[name] for figures in rounds), strict=True))]
         for name in launchers
     )
     count = len(list(lookups(files)))
     recorded = project.json("sessions", "-n", "1")["sessions"][0]["totals"]["lookups"]
     assert recorded == count, "some lookups were not recorded"
-    row(f"{count} lookups on pyright / direct", ours, direct, 1.02, "s")
-    row("  the noise: direct again / direct", control, direct, None, "s")
+    row(f"{count} lookups on pyright / direct", sum(ours), sum(direct), 1.02, "s")
+    row("  the noise: direct again / direct", sum(control), sum(direct), None, "s")
+    for what, part in (("while the decoder loads", slice(TURN)), ("afterwards", slice(TURN, None))):
+        row(f"  {what}", sum(ours[part]), sum(direct[part]), None, "s")
