@@ -19,13 +19,11 @@ def decode(folder: str) -> None:
     os.nice(10)
     spool = Path(folder)
     with locked(spool / "decoder"):
-        gc.disable()  # loading makes no garbage, and the server is starting beside us
         from lsp_recorder.record.decode import Decoder
         from lsp_recorder.record.spools import wait_for_lull
 
         decoder = Decoder(spool)
         gc.freeze()
-        gc.enable()
         while os.read(0, 1 << 16):
             try:
                 wait_for_lull(spool)
