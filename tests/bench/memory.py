@@ -4,13 +4,11 @@ import subprocess
 import sys
 import time
 
-import psutil
-
 from tests.bench import server
 from tests.bench.measure import row
 from tests.bench.relay import SERVER, first_answer, wait_for_decoders
 from tests.support.wire import frame, read_frame
-from tests.support.world import eventually
+from tests.support.world import eventually, helper_of
 
 TRAFFIC = 10**9
 
@@ -18,12 +16,6 @@ TRAFFIC = 10**9
 def resident(pid, figure="VmRSS"):
     with open(f"/proc/{pid}/status") as status:
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith(figure))
-
-
-def helper(project, word):
-    """One of the proxy's detached processes, which have this project's store among their arguments."""
-    lines = ((p.pid, " ".join(p.info["cmdline"] or ())) for p in psutil.process_iter(["cmdline"]))
-    return next((pid for pid, line in lines if str(project.store) in line and word in line), None)
 
 
 def run(world):
@@ -48,7 +40,7 @@ def run(world):
         )
         passed += len(read_frame(peer.process.stdout))
     took = time.monotonic() - began
-    relay, decoder = helper(project, " proxy "), helper(project, " decode ")
+    relay, decoder = helper_of(project, "proxy").pid, helper_of(project, "decode").pid
     eventually(lambda: not list(project.store.glob("spool/*/*.raw")), 3600)
     idle = [sys.executable, "-c", "print(flush=True); input()"]
     with subprocess.Popen(
@@ -58,7 +50,7 @@ def run(world):
         python = resident(bare.pid)
         bare.communicate(b"\n")
     row(f"Relay after 1 GB in {took:.0f} s / a bare Python", resident(relay), python, 1.5, "MB")
-    row("  at its peak", resident(relay, "VmHWM"), python, None, "MB")
+    row("  at its peak", resident(relay, "VmHWM"), python, 1.5, "MB")
     row("Decoder's peak on the same / 150 MB", resident(decoder, "VmHWM"), 150e6, 1, "MB")
     peer.close()
     wait_for_decoders(project)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.wire import PUPPET, PYRIGHT, Client, span
-from tests.support.world import RECORDER, Project, eventually, is_running, steps
+from tests.support.world import RECORDER, Project, eventually, helper_of, is_running, steps
 
 
 def start(project, *server, **options):
@@ -72,14 +72,9 @@ def test_a_signal_ends_the_server_and_leaves_nothing_running(project, number):
 
 
 def test_the_decoder_yields_to_the_server_and_is_spared_the_agents_signals(project):
-    def decoder():
-        found = psutil.process_iter(["cmdline"])
-        lines = ((each, " ".join(each.info["cmdline"] or ())) for each in found)
-        return next((each for each, line in lines if f"decode {project.store}" in line), None)
-
     with Client(project, PUPPET) as client:
         one_lookup(client)
-        running, server = eventually(decoder), client.process.pid
+        running, server = eventually(lambda: helper_of(project, "decode")), client.process.pid
         eventually(lambda: running.nice() > psutil.Process(server).nice())
         assert os.getsid(running.pid) == os.getsid(server), "priority counts within a session"
         assert os.getpgid(running.pid) != os.getpgid(server)

@@ -9,12 +9,11 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client, span
-from tests.support.world import eventually, is_running, prompts, session_ids, steps
+from tests.support.world import eventually, helper_of, is_running, prompts, session_ids, steps
 
 seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("KILLS", 15)) // 5))
 
@@ -112,14 +111,6 @@ def test_sync(world, project, seed):
             [],
         )
     assert is_healthy(project)
-
-
-def helper_of(project, word):
-    """The proxy's processes are detached, but they run in this test's own folder."""
-    for process in psutil.process_iter(["cwd", "cmdline"]):
-        if process.info["cwd"] == str(project.root) and word in (process.info["cmdline"] or ()):
-            return process
-    return None
 
 
 @seeds

@@ -190,6 +190,16 @@ def is_running(pid):
         return False
 
 
+def helper_of(project, word):
+    """The proxy's processes are detached, but they run in this project's own folder."""
+    import psutil
+
+    for process in psutil.process_iter(["cwd", "cmdline"]):
+        if process.info["cwd"] == str(project.root) and word in (process.info["cmdline"] or ()):
+            return process
+    return None
+
+
 def files_under(folder):
     return {
         str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
