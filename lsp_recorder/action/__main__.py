@@ -14,11 +14,11 @@ from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.model.findings import parse_kinds
 from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
-from lsp_recorder.record.carry import Move, carry
-from lsp_recorder.record.read import fingerprint_of
-from lsp_recorder.record.repair import repair
-from lsp_recorder.record.settle import settled
-from lsp_recorder.record.sync import receive_only, sync
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.repair import repair
+from lsp_recorder.record.commands.sync import receive_only, sync
+from lsp_recorder.record.commits.carry_over import Move, carry
+from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.outline import one_line

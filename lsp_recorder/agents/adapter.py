@@ -2,7 +2,9 @@
 
 import json
 import os
+import shlex
 import shutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -191,3 +193,12 @@ def rows_of(path: Path, containing: bytes = b"") -> Iterator[Json]:
     if path.is_file():
         with path.open("rb") as file:
             yield from filter(None, (parse_line(line) for line in file if containing in line))
+
+
+def own_command() -> str:
+    """The agent's PATH may not have us."""
+    return (
+        "lsp-recorder"
+        if shutil.which("lsp-recorder")
+        else f"{shlex.quote(sys.executable)} -P -m lsp_recorder"
+    )

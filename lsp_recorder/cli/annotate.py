@@ -10,8 +10,8 @@ from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_deep
 from lsp_recorder.model.gate import QUESTIONS, flag
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.annotate import annotate_commit, annotate_session
-from lsp_recorder.record.stated import read_stated
+from lsp_recorder.record.commands.annotate import annotate_commit, annotate_session
+from lsp_recorder.record.commands.annotate_input import read_stated
 from lsp_recorder.record.workspace import Workspace
 
 

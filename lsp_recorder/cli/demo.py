@@ -5,8 +5,8 @@ import click
 
 from lsp_recorder.cli.output import emit_outline, say
 from lsp_recorder.git.history import one_commit
-from lsp_recorder.record.select import record_for
-from lsp_recorder.record.settle import settle
+from lsp_recorder.record.catch_up import settle
+from lsp_recorder.record.query.by_name import record_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.review import review_of
 from lsp_recorder.render.summary import summary_of

@@ -3,9 +3,9 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.forget import forget_commit, forget_ids
-from lsp_recorder.record.select import session_or_commit
-from lsp_recorder.record.settle import settled
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.forget import forget_commit, forget_ids
+from lsp_recorder.record.query.by_name import session_or_commit
 from lsp_recorder.record.workspace import Workspace
 
 _OUT_OF_REACH = """\

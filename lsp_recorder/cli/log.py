@@ -3,7 +3,7 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say
 from lsp_recorder.git.history import commits_in
-from lsp_recorder.record.listing import summaries
+from lsp_recorder.record.query.listing import summaries
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.outline import clipped
 from lsp_recorder.render.table import as_table

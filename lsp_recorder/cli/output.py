@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from lsp_recorder.record.settle import settle
+from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import Outline, visible
 from lsp_recorder.render.text import as_text

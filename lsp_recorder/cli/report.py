@@ -13,10 +13,10 @@ from lsp_recorder.cli.output import (
 )
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
-from lsp_recorder.record.compose import for_export
-from lsp_recorder.record.pending import waiting_record
-from lsp_recorder.record.read import records_of
-from lsp_recorder.record.select import record_for
+from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.query.by_name import record_for
+from lsp_recorder.record.query.export import for_export
+from lsp_recorder.record.query.uncommitted import waiting_record
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json

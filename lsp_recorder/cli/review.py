@@ -17,7 +17,7 @@ from lsp_recorder.cli.output import (
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import KINDS, parse_kinds
-from lsp_recorder.record.annotate import dismiss as dismiss_findings
+from lsp_recorder.record.commands.annotate import dismiss as dismiss_findings
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of

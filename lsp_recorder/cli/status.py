@@ -4,7 +4,7 @@ import click
 
 from lsp_recorder.cli.output import current_workspace, emit, format_option, terminal_width
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.listing import recent_sessions
+from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.text import wrapped
 from lsp_recorder.setup import health, install

@@ -19,8 +19,8 @@ def decode(folder: str) -> None:
     os.nice(10)
     spool = Path(folder)
     with locked(spool / "decoder"):
-        from lsp_recorder.record.decode import Decoder
-        from lsp_recorder.record.spools import wait_for_lull
+        from lsp_recorder.record.ingest.decode_traffic import Decoder
+        from lsp_recorder.record.ingest.spools import wait_for_lull
 
         decoder = Decoder(spool)
         gc.freeze()
@@ -40,7 +40,7 @@ def decode(folder: str) -> None:
 def settle(store: str) -> None:
     gc.disable()  # someone may be waiting, and the process is short
     from lsp_recorder.git.repo import Repo
-    from lsp_recorder.record.settle import settle as settle_all
+    from lsp_recorder.record.catch_up import settle as settle_all
     from lsp_recorder.record.workspace import Workspace
 
     settle_all(Workspace(Repo.of_store(store)))
@@ -49,8 +49,8 @@ def settle(store: str) -> None:
 def rest(store: str) -> None:
     """A turn has ended and nobody waits: the moment for housekeeping."""
     from lsp_recorder.git.repo import Repo
-    from lsp_recorder.record import prune
-    from lsp_recorder.record.settle import settled
+    from lsp_recorder.record.catch_up import settled
+    from lsp_recorder.record.commands import prune
     from lsp_recorder.record.workspace import Workspace
 
     workspace = Workspace(Repo.of_store(store))
@@ -65,11 +65,11 @@ def rest(store: str) -> None:
 
 
 def sync(store: str, remote: str, updates: str | None = None) -> None:
-    from lsp_recorder.record import on_push
+    from lsp_recorder.record.commands import sync_on_push
 
     if updates is not None:
-        on_push.outlast_push()
-    on_push.sync_after_push(store, remote, updates)
+        sync_on_push.outlast_push()
+    sync_on_push.sync_after_push(store, remote, updates)
 
 
 def task_commit(store: str) -> None:
@@ -93,9 +93,9 @@ def main(job: str, place: str, *arguments: str) -> None:
     store = str(Path(place).parents[1]) if job == "decode" else place
     try:
         if job.startswith("before-"):
-            from lsp_recorder.cli import speak
+            from lsp_recorder.speak import hook_jobs
 
-            getattr(speak, job.replace("-", "_"))(place, *arguments)
+            getattr(hook_jobs, job.replace("-", "_"))(place, *arguments)
         else:
             _JOBS[job](place, *arguments)
     except Exception as error:

@@ -15,8 +15,8 @@ from lsp_recorder.insights import words
 from lsp_recorder.insights.index import Index, body_of
 from lsp_recorder.insights.turns import Turn
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.settings import DAY
 from lsp_recorder.model.steps import Outcome
-from lsp_recorder.record.prune import DAY
 
 MAX_SPAN = 14 * DAY
 MAX_PAUSE = 3 * DAY  # between sessions

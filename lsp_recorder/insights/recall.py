@@ -10,7 +10,7 @@ from lsp_recorder.insights.episodes import Episode
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.names import Names
 from lsp_recorder.model.base import Model
-from lsp_recorder.record.prune import DAY
+from lsp_recorder.model.settings import DAY
 
 CANDIDATES = 50  # by words, and by each path
 HALF_LIFE = 90 * DAY

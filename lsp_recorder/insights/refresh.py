@@ -21,7 +21,7 @@ from lsp_recorder.insights.index import Index, body_of
 from lsp_recorder.insights.sources import Sources
 from lsp_recorder.insights.turns import Turn, merged
 from lsp_recorder.model.base import RecorderError, stable_id
-from lsp_recorder.record.prune import DAY
+from lsp_recorder.model.settings import DAY
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
 

@@ -7,9 +7,9 @@ from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.turns import KINDS, Turn, turns_in
 from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.steps import Step, Tool
-from lsp_recorder.record.activity import entries_of
-from lsp_recorder.record.merge import load_timeline
-from lsp_recorder.record.read import entry_of
+from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.record.timeline.activity import entries_of
+from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 
 

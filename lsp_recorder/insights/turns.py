@@ -7,7 +7,7 @@ from typing import Literal
 
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.steps import Activity, Annotation, Lookup, Prompt, Step, Tool, in_order
-from lsp_recorder.record.activity import MAX_LISTED, with_words
+from lsp_recorder.record.timeline.activity import MAX_LISTED, with_words
 
 KINDS = ("activity", "annotation", "prompt", "lookup", "tool")  # that a turn is made from
 _MAX_PROMPT = 1000

@@ -12,6 +12,7 @@ from lsp_recorder.model.dialect import Server
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import Category
 
+DAY = 86400
 TEAM_FILE = ".lsp-recorder.toml"
 _OPENNESS: tuple[Privacy, ...] = get_args(Privacy)
 

@@ -19,6 +19,8 @@ from lsp_recorder.model.base import Json, Model
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
 
+LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken to have run
+
 Outcome = Literal["ok", "failed", "unknown"]
 Action = Literal["read", "search", "edit", "shell", "lookup", "skill", "agent", "other"]
 Category = Literal["test", "lint", "typecheck", "build"]

@@ -6,8 +6,8 @@ from pathlib import Path
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
-from lsp_recorder.record.redact import Redactor
-from lsp_recorder.record.texts import Texts
+from lsp_recorder.record.blobs import Texts
+from lsp_recorder.record.privacy.redact import Redactor
 from lsp_recorder.store.store import Store
 
 

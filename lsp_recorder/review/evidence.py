@@ -20,7 +20,7 @@ from lsp_recorder.model.steps import (
     Step,
     Tool,
 )
-from lsp_recorder.record.checks.standing import standing_failures
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.claims import Claim, claims_in, claims_in_answer, files_in
 

@@ -11,7 +11,7 @@ from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.read import records_of
+from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.checkouts import Checkouts, Progress, checkouts
 from lsp_recorder.review.evidence import dismiss_known, judge

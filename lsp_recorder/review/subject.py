@@ -8,8 +8,8 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
-from lsp_recorder.record.linemap import LineMap
-from lsp_recorder.record.read import combined, records_of
+from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.workspace import Workspace
 
 

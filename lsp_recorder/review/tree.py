@@ -10,8 +10,8 @@ from typing import Any
 
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json
-from lsp_recorder.record.disk import LocalDisk
-from lsp_recorder.record.naming import portable_name
+from lsp_recorder.record.ingest.local_disk import LocalDisk
+from lsp_recorder.record.privacy.path_names import portable_name
 from lsp_recorder.review.syntax.changes import parse
 from lsp_recorder.review.syntax.shapes import Point
 from lsp_recorder.servers.client import Client, Launch

@@ -8,7 +8,7 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Lookup, Prompt, Tool
-from lsp_recorder.record.read import records_of
+from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 
 

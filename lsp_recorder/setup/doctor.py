@@ -18,9 +18,9 @@ from lsp_recorder.git import hooks, notes
 from lsp_recorder.git.remote import Remote, default_remote
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.merge import load_timeline
-from lsp_recorder.record.settle import settle
-from lsp_recorder.record.sync import sync
+from lsp_recorder.record.catch_up import settle
+from lsp_recorder.record.commands.sync import sync
+from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.client import Client, Launch, RefusedError

@@ -17,6 +17,7 @@ from lsp_recorder.model.steps import Step, step_from
 from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.state import SessionState
 
+REFUSED = "?"  # ends the id of a step that only stands in for what the hooks may lack
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
 _BLOB = re.compile(rb"[0-9a-f]{40}")
 

@@ -15,9 +15,9 @@ from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.steps import Gate, Step
-from lsp_recorder.record.annotate import add_to_commit
-from lsp_recorder.record.read import combined, records_of
-from lsp_recorder.record.settle import settled
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.annotate import add_to_commit
+from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.tasks.packet import write_packet

@@ -17,10 +17,10 @@ from lsp_recorder.git.repo import Repo
 from lsp_recorder.model import steps
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
-from lsp_recorder.record.annotate import add_to_commit
-from lsp_recorder.record.read import combined, records_of
-from lsp_recorder.record.select import session_record
-from lsp_recorder.record.settle import settled
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.annotate import add_to_commit
+from lsp_recorder.record.notes.read import combined, records_of
+from lsp_recorder.record.query.by_name import session_record
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief
 from lsp_recorder.tasks.packet import write_packet

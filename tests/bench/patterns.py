@@ -12,13 +12,13 @@ from lsprotocol.types import Hover
 from lsp_recorder.agents.hook_events import failure_of, places_in
 from lsp_recorder.insights import words
 from lsp_recorder.model.events import Call
-from lsp_recorder.record.areas import area_of, scope_of
-from lsp_recorder.record.checks.output import OTHER_READERS, TEST_READERS, clean
-from lsp_recorder.record.naming import portable_name
-from lsp_recorder.record.redact import Redactor
+from lsp_recorder.record.privacy.path_names import portable_name
+from lsp_recorder.record.privacy.redact import Redactor
+from lsp_recorder.record.shell.check_output import OTHER_READERS, TEST_READERS, clean
+from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Search, reads_of
 from lsp_recorder.record.shell.syntax import parse
-from lsp_recorder.record.shown import Output
+from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.markdown import escaped, fence
 from lsp_recorder.review.claims import claims_in, claims_in_answer
@@ -31,17 +31,19 @@ from tests.support.world import ROOT
 SCREEN, SHORT, LONG = 1000, 20_000, 200_000
 FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a|", "a/", "a.", "1 "]
 READERS = {
-    "record/redact.py": lambda text: Redactor([], []).text(text),
-    "record/naming.py": portable_name,
-    "record/areas.py": lambda text: (area_of(text), scope_of([text])),
-    "record/checks/output.py": lambda text: [
+    "record/privacy/redact.py": lambda text: Redactor([], []).text(text),
+    "record/privacy/path_names.py": portable_name,
+    "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),
+    "record/shell/check_output.py": lambda text: [
         list(r(t)) for t in [clean(text)] for r in (TEST_READERS | OTHER_READERS).values()
     ],
     "record/shell/reads.py": lambda text: [
         read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
     ],
     "record/shell/syntax.py": lambda text: parse(text, "/none"),
-    "record/shown.py": lambda text: Output(text).of_search(Search("", "/none"), lambda _: None),
+    "record/shell/output_lines.py": lambda text: Output(text).of_search(
+        Search("", "/none"), lambda _: None
+    ),
     "agents/hook_events.py": lambda text: (
         failure_of(text),
         places_in(text, Call("", "", "", "lookup", "/none")),

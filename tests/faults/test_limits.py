@@ -7,7 +7,7 @@ import pytest
 from lsp_recorder.model.base import MAX_NESTING
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.compose import _fitting
+from lsp_recorder.record.commits.session_share import _fitting
 from lsp_recorder.wire.answers import MAX_SIGNATURE
 from tests.support.history import add_history
 from tests.support.player import Player

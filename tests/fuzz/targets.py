@@ -15,17 +15,17 @@ from lsp_recorder.model.base import RecorderError, json_line, parse_line
 from lsp_recorder.model.dialect import Dialect
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import step_from
-from lsp_recorder.record.activity import entries_of
-from lsp_recorder.record.checks.output import OTHER_READERS, TEST_READERS, clean
-from lsp_recorder.record.checks.recognise import recognise
-from lsp_recorder.record.digest import digest
-from lsp_recorder.record.merge import load_timeline
-from lsp_recorder.record.past import import_events
-from lsp_recorder.record.read import combined, record_of
-from lsp_recorder.record.select import unmapped_record
+from lsp_recorder.record.ingest.digest_hooks import digest
+from lsp_recorder.record.ingest.import_transcript import import_events
+from lsp_recorder.record.notes.read import combined, record_of
+from lsp_recorder.record.query.by_name import unmapped_record
+from lsp_recorder.record.shell.check_commands import recognise
+from lsp_recorder.record.shell.check_output import OTHER_READERS, TEST_READERS, clean
 from lsp_recorder.record.shell.reads import reads_of
 from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.shell.writes import claim_of
+from lsp_recorder.record.timeline.activity import entries_of
+from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, report_json
 from lsp_recorder.render.markdown import as_markdown

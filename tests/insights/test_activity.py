@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from lsp_recorder.record.areas import area_of, scope_of
+from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from tests.support.history import add_history
 from tests.support.player import Player
 from tests.support.schemas import check_notes

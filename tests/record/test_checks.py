@@ -1,10 +1,10 @@
 import pytest
 
 from lsp_recorder.model.steps import Check
-from lsp_recorder.record.checks.output import TEST_READERS, clean
-from lsp_recorder.record.checks.recognise import recognise
-from lsp_recorder.record.checks.standing import standing_failures
+from lsp_recorder.record.shell.check_commands import recognise
+from lsp_recorder.record.shell.check_output import TEST_READERS, clean
 from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from tests.support.player import Player
 from tests.support.world import ROOT, World
 

@@ -1,4 +1,4 @@
-"""Which files a command line prints or searches. `shown` checks this against its output."""
+"""Which files a command line prints or searches. `output_lines` checks this against its output."""
 
 import re
 from dataclasses import dataclass, field

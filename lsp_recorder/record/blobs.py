@@ -1,0 +1,55 @@
+"""Texts by blob id, from the snapshots or from git, and the differences between them."""
+
+from functools import lru_cache
+
+from lsp_recorder.git.objects import Objects
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.ranges import from_lines
+from lsp_recorder.record.diff import Diff, split_lines
+from lsp_recorder.store.store import Store
+
+_BINARY_PROBE = 8000  # as git
+
+
+class Texts:
+    def __init__(self, repo: Repo, store: Store) -> None:
+        self._store = store
+        self._objects = Objects(repo)
+        self._ids: dict[tuple[str, str], str | None] = {}
+        self.lines = lru_cache(maxsize=256)(self._lines)
+        self.diff = lru_cache(maxsize=256)(self._diff)
+
+    def content(self, blob: str) -> bytes | None:
+        kept = self._store.snapshot(blob)
+        if kept is not None:
+            return kept
+        found = self._objects.blob(blob)
+        return found.content if found else None
+
+    def blob_at(self, commit: str, path: str) -> str | None:
+        if (commit, path) not in self._ids:
+            found = self._objects.blob(f"{commit}:{path}")
+            self._ids[commit, path] = found.id if found else None
+        return self._ids[commit, path]
+
+    def assume(self, commit: str, blobs: dict[str, str]) -> None:
+        """Take a note's word for the files of a commit that this clone lacks."""
+        self._ids.update({(commit, path): blob for path, blob in blobs.items()})
+
+    def _lines(self, blob: str | None) -> list[bytes] | None:
+        """No blob has no lines. None means binary, too large or lost."""
+        content = b"" if blob is None else self.content(blob)
+        if content is None or b"\0" in content[:_BINARY_PROBE]:
+            return None
+        return split_lines(content)
+
+    def _diff(self, old: str | None, new: str | None) -> Diff | None:
+        before, after = self.lines(old), self.lines(new)
+        return None if before is None or after is None else Diff(before, after)
+
+
+def measure(edit: Edit, texts: Texts) -> None:
+    if diff := texts.diff(edit.before, edit.blob):
+        edit.lines = from_lines(index + 1 for index in diff.added)
+        edit.added, edit.removed = len(diff.added), len(diff.old) - len(diff.kept)

@@ -1,0 +1,110 @@
+"""Brings journals and notes up to date with all that hooks and proxies have left behind."""
+
+import marshal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lsp_recorder.capture import layout, programs
+from lsp_recorder.capture.inbox import post
+from lsp_recorder.git.history import UnreadableError
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.record.commits.attach import Attacher
+from lsp_recorder.record.commits.git_events import after_commit, after_rewrite
+from lsp_recorder.record.ingest.digest_hooks import digest
+from lsp_recorder.record.ingest.spools import batches, relay_is_alive
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.locks import is_held, locked
+from lsp_recorder.store.store import Store
+
+_PATIENCE = 10
+_LIVE_DECODER_SECONDS = 1.5
+
+
+def settle(workspace: Workspace) -> None:
+    if workspace.store.path.is_dir():
+        with settled(workspace):
+            pass
+
+
+@contextmanager
+def settled(workspace: Workspace) -> Iterator[None]:
+    """Hold the store's lock, with nothing left to do."""
+    finish_decoding(workspace.store)
+    with locked(workspace.store.path / "lock"):
+        # A commit's event is posted after those of its edits, so list the queue first.
+        known = workspace.store.entries("queue")
+        posted = _queue_digested(workspace)
+        for path in [
+            *known,
+            *(entry for entry in workspace.store.entries("queue") if entry.name in posted),
+        ]:
+            workspace.settings  # noqa: B018  # with broken settings, the event waits
+            try:
+                _handle(workspace, marshal.loads(path.read_bytes()))
+            except Exception as error:
+                # The disk or git may recover. Anything else would hold up all that follows.
+                may_pass = isinstance(error, OSError | RecorderError)
+                if may_pass and not isinstance(error, UnreadableError):
+                    raise
+                cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
+                layout.note_miss(str(workspace.store.path), cause)
+            path.unlink()
+        yield
+
+
+def _queue_digested(workspace: Workspace) -> set[str]:
+    """What follows from new steps goes through the queue too, so that a crash cannot lose it."""
+    queue = str(workspace.store.path / "queue")
+    posted = set()
+    for digested in digest(workspace):
+        for seen in digested.commits:
+            posted.add(post(queue, {"hook": "post-commit", **vars(seen)}))
+        folder = workspace.store.session(digested.session)
+        if digested.commits or digested.has_links:
+            posted.add(
+                post(queue, {"hook": "new-steps", "folder": folder.name, "since": digested.since})
+            )
+        if digested.turn_ended:
+            layout.remove(str(folder.path / "committed"))
+    return posted
+
+
+def _handle(workspace: Workspace, event: dict[str, Any]) -> None:
+    if event["hook"] == "post-commit":
+        after_commit(workspace, event)
+    elif event["hook"] == "post-rewrite":
+        after_rewrite(workspace, event)
+    else:
+        attacher = Attacher(workspace)
+        _send_again(
+            workspace, attacher.complete(attacher.timeline(event["folder"]), event["since"])
+        )
+
+
+def _send_again(workspace: Workspace, commits: list[str]) -> None:
+    """With sync on push, a note that was completed after its push follows it."""
+    for marker in (
+        workspace.store.entries("pushed") if workspace.settings.sync_on_push and commits else ()
+    ):
+        remote = marker.read_text()
+        contains = [f"--contains={commit}" for commit in commits]
+        if workspace.repo.ask("for-each-ref", "--count=1", *contains, f"refs/remotes/{remote}/"):
+            programs.start_work("sync", str(workspace.store.path), remote)
+
+
+def finish_decoding(store: Store) -> None:
+    for spool in store.entries("spool"):
+        waiting = batches(spool)
+        deadline = time.monotonic() + _LIVE_DECODER_SECONDS
+        # Its own decoder is usually just about done, and loading ours takes half a second.
+        while is_held(spool / "decoder") and time.monotonic() < deadline:
+            if relay_is_alive(spool) and not (waiting and waiting[-1].exists()):
+                break
+            time.sleep(0.01)
+        behind = (waiting and waiting[-1].exists()) or not relay_is_alive(spool)
+        if behind and (spool / "run").exists():
+            from lsp_recorder.record.ingest.decode_traffic import Decoder
+
+            Decoder(spool).catch_up(_PATIENCE)

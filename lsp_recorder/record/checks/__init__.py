@@ -1,1 +1,0 @@
-"""Tests, linters, type checkers and builds among the agent's commands."""

@@ -1,0 +1,46 @@
+"""Attaches to a commit that no hook saw being made."""
+
+import time
+
+from lsp_recorder.git.history import commits_in, describe
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.record import Record
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commits.attach import Attacher, made_at
+from lsp_recorder.record.commits.carry_over import Move, carry
+from lsp_recorder.record.ingest.import_transcript import import_session
+from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.query.by_name import session_named
+from lsp_recorder.record.workspace import Workspace
+
+
+def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
+    workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
+    info = describe(workspace.repo, [commit])[commit]
+    if session and not workspace.store.session(session).path.exists():
+        import_session(workspace, session)
+    with settled(workspace):
+        attacher = Attacher(workspace)
+        if session:
+            timeline = attacher.timeline(session_named(workspace, session).name)
+            began = next((step.time for step in timeline.steps if step.time > 1), 0)
+            made = made_at(workspace, info)
+            attacher.attach_session(info, made if made > began else time.time(), timeline)
+        else:
+            attacher.attach(info, made_at(workspace, info), worktree=None)
+            attacher.renew([commit])
+    return records_of(workspace, [commit])[0]
+
+
+def attach_from(workspace: Workspace, commit: str, name: str) -> Record:
+    """Carry the records of a commit or range. A full id need not be in this clone."""
+    with settled(workspace):
+        noted = Notes(workspace.repo).listing(PROCESS)
+        sources = [name] if name in noted else commits_in(workspace.repo, name)
+        if not carry(workspace, [Move(old, commit, "nothing", replaces=False) for old in sources]):
+            raise RecorderError(
+                f"No other commit in '{name}' has a record here. "
+                "Try `lsp-recorder sync --fetch` first."
+            )
+    return records_of(workspace, [commit])[0]

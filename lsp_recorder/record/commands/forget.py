@@ -1,0 +1,114 @@
+"""Takes records back: from the journals, the notes and the notes' local history."""
+
+import shutil
+from dataclasses import dataclass, field
+
+from lsp_recorder.capture import layout
+from lsp_recorder.git import notes as git_notes
+from lsp_recorder.git.notes import PROCESS, TRANSCRIPT, Notes
+from lsp_recorder.git.remote import drop_tracking_refs
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.notes import Fingerprint, Note
+from lsp_recorder.model.steps import Mark, Prompt
+from lsp_recorder.record.commands.prune import collect_snapshots
+from lsp_recorder.record.notes.read import fingerprint_of
+from lsp_recorder.record.notes.write import change_notes, infos_for
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.journal import HOOKS, SessionFolder
+from lsp_recorder.store.locks import locked
+
+
+@dataclass
+class Forgotten:
+    notes: int  # how many commits' notes changed
+    shared_steps: int = 0  # kept, because they also belong to another commit's record
+    sharing: list[str] = field(default_factory=list)
+
+
+def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
+    """Its steps go from its earlier versions too, but stay with other commits that stand."""
+    stored = Notes(workspace.repo)
+    lines = Note.parse(*(stored.read(ref, commit) for ref in (PROCESS, TRANSCRIPT))).lines
+    steps = {name for name, line in lines.items() if "session" in line}
+    standing = set(workspace.repo.run("rev-list", "--branches", "--tags", "--remotes").split()) - {
+        commit
+    }
+    own = fingerprint_of(stored, commit)
+    sharing = {
+        other: names
+        for other, blob in stored.listing(PROCESS).items()
+        if other in standing
+        and (
+            names := steps
+            & Note.parse(stored.content(blob), stored.read(TRANSCRIPT, other)).lines.keys()
+        )
+        and not _is_version(own, fingerprint_of(stored, other))
+    }
+    # An activity entry tells of its whole turn, so another commit's copy would tell of this one.
+    entries = {name for name in steps if lines[name].get("kind") == "activity"}
+    shared = {name for names in sharing.values() for name in names} - entries
+    return Forgotten(
+        forget_ids(workspace, {commit, *(steps - shared)}).notes, len(shared), sorted(sharing)
+    )
+
+
+def _is_version(one: Fingerprint | None, other: Fingerprint | None) -> bool:
+    """As an amend, a rebase or a pick makes. A branch on the remote may still hold the old one."""
+    return bool(
+        one and other and (one.patch == other.patch or one.parent_commit == other.parent_commit)
+    )
+
+
+def forget_ids(workspace: Workspace, ids: set[str]) -> Forgotten:
+    """Ids of sessions, steps or commits. Call this with the store's lock held."""
+    store = workspace.store
+    store.add_forgotten(ids)
+    stored = Notes(workspace.repo)
+    wanted = [name.encode(errors="replace") for name in ids]
+    holders = {
+        commit
+        for ref in git_notes.REFS
+        for commit, blob in stored.listing(ref).items()
+        if (content := stored.content(blob)) and any(name in content for name in wanted)
+    }
+    # Every write applies the store's tombstones, so these notes only need to be written again.
+    change_notes(workspace, infos_for(workspace, sorted(holders)), lambda *_: None)
+    git_notes.drop_history(workspace.repo)
+    drop_tracking_refs(workspace.repo)
+    _purge_journals(workspace, ids)
+    return Forgotten(len(holders))
+
+
+def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
+    store = workspace.store
+    sessions = set(map(layout.file_name, ids))
+    blobs: set[str] = set()
+    for path in store.entries("sessions"):
+        folder = store.folder(path.name)
+        before = folder.blobs()
+        if path.name in sessions:
+            shutil.rmtree(path)
+            layout.remove(str(store.waiting_marker(path.name)))
+        else:
+            _mark_turns(folder, ids)
+            if not folder.remove(ids):
+                continue
+        blobs |= before
+    for path in store.entries("activity"):
+        store.outlived(path.name).remove(ids)
+        if path.name in sessions:
+            shutil.rmtree(path)
+    with locked(store.path / "index.lock"):
+        store.drop_index()
+    collect_snapshots(store, lambda blob, _: blob in blobs)
+
+
+def _mark_turns(folder: SessionFolder, ids: set[str]) -> None:
+    """What is left of a turn whose prompt goes must not make a new activity entry."""
+    prompts = (s for s in folder.read().steps.values() if isinstance(s, Prompt) and s.id in ids)
+    marks = [
+        Mark(id=stable_id(prompt.id), session=prompt.session, time=prompt.time, event="forgotten")
+        for prompt in prompts
+        if prompt.origin == "user"
+    ]
+    folder.append(HOOKS, marks)

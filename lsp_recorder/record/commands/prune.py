@@ -1,0 +1,108 @@
+"""Expires the local store by age and size. Notes are never touched."""
+
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsp_recorder.capture import layout
+from lsp_recorder.model.settings import DAY, Settings
+from lsp_recorder.record.ingest.spools import relay_is_alive
+from lsp_recorder.record.timeline.activity import entries_of
+from lsp_recorder.record.timeline.load import load_timeline
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.journal import HOOKS, SessionFolder
+from lsp_recorder.store.store import Store
+
+_IN_USE_SECONDS = 3600  # a session or snapshot this fresh may belong to a turn that is running
+
+
+@dataclass
+class Pruned:
+    removed: list[str] = field(default_factory=list)
+    waiting_kept: list[str] = field(default_factory=list)
+    waiting_removed: list[str] = field(default_factory=list)
+    bytes_freed: int = 0
+    bytes_left: int = 0
+
+
+def prune(workspace: Workspace, settings: Settings, drop_waiting: bool = False) -> Pruned:
+    """Call this with the store's lock held."""
+    store, now, result = workspace.store, time.time(), Pruned()
+    cutoff = now - settings.keep_days * DAY
+    grace = now - min(_IN_USE_SECONDS, settings.keep_days * DAY)
+    before = size_of(store.path)
+    _remove_leftovers(store, cutoff)
+    folders = sorted((store.folder(path.name) for path in store.entries("sessions")), key=_last_use)
+    collect_snapshots(store, lambda _, used: used < grace)
+    excess = size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
+    # A snapshot is freed with the last session that uses it.
+    last_user = {blob: folder.name for folder in folders for blob in folder.blobs()}
+    for folder in folders:
+        if _last_use(folder) >= (grace if excess > 0 else cutoff):
+            break
+        marker = store.waiting_marker(folder.name)
+        if marker.exists() and not drop_waiting:
+            result.waiting_kept.append(folder.name)
+            continue
+        if folder.last_active():
+            (result.waiting_removed if marker.exists() else result.removed).append(folder.name)
+        own = (blob for blob in folder.blobs() if last_user.get(blob) == folder.name)
+        excess -= size_of(folder.path) + sum(size_of(store.snapshot_path(blob)) for blob in own)
+        timeline = load_timeline(workspace, folder)
+        said = (s.clone(session=timeline.root.id) for s in timeline.steps if s.kind == "annotation")
+        store.outlived(folder.name).append(HOOKS, [*entries_of(timeline), *said])
+        marker.unlink(missing_ok=True)
+        shutil.rmtree(folder.path)
+    for kept in (store.outlived(path.name) for path in store.entries("activity")):
+        if kept.last_active() < now - settings.keep_activity_days * DAY:
+            shutil.rmtree(kept.path)
+    collect_snapshots(store, lambda _, used: used < grace)
+    layout.write_whole(str(store.path / "pruned"), b"")
+    result.bytes_left = size_of(store.path)
+    result.bytes_freed = max(before - result.bytes_left, 0)
+    return result
+
+
+def is_due(store: Store) -> bool:
+    stamp = store.path / "pruned"
+    return not stamp.exists() or stamp.stat().st_mtime < time.time() - DAY
+
+
+def collect_snapshots(store: Store, may_go: Callable[[str, float], bool]) -> None:
+    """Remove snapshots that no session refers to. `may_go` gets each one's id and last use."""
+    used = {blob for path in store.entries("sessions") for blob in store.folder(path.name).blobs()}
+    for path in store.path.glob("snapshots/*/*"):
+        blob = path.parent.name + path.name
+        with suppress(FileNotFoundError):
+            if blob not in used and may_go(blob, path.stat().st_mtime):
+                path.unlink()
+
+
+def size_of(path: Path) -> int:
+    total = 0
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        with suppress(FileNotFoundError):
+            total += file.stat().st_size if file.is_file() else 0
+    return total
+
+
+def _last_use(folder: SessionFolder) -> float:
+    return folder.last_active() or folder.path.stat().st_mtime
+
+
+def _remove_leftovers(store: Store, cutoff: float) -> None:
+    """Spools that could not be decoded, old logs, and what killed writers left half done."""
+    cutoff = min(cutoff, time.time() - DAY)
+    for spool in store.entries("spool"):
+        with suppress(FileNotFoundError):
+            if spool.stat().st_mtime < cutoff and not relay_is_alive(spool):
+                shutil.rmtree(spool)
+    patterns = ("clients/*", "inbox/.*", "queue/.*", "*.log")
+    files = [path for pattern in patterns for path in store.path.glob(pattern)]
+    for path in [*files, *Path(layout.user_state()).glob("visits/*")]:
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < cutoff:
+                path.unlink()

@@ -1,0 +1,160 @@
+"""Exchanges notes with a remote. Lines are merged; the two histories never are."""
+
+import random
+import time
+from dataclasses import dataclass, field
+
+from lsp_recorder.git.notes import PROCESS, REFS, SUMMARY, TRANSCRIPT, Notes, Writes, identity
+from lsp_recorder.git.remote import Remote, drop_tracking_refs
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.phrases import counted
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.forget import forget_ids
+from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
+from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.locks import locked
+
+_ATTEMPTS = 30
+
+
+@dataclass
+class Synced:
+    received: set[str] = field(default_factory=set)
+    sent: dict[str, int] = field(default_factory=dict)  # bytes, by commit
+    held_back: list[str] = field(default_factory=list)  # the remote lacks these commits
+
+
+def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool = False) -> Synced:
+    result = Synced()
+    if send:
+        remote.use_push_address()
+    with locked(workspace.store.path / "syncing"):
+        try:
+            theirs = remote.fetch()
+            for attempt in range(_ATTEMPTS):
+                with settled(workspace):
+                    result.received |= _receive(workspace, theirs, dry_run)
+                writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
+                if dry_run or not result.sent:
+                    return result
+                if not identity(workspace.repo):
+                    raise RecorderError(
+                        "Git does not know who you are, so no note was sent. "
+                        "Set user.name and user.email with `git config`, and sync again."
+                    )
+                refusal = remote.push(writes, theirs)
+                if refusal is None:
+                    return result
+                time.sleep(random.uniform(0.05, 0.15 * (attempt + 1)))
+                theirs, before = remote.fetch(), theirs.tips
+                if theirs.tips == before and attempt:  # it was no race
+                    break
+        finally:
+            if workspace.store.forgotten():
+                drop_tracking_refs(workspace.repo)
+    raise RecorderError(
+        f"The remote '{remote.name}' refused the notes: {refusal}. The notes of "
+        f"{counted(len(result.sent), 'commit')} were not sent, and are safe here. "
+        "Ask its owner to allow refs/notes/lsp-recorder*."
+    )
+
+
+def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> None:
+    """Take a stranger's notes for these commits. Their tombstones reach no other record."""
+    theirs = remote.fetch()
+
+    def change(draft: Draft, _: Notes) -> None:
+        own = set(draft.process.forgotten)
+        draft.take(theirs)
+        draft.process.forgotten = draft.summary.forgotten = draft.transcript.forgotten = own
+
+    with settled(workspace):
+        change_notes(workspace, infos_for(workspace, commits), change)
+
+
+def _differing(source: Notes, target: Notes, refs: tuple[str, ...]) -> list[str]:
+    """The commits for which the source has a note that the target has not, byte for byte."""
+    found = set()
+    for ref in refs:
+        there = target.listing(ref)
+        found |= {
+            commit for commit, blob in source.listing(ref).items() if there.get(commit) != blob
+        }
+    return sorted(found)
+
+
+def _receive(workspace: Workspace, theirs: Notes, dry_run: bool) -> set[str]:
+    commits = _differing(theirs, Notes(workspace.repo), REFS)
+    received, tombstones = set(), set()
+
+    def change(draft: Draft, _: Notes) -> None:
+        before = draft.process.encode()
+        draft.take(theirs)
+        tombstones.update(draft.process.forgotten)
+        if draft.process.encode() != before:
+            received.add(draft.info.id)
+
+    infos = infos_for(workspace, commits)
+    if dry_run:
+        ours = Notes(workspace.repo)
+        for info in infos:
+            change(Draft.of(ours, info), ours)
+        return received
+    change_notes(workspace, infos, change)
+    if new := tombstones - workspace.store.forgotten():
+        forget_ids(workspace, new)
+    return received
+
+
+def _outgoing(
+    workspace: Workspace, remote: Remote, theirs: Notes, result: Synced, dry_run: bool
+) -> Writes:
+    ours = Notes(workspace.repo)
+    shares_transcript = workspace.settings.privacy == "transcript"
+    commits = _differing(ours, theirs, REFS)
+    # A note that the remote has already is kept up to date, or nothing could be taken back there.
+    published = theirs.listing(PROCESS).keys() & set(commits)
+    allowed = published | (remote.has(commits) if set(commits) - published else set())
+    if not dry_run:
+        _apply_privacy(workspace, sorted(allowed), theirs)
+        ours = Notes(workspace.repo)
+    writes: Writes = {ref: {} for ref in REFS}
+    result.sent, result.held_back = {}, [commit for commit in commits if commit not in allowed]
+    for commit in sorted(allowed):
+        for ref in (SUMMARY, PROCESS, TRANSCRIPT):
+            there = theirs.read(ref, commit)
+            note = Note.parse(ours.read(ref, commit), commit=commit)
+            if ref == TRANSCRIPT and not shares_transcript:
+                forgotten, note = note.forgotten, Note.parse(there)
+                note.forget(forgotten if there else ())
+            if (content := note.encode()) != there:
+                writes[ref][commit] = content
+                result.sent[commit] = result.sent.get(commit, 0) + len(content)
+    return writes
+
+
+def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> None:
+    """What has not left yet follows today's level and patterns, not those of its own day."""
+    level = workspace.settings.privacy
+
+    def change(draft: Draft, _: Notes) -> None:
+        commit = draft.info.id
+        there = Note.parse(theirs.read(PROCESS, commit), theirs.read(TRANSCRIPT, commit)).lines
+        for note in (
+            (draft.process, draft.transcript) if level == "transcript" else (draft.process,)
+        ):
+            for name in note.lines.keys() - there.keys():
+                step = entry_of(note.lines[name])
+                if step is None or isinstance(step, Linked):
+                    continue
+                before = step.clone()
+                if not shareable(step, level, False, set(), workspace.redactor):
+                    del note.lines[name]
+                elif step != before:
+                    draft.put(step)
+
+    with settled(workspace):
+        change_notes(workspace, infos_for(workspace, commits), change)

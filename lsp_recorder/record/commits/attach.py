@@ -1,0 +1,140 @@
+"""Links sessions to a commit, and writes their shares of its record."""
+
+from lsp_recorder.git.history import CommitInfo, describe
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.model.notes import Note
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.steps import Tool
+from lsp_recorder.record import uncommitted_edits
+from lsp_recorder.record.commits.link import is_finished, link_to
+from lsp_recorder.record.commits.select_steps import window_of
+from lsp_recorder.record.commits.session_share import share_of
+from lsp_recorder.record.notes.write import Draft, change_notes
+from lsp_recorder.record.timeline.load import Timeline, load_timeline
+from lsp_recorder.record.timeline.turns import Turns
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.state import Link
+
+Work = list[tuple[Tool, Edit]]
+
+
+class Attacher:
+    """Use it with the store's lock held, and not after the journals have changed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._timelines: dict[str, Timeline] = {}
+
+    def timeline(self, folder: str) -> Timeline:
+        if folder not in self._timelines:
+            self._timelines[folder] = load_timeline(
+                self._workspace, self._workspace.store.folder(folder)
+            )
+        return self._timelines[folder]
+
+    def attach(self, info: CommitInfo, time: float, worktree: str | None) -> list[Timeline]:
+        """Link every waiting session whose work the commit holds. No worktree means any."""
+        timelines = [
+            self.timeline(name) for name in uncommitted_edits.concerned(self._workspace, info)
+        ]
+        work = [_waiting(timeline, time, worktree) for timeline in timelines]
+        named = {
+            (e.worktree, e.path, e.blob) for edits in work for _, e in edits if e.how != "observed"
+        }
+        linked = []
+        for timeline, edits in zip(timelines, work, strict=True):
+            # A command that was running while another call wrote a file did not write it.
+            own = [
+                (t, e)
+                for t, e in edits
+                if e.how != "observed" or (e.worktree, e.path, e.blob) not in named
+            ]
+            # A rewrite may have linked the session already, for its earlier work.
+            done = {name for k in timeline.state.links if k.commit == info.id for name in k.steps}
+            link = link_to(info, own, time, self._workspace.texts)
+            if link and not done >= set(link.steps):
+                self._add(timeline, link, edits)
+                linked.append(timeline)
+        self.write(info, linked)
+        for timeline in timelines:
+            self._save(timeline)
+        return linked
+
+    def attach_session(self, info: CommitInfo, time: float, timeline: Timeline) -> None:
+        """Link one session on the user's word, even if the commit holds none of its lines."""
+        if all(link.commit != info.id for link in timeline.state.links):
+            edits = [
+                (s, e)
+                for s in timeline.steps
+                if isinstance(s, Tool)
+                for e in s.edits
+                if s.time <= time
+            ]
+            link = link_to(info, edits, time, self._workspace.texts)
+            by_hand = Link(commit=info.id, time=time, first_edit=0, reason="attached by hand")
+            unknown = {edit.path for _, edit in edits if not edit.blob and not edit.before}
+            by_hand.files = [change.path for change in info.changes if change.path in unknown]
+            self._add(timeline, link or by_hand, edits)
+        self.write(info, [timeline])
+        self._save(timeline)
+
+    def complete(self, timeline: Timeline, since: float) -> list[str]:
+        """Write again the notes that steps from this time on can belong to. Gives those changed."""
+        links, turns = timeline.state.links, Turns(timeline)
+        affected = [
+            link.commit for link in links if since < window_of(link, links, turns).tail_ends
+        ]
+        infos = describe(self._workspace.repo, affected).values()
+        return [info.id for info in infos if self.write(info, [timeline])]
+
+    def renew(self, commits: list[str]) -> None:
+        """Write these commits' notes again, for the sessions whose journals are here."""
+        stored = Notes(self._workspace.repo)
+        for info in describe(self._workspace.repo, commits).values():
+            named = Note.parse(stored.read(PROCESS, info.id), commit=info.id).of_kind("session")
+            folders = [self._workspace.store.session(line["id"]) for line in named]
+            local = [f for f in folders if any(link.commit == info.id for link in f.state().links)]
+            self.write(info, [self.timeline(folder.name) for folder in local])
+
+    def write(self, info: CommitInfo, timelines: list[Timeline]) -> bool:
+        entries = [
+            entry for timeline in timelines for entry in share_of(self._workspace, timeline, info)
+        ]
+
+        def change(draft: Draft, _: Notes) -> None:
+            for entry in entries:
+                draft.put(entry)
+
+        return bool(entries) and change_notes(self._workspace, [info], change)
+
+    def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
+        timeline.state.links.append(link)
+        texts = self._workspace.texts
+        for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
+            path = link.renames.get(chain[0].path, chain[0].path)
+            if path in link.files and is_finished(chain, texts.blob_at(link.commit, path), texts):
+                timeline.state.settled[key] = max(
+                    chain[-1].time or 0, timeline.state.settled.get(key, 0)
+                )
+
+    def _save(self, timeline: Timeline) -> None:
+        """After the note, so that a crash between the two only repeats work."""
+        timeline.folder.save(timeline.state)
+        edits = [
+            edit for _, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
+        ]
+        uncommitted_edits.mark(self._workspace, timeline.folder, edits)
+
+
+def _waiting(timeline: Timeline, time: float, worktree: str | None) -> Work:
+    return [
+        (tool, edit)
+        for tool, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
+        if (edit.time or 0) <= time and worktree in (None, edit.worktree)
+    ]
+
+
+def made_at(workspace: Workspace, info: CommitInfo) -> float:
+    """A commit's own date has whole seconds, and can be set at will. Its file's date is better."""
+    loose = workspace.repo.common_dir / "objects" / info.id[:2] / info.id[2:]
+    return loose.stat().st_mtime + 0.005 if loose.exists() else info.time + 1

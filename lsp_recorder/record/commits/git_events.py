@@ -1,0 +1,71 @@
+"""Works out from what git's hooks were told which commit became which."""
+
+import re
+from typing import Any
+
+from lsp_recorder.git.history import amends, describe
+from lsp_recorder.record.commits.attach import Attacher
+from lsp_recorder.record.commits.carry_over import Move, carry
+from lsp_recorder.record.workspace import Workspace
+
+_FOLDED = re.compile(r"^(?:s|squash|f|fixup)(?: -[cC])? ([0-9a-f]{4,})", re.M)
+
+
+def after_commit(workspace: Workspace, event: dict[str, Any]) -> None:
+    commit = event["commit"]
+    moves = [Move(old, commit, replaces=False) for old in event.get("sources", ())]
+    moves += [Move(old, commit, "lines") for old in event.get("undone", ())]
+    moves += [Move(event["amended"], commit)] if event.get("amended") else []
+    if moves:
+        carry(workspace, moves)
+    if info := describe(workspace.repo, [commit]).get(commit):
+        Attacher(workspace).attach(info, event["time"], event["worktree"])
+
+
+def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
+    pairs = [(old, new) for old, new in event["pairs"]]
+    targets = tuple(new for _, new in pairs)
+    if event["command"] != "rebase":
+        carry(workspace, [Move(old, new) for old, new in pairs], targets)
+        Attacher(workspace).renew(list(targets))
+        return
+    bases = [f"^{base}" for base in event["bases"] if base]
+    made = workspace.repo.ask(
+        "rev-list", "--reverse", "--topo-order", event["head"], *bases
+    ).split()
+    # An `exec` line can amend a commit after git has noted it as the result.
+    amended = {old: new for new, old in reversed(amends(workspace.repo).items())}
+    for _ in amended:
+        pairs, before = (
+            [(old, new if new in made else amended.get(new, new)) for old, new in pairs],
+            pairs,
+        )
+        if pairs == before:
+            break
+    carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
+    # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
+    attacher = Attacher(workspace)
+    for info in describe(workspace.repo, made if workspace.store.waiting() else []).values():
+        attacher.attach(info, event["time"], event["worktree"])
+
+
+def rebase_moves(pairs: list[tuple[str, str]], made: list[str], done: str) -> list[Move]:
+    """Git maps a skipped commit to the one before it, as it does a fixup. Only `done` tells."""
+    folded = tuple(_FOLDED.findall(done))
+    sources: dict[str, list[str]] = {commit: [] for commit in made}
+    for old, new in pairs:
+        if new in sources and (not sources[new] or old.startswith(folded)):
+            sources[new].append(old)
+    moves = []
+    pieces: list[str] = []
+    for commit, olds in sources.items():
+        # A commit that was split, or followed by new ones at its stop, is mapped to the last only.
+        pieces.append(commit)
+        if olds:
+            moves += [
+                Move(old, piece, "lines" if pieces[1:] else "file")
+                for old in olds
+                for piece in pieces
+            ]
+            pieces = []
+    return moves

@@ -1,0 +1,1 @@
+"""From spools, the inbox and transcripts to journals."""

@@ -1,0 +1,202 @@
+"""Turns a spool into journal lines. The proxy's decoder does it live; anyone can finish it."""
+
+import marshal
+import os
+import pickle
+import shutil
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from lsp_recorder.capture import layout, snapshots
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Lookup, Step, Tool
+from lsp_recorder.record.ingest.local_disk import LocalDisk
+from lsp_recorder.record.ingest.spools import batches, relay_is_alive
+from lsp_recorder.record.privacy.path_names import Namer
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.servers.table import identify
+from lsp_recorder.store.locks import locked
+from lsp_recorder.wire.conversation import Conversation
+
+NO_AGENT = "proxy"
+_PASS_BYTES = 4 << 20  # between checkpoints, and so between chances for others to take the lock
+
+
+@dataclass
+class Checkpoint:
+    conversation: Conversation
+    disk: LocalDisk
+    run: dict[str, Any]
+    done: str = ""  # the last batch that is in the journals
+    born: dict[int, float] = field(default_factory=dict)
+
+
+class Decoder:
+    def __init__(self, spool: Path) -> None:
+        self._spool = spool
+        self._home = str(spool.parents[1])
+        self._state: Checkpoint | None = None
+        self._saved = b""
+        self._workspaces: dict[str, Workspace] = {}
+        self._introduced: set[str] = set()
+
+    def catch_up(self, patience: float) -> None:
+        """Decode all that is there now. A spool whose relay has gone is then removed."""
+        over = not relay_is_alive(self._spool)
+        last = max(batches(self._spool), default=None)
+        while (self._spool / "run").exists():
+            with locked(self._spool / "decoding", patience):
+                more = (self._spool / "run").exists() and self._pass(over)
+            if not more or not (over or (last and last.exists())):
+                break
+        if over:
+            shutil.rmtree(self._spool, ignore_errors=True)
+
+    def _pass(self, over: bool) -> bool:
+        state = self._resume()
+        waiting = batches(self._spool)
+        taken, size = [], 0
+        self._state = None  # until the checkpoint is saved, so that a failed pass is done again
+        for batch in waiting:
+            if size > _PASS_BYTES:
+                break
+            taken.append(batch)
+            if batch.name > state.done:
+                with batch.open("rb") as file:
+                    for time, side, length in marshal.load(file):
+                        state.conversation.feed(time, side, file.read(length))
+                        size += length
+                state.done = batch.name
+        more = len(taken) < len(waiting)
+        if over and not more and not state.conversation.ended:
+            state.conversation.ledger.gap("the recording was cut short")
+            state.conversation.end()
+        self._publish(state, state.conversation.ledger.take_steps())
+        state.disk.forget()
+        self._saved = pickle.dumps(state)
+        layout.write_whole(str(self._spool / "checkpoint"), self._saved)
+        self._state = state
+        for batch in taken:
+            batch.unlink()
+        if over and not more:
+            (self._spool / "run").unlink()
+        return more
+
+    def _resume(self) -> Checkpoint:
+        """Only our own processes write a checkpoint, in a folder private to the user."""
+        saved = layout.read_bytes(str(self._spool / "checkpoint"))
+        if self._state and saved == self._saved:
+            return self._state
+        with suppress(Exception):  # none yet, or one from before an upgrade
+            resumed: Checkpoint = pickle.loads(saved or b"")
+            return resumed
+        run = marshal.loads((self._spool / "run").read_bytes())
+        with suppress(psutil.Error):
+            run["bridged"] = psutil.Process(run["client"]).ppid()
+        own = Workspace(Repo.of_store(self._home)).journal_settings.servers
+        server, disk = identify(run["command"], own), LocalDisk(self._home)
+        seed = f"{self._spool.name}{snapshots.blob_id(saved) if saved else ''}"
+        conversation = Conversation(
+            seed, server.name, server.dialect, disk, run["started"], run["cwd"]
+        )
+        if saved:
+            conversation.ledger.gap("the decoder lost its place")
+        return Checkpoint(conversation, disk, run)
+
+    def _publish(self, state: Checkpoint, steps: list[Step]) -> None:
+        """Each step goes to the repository that holds its file."""
+        router = Namer(self._home)
+        groups: dict[tuple[str, str], list[Step]] = defaultdict(list)
+        claims: dict[str, list[tuple[float, str]]] = {}
+        for step in {step.id: step for step in steps}.values():
+            worktree = router.worktree(_file_of(step) or f"{state.run['cwd']}/.")
+            store = worktree.store if worktree else self._home
+            if store not in claims:
+                claims[store] = _claims(state, store) or _claims(state, self._home)
+            owner = next((name for at, name in reversed(claims[store]) if at <= step.time), None)
+            step.session = owner or self._spool.name
+            if isinstance(step, Tool):
+                if owner or not worktree:
+                    continue  # the agent's hooks tell of its edits
+                step.edits[0].worktree = worktree.name
+            sharers = _recent(claims[store], step.time) if isinstance(step, Lookup) else set()
+            if len(sharers) > 1:  # each keeps it only if it matches a call of its own
+                for name in sharers:
+                    groups[store, name].append(step.clone(session=name, shared=True))
+            else:
+                groups[store, step.session].append(step)
+        for (store, session), group in groups.items():
+            self._write(store, session, group)
+
+    def _write(self, store: str, session: str, steps: list[Step]) -> None:
+        if store not in self._workspaces:
+            self._workspaces[store] = Workspace(Repo.of_store(store))
+        workspace, namer = self._workspaces[store], Namer(store)
+        if session in workspace.store.forgotten():
+            return
+        names: dict[str, str] = {}
+        for step in steps:
+            step.time = round(step.time, 6)
+            for holder in (step, *step.places()):
+                if path := getattr(holder, "path", None):
+                    holder.path = names.get(path) or names.setdefault(path, namer.name(path))  # type: ignore[union-attr]
+            workspace.redactor.step(step)
+        lone = session == self._spool.name and store not in self._introduced
+        introduction = [Linked(id=session, agent=NO_AGENT)] if lone else []
+        workspace.store.folder(session).append(self._spool.name, [*introduction, *steps])
+        if lone:
+            self._introduced.add(store)
+        if edited := {edit.path for step in steps if isinstance(step, Tool) for edit in step.edits}:
+            marker = str(workspace.store.waiting_marker(session))
+            new = edited - set(layout.read_text(marker).split("\0"))
+            layout.append(marker, os.fsencode("".join(f"{path}\0" for path in new)))
+
+
+def _file_of(step: Step) -> str | None:
+    if isinstance(step, Tool):
+        return step.edits[0].path
+    if isinstance(step, Lookup):
+        return step.file
+    return step.path if isinstance(step, Diagnostics) else None
+
+
+def _recent(claims: list[tuple[float, str]], time: float) -> set[str]:
+    """The sessions that may have had a call running then."""
+    ends = [at for at, _ in claims[1:]] + [time]
+    return {
+        name
+        for (at, name), end in zip(claims, ends, strict=False)
+        if at <= time <= end + LONGEST_CALL
+    }
+
+
+def _claims(state: Checkpoint, store: str) -> list[tuple[float, str]]:
+    """The sessions that our client's process has been in, and since when."""
+    named = state.conversation.protocol.client_pid
+    # A client that names the server's own pid may be a bridge, whose parent is the agent.
+    above = state.run.get("bridged") if named == state.run.get("pid") else None
+    for pid in (state.run["client"], named, above):
+        if not isinstance(pid, int) or pid < 1:
+            continue
+        if pid not in state.born:
+            state.born[pid] = 0
+            with suppress(psutil.Error, OverflowError):
+                state.born[pid] = psutil.Process(pid).create_time()
+        entries = (
+            line.split(" ") for line in layout.read_text(f"{store}/clients/{pid}").split("\n")
+        )
+        # An older claim is another process's, which had the same pid. Start times are a bit off.
+        found = [
+            (float(e[0]), e[1])
+            for e in entries
+            if len(e) == 2 and float(e[0]) > state.born[pid] - 2
+        ]
+        if found:
+            return found
+    return []

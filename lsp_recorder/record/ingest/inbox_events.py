@@ -1,0 +1,103 @@
+"""A hook event as `capture` left it in the inbox, and the files' history that such events tell."""
+
+import marshal
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lsp_recorder.capture.watch import UNKNOWN
+from lsp_recorder.record.ingest.local_disk import read_file
+from lsp_recorder.record.workspace import Workspace
+
+
+class FileChanged(NamedTuple):
+    path: str
+    before: str | None
+    after: str | None
+    time: float
+    relation: str
+
+
+@dataclass
+class View:
+    """One worktree, as a hook found it."""
+
+    root: str
+    worktree: str
+    head: str | None
+    files: dict[str, str | None]
+    changes: list[FileChanged]
+    commits: list[tuple[str, float, str | None]]  # with its time, and the commit that it amends
+    overflow: bool
+    dirty: dict[str, str | None] | None  # all that differs from HEAD, if the hook scanned
+
+    def full(self, path: str) -> str:
+        return f"{self.root}/{path}"
+
+
+@dataclass
+class RawEvent:
+    name: str
+    session: str
+    time: float
+    file_time: float
+    views: list[View]
+    agent: str | None = None  # None comes from a git hook inside the session
+    payload: bytes = b""
+    secrets: list[str] = field(default_factory=list)
+    elsewhere: bool = False
+    is_past: bool = False  # from a transcript, long after
+
+    @classmethod
+    def load(cls, path: Path) -> "RawEvent":
+        fields: dict[str, Any] = marshal.loads(path.read_bytes())
+        views = [View(**view) for view in fields.pop("views")]
+        for view in views:
+            view.changes = [FileChanged(*change) for change in view.changes]
+        return cls(name=path.name, views=views, **{**fields, "time": round(fields["time"], 3)})
+
+    def files(self) -> dict[str, str | None]:
+        return {view.full(path): blob for view in self.views for path, blob in view.files.items()}
+
+
+class History:
+    """Tells which text a file had at the time of an event, though it may have changed since."""
+
+    def __init__(self, workspace: Workspace, events: list[RawEvent]) -> None:
+        self._workspace = workspace
+        self._changes: dict[str, list[tuple[float, FileChanged]]] = defaultdict(list)
+        self._disk: dict[str, tuple[float, str] | None] = {}
+        for event in events:
+            for view in event.views:
+                for change in view.changes:
+                    self._changes[view.full(change.path)].append((event.time, change))
+
+    def blob_at(self, path: str, event: RawEvent) -> str | None:
+        for seen, change in self._changes.get(path, ()):
+            if seen > event.time:
+                blob = change.after if change.time <= event.time else change.before
+                if blob != UNKNOWN:
+                    return blob
+                break
+        earlier = [change for seen, change in self._changes.get(path, ()) if seen <= event.time]
+        named = event.files().get(path, UNKNOWN)
+        if named != UNKNOWN:
+            return named
+        if (on_disk := self._on_disk(path)) and on_disk[0] <= event.time:
+            return on_disk[1]
+        if earlier:
+            return None if earlier[-1].after == UNKNOWN else earlier[-1].after
+        # The scan after a command lists all that differs from HEAD, and this was not among it.
+        view = next((v for v in event.views if v.head and path.startswith(f"{v.root}/")), None)
+        if view is None:
+            return None
+        return self._workspace.texts.blob_at(str(view.head), path[len(view.root) + 1 :])
+
+    def _on_disk(self, path: str) -> tuple[float, str] | None:
+        if path not in self._disk:
+            file = read_file(path)
+            self._disk[path] = (
+                (file.changed, self._workspace.store.keep(file.content)) if file else None
+            )
+        return self._disk[path]

@@ -1,0 +1,210 @@
+"""Makes a step of each tool call: what it was shown, and which changes were its doing."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from lsp_recorder.capture.watch import COMMITTED, DIRTY, UNKNOWN
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.events import Call, CallEnded
+from lsp_recorder.model.places import Edit, Location, Span
+from lsp_recorder.model.ranges import Ranges, joined
+from lsp_recorder.model.steps import Check, Lookup, Tool
+from lsp_recorder.record.blobs import Texts, measure
+from lsp_recorder.record.diff import Lines
+from lsp_recorder.record.ingest.check_runs import ShellCall
+from lsp_recorder.record.ingest.inbox_events import FileChanged, History, RawEvent, View
+from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
+from lsp_recorder.record.shell.output_lines import Output
+from lsp_recorder.record.shell.reads import Read, Search, reads_of
+from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.record.shell.writes import claim_of
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.state import Claim, OpenCall
+
+MAX_COMMAND = 400
+MAX_PATTERN = 200
+
+_parsed = lru_cache(maxsize=64)(parse)
+
+
+def step_id(call: Call, began: float = 0) -> str:
+    return stable_id(call.session, call.id, *[began] * call.id_repeats)
+
+
+def claim_for(call: Call) -> Claim:
+    if call.command is not None:
+        return claim_of(_parsed(call.command, call.cwd))
+    if call.action == "edit":
+        targets = [call.path] if call.path else call.targets
+        return Claim(targets=targets, anything=not targets)
+    return Claim(anything=call.tool.startswith("mcp__") and not call.op)
+
+
+@dataclass
+class Calls:
+    workspace: Workspace
+    history: History
+    namer: Namer
+
+    def begin(self, call: Call, event: RawEvent) -> OpenCall:
+        stamp: Any = {"id": step_id(call, event.time), "session": call.session, "time": event.time}
+        trimmed = self.workspace.redactor.trimmed
+        pattern = trimmed(call.pattern, MAX_PATTERN) if call.pattern else None
+        step: Tool | Lookup
+        if call.op:
+            step = Lookup(**stamp, op=call.op, symbol=pattern, tool=call.tool, source="agent")
+            step.status = "unanswered"
+            if call.path and call.position:
+                step.at = self._location(call.path, *call.position)
+            elif call.path and call.op != "symbol":
+                step.path = self.namer.name(call.path)
+        else:
+            step = Tool(**stamp, tool=call.tool, action=call.action, skill=call.skill)
+            step.pattern = pattern
+            if call.path and call.action in ("read", "edit"):
+                step.path = self.namer.name(call.path)
+            if call.command is not None:
+                step.command = trimmed(_parsed(call.command, call.cwd).text, MAX_COMMAND)
+        return OpenCall(
+            step=step,
+            since=event.file_time,
+            cwd=call.cwd,
+            claim=claim_for(call),
+            files=event.files(),
+        )
+
+    def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:
+        step, call = opened.step, ended.call
+        if isinstance(step, Lookup):
+            step.duration_ms = round((event.time - step.time) * 1000)
+            step.status = "answered" if ended.outcome == "ok" else "error"
+            step.results = [self._location(*place) for place in ended.shown]
+            step.shows_all = ended.shows_all
+            return
+        if event.is_past and ended.outcome == "ok":  # only the names of the files are known
+            names = (
+                self.namer.name(path) for path in opened.claim.targets if not os.path.isdir(path)
+            )
+            step.edits = [Edit(path=name, time=step.time) for name in names if name[0] != "<"]
+        step.outcome, step.exit_code, step.failure = ended.outcome, ended.exit_code, ended.failure
+        step.path = None if ended.outcome == "ok" else step.path
+        step.background, step.child = ended.background, ended.child
+        waited = round((event.time - step.time) * 1000)
+        step.duration_ms = waited if ended.duration_ms is None else round(ended.duration_ms)
+        step.edits = _with_renames(step.edits)
+        if call.command is not None:
+            reads, searches = reads_of(_parsed(call.command, opened.cwd))
+            self._shown(step, reads, searches, Output(ended.output), opened, event)
+        elif ended.outcome == "failed":
+            step.path = self.namer.name(call.path) if call.path else None
+        elif call.action == "read" and call.path:
+            blob = self._blob(call.path, event)
+            count = (
+                len(text)
+                if blob and (text := self.workspace.texts.lines(blob)) is not None
+                else None
+            )
+            lines = [(a, b if count is None else min(b, count)) for a, b in ended.lines or []]
+            step.reads = self._spans({(call.path, blob): lines})
+        elif call.action == "search":
+            search = Search(call.pattern or "", call.cwd, [call.path] if call.path else [])
+            self._shown(step, [], [search], Output(ended.output), opened, event)
+
+    def checks(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> list[Check]:
+        if ended.call.command is None or not isinstance(opened.step, Tool):
+            return []
+        call = ShellCall(
+            _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
+        )
+        return call.checks(self.workspace.journal_settings.checks)
+
+    def _shown(
+        self,
+        step: Tool,
+        reads: list[Read],
+        searches: list[Search],
+        output: Output,
+        opened: OpenCall,
+        event: RawEvent,
+    ) -> None:
+        def lines_of(path: str) -> Lines | None:
+            blob = self._blob(path, event)
+            return self.workspace.texts.lines(blob) if blob else None
+
+        read: dict[tuple[str, str | None], Ranges] = {}
+        for wanted in reads:
+            # The command may also have changed the file, before or after it printed it.
+            blobs = dict.fromkeys((self._blob(wanted.path, event), opened.files.get(wanted.path)))
+            texts = {b: self.workspace.texts.lines(b) for b in blobs if b and b != UNKNOWN}
+            tried = [(output.of_read(wanted, text), b) for b, text in texts.items() if text]
+            if tried:
+                (lines, _), blob = max(tried, key=lambda entry: entry[0][1])
+                if lines:
+                    read.setdefault((wanted.path, blob), []).extend(lines)
+        hits: dict[tuple[str, str | None], Ranges] = {}
+        for search in (search for search in searches if search.printed):
+            for path, lines in output.of_search(search, lines_of).items():
+                hits.setdefault((path, self._blob(path, event)), []).extend(lines)
+        step.reads, step.hits, step.searches = self._spans(read), self._spans(hits), len(searches)
+        if searches:
+            patterns = "|".join(search.pattern for search in searches)
+            step.pattern = self.workspace.redactor.trimmed(patterns, MAX_PATTERN)
+
+    def _blob(self, path: str, event: RawEvent) -> str | None:
+        """Nothing is read or kept of a file outside this repository."""
+        return None if self.namer.name(path).startswith("<") else self.history.blob_at(path, event)
+
+    def _spans(self, shown: dict[tuple[str, str | None], Ranges]) -> list[Span]:
+        spans = [
+            Span(path=self.namer.name(path), blob=blob, lines=joined(lines))
+            for (path, blob), lines in shown.items()
+        ]
+        return [span for span in spans if span.path != OTHER_REPOSITORY]
+
+    def _location(self, path: str, line: int, column: int | None) -> Location:
+        """Without the wire, we cannot know which text the server had."""
+        return Location(path=self.namer.name(path), line=line, column=column, text="unknown")
+
+
+def claimant(
+    calls: list[OpenCall], path: str, change: FileChanged, in_git_hook: bool
+) -> tuple[OpenCall, Any] | None:
+    """The running call that made a change, and how we know. Of equals, the first is taken."""
+    running = [call for call in calls if call.since <= change.time]
+    for call in running:
+        if any(path == target or path.startswith(f"{target}/") for target in call.claim.targets):
+            return call, "named"
+    for call in running:
+        committed_here = change.relation == COMMITTED and (call.claim.commits or in_git_hook)
+        if call.claim.anything and (change.relation == DIRTY or committed_here):
+            return call, "observed"
+    return None
+
+
+def edit_of(change: FileChanged, view: View, how: Any, texts: Texts) -> Edit | None:
+    before = change.before
+    if before == UNKNOWN:
+        before = texts.blob_at(view.head or "HEAD", change.path)
+    if before == change.after:
+        return None
+    edit = Edit(path=change.path, before=before, how=how, time=change.time, worktree=view.worktree)
+    edit.change = "deleted" if change.after is None else "modified" if before else "added"
+    if change.after != UNKNOWN:
+        edit.blob = change.after
+        measure(edit, texts)
+    only_line_endings = edit.change == "modified" and edit.added == edit.removed == 0
+    return None if only_line_endings else edit
+
+
+def _with_renames(edits: list[Edit]) -> list[Edit]:
+    """A file that went, and one that came with the same content, are a rename."""
+    gone = {edit.before: edit for edit in edits if edit.change == "deleted"}
+    paired = set()
+    for edit in edits:
+        if edit.change == "added" and edit.blob and (old := gone.pop(edit.blob, None)):
+            edit.change, edit.old_path, edit.before = "renamed", old.path, old.before
+            edit.lines, edit.added, edit.removed = [], 0, 0
+            paired.add(id(old))
+    return [edit for edit in edits if id(edit) not in paired]

@@ -1,0 +1,1 @@
+"""Finds records: by name, in lists, and for uncommitted work."""

@@ -1,0 +1,1 @@
+"""From a session's journals to one timeline."""

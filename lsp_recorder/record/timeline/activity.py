@@ -1,0 +1,180 @@
+"""Makes the activity entry of each turn. The agent gives the words, and we measure the numbers."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from lsp_recorder.model.activity import Deed, Failed, FileWork, Use
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.places import Edit, is_safe_path
+from lsp_recorder.model.record import WIRE_EDIT
+from lsp_recorder.model.steps import (
+    Activity,
+    Annotation,
+    Check,
+    Diagnostics,
+    Lookup,
+    Mark,
+    Offer,
+    Prompt,
+    Step,
+    Tool,
+)
+from lsp_recorder.record.timeline.diagnostic_history import judge_lives, series_of
+from lsp_recorder.record.timeline.load import Timeline
+from lsp_recorder.record.timeline.path_areas import area_of, main_area, scope_of
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+
+MAX_LISTED = 40  # of an entry's paths, failures and files; its counts are never cut
+_SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])|(?<=。)")
+_DEEDS: dict[str, Deed] = {"added": "create", "deleted": "delete"}
+
+Call = Tool | Lookup
+
+
+def entries_of(
+    timeline: Timeline, until: float = math.inf, prompts: set[str] | None = None
+) -> Iterator[Activity]:
+    """One for each turn with a tool call: all of them, or those that these prompts began."""
+    latest: dict[tuple[str, str], Diagnostics] = {}
+    for turn in _turns(step for step in timeline.steps if step.time < until):
+        opener = turn[0].id if _begins_turn(turn[0]) else ""
+        calls = [s for s in turn if isinstance(s, Call) and s.tool not in (None, WIRE_EDIT)]
+        if calls and (prompts is None or opener in prompts) and not _is_forgotten(turn[0]):
+            entry = Activity(
+                id=stable_id(timeline.root.id, "activity", opener),
+                session=timeline.root.id,
+                agent=timeline.root.agent,
+                time=turn[0].time if opener else calls[0].time,
+                ended=calls[-1].time,
+            )
+            _measure(entry, turn, calls, latest)
+            _derive(entry, [edit for edit in _edits(calls) if _is_inside(edit.path)])
+            for offer in (step for step in turn if isinstance(step, Offer)):
+                entry.offered |= {each.id: _use(each.files, entry) for each in offer.episodes}
+            yield with_words(entry, (step for step in turn if isinstance(step, Annotation)))
+        latest |= {key: sets[-1] for key, sets in series_of(turn).items()}
+
+
+def with_words(entry: Activity, annotations: Iterable[Annotation]) -> Activity:
+    """What was stated replaces what was derived, and a later statement an earlier one."""
+    for said in annotations:
+        for name in ("area", "action", "scope", "subjects", "summary"):
+            if value := getattr(said, name):
+                setattr(entry, name, value)
+                entry.derived = [other for other in entry.derived if other != name]
+    entry.summary = entry.summary and _SENTENCE_END.split(entry.summary)[0]
+    return entry
+
+
+def _turns(steps: Iterable[Step]) -> list[list[Step]]:
+    turns: list[list[Step]] = []
+    for step in steps:
+        if not turns or _begins_turn(step) or _is_forgotten(step):
+            turns.append([])
+        turns[-1].append(step)
+    return turns
+
+
+def _begins_turn(step: Step) -> bool:
+    return isinstance(step, Prompt) and step.origin == "user"
+
+
+def _is_forgotten(step: Step) -> bool:
+    return isinstance(step, Mark) and step.event == "forgotten"
+
+
+def _measure(
+    entry: Activity, turn: list[Step], calls: list[Call], before: dict[tuple[str, str], Diagnostics]
+) -> None:
+    checks = [step for step in turn if isinstance(step, Check)]
+    hidden = {check.call for check in checks if check.outcome == "failed"}
+    files: dict[str, Counter[str]] = defaultdict(Counter)
+    failures = []
+    for call in calls:
+        code = _failure(call) or ("check_failed" if call.id in hidden else None)
+        named = [path for path in _files_named(call) if _is_inside(path)]
+        is_unknown = not code and _is_unknown(call)
+        entry.unknown += is_unknown
+        file = named[0] if len(named) == 1 else None  # a patch can fail on any of its files
+        if file:
+            files[file].update(calls=1, failed=bool(code), unknown=is_unknown)
+        if code:
+            kind = call.action if isinstance(call, Tool) else "lookup"
+            failures.append(Failed(tool=kind, file=file, code=code))
+    for edit in _edits(calls):
+        files[edit.path].update(edits=1)
+    for path in _new_errors(turn, before):
+        files[path].update(new_errors=1)
+
+    entry.calls, entry.failed = len(calls), len(failures)
+    entry.failures = sorted(failures, key=lambda each: not each.file)[:MAX_LISTED]
+    # A linter that passes does not make up for the tests that failed before it.
+    entry.last_check = (standing_failures(checks) or checks)[-1].outcome if checks else None
+    telling = sorted(
+        filter(_is_inside, files), key=lambda p: (-files[p]["failed"] - files[p]["new_errors"], p)
+    )
+    entry.files = [FileWork(file=path, **files[path]) for path in telling[:MAX_LISTED]]
+
+
+def _failure(call: Call) -> str | None:
+    if isinstance(call, Lookup):
+        return "lookup_error" if call.status == "error" else None
+    return call.failure or ("other" if call.outcome == "failed" else None)
+
+
+def _is_unknown(call: Call) -> bool:
+    return call.outcome == "unknown" if isinstance(call, Tool) else call.status != "answered"
+
+
+def _files_named(call: Call) -> set[str]:
+    """Never a shell command's: which of its files made it fail would be a guess."""
+    if isinstance(call, Lookup):
+        return {call.file} if call.file else set()
+    if call.action not in ("read", "edit"):
+        return set()
+    return {call.path} if call.path else {span.path for span in (*call.reads, *call.edits)}
+
+
+def _edits(calls: list[Call]) -> list[Edit]:
+    return [
+        e for call in calls if isinstance(call, Tool) for e in call.edits if e.how != "restored"
+    ]
+
+
+def _is_inside(path: str) -> bool:
+    return not path.startswith("<") and is_safe_path(path)
+
+
+def _new_errors(turn: list[Step], before: dict[tuple[str, str], Diagnostics]) -> Iterable[str]:
+    """The file of each error that appeared after one of this turn's edits."""
+    earlier = [before[key] for key in series_of(turn) if key in before]
+    steps = [step.clone() if isinstance(step, Diagnostics) else step for step in (*earlier, *turn)]
+    judge_lives(steps, lambda _: False)
+    items = (item for step in steps if isinstance(step, Diagnostics) for item in step.items)
+    return {i.key: i.path for i in items if i.origin == "edit" and i.severity == "error"}.values()
+
+
+def _derive(entry: Activity, edits: list[Edit]) -> None:
+    changes: dict[str, str] = {}
+    for edit in edits:
+        if changes.get(edit.path) != "added":
+            changes[edit.path] = edit.change
+        elif edit.change == "deleted":  # a scratch file
+            del changes[edit.path]
+    paths = sorted(changes)
+    for path in paths[:MAX_LISTED]:
+        entry.paths.setdefault(area_of(path) or "other", []).append(path)
+    entry.omitted = len(paths[MAX_LISTED:])
+    deeds = {_DEEDS.get(change, "update") for change in changes.values()}
+    entry.action = "update" if len(deeds) > 1 else next(iter(deeds), None)
+    entry.area, entry.scope = main_area(paths), scope_of(paths)
+    entry.derived = [name for name in ("area", "action", "scope") if getattr(entry, name)]
+
+
+def _use(files: list[str], entry: Activity) -> Use:
+    if set(files) & set(entry.changed()):
+        return "files"
+    is_near = main_area(files) in entry.paths or set(files) & {work.file for work in entry.files}
+    return "area" if is_near else "unused"

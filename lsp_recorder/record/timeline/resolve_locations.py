@@ -1,0 +1,46 @@
+"""Settles which text a location refers to, where the decoder alone could not tell.
+
+The decoder sees the disk a moment late, and a server can answer from a file as it was long ago.
+The hooks' history of each file has those earlier texts.
+"""
+
+from lsp_recorder.model.places import Location
+from lsp_recorder.model.steps import Change, Lookup, Step
+from lsp_recorder.record.blobs import Texts
+from lsp_recorder.wire.documents import counting_of
+from lsp_recorder.wire.positions import Text
+
+_VERSIONS_TRIED = 8
+
+
+def resolve_texts(steps: list[Step], changes: dict[str, list[Change]], texts: Texts) -> None:
+    for step in steps:
+        if isinstance(step, Lookup) and step.source == "wire":
+            for place in step.places():
+                if place.path in changes:
+                    _resolve(place, step, changes[place.path], texts)
+            step.stale |= any(place.stale for place in step.places())
+
+
+def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Texts) -> None:
+    earlier = [change for change in changes if change.time <= lookup.time]
+    current = earlier[-1].after if earlier else changes[0].before
+    older = [change.before for change in reversed(earlier[-_VERSIONS_TRIED:])]
+    if place.text == "server" and place.blob != current and place.blob in older:
+        place.stale = True
+    if place.text != "unknown" or place.column is None:
+        return
+    from lsp_recorder.servers.table import identify  # slow to load, and seldom needed
+
+    # An unknown location still holds the server's own line and character.
+    position = (place.line - 1, place.column - 1)
+    dialect = identify((lookup.server or "?").split()).dialect
+    counting = counting_of(dialect, lookup.encoding, is_open=False)
+    for blob in [current, *older]:
+        if blob and (content := texts.content(blob)) is not None:
+            text = Text(content.decode(errors="replace"), counting)
+            undoubted = not earlier and not place.stale and text.has_line(position)
+            if undoubted or (lookup.symbol and text.word_at(position) == lookup.symbol):
+                place.line, place.column = text.place(position)
+                place.blob, place.text, place.stale = blob, "disk", blob != current
+                return

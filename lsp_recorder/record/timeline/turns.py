@@ -1,0 +1,50 @@
+"""A session's turns, and the tokens spent in each."""
+
+import math
+from bisect import bisect_left, bisect_right
+
+from lsp_recorder.model.steps import (
+    Mark,
+    Prompt,
+    Step,
+    Usage,
+)
+from lsp_recorder.record.timeline.load import Timeline
+
+
+class Turns:
+    """Numbers a session's turns. A turn starts with a prompt from the person."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.prompts = [
+            step for step in timeline.steps if isinstance(step, Prompt) and step.origin == "user"
+        ]
+        self._starts = [prompt.time for prompt in self.prompts]
+        self.spanning = {
+            self.at(s.time)
+            for s in timeline.steps
+            if isinstance(s, Mark) and s.event == "elsewhere"
+        }
+
+    def at(self, time: float) -> int:
+        return bisect_right(self._starts, time)
+
+    def end_after(self, time: float) -> float:
+        turn = self.at(time)
+        return self._starts[turn] if turn < len(self._starts) else math.inf
+
+
+def fold_usage(timeline: Timeline, turns: Turns) -> list[Step]:
+    """One usage step for each stretch between prompts and commits, which no window divides."""
+    cuts = sorted([*(p.time for p in turns.prompts), *(link.time for link in timeline.state.links)])
+    totals: dict[object, Usage] = {}
+    steps: list[Step] = []
+    for step in timeline.steps:
+        if not isinstance(step, Usage):
+            steps.append(step)
+        elif total := totals.get(key := (step.session, step.model, bisect_left(cuts, step.time))):
+            total.tokens += step.tokens
+        else:
+            totals[key] = step.model_copy()
+            steps.append(totals[key])
+    return steps

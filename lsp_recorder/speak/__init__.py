@@ -1,0 +1,1 @@
+"""All that talks to the agent or holds its commit."""

@@ -1,0 +1,80 @@
+"""Tells the agent, as it is about to stop, of the callers that it never saw and of new errors."""
+
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from lsp_recorder.git.checkout import commit_of_worktree
+from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Step, Told, Tool
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.timeline.load import Timeline, load_timeline
+from lsp_recorder.record.timeline.turns import Turns
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.evidence import is_code
+from lsp_recorder.review.run import review
+from lsp_recorder.review.subject import Subject
+from lsp_recorder.speak.evidence_gate import tell
+
+SECONDS = 40
+_LINES = 8
+
+
+def findings_to_tell(workspace: Workspace, session: str) -> str | None:
+    """Only the files that changed or that name a changed definition are checked, to be quick."""
+    timeline = load_timeline(workspace, workspace.store.session(session))
+    subject = _this_turn(workspace, timeline)
+    if subject is None:
+        return None
+    told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
+    found = review(subject, SECONDS, lambda _: None, whole_project=False).record.findings
+    news = [f for f in found if f.kind in ("unseen-caller", "new-error") and f.id not in told]
+    if not news:
+        return None
+    with settled(workspace):
+        return tell(workspace, session, "findings", _worded(news), [finding.id for finding in news])
+
+
+def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:
+    """The turn's commits and what waits, as one change. None if the turn changed no code here."""
+    repo, turns = workspace.repo, Turns(timeline)
+    turn = turns.at(time.time())
+    edits = [(turns.at(s.time), e) for s in timeline.steps if isinstance(s, Tool) for e in s.edits]
+    here = (edit for when, edit in edits if when == turn and edit.worktree == repo.worktree.name)
+    if not any(map(is_code, _paths(here))) or not repo.commit_id("HEAD"):
+        return None
+    links = (link for link in timeline.state.links if turns.at(link.time) == turn)
+    first = next((link.commit for link in links if repo.is_ancestor(link.commit, "HEAD")), None)
+    edited = _paths(edit for _, edit in edits)
+    files = sorted(edited - repo.ignored(edited))
+    with tempfile.TemporaryDirectory() as scratch:
+        tip = commit_of_worktree(repo, files, Path(scratch))
+    steps: list[Step] = [
+        s.clone() for s in timeline.steps if s.kind in ("tool", "lookup", "diagnostics")
+    ]
+    LineMap(workspace, tip, {}).map_steps(steps, [])
+    record = Record(sessions=[timeline.root.clone(files=files)], steps=steps)
+    return Subject(workspace, repo.commit_id(f"{first}^" if first else "HEAD"), tip, record)
+
+
+def _paths(edits: Iterable[Edit]) -> set[str]:
+    return {path for edit in edits for path in (edit.path, edit.old_path) if path}
+
+
+def _worded(news: list[Finding]) -> str:
+    lines = {}
+    for finding in reversed(news):
+        said = (
+            f"{finding.cause}; you have not seen this use"
+            if finding.kind == "unseen-caller"
+            else finding.message
+        )
+        lines[finding.path, finding.line] = f"- {finding.path}:{finding.line}: {said[:200]}"
+    listed = list(lines.values())[::-1]
+    more = [f"- and {len(listed) - _LINES} more"] * (len(listed) > _LINES)
+    opening = "lsp-recorder checked your changes with the language server. Look at these:"
+    return "\n".join([opening, *listed[:_LINES], *more])
