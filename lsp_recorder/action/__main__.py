@@ -49,6 +49,7 @@ def main() -> int:
     workspace.settings = combine(
         parse_settings(team, f"{TEAM_FILE} of the base branch"), Settings()
     )
+    workspace.installs_are_the_branchs = True
     commits = commits_in(repo, f"{base}..{head}")
     _fetch_notes(workspace, request, commits)
     if merged:

@@ -23,12 +23,12 @@ def secret_values() -> list[str]:
         value
         for name, value in os.environ.items()
         if len(value) >= MIN_SECRET_LENGTH
-        and _is_secret(name.upper())
+        and is_secret_name(name.upper())
         and not (value.startswith("/") and os.path.exists(value))
     ]
 
 
-def _is_secret(name: str) -> bool:
+def is_secret_name(name: str) -> bool:
     if name == "PWD":
         return False
     return any(part in name for part in _SECRET_PARTS) or not _SECRET_WORDS.isdisjoint(

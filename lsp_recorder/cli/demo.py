@@ -21,7 +21,7 @@ def demo() -> None:
     from lsp_recorder.review.run import review
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        say("The client here is scripted; the proxy, pyright and git are real.\n")
+        say("The client here is scripted; the proxy, the language server and git are real.\n")
         workspace = Workspace.at(play(Path(folder)))
         settle(workspace)
         say("$ lsp-recorder report HEAD")

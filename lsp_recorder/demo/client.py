@@ -14,6 +14,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
 from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.servers.client import lenient_converter
 
 _PATIENCE = 60
 
@@ -25,7 +26,7 @@ class ScriptedClient:
         self._session = str(uuid.uuid4())
         identity = {"CLAUDE_PID": str(os.getpid()), "CLAUDE_CODE_SESSION_ID": self._session}
         self._environment = {**environment, **identity}
-        self._lsp = LanguageClient("scripted", "1")
+        self._lsp = LanguageClient("scripted", "1", converter_factory=lenient_converter)
         self._versions: dict[str, int] = {}
         self._judged: asyncio.Queue[types.PublishDiagnosticsParams] = asyncio.Queue()
         self._lsp.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
@@ -39,9 +40,10 @@ class ScriptedClient:
             self._launcher, "proxy", "--", *server, cwd=self._root, env=self._environment
         )
         folder = types.WorkspaceFolder(self._root.as_uri(), self._root.name)
-        hello = types.InitializeParams(
-            types.ClientCapabilities(), os.getpid(), workspace_folders=[folder]
-        )
+        pushes = types.PublishDiagnosticsClientCapabilities(version_support=True)
+        documents = types.TextDocumentClientCapabilities(publish_diagnostics=pushes)
+        capabilities = types.ClientCapabilities(text_document=documents)
+        hello = types.InitializeParams(capabilities, os.getpid(), workspace_folders=[folder])
         await asyncio.wait_for(self._lsp.initialize_async(hello), _PATIENCE)
         self._lsp.initialized(types.InitializedParams())
 

@@ -14,17 +14,12 @@ from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
 from lsp_recorder.servers import table
+from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
 
 
 def play(folder: Path) -> Path:
     """Make a repository in `folder`, work in it and commit. Gives its root."""
-    pyright = table.identify(["pyright"])
-    server = table.find(pyright, Path.cwd())
-    if server is None:
-        raise RecorderError(f"The demo needs pyright on PATH. Install it with: {pyright.install}")
-    if os.path.isabs(server[0]):  # a project's own copy, which the review must find too
-        os.environ["PATH"] += os.pathsep + os.path.dirname(server[0])
     root = folder.resolve() / "shop"
     for name, text in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -40,8 +35,15 @@ def play(folder: Path) -> Path:
     repo.run("add", "-A")
     repo.run("commit", "-m", "Open the shop")
     list(git_side.install(repo, Settings()))
-    asyncio.run(_work(ScriptedClient(root, git_environment()), server))
+    asyncio.run(_work(ScriptedClient(root, git_environment()), _python_server(repo)))
     return root
+
+
+def _python_server(repo: Repo) -> list[str]:
+    for choice in table.choose(Trust(repo), []):
+        if ".py" in choice.server.extensions:
+            return choice.command
+    raise RecorderError("The demo needs a language server for Python. Run: pip install ty")
 
 
 async def _work(client: ScriptedClient, server: list[str]) -> None:
@@ -58,6 +60,7 @@ async def _work(client: ScriptedClient, server: list[str]) -> None:
         "def total(prices: list[int], discount: float) -> int:\n"
         "    return round(sum(prices) * (1 - discount))",
     )
+    await client.send("shop/cart.py")  # not every server judges the other open files by itself
     await client.edit("shop/cart.py", "total(prices)", "total(prices, 0.1)")
     client.shell(f"PATH={shlex.quote(os.path.dirname(sys.executable))}:$PATH python3 -m unittest")
     client.shell("git commit -am 'Apply a discount at checkout'")

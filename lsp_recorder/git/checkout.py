@@ -1,26 +1,73 @@
 """Writes out a commit's files, leaving the user's tree, index, hooks and filters alone."""
 
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from lsp_recorder.git.repo import NOBODY, Repo
+from lsp_recorder.git.objects import Objects
+from lsp_recorder.git.repo import NOBODY, GitError, Repo
+from lsp_recorder.model.places import is_safe_path
+
+_LINK = "120000"
 
 
-def check_out(repo: Repo, commit: str | None, folder: Path) -> list[str]:
-    """Gives the regular files. `git worktree` would run hooks, and `git archive` drops files."""
+def check_out(
+    repo: Repo, commit: str | None, folder: Path, is_read: Callable[[str], bool]
+) -> list[str]:
+    """Gives the regular files. Those for which `is_read` is false are there, but empty.
+
+    We write them ourselves, so that no hook or filter runs, no file is executable, and no link
+    leads out of the folder.
+    """
     folder.mkdir()
-    if commit is None:
-        return []
-    index = {"GIT_INDEX_FILE": f"{folder}.index"}
-    filters = repo.ask(
-        "config", "--name-only", "--get-regexp", r"^filter\..*\.(smudge|process|required)$"
-    ).split("\n")
-    plain = ["core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false"]
-    plain += [f"{name}={'false' * name.endswith('required')}" for name in filters if name]
-    options = [word for setting in plain for word in ("-c", setting)]
-    repo.run(*options, "read-tree", commit, env=index)
-    repo.run(*options, "checkout-index", "-a", "-f", f"--prefix={folder}/", env=index)
-    entries = repo.run("ls-files", "-z", "--stage", env=index).split("\0")[:-1]
-    return [entry.partition("\t")[2] for entry in entries if entry.startswith("100")]
+    listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
+    objects = Objects(repo)
+
+    files = []
+    links = {}
+    for entry in listing.split("\0")[:-1]:
+        head, path = entry.split("\t", 1)
+        mode, kind, blob = head.split(" ")
+        if kind != "blob" or not is_safe_path(path):
+            continue
+        if mode == _LINK:
+            links[path] = os.fsdecode(_content(objects, blob))
+        elif _write(folder / path, _content(objects, blob) if is_read(path) else b""):
+            files.append(path)
+
+    for path, target in links.items():
+        _link(folder, path, target, is_read)
+    return files
+
+
+def _content(objects: Objects, blob: str) -> bytes:
+    found = objects.blob(blob)
+    if found is None:
+        raise GitError(f"This clone lacks the file with the id {blob[:12]}. Is it a partial clone?")
+    return found.content or b""
+
+
+def _write(file: Path, content: bytes) -> bool:
+    """False if another file has taken the name, as on a disk that ignores case."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as opened:
+            opened.write(content)
+    except (FileExistsError, NotADirectoryError):
+        return False
+    return True
+
+
+def _link(folder: Path, path: str, target: str, is_read: Callable[[str], bool]) -> None:
+    """A link must not give a file's text a name under which the server would obey it."""
+    link = folder / path
+    end = Path(os.path.normpath(link.parent / target))
+    with suppress(OSError, ValueError):
+        is_source = is_read(path) and end.is_file() and end.suffix == link.suffix
+        if end.is_relative_to(folder) and (end.is_dir() or is_source):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(end)
 
 
 def commit_of_worktree(repo: Repo, paths: list[str], scratch: Path) -> str:

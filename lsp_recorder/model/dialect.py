@@ -1,5 +1,7 @@
 """Where one language server departs from the protocol, or from the others."""
 
+import os
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -41,10 +43,24 @@ class Server(Model):
     least_major: int = 0  # of the npm package that has the command
     dialect: Dialect = Field(default_factory=Dialect)
 
-    # For our own client, in `review` and `replay`
+    # For our own client, on a temporary checkout
     diagnostics: Literal["pull", "push", "tsserver"] = "push"
     checks_types: bool = True  # else its diagnostics are only a part of what a checker finds
     options: Json = {}  # initializationOptions
     lazy_projects: list[str] = []  # files that mark a package which loads only when opened
     reads_pyright_config: bool = False
     path_variables: list[str] = []  # that can give it the checkout's source roots
+    runs_tsserver: bool = False
+    # The names of the files that it may read, besides its sources. It finds all others empty.
+    reads: list[str] | None = None
+    harmless_keys: list[str] | None = None  # of its own settings, if others can name a program
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether we know what it reads, and so can keep it from running a branch's code."""
+        return self.reads is not None
+
+    def may_read(self, path: str) -> bool:
+        if self.reads is None or os.path.splitext(path)[1] in self.extensions:
+            return True
+        return any(fnmatchcase(os.path.basename(path), pattern) for pattern in self.reads)

@@ -16,6 +16,8 @@ class Workspace:
         self.repo = repo
         self.store = Store(repo.worktree.store)
         self.texts = Texts(repo, self.store)
+        # In CI, a pull request's own lock files choose what is in `.venv` and `node_modules`.
+        self.installs_are_the_branchs = False
 
     @classmethod
     def at(cls, path: str | Path = ".") -> "Workspace":

@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from lsp_recorder.languages.registry import parse
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.review import Caller, ChangedSymbol
 from lsp_recorder.model.steps import Lookup, Tool
+from lsp_recorder.review.breaks import Break, breaks
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.syntax.changes import Break, breaks, parse
-from lsp_recorder.review.tree import Error, Spot, Tree
 from lsp_recorder.review.uses import Use
+from lsp_recorder.symbols.tree import Error, Spot, Tree
 
 _FINDS_USERS = ("references", "incomingCalls", "implementation", "subtypes")
 _ABOUT_A_CALL = re.compile(r"argument|parameter|overload", re.I)

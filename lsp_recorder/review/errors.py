@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.tree import Error, Tree
+from lsp_recorder.symbols.tree import Error, Tree
 
 _IGNORE = re.compile(
     rb"\b(?:type|pyright|ty|pyrefly): ?ignore\b|@ts-(?:ignore|expect-error|nocheck)\b"

@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lsp_recorder.git.checkout import files_with_word
+from lsp_recorder.languages.registry import parse
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.review import callers, errors
-from lsp_recorder.review.checkouts import Checkouts, Progress
+from lsp_recorder.review.breaks import Break
 from lsp_recorder.review.replay import Replayer
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.syntax.changes import Break, parse
-from lsp_recorder.review.tree import Error, Tree
 from lsp_recorder.review.uses import Finder, Use
 from lsp_recorder.servers.client import RefusedError
 from lsp_recorder.servers.table import Choice
+from lsp_recorder.symbols.checkouts import Checkouts, Progress
+from lsp_recorder.symbols.tree import Error, Tree
 
 _MAX_DOUBTED = 50
 

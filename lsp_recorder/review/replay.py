@@ -11,8 +11,8 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed
 from lsp_recorder.model.steps import Lookup, Tool
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.tree import Spot, Tree
 from lsp_recorder.servers.client import RefusedError
+from lsp_recorder.symbols.tree import Spot, Tree
 from lsp_recorder.wire.answers import LOOKUPS, signature
 from lsp_recorder.wire.ledger import PROJECT_WIDE
 

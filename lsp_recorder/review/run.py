@@ -13,13 +13,13 @@ from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.checkouts import Checkouts, Progress, checkouts
 from lsp_recorder.review.evidence import dismiss_known, judge
 from lsp_recorder.review.examine import Examination
 from lsp_recorder.review.replay import Replayer, blank
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.servers import table
 from lsp_recorder.servers.table import Choice
+from lsp_recorder.symbols.checkouts import Checkouts, Progress, checkouts
 
 # A first name alone is not enough: people are called Claude too.
 _AGENTS = (

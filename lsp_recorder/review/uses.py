@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from lsp_recorder.review.syntax.changes import Break
-from lsp_recorder.review.syntax.shapes import Occurrence
-from lsp_recorder.review.tree import Spot, Tree
+from lsp_recorder.languages.shapes import Occurrence
+from lsp_recorder.review.breaks import Break
+from lsp_recorder.symbols.tree import Spot, Tree
 
 UseKind = Literal["call", "override", "import", "reference"]
 

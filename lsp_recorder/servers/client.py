@@ -7,7 +7,6 @@ import re
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
 from lsp_recorder.model.base import Json, RecorderError
-from lsp_recorder.model.dialect import Server
+from lsp_recorder.servers.launch import Launch, ServerError
 from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.lsp import complaints_of, version_in
 from lsp_recorder.wire.readiness import Readiness
@@ -43,25 +42,11 @@ _CAPABILITIES: Json = {
 logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
 
 
-class ServerError(RecorderError):
-    """The server is gone. One refused request is a `RefusedError`."""
-
-
 class RefusedError(RecorderError):
-    pass
+    """The server turned one request down, and may answer the next."""
 
 
-@dataclass
-class Launch:
-    server: Server
-    command: list[str]
-    root: Path
-    options: Json = field(default_factory=dict)
-    settings: Json = field(default_factory=dict)
-    env: dict[str, str] = field(default_factory=dict)
-
-
-def _converter() -> Converter:
+def lenient_converter() -> Converter:
     converter: Converter = converters.get_converter()
     # lsprotocol rejects the valid notebook options of some servers, and `initialize` then hangs.
     converter.register_structure_hook(types.NotebookDocumentSyncOptions, lambda *_: None)
@@ -70,10 +55,10 @@ def _converter() -> Converter:
 
 class Client(LanguageClient):
     def __init__(self, launch: Launch) -> None:
-        super().__init__("lsp-recorder", "1", converter_factory=_converter)
+        super().__init__("lsp-recorder", "1", converter_factory=lenient_converter)
         self.launch = launch
         self.server_version: str | None = None
-        self._raw = _converter()
+        self._raw = lenient_converter()
         self._readiness = Readiness(launch.server.dialect)
         self._versions: dict[str, int] = {}
         self._open: set[str] = set()
@@ -216,9 +201,9 @@ class Client(LanguageClient):
         try:
             await self.start_io(
                 *launch.command,
-                cwd=launch.root,
-                env={**os.environ, **launch.env},
-                start_new_session=True,
+                cwd=launch.cwd,
+                env=launch.env,
+                process_group=0,
             )
         except OSError as error:
             raise ServerError(f"{self.label} could not start: {error.strerror}") from None

@@ -2,24 +2,35 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from lsp_recorder.capture import layout, programs
+import ty
+
+from lsp_recorder.capture import layout
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.dialect import Dialect, Server
+from lsp_recorder.servers.trust import Trust
 
 
 @dataclass(frozen=True)
 class Choice:
     server: Server
-    command: list[str]
+    program: Path
+    is_on_path: bool  # else it is the project's own copy, or the one that comes with us
+
+    @property
+    def command(self) -> list[str]:
+        """For an agent's configuration, where a bare name outlasts an upgrade of the server."""
+        if self.is_on_path:
+            return list(self.server.command)
+        return [str(self.program), *self.server.command[1:]]
 
 
 _PYTHON = {".py": "python", ".pyi": "python"}
+_PYTHON_PROJECT = ["pyproject.toml", "py.typed"]
 _TYPESCRIPT = {
     **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
     **dict.fromkeys((".js", ".mjs", ".cjs"), "javascript"),
@@ -42,6 +53,7 @@ SERVERS = (
         markers=["pyrightconfig.json"],
         diagnostics="pull",
         reads_pyright_config=True,
+        reads=[*_PYTHON_PROJECT, "*.json"],
         dialect=_PYRIGHT,
     ),
     Server(
@@ -52,6 +64,7 @@ SERVERS = (
         markers=["pyrightconfig.json", ".basedpyright"],
         diagnostics="pull",
         reads_pyright_config=True,
+        reads=[*_PYTHON_PROJECT, "*.json"],
         dialect=_PYRIGHT,
     ),
     Server(
@@ -62,6 +75,8 @@ SERVERS = (
         markers=["ty.toml"],
         diagnostics="pull",
         path_variables=["PYTHONPATH"],
+        reads=[*_PYTHON_PROJECT, "ty.toml"],
+        options={"untrustedWorkspace": True},  # keeps it from running uv
     ),
     Server(
         name="pyrefly",
@@ -70,6 +85,13 @@ SERVERS = (
         install="pip install pyrefly",
         markers=["pyrefly.toml"],
         diagnostics="pull",
+        reads=[*_PYTHON_PROJECT, "pyrefly.toml"],
+        harmless_keys=[
+            *("project-excludes", "search-path", "python-platform", "python-version", "preset"),
+            *("errors", "replace-imports-with-any", "ignore-missing-imports", "enabled-ignores"),
+            *("infer-with-first-use", "check-unannotated-defs", "infer-return-types"),
+            *("untyped-def-behavior", "permissive-ignores", "ignore-errors-in-generated-code"),
+        ],
         dialect=Dialect(ready_seconds=2),
     ),
     Server(
@@ -78,6 +100,7 @@ SERVERS = (
         extensions=_PYTHON,
         install="pip install jedi-language-server",
         checks_types=False,
+        reads=[],
         dialect=Dialect(encoding="utf-32", counts_bom="never"),
     ),
     Server(
@@ -87,6 +110,8 @@ SERVERS = (
         install="npm install -g typescript-language-server typescript@5",
         markers=["tsconfig.json", "jsconfig.json"],
         diagnostics="tsserver",
+        runs_tsserver=True,
+        reads=["*.json"],
         lazy_projects=["tsconfig.json", "jsconfig.json"],
         options={
             "disableAutomaticTypingAcquisition": True,
@@ -107,6 +132,8 @@ SERVERS = (
         install="npm install -g typescript@7",
         markers=["tsconfig.json", "jsconfig.json"],
         least_major=7,
+        reads=["*.json"],
+        options={"runExternalCode": False},  # a tsconfig's content mappers are programs
         diagnostics="pull",
         lazy_projects=["tsconfig.json", "jsconfig.json"],
         dialect=Dialect(counts_bom="when-open"),
@@ -117,6 +144,7 @@ SERVERS = (
         extensions={".go": "go"},
         install="go install golang.org/x/tools/gopls@latest",
         markers=["go.mod", "go.work"],
+        reads=["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"],
         dialect=Dialect(lone_cr_ends_line=False),
     ),
     Server(
@@ -127,6 +155,7 @@ SERVERS = (
         markers=["Cargo.toml"],
         diagnostics="pull",
         checks_types=False,
+        reads=["Cargo.toml", "Cargo.lock"],
         # Each of these would run the checkout's own code.
         options={
             "checkOnSave": False,
@@ -142,6 +171,10 @@ SERVERS = (
         install="apt install clangd, or brew install llvm",
         markers=["compile_commands.json", "compile_flags.txt", ".clangd"],
         lazy_projects=["compile_commands.json"],
+        reads=[
+            *("compile_commands.json", "compile_flags.txt", ".clangd"),
+            *("*.hh", "*.hxx", "*.inc", "*.inl", "*.ipp", "*.tcc", "*.def"),
+        ],
     ),
 )
 # It speaks its own protocol, so it is recorded but never chosen.
@@ -170,31 +203,41 @@ def identify(command: list[str], own: Iterable[Server] = ()) -> Server:
     )
 
 
-def choose(project: Path, own: list[Server]) -> list[Choice]:
+def choose(trust: Trust, own: list[Server]) -> list[Choice]:
     """One server a language: the user's, then the project's own copy, then one that it names."""
+    project = trust.home
 
     def rank(choice: Choice) -> tuple[bool, ...]:
         is_named = any((project / marker).exists() for marker in choice.server.markers)
-        is_local = os.path.isabs(choice.command[0])
-        # Editors install jedi beside a type checker, which can tell more.
+        is_local = choice.program.is_relative_to(project)
         return (
-            choice.server not in own,
-            not choice.server.checks_types,
+            choice.server not in rows,
+            choice.program == _bundled_program() and not is_named,
+            not choice.server.checks_types,  # editors install jedi beside a type checker
             not is_local,
             not is_named,
             not (is_local and choice.server.least_major),
         )
 
-    found = (
-        Choice(server, command) for server in (*own, *SERVERS) if (command := find(server, project))
-    )
+    rows = [_with_precautions(server) for server in own]
+    found = [choice for server in (*rows, *SERVERS) if (choice := find(server, trust))]
+
     chosen: list[Choice] = []
+    served: set[str] = set()
     for choice in sorted(found, key=rank):
-        if all(
-            choice.server.extensions.keys().isdisjoint(other.server.extensions) for other in chosen
-        ):
+        if served.isdisjoint(choice.server.extensions):
             chosen.append(choice)
+            served.update(choice.server.extensions)
     return chosen
+
+
+def _with_precautions(own: Server) -> Server:
+    """The user's row for a server that we know is confined as ours is."""
+    known = identify(own.command)
+    if own.is_confined or not known.is_confined:
+        return own
+    precautions = known.model_dump(include={"reads", "harmless_keys", "runs_tsserver"})
+    return own.model_copy(update={**precautions, "options": known.options | own.options})
 
 
 def has_row(extension: str) -> bool:
@@ -212,28 +255,32 @@ def why_none(extension: str) -> str | None:
     )
 
 
-def find(server: Server, project: Path) -> list[str] | None:
-    """The command that starts a server, preferring the project's own copy."""
-    folders = [*_installed_bins(project), os.environ.get("PATH", "")]
-    program = shutil.which(server.command[0], path=os.pathsep.join(folders))
-    if program and server.least_major:
-        manifest = parse_line(
-            layout.read_bytes(str(Path(program).resolve().parents[1] / "package.json")) or b""
-        )
-        manifest = manifest or parse_line(
-            layout.read_bytes(str(project / "node_modules/typescript/package.json")) or b""
-        )
-        major = str((manifest or {}).get("version")).partition(".")[0]
-        program = program if major.isdecimal() and int(major) >= server.least_major else None
-    if program and Path(program).is_relative_to(project):
-        return [program, *server.command[1:]]
-    return list(server.command) if program else None
+def find(server: Server, trust: Trust) -> Choice | None:
+    """The project's own copy of a server, or else the one on PATH, or else ours."""
+    project = trust.home
+    program = trust.which(server.command[0], [project / name for name in _PROJECT_BINS])
+    if program is None:
+        ours = _bundled_program()
+        is_ours = ours and server.command[0] == ours.name
+        return Choice(server, ours, is_on_path=False) if ours and is_ours else None
+    if server.least_major and _major_version(program, project) < server.least_major:
+        return None
+    return Choice(server, program, is_on_path=not program.is_relative_to(project))
+
+
+def _major_version(program: Path, project: Path) -> int:
+    """Of the npm package that has the program. pnpm's programs are scripts beside the packages."""
+    for package in (program.resolve().parents[1], project / "node_modules/typescript"):
+        if manifest := parse_line(layout.read_bytes(str(package / "package.json")) or b""):
+            major = str(manifest.get("version")).partition(".")[0]
+            return int(major) if major.isdecimal() else 0
+    return 0
 
 
 @cache
-def _installed_bins(project: Path) -> list[str]:
-    """A folder that git tracks is the work of a branch's author, whose programs we never run."""
-    folders = (project / name for name in _PROJECT_BINS if (project / name).is_dir())
-    return [
-        str(folder) for folder in folders if not programs.git(str(folder), "ls-files", "--", ".")
-    ]
+def _bundled_program() -> Path | None:
+    """The Python server that is installed with us, for a user who has none."""
+    try:
+        return Path(ty.find_ty_bin())
+    except FileNotFoundError:
+        return None

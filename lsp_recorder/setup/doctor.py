@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
-from lsp_recorder.agents.adapter import ServerToConnect
 from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git import hooks, notes
 from lsp_recorder.git.remote import Remote, default_remote
@@ -23,7 +23,10 @@ from lsp_recorder.record.commands.sync import sync
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
-from lsp_recorder.servers.client import Client, Launch, RefusedError
+from lsp_recorder.servers.client import Client, RefusedError
+from lsp_recorder.servers.prepare import launch_for
+from lsp_recorder.servers.table import Choice
+from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import health, install
 from lsp_recorder.store.locks import locked
 
@@ -78,12 +81,14 @@ def _links(workspace: Workspace) -> Iterator[Link]:
             ["git", "init", "-q", "--template=", folder], env=git_environment(), check=True
         )
         scratch = Workspace.at(folder)
-        servers = install.servers_here(workspace)
+        servers = install.chosen_here(workspace)
         yield from (
             Link("server", False, *missing) for missing in install.missing_servers(workspace)
         )
         for server in servers:
-            started = _try("server", _install_hint(server), partial(_ask, scratch, server, []))
+            started = _try(
+                "server", _install_hint(server), partial(_ask, workspace, scratch, server, [])
+            )
             yield started
             if started.ok:
                 yield _try("proxy", _REINSTALL, partial(_through_proxy, workspace, scratch, server))
@@ -116,19 +121,20 @@ def _try(name: str, fix: str, probe: Callable[[], str]) -> Link:
         return Link(name, False, str(error), fix)
 
 
-def _install_hint(server: ServerToConnect) -> str:
-    return table.identify(server.command).install or f"check the command of {server.name}"
+def _install_hint(choice: Choice) -> str:
+    return table.identify(choice.command).install or f"check the command of {choice.server.name}"
 
 
-def _ask(scratch: Workspace, server: ServerToConnect, prefix: list[str]) -> str:
-    row = table.identify(server.command).model_copy(update={"extensions": server.extensions})
-    path = f"probe{next(iter(server.extensions))}"
-    (scratch.repo.root / path).write_text("\n")
+def _ask(workspace: Workspace, scratch: Workspace, choice: Choice, prefix: list[str]) -> str:
+    """The server is started as for a review, on a folder of the scratch repository."""
+    root = Path(tempfile.mkdtemp(dir=scratch.repo.root))
+    path = f"probe{next(iter(choice.server.extensions))}"
+    (root / path).write_text("\n")
+    launch = launch_for(choice, root, [path], Trust(workspace.repo.main_checkout()))
+    launch.command[:0] = prefix
 
     async def ask() -> str:
-        async with Client(
-            Launch(row, [*prefix, *server.command], scratch.repo.root, row.options)
-        ).running() as client:
+        async with Client(launch).running() as client:
             client.open(path, "\n")
             try:
                 await client.ask(
@@ -141,9 +147,10 @@ def _ask(scratch: Workspace, server: ServerToConnect, prefix: list[str]) -> str:
     return asyncio.run(asyncio.wait_for(ask(), _SECONDS))
 
 
-def _through_proxy(workspace: Workspace, scratch: Workspace, server: ServerToConnect) -> str:
+def _through_proxy(workspace: Workspace, scratch: Workspace, choice: Choice) -> str:
+    server = choice.server
     shutil.rmtree(scratch.store.path / "sessions", ignore_errors=True)
-    _ask(scratch, server, [str(workspace.store.path / "launcher"), "proxy", "--"])
+    _ask(workspace, scratch, choice, [str(workspace.store.path / "launcher"), "proxy", "--"])
     for _ in range(20):
         settle(scratch)
         if any(
@@ -212,7 +219,7 @@ def _sync(workspace: Workspace) -> str:
     return f"{len(state.sent)} to send, {len(state.received)} to receive"
 
 
-def _traffic(workspace: Workspace, servers: list[ServerToConnect]) -> str:
+def _traffic(workspace: Workspace, servers: list[Choice]) -> str:
     """Only sessions since the last `init` can say that it does not work."""
     settle(workspace)
     since = (workspace.store.path / "launcher").stat().st_mtime

@@ -12,6 +12,8 @@ from lsp_recorder.capture import layout
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
+from lsp_recorder.servers.table import Choice
+from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
 from lsp_recorder.store.changes import FileChanges
 
@@ -101,14 +103,22 @@ def setup_for(workspace: Workspace, adapter: Adapter, files: FileChanges) -> Set
     )
 
 
-def servers_here(workspace: Workspace) -> list[ServerToConnect]:
+def chosen_here(workspace: Workspace) -> list[Choice]:
     """Some agents start every server that they know of, so only the likely languages get one."""
     wanted = _extensions(workspace) | {".py", ".ts"}
-    chosen = table.choose(workspace.repo.main_checkout().root, workspace.settings.servers)
+    own = workspace.settings.servers
+    own_names = {server.name for server in own}
+    return [
+        choice
+        for choice in table.choose(Trust(workspace.repo.main_checkout()), own)
+        if wanted & choice.server.extensions.keys() or choice.server.name in own_names
+    ]
+
+
+def servers_here(workspace: Workspace) -> list[ServerToConnect]:
     return [
         ServerToConnect(choice.server.name, choice.command, choice.server.extensions)
-        for choice in chosen
-        if wanted & choice.server.extensions.keys() or choice.server in workspace.settings.servers
+        for choice in chosen_here(workspace)
     ]
 
 

@@ -18,10 +18,10 @@ from collections import Counter
 from pathlib import Path
 
 from lsp_recorder.git.checkout import files_with_word
+from lsp_recorder.languages.registry import parse
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.checkouts import checkouts
-from lsp_recorder.review.syntax.changes import parse
-from lsp_recorder.review.tree import Spot
+from lsp_recorder.symbols.checkouts import checkouts
+from lsp_recorder.symbols.tree import Spot
 from tests.bench.measure import row, timed
 from tests.support.player import Player
 from tests.support.world import NODE_BIN

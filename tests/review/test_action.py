@@ -58,9 +58,10 @@ class PullRequest:
             "head": {"sha": project.head(), "repo": origin},
         }
 
-    def run(self, status=0, **inputs):
+    def run(self, status=0, install=":", **inputs):
         self.runs += 1
         runner = self.world.clone(self.remote.root.as_uri(), f"runner{self.runs}", "--depth=1")
+        runner.sh(install)
         runner.write("../event.json", json.dumps({"pull_request": self.event}))
         env = {
             "GITHUB_EVENT_PATH": "../event.json",
@@ -127,3 +128,11 @@ def test_a_merge_takes_the_records_along(world, pull, merge, expected):
     pull.run()
     forge.cli("sync", "--fetch")
     assert [prompts(forge.report(commit)) for commit in ("HEAD~", "HEAD")] == expected
+
+
+def test_what_the_workflow_installed_from_the_branch_is_not_run(world, pull):
+    server = "node_modules/.bin/pyright-langserver"
+    world.script("trap", f": > {world.folder}/ran")
+    install = f"mkdir -p node_modules/.bin && cp {world.bin}/trap {server}"
+    assert "Failed on: new-error" in pull.run(1, install=install, fail_on="new-error")
+    assert not (world.folder / "ran").exists()

@@ -225,26 +225,14 @@ def test_what_could_not_be_searched_never_reads_as_no_findings(world):
     assert ["dependencies are missing (not_installed)" in gap for gap in gaps] == [False, True]
     assert gaps[0].startswith("main.rb: no language server")
     for server, cause in (
-        (None, "is not installed"),
         ("echo boom >&2; exit 1", "stopped unexpectedly"),
         ("sleep 60", "time limit"),
     ):
         (world.bin / "pyright-langserver").unlink(missing_ok=True)
-        if server:
-            world.script("pyright-langserver", server)
+        world.script("pyright-langserver", server)
         text = project.cli("review", "--time-limit", "3", "--fail-on", "new-error", status=2).stdout
         assert cause in text
         assert "Incomplete review" in text
-
-
-def test_a_server_that_a_branch_commits_is_never_run(world):
-    project = worked(world, SHOP, REQUIRE)
-    server = ".venv/bin/pyright-langserver"
-    project.write(server, f"#!/bin/sh\ntouch {world.folder}/ran\n")
-    (project.root / server).chmod(0o755)
-    project.commit()
-    assert found(project.json("review", "HEAD^"), "unseen-caller") == [("shop/cart.py", 5)]
-    assert not (world.folder / "ran").exists()
 
 
 def test_a_python_monorepo_with_an_editable_install_and_a_narrow_include(world):
@@ -370,3 +358,12 @@ def test_the_real_agent_is_told_once_of_an_unseen_caller(world, claude):
     assert "shop/invoice.py:5" in told["text"]
     assert "shop/cart.py" not in told["text"]
     assert report["process"]["files_read"] == ["shop/invoice.py"]
+
+
+def test_a_missing_server_stops_the_gate_but_python_needs_none(world):
+    for server in ("pyright-langserver", "typescript-language-server", "node"):
+        (world.bin / server).unlink()
+    project = worked(world, SHOP, REQUIRE, "echo 'let x = 1' > a.ts")
+    review = project.json("review", "--fail-on", "silenced-error", status=2)
+    assert found(review, "unseen-caller") == [("shop/cart.py", 5)]
+    assert "typescript-language-server is not installed" in review["not_searched"][0]

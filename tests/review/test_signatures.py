@@ -1,6 +1,7 @@
 import pytest
 
-from lsp_recorder.review.syntax.changes import breaks, parse
+from lsp_recorder.languages.registry import parse
+from lsp_recorder.review.breaks import breaks
 
 
 def changes(path, old, new):

@@ -1,14 +1,13 @@
 """One scenario on every server: exact locations in non-ASCII text and odd names, then review and replay."""
 
 import json
-import os
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from tests.support.player import Player
+from tests.support.servers import SERVERS, offer_server
 from tests.support.wire import Client, read_frame
 from tests.support.world import NEWER_BIN, NODE_BIN, RECORDER, steps
 
@@ -55,19 +54,6 @@ LANGUAGES = {
         },
     ),
 }
-LATER = pytest.mark.matrix
-SERVERS = [
-    pytest.param("py", "pyright-langserver --stdio"),
-    pytest.param("py", "ty server"),
-    pytest.param("ts", "typescript-language-server --stdio"),
-    pytest.param("ts", "tsc --lsp --stdio"),
-    pytest.param("py", "basedpyright-langserver --stdio", marks=LATER),
-    pytest.param("py", "pyrefly lsp", marks=LATER),
-    pytest.param("py", "jedi-language-server", marks=LATER),
-    pytest.param("go", "gopls", marks=LATER),
-    pytest.param("c", "clangd", marks=LATER),
-    pytest.param("rs", "rust-analyzer", marks=LATER),
-]
 
 
 def exact(place):
@@ -77,12 +63,7 @@ def exact(place):
 @pytest.mark.parametrize(("language", "command"), SERVERS)
 def test_every_server(world, language, command):
     library, old, new, text, more = LANGUAGES[language]
-    caller, program = f"{ODD}.{language}", command.split()[0]
-    if program == "tsc":
-        (world.bin / "tsc").symlink_to(NEWER_BIN / "tsc")
-    world.offer(program, *{"go": ["go"], "rs": ["cargo", "rustc"]}.get(language, []))
-    if language == "rs":
-        world.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+    caller, program = f"{ODD}.{language}", offer_server(world, command)
     project = world.project(files={library: old, caller: text, **more})
     column = text.split("\n")[2].index("total")
     offered = {

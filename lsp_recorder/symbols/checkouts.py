@@ -1,6 +1,7 @@
 """Temporary checkouts with servers on them. A server's command comes from our table alone."""
 
 import asyncio
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator
@@ -11,11 +12,13 @@ from typing import Any
 
 from lsp_recorder.git.checkout import check_out
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.tree import Tree, served
 from lsp_recorder.servers import table
-from lsp_recorder.servers.client import RefusedError, ServerError
-from lsp_recorder.servers.projects import launch_for
+from lsp_recorder.servers.client import RefusedError
+from lsp_recorder.servers.launch import ServerError
+from lsp_recorder.servers.prepare import launch_for
 from lsp_recorder.servers.table import Choice
+from lsp_recorder.servers.trust import Trust
+from lsp_recorder.symbols.tree import Tree, served
 
 Progress = Callable[[str], None]
 
@@ -23,6 +26,7 @@ Progress = Callable[[str], None]
 @dataclass
 class Checkouts:
     workspace: Workspace
+    trust: Trust
     folder: Path
     deadline: float
     seconds: float
@@ -30,7 +34,7 @@ class Checkouts:
 
     def choices(self, paths: Iterable[str]) -> dict[str, tuple[Choice | str, list[str]]]:
         """These paths by their server, or by the reason why they have none. Prose needs none."""
-        chosen = table.choose(self.workspace.repo.root, self.workspace.settings.servers)
+        chosen = table.choose(self.trust, self.workspace.settings.servers)
         groups: dict[str, tuple[Choice | str, list[str]]] = {}
         for path in paths:
             suffix = Path(path).suffix
@@ -46,9 +50,8 @@ class Checkouts:
     def serve(self, choice: Choice, commit: str | None) -> AbstractAsyncContextManager[Tree]:
         self.count += 1
         root = self.folder / str(self.count)
-        files = check_out(self.workspace.repo, commit, root)
-        launch = launch_for(choice.server, choice.command, root, files, self.workspace.repo.root)
-        return served(launch, files)
+        files = check_out(self.workspace.repo, commit, root, choice.server.may_read)
+        return served(launch_for(choice, root, files, self.trust))
 
     def run(self, work: Coroutine[Any, Any, None]) -> str | None:
         """Gives the reason if the work did not finish. What it had found by then stands."""
@@ -63,5 +66,28 @@ class Checkouts:
 
 @contextmanager
 def checkouts(workspace: Workspace, seconds: float) -> Iterator[Checkouts]:
-    with tempfile.TemporaryDirectory(prefix="lsp-recorder-", ignore_cleanup_errors=True) as folder:
-        yield Checkouts(workspace, Path(folder).resolve(), time.monotonic() + seconds, seconds)
+    trust = Trust(workspace.repo, own_installs=not workspace.installs_are_the_branchs)
+    with (
+        _cleaning_up_on_signals(),
+        tempfile.TemporaryDirectory(prefix="lsp-recorder-", ignore_cleanup_errors=True) as folder,
+    ):
+        deadline = time.monotonic() + seconds
+        yield Checkouts(workspace, trust, Path(folder).resolve(), deadline, seconds)
+
+
+@contextmanager
+def _cleaning_up_on_signals() -> Iterator[None]:
+    """By default these signals would end us at once, and leave a checkout and a server behind."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    endings = (signal.SIGTERM, signal.SIGHUP)
+    taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
-from lsp_recorder.review.syntax.shapes import (
+from lsp_recorder.languages.shapes import (
     Definition,
     Module,
     Occurrence,

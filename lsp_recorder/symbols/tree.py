@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.capture import layout
+from lsp_recorder.languages.registry import parse
+from lsp_recorder.languages.shapes import Point
 from lsp_recorder.model.base import Json
 from lsp_recorder.record.ingest.local_disk import LocalDisk
 from lsp_recorder.record.privacy.path_names import portable_name
-from lsp_recorder.review.syntax.changes import parse
-from lsp_recorder.review.syntax.shapes import Point
-from lsp_recorder.servers.client import Client, Launch
+from lsp_recorder.servers.client import Client
+from lsp_recorder.servers.launch import Launch
 from lsp_recorder.wire.answers import targets
 from lsp_recorder.wire.documents import counting_of, path_of
 from lsp_recorder.wire.positions import Text
@@ -158,6 +159,6 @@ class Tree:
 
 
 @asynccontextmanager
-async def served(launch: Launch, files: list[str]) -> AsyncIterator[Tree]:
+async def served(launch: Launch) -> AsyncIterator[Tree]:
     async with Client(launch).running() as client:
-        yield Tree(client, files)
+        yield Tree(client, launch.files)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-from lsp_recorder.review.syntax.shapes import (
+from lsp_recorder.languages.shapes import (
     Definition,
     Module,
     Occurrence,

@@ -4,11 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from pathlib import PurePath
 
-from lsp_recorder.review.syntax.python import Python
-from lsp_recorder.review.syntax.shapes import Definition, Module, Parameter, Signature
-from lsp_recorder.review.syntax.typescript import TypeScript
+from lsp_recorder.languages.shapes import Definition, Module, Parameter, Signature
 
 _POSITIONAL = ("position", "either")
 _ANYTHING = {"Any", "object", "any", "unknown", "t.Any", "typing.Any"}
@@ -36,15 +33,6 @@ class Break:
     @property
     def title(self) -> str:
         return f"{self.old.owner}()" if self.old.kind == "constructor" else self.old.full_name
-
-
-def parse(path: str, content: bytes) -> Module | None:
-    suffix = PurePath(path).suffix
-    if suffix in (".py", ".pyi"):
-        return Python(content)
-    if re.fullmatch(r"\.[cm]?[jt]sx?", suffix):
-        return TypeScript(content, jsx=not suffix.endswith("ts"))
-    return None
 
 
 def breaks(path: str, old: Module, new: Module | None) -> Iterator[Break]:

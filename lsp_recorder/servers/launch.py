@@ -1,0 +1,82 @@
+"""How one server is started on one checkout. `docs/security.md` has the threat model."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsp_recorder.capture.inbox import is_secret_name
+from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.model.dialect import Server
+from lsp_recorder.servers.trust import Trust
+
+# All that a known server gets of the user's environment, besides what its toolchain adds.
+_PASSED_ON = (
+    *("HOME", "USER", "LOGNAME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *("ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "PYENV_ROOT", "PYENV_VERSION", "VOLTA_HOME"),
+)
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
+_TOOL_SECONDS = 30
+
+
+class ServerError(RecorderError):
+    """The server cannot start, or is gone. One refused request is a `RefusedError`."""
+
+
+@dataclass
+class Launch:
+    server: Server
+    command: list[str]
+    root: Path
+    files: list[str]  # the checkout's regular files
+    tools: Path  # a folder of ours beside the checkout
+    trust: Trust
+    options: Json = field(default_factory=dict)
+    settings: Json = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+    wants_diagnostics: bool = True
+
+    @property
+    def cwd(self) -> Path:
+        """Never the checkout, for a known server: version managers pick a program by the folder."""
+        return self.tools if self.server.is_confined else self.root
+
+    def pass_on(self, *names: str) -> None:
+        self.env |= {name: os.environ[name] for name in names if name in os.environ}
+
+    def put_first_on_path(self, folder: Path) -> None:
+        self.env["PATH"] = os.pathsep.join(filter(None, [str(folder), self.env.get("PATH")]))
+
+    def ask_tool(self, program: Path | None, *arguments: str) -> str | None:
+        """What a trusted program prints, outside the checkout. None if it is missing or fails."""
+        if program is None:
+            return None
+        try:
+            done = subprocess.run(
+                [program, *arguments],
+                cwd=self.tools,
+                env=self.env,
+                input=b"",
+                capture_output=True,
+                timeout=_TOOL_SECONDS,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return os.fsdecode(done.stdout).strip()
+
+
+def bare_environment(server: Server, trust: Trust, tools: Path) -> dict[str, str]:
+    """It has no secret, and no search path that leads into the repository's files."""
+    if server.is_confined:
+        names = [name for name in _PASSED_ON if name in os.environ]
+    else:  # we cannot know what the user's own server needs
+        names = [name for name in os.environ if not is_secret_name(name.upper())]
+    env = {name: os.environ[name] for name in names if name not in _SEARCH_PATHS}
+
+    for name in _SEARCH_PATHS:
+        if folders := trust.folders(name):
+            env[name] = os.pathsep.join(folders)
+
+    # Messages are read in English, and whatever the server leaves behind goes with our folder.
+    return env | {"LANG": "C.UTF-8", "TMPDIR": str(tools)}

@@ -1,0 +1,1 @@
+"""One file for each toolchain: it decides what a server on a checkout may run."""

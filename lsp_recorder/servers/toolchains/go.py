@@ -1,0 +1,53 @@
+"""Holds gopls to the installed `go`, offline, and has it load the files behind build tags."""
+
+import re
+from pathlib import Path
+
+from lsp_recorder.servers.launch import Launch, ServerError
+
+_CONFINED = {
+    "GOTOOLCHAIN": "local",  # go.mod can ask for another, to be downloaded
+    "GOPROXY": "off",
+    "GONOPROXY": "none",  # private modules would bypass the line above
+    "GOVCS": "*:off",
+    "GOSUMDB": "off",
+    "CGO_ENABLED": "0",  # a source file's #cgo lines are arguments to the C compiler and pkg-config
+    "GOPACKAGESDRIVER": "off",
+    "GO_TELEMETRY_CHILD": "2",  # keeps the uploader, which outlives its parent, from starting
+}
+_CONSTRAINT = re.compile(rb"^//go:build (.*)", re.M)
+_TAG = re.compile(r"(!?)\(*([\w.]+)")
+# Tags that the toolchain sets by itself, or that mark files which are never built.
+_NOT_THE_PROJECTS = re.compile(
+    r"aix|android|darwin|dragonfly|\w+bsd|hurd|illumos|ios|js|linux|nacl|plan9|solaris|unix|wasip1"
+    r"|windows|zos|386|(?:amd64|arm|loong|mips|ppc|riscv|s390|sparc|wasm)(?:\d|le|be|\.|$).*"
+    r"|go1.*|goexperiment.*|cgo|gc|gccgo|race|msan|asan|boringcrypto|ignore|tools|generate"
+)
+
+
+def prepare(launch: Launch) -> None:
+    launch.pass_on("GOPATH", "GOMODCACHE", "GOCACHE", "GOROOT")
+    launch.env |= _CONFINED
+
+    installation = launch.ask_tool(launch.trust.which("go"), "env", "GOROOT")
+    if not installation:
+        raise ServerError(f"{launch.server.name} needs go on PATH")
+    launch.put_first_on_path(Path(installation, "bin"))  # past any version manager
+
+    if tags := _project_tags(launch):
+        launch.options.setdefault("buildFlags", [f"-tags={','.join(tags)}"])
+
+
+def _project_tags(launch: Launch) -> list[str]:
+    """Tags such as `integration`, which only add files. gopls knows nothing of those otherwise."""
+    adding: set[str] = set()
+    removing: set[str] = set()
+    for path in launch.files:
+        if not path.endswith(".go"):
+            continue
+        with (launch.root / path).open("rb") as file:
+            constraint = _CONSTRAINT.search(file.read(4000))
+        expression = constraint[1].decode(errors="replace") if constraint else ""
+        for negation, tag in _TAG.findall(expression):
+            (removing if negation else adding).add(tag)
+    return sorted(tag for tag in adding - removing if not _NOT_THE_PROJECTS.fullmatch(tag))

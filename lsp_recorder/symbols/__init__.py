@@ -1,0 +1,1 @@
+"""Definitions and their uses, from a language server on a temporary checkout."""

@@ -1,0 +1,40 @@
+"""The released version, taken from this repository's history, for a teammate who has not upgraded."""
+
+import io
+import subprocess
+import sys
+import sysconfig
+import tarfile
+from copy import copy
+
+from tests.support.world import ROOT, Project
+
+RELEASED = "e484bef"
+
+
+def install_released(folder):
+    """Gives its program. It has an environment of its own, so its worker is the released one too."""
+    archive = subprocess.run(
+        ["git", "-C", ROOT, "archive", RELEASED, "lsp_recorder"], capture_output=True, check=False
+    )
+    assert archive.returncode == 0, "this test needs the history: run `git fetch --unshallow`"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    [site] = folder.glob("lib/*/site-packages")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(site, filter="data")
+    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+
+    program = folder / "programs/lsp-recorder"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\nexec {folder}/bin/python -P -m lsp_recorder "$@"\n')
+    program.chmod(0o755)
+    return program
+
+
+def on_released(project):
+    """The same repository, for someone whose `lsp-recorder` is the released one."""
+    program = install_released(project.world.folder / "released")
+    world = copy(project.world)
+    world.env = {**world.env, "PATH": f"{program.parent}:{world.env['PATH']}"}
+    world.symbols = True  # it would reject the setting that turns them off
+    return Project(world, project.root)
