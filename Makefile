@@ -31,7 +31,8 @@ matrix: setup
 	test -x .venv/matrix/bin/python || $(PYTHON) -m venv .venv/matrix
 	.venv/matrix/bin/pip install --quiet basedpyright pyrefly jedi-language-server
 	PATH="$(CURDIR)/.venv/matrix/bin:$$PATH" $(BIN)/pytest --numprocesses auto -m "matrix or not matrix" \
-		tests/agents/test_every_agent.py tests/wire/test_conformance.py tests/servers
+		tests/agents/test_every_agent.py tests/wire/test_conformance.py tests/servers \
+		tests/symbols/test_every_server.py
 
 lint: setup
 	$(BIN)/ruff check .

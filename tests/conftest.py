@@ -10,7 +10,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def world(tmp_path):
-    return World(tmp_path)
+    world = World(tmp_path)
+    yield world
+    world.close()
 
 
 @pytest.fixture

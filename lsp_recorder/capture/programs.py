@@ -38,24 +38,24 @@ def ancestors() -> list[str]:
 
 def work(job: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """Run one of the worker's jobs to its end, and give its output."""
-    return _capture(_worker(job, arguments), stdin)[1]
+    return _capture(worker_command(job, *arguments), stdin)[1]
 
 
 def start_work(job: str, *arguments: str) -> None:
     """Start a job that outlives us. It keeps none of our streams, or a caller would wait."""
-    command, actions = _worker(job, arguments), _silence(0, 1, 2)
+    command, actions = worker_command(job, *arguments), _silence(0, 1, 2)
     os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setsid=True)
 
 
 def start_decoder(spool: str, stdin: int) -> None:
     """It stays in the server's session: Linux can share the processors evenly between sessions,
     and its low priority would then count for nothing."""
-    command = _worker("decode", (spool,))
+    command = worker_command("decode", spool)
     actions = [*_silence(1, 2), (os.POSIX_SPAWN_DUP2, stdin, 0)]
     os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setpgroup=0)
 
 
-def _worker(job: str, arguments: tuple[str, ...]) -> list[str]:
+def worker_command(job: str, *arguments: str) -> list[str]:
     # -E and -P keep the recorded project's own modules out of our process.
     return [sys.executable, "-E", "-P", "-m", "lsp_recorder.cli.worker", job, *arguments]
 

@@ -45,6 +45,11 @@ from lsp_recorder.store.store import team_settings
 @click.option(
     "--recall/--no-recall", default=None, help="Offer the agent past work at each prompt."
 )
+@click.option(
+    "--symbols/--no-symbols",
+    default=None,
+    help="After a commit, ask the language server about it in the background (the default).",
+)
 @click.option("--team", is_flag=True, help=f"Also write {TEAM_FILE}, for you to commit.")
 def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> None:
     """Connect this repository's agents, language servers and git.
@@ -54,11 +59,14 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
     workspace = Workspace.at()
     store, root = workspace.store, workspace.repo.root
     store.settings(root)
-    save_settings(store.settings_file, {key: on for key, on in choices.items() if on is not None})
+    asked = {key: on for key, on in choices.items() if on is not None}
+    save_settings(store.settings_file, asked)
     _settle_proposals(workspace)
     if team:
-        write_team_file(root / TEAM_FILE, store.local_settings())
+        newer = write_team_file(root / TEAM_FILE, store.local_settings(), asked)
         say(f"Wrote {TEAM_FILE}. Commit it, and each teammate's `lsp-recorder init` picks it up.")
+        for key in newer:
+            say(f"The first release rejects its key `{key}`, so teammates on that must upgrade.")
     for line in install(workspace, list(agents)):
         say(line)
     if workspace.settings.recall:

@@ -5,11 +5,13 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from lsp_recorder.capture import layout
 
 _REST_SECONDS = 0.03
+_GATHER_SECONDS = 1  # for an amend or the next commit of a burst
 
 
 def decode(folder: str) -> None:
@@ -64,6 +66,34 @@ def rest(store: str) -> None:
         ask_index(workspace, lambda _: None, lambda _: None)
 
 
+def symbols(store: str) -> None:
+    """One job a repository. It looks again after it lets go, for a commit that came just then."""
+    _give_way()
+    from lsp_recorder.git.repo import Repo
+    from lsp_recorder.record import symbol_queue
+    from lsp_recorder.record.workspace import Workspace
+    from lsp_recorder.store.locks import BusyError, locked
+
+    workspace = Workspace(Repo.of_store(store))
+    while symbol_queue.queued(workspace.store):
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(symbol_queue.job_lock(workspace.store), patience=0.1))
+            except BusyError:
+                return
+            time.sleep(_GATHER_SECONDS)
+            from lsp_recorder.symbols.job import work_off
+
+            work_off(workspace)
+
+
+def _give_way() -> None:
+    """Linux shares the processors between sessions first, so ours needs a low priority too."""
+    os.nice(19)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text("19")
+
+
 def sync(store: str, remote: str, updates: str | None = None) -> None:
     from lsp_recorder.record.commands import sync_on_push
 
@@ -83,6 +113,7 @@ _JOBS: dict[str, Callable[..., None]] = {
     "decode": decode,
     "settle": settle,
     "rest": rest,
+    "symbols": symbols,
     "sync": sync,
     "task-commit": task_commit,
 }
@@ -100,20 +131,10 @@ def main(job: str, place: str, *arguments: str) -> None:
             _JOBS[job](place, *arguments)
     except Exception as error:
         if os.path.isdir(store):
+            from lsp_recorder.store.error_log import log_failure
+
             layout.note_miss(store, f"{job}: {error}")
-            _log_failure(store, job)
-
-
-def _log_failure(store: str, job: str) -> None:
-    import structlog
-
-    processors = [
-        structlog.processors.TimeStamper("iso"),
-        structlog.processors.format_exc_info,
-        structlog.processors.JSONRenderer(),
-    ]
-    with open(f"{store}/errors.log", "a", opener=layout.open_private) as file:
-        structlog.wrap_logger(structlog.WriteLogger(file), processors).exception("failed", job=job)  # type: ignore[arg-type]
+            log_failure(Path(store), job)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,8 @@ _OWN_CLASS = ("cls", "type(self)", "self.__class__")
 
 
 class Python(Module):
+    constructor_name = "__init__"
+
     def __init__(self, content: bytes) -> None:
         super().__init__(content, _PARSER)
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+from lsp_recorder.languages import rust
 from lsp_recorder.languages.python import Python
 from lsp_recorder.languages.shapes import Module
 from lsp_recorder.languages.typescript import TypeScript
@@ -15,3 +16,8 @@ def parse(path: str, content: bytes) -> Module | None:
     if re.fullmatch(r"\.[cm]?[jt]sx?", suffix):
         return TypeScript(content, jsx=not suffix.endswith("ts"))
     return None
+
+
+def import_lines(path: str, content: bytes) -> set[int]:
+    """For a language that `parse` does not know, and whose imports name definitions."""
+    return rust.import_lines(content) if path.endswith(".rs") else set()

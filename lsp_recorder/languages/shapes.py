@@ -55,6 +55,7 @@ class Module(ABC):
 
     # Whether asking for a constructor's references also gives the calls through its class.
     constructor_finds_calls = False
+    constructor_name: str
 
     def __init__(self, content: bytes, parser: Parser) -> None:
         self.content = content.removeprefix(b"\xef\xbb\xbf")

@@ -42,6 +42,7 @@ _SPECIFIERS = ("import_specifier", "export_specifier")
 
 class TypeScript(Module):
     constructor_finds_calls = True
+    constructor_name = "constructor"
 
     def __init__(self, content: bytes, jsx: bool) -> None:
         super().__init__(content, _WITH_JSX if jsx else _PLAIN)

@@ -21,6 +21,7 @@ class Dialect(Model):
     # Readiness: the answers are complete after a log message, or after the first diagnostics.
     ready_log: str | None = None
     ready_on_diagnostics: bool = False
+    ready_on_status: bool = False  # our client can ask it for `experimental/serverStatus`
     ready_seconds: float = 0  # for one that gives no signal: after the first file is opened
     early_answers_hold: bool = False  # before then, if they are not empty and not project-wide
 

@@ -20,6 +20,7 @@ from lsp_recorder.model.steps import (
     Usage,
     Verdict,
 )
+from lsp_recorder.model.symbols import Symbols
 
 Privacy = Literal["minimal", "standard", "transcript"]
 Kind = TypeVar("Kind", bound=Step)
@@ -76,6 +77,7 @@ class Record:
     of_session: bool = False
     findings: list[Finding] = field(default_factory=list)
     standing: dict[str, Standing] = field(default_factory=dict)  # of the gate's answers
+    symbols: Symbols = field(default_factory=Symbols)
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]

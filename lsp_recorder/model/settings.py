@@ -42,6 +42,7 @@ class Settings(Model):
     privacy: Privacy = "standard"
     redact: Patterns = []
     hint: bool = True
+    symbols: bool = True
     checks: dict[Category, Annotated[list[Command], OneOrMany]] = {}
     evidence_gate: Literal["off", "remind", "require"] = "off"
     tell_agent: bool = False
@@ -97,7 +98,7 @@ def proposals(team: Settings, local: Settings) -> Json:
 def _only_tightens(key: str, team: Settings) -> bool:
     if key == "privacy":
         return _OPENNESS.index(team.privacy) < _OPENNESS.index(Settings().privacy)
-    return key in ("redact", "hint", "checks")  # checks are recognised, never run
+    return key in ("redact", "hint", "symbols", "checks")  # checks are recognised, never run
 
 
 def _chosen(settings: Settings) -> Json:

@@ -1,7 +1,7 @@
 """The things that happen in a session."""
 
-from collections.abc import Callable, Iterator
-from typing import ClassVar, Literal, get_args
+from collections.abc import Iterator
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -18,6 +18,8 @@ from lsp_recorder.model.activity import (
 from lsp_recorder.model.base import Json, Model
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
+from lsp_recorder.model.step_base import BaseStep
+from lsp_recorder.model.symbols import Symbol, SymbolRun
 
 LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken to have run
 
@@ -28,30 +30,6 @@ Topic = Literal["hold", "reminder", "findings"]
 Failure = Literal[
     "exit_nonzero", "timeout", "interrupted", "not_found", "syntax_error", "denied", "other"
 ]
-
-
-class BaseStep(Model):
-    free_text: ClassVar[tuple[str, ...]] = ()
-
-    id: str
-    session: str
-    time: float = Field(ge=0, lt=1e11, description="When it began, in seconds since 1970")
-    commit: str | None = Field(default=None, description="The commit that its lines are mapped for")
-    after_commit: bool = False
-
-    def places(self) -> Iterator[Place]:
-        return iter(())
-
-    def rewrite(self, change: Callable[[str], str | None]) -> None:
-        """Put each piece of free text through `change`. None removes it."""
-        for name in self.free_text:
-            value = getattr(self, name)
-            if isinstance(value, list):
-                setattr(self, name, [new for new in map(change, value) if new])
-            elif isinstance(value, dict):
-                setattr(self, name, {key: text and change(text) for key, text in value.items()})
-            elif value:
-                setattr(self, name, change(value))
 
 
 class Prompt(BaseStep):
@@ -404,6 +382,8 @@ Step = (
     | Gate
     | Message
     | Seen
+    | Symbol
+    | SymbolRun
     | Gap
     | Change
     | Mark

@@ -10,6 +10,7 @@ from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.inbox import post
 from lsp_recorder.git.history import UnreadableError
 from lsp_recorder.model.base import RecorderError
+from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.commits.git_events import after_commit, after_rewrite
 from lsp_recorder.record.ingest.digest_hooks import digest
@@ -52,6 +53,7 @@ def settled(workspace: Workspace) -> Iterator[None]:
                 layout.note_miss(str(workspace.store.path), cause)
             path.unlink()
         yield
+    symbol_queue.start_job(workspace.store)
 
 
 def _queue_digested(workspace: Workspace) -> set[str]:
@@ -78,12 +80,10 @@ def _handle(workspace: Workspace, event: dict[str, Any]) -> None:
         after_rewrite(workspace, event)
     else:
         attacher = Attacher(workspace)
-        _send_again(
-            workspace, attacher.complete(attacher.timeline(event["folder"]), event["since"])
-        )
+        send_again(workspace, attacher.complete(attacher.timeline(event["folder"]), event["since"]))
 
 
-def _send_again(workspace: Workspace, commits: list[str]) -> None:
+def send_again(workspace: Workspace, commits: list[str]) -> None:
     """With sync on push, a note that was completed after its push follows it."""
     for marker in (
         workspace.store.entries("pushed") if workspace.settings.sync_on_push and commits else ()

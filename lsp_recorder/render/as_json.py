@@ -17,6 +17,7 @@ from lsp_recorder.model.steps import (
     Statement,
     Step,
 )
+from lsp_recorder.render.symbols import symbol_json, symbols_json
 from lsp_recorder.review.why import Origin
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
@@ -50,6 +51,7 @@ def report_json(record: Record) -> Json:
             "tokens": totals.tokens.model_dump(),
             "totals": totals.model_dump(exclude={"tokens"}),
             "diagnostics": [item.model_dump() for item in record.diagnostics()],
+            **symbols_json(record.symbols),
             "steps": [step_json(step) for step in record.steps if not isinstance(step, Message)],
         },
         "reasoning": {
@@ -104,5 +106,8 @@ def why_json(origin: Origin) -> Json:
         "prompt": origin.prompt.text if origin.prompt else None,
         "edit": step_json(origin.edit) if origin.edit else None,
         "lookups": [step_json(lookup) for lookup in origin.lookups],
+        "searches": [step_json(tool) for tool in origin.searches],
+        "reads": [step_json(tool) for tool in origin.reads],
+        "symbols": [symbol_json(each) for each in origin.symbols],
         **{key: whole[key] if origin.edit else {} for key in ("reasoning", "verification")},
     }

@@ -15,6 +15,7 @@ from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.markdown import as_markdown, fence
 from lsp_recorder.render.outline import clipped, one_line, visible
 from lsp_recorder.render.summary import summary_of
+from lsp_recorder.render.symbols import symbols_json
 
 AGENT_TRACE_VERSION = "0.1.0"
 _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google", "qwen": "alibaba"}
@@ -90,7 +91,7 @@ def _trace(record: Record) -> Json:
             }
             for path, by in sorted(written.items())
         ],
-        "metadata": {"lsp-recorder": {"sessions": list(sessions)}},
+        "metadata": {"lsp-recorder": {"sessions": list(sessions), **symbols_json(record.symbols)}},
     }
 
 

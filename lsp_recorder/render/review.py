@@ -1,16 +1,21 @@
 """Outlines for `review`, `replay` and `why`."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
+from lsp_recorder.model.steps import Step, in_order
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped
 from lsp_recorder.render.summary import byline_of, title_of
+from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.review.why import Origin
 
-_SYMBOLS, _LOOKUPS = 10, 6
+_SYMBOLS, _LOOKS = 10, 5
 _TONES: dict[str, Tone] = {
     "confirmed": "good",
     "consistent": "good",
@@ -129,21 +134,43 @@ def why_of(origin: Origin) -> Outline:
             ],
             [],
         )
-    asked, led, wrote = (
-        Section("Asked"),
-        Section("Looked up before the edit"),
-        Section("Written by"),
-    )
+    asked, wrote = Section("Asked"), Section("Written by")
     asked.add(clipped((origin.prompt and origin.prompt.text) or "(not shared)", 400))
-    for lookup in origin.lookups[-_LOOKUPS:]:
-        led.rows += list(rows_of(lookup))[:4]
-    if not origin.lookups:
-        led.add("Nothing.", tone="faint")
     wrote.rows += list(rows_of(origin.edit))[:3]
     root = next((s.parent or s.id for s in record.sessions if s.id == origin.edit.session), None)
     own = type(record)(sessions=[s for s in record.sessions if root in (s.id, s.parent)])
     return Outline(
         title,
         byline_of(own),
-        [asked, led, wrote, checks_of(record), stated_of(record, in_full=True)],
+        [
+            asked,
+            _led_up_to(origin),
+            wrote,
+            _concerned(origin, record),
+            checks_of(record),
+            stated_of(record, in_full=True),
+        ],
     )
+
+
+def _led_up_to(origin: Origin) -> Section:
+    """The latest few of each kind, in the order in which they happened."""
+    section = Section("Looked at before the edit")
+    kinds: list[Sequence[Step]] = [origin.lookups, origin.searches, origin.reads]
+    shown = {step.id: step for steps in kinds for step in steps[-_LOOKS:]}
+    for step in in_order(list(shown.values())):
+        section.rows += list(rows_of(step))[:4]
+
+    earlier = {step.id for steps in kinds for step in steps} - shown.keys()
+    if earlier:
+        section.add(f"and {len(earlier)} earlier (see --format json)", tone="faint")
+    if not shown:
+        section.add("Nothing.", tone="faint")
+    return section
+
+
+def _concerned(origin: Origin, record: Record) -> Section:
+    symbols = replace(record.symbols, found=origin.symbols)
+    if symbols.state == "complete" and not symbols.found:
+        symbols.state = None  # the commit's symbols are about other lines
+    return symbols_of(symbols)

@@ -10,6 +10,7 @@ from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Lookup, Tool
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Prose, Section, clipped, duration
+from lsp_recorder.render.symbols import symbols_of
 
 _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 
@@ -17,7 +18,8 @@ _REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
 def summary_of(record: Record, in_full: bool = False) -> Outline:
     sections = [findings_of(record, *((1000, 1000) if in_full else (4, 3))), notices_of(record)]
     if record.sessions:
-        measured = [*_changed(record), _errors(record), checks_of(record), sections[0]]
+        symbols = symbols_of(record.symbols, in_full)
+        measured = [*_changed(record), symbols, _errors(record), checks_of(record), sections[0]]
         sections = [
             _asked(record),
             *measured,
@@ -29,7 +31,8 @@ def summary_of(record: Record, in_full: bool = False) -> Outline:
 
 
 def process_of(record: Record) -> list[Section]:
-    return [*_changed(record), _errors(record), _totals(record)]
+    symbols = symbols_of(record.symbols, in_full=True)
+    return [*_changed(record), symbols, _errors(record), _totals(record)]
 
 
 def title_of(record: Record) -> str:

@@ -16,11 +16,12 @@ from lsp_recorder.review import callers, errors
 from lsp_recorder.review.breaks import Break
 from lsp_recorder.review.replay import Replayer
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.uses import Finder, Use
+from lsp_recorder.review.uses import Use, affected_uses
 from lsp_recorder.servers.client import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.symbols.checkouts import Checkouts, Progress
 from lsp_recorder.symbols.tree import Error, Tree
+from lsp_recorder.symbols.uses import Finder
 
 _MAX_DOUBTED = 50
 
@@ -86,12 +87,12 @@ class Examination:
                 await self._doubted_answers(tip)
 
     async def _find_uses(self, base: Tree, mentions: list[str]) -> None:
-        base.open_projects_of(mentions)
+        await base.open_projects_of(mentions)
         finder = Finder(base)
         for index, change in enumerate(self.breaks):
             self.progress(f"Finding the users of {change.title} ({index + 1}/{len(self.breaks)})")
             try:
-                self.uses[index] = await finder.uses(change)
+                self.uses[index] = await affected_uses(finder, change)
             except RefusedError as error:
                 self.refusals.append(str(error))
 

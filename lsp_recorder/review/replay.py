@@ -211,7 +211,7 @@ class Replayer:
 
     async def _ask(self, lookup: Lookup, spot: Spot | None) -> Any:
         method, tree = _METHODS[lookup.op], self._tree
-        tree.open_projects_of(place.path for place in lookup.places())
+        await tree.open_projects_of(place.path for place in lookup.places())
         if spot is None:
             path = lookup.path or next(iter(tree.files), "")
             params = (

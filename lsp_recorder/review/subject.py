@@ -5,11 +5,10 @@ from functools import cached_property
 
 from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describe, differences
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.notes.read import combined, records_of
+from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -107,34 +106,8 @@ class Subject:
 
     def how_seen(self, path: str, line: int, before: float = float("inf")) -> list[str]:
         """The ways in which the agent was shown this line of the tip."""
-        ways = (
-            way
-            for step, way, lines in self._shown.get(path, ())
-            if step.time < before and holds(lines, line)
-        )
-        return list(dict.fromkeys(ways))
+        return self._sight.ways(path, line, before)
 
     @cached_property
-    def _shown(self) -> dict[str, list[tuple[Step, str, list[tuple[int, int]]]]]:
-        index: dict[str, list[tuple[Step, str, list[tuple[int, int]]]]] = {}
-        for step in (step for step in self.record.steps if not step.after_commit):
-            spans = {}
-            if isinstance(step, Tool):
-                spans = {"read": step.reads, "search": step.hits}
-            elif isinstance(step, Seen):
-                spans = {"read": step.read, "search": step.search, "lookup": step.lookup}
-            for way, span in ((way, span) for way, each in spans.items() for span in each):
-                index.setdefault(span.path_in_commit, []).append((step, way, span.commit_lines))
-            for place in (
-                step.results
-                if isinstance(step, Lookup)
-                else step.items
-                if isinstance(step, Diagnostics)
-                else ()
-            ):
-                if place.shown and place.commit_line:
-                    way = "lookup" if isinstance(step, Lookup) else "diagnostic"
-                    index.setdefault(place.path_in_commit, []).append(
-                        (step, way, [(place.commit_line,) * 2])
-                    )
-        return index
+    def _sight(self) -> Sight:
+        return Sight(self.record.steps)

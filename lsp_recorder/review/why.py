@@ -8,7 +8,9 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Lookup, Prompt, Tool
+from lsp_recorder.model.symbols import SymbolAsSeen
 from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -21,6 +23,9 @@ class Origin:
     edit: Tool | None = None
     prompt: Prompt | None = None
     lookups: list[Lookup] = field(default_factory=list)
+    searches: list[Tool] = field(default_factory=list)
+    reads: list[Tool] = field(default_factory=list)
+    symbols: list[SymbolAsSeen] = field(default_factory=list)
 
 
 def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) -> Origin:
@@ -58,25 +63,51 @@ def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) 
 
 
 def _explain(origin: Origin, record: Record) -> None:
-    writers = (
-        tool
-        for tool in reversed(record.of(Tool))
-        for edit in tool.edits
-        if edit.path_in_commit == origin.path and holds(edit.commit_lines, origin.line)
-    )
-    if edit := next(writers, None):
-        parents = {session.id: session.parent or session.id for session in record.sessions}
-        root = parents.get(edit.session)
-        asked = [p for p in record.requests() if p.session == root and p.time <= edit.time]
-        own = [
-            s
-            for s in record.of(Lookup)
-            if parents.get(s.session) == root and s.time < edit.time and not s.by_client
-        ]
-        since = asked[-1].time if asked else 0
-        origin.edit, origin.prompt = edit, asked[-1] if asked else None
-        origin.lookups = [
-            s
-            for s in own
-            if s.time >= since or any(p.path_in_commit == origin.path for p in s.places())
-        ]
+    edit = origin.edit = _writer(origin, record)
+    if edit is None:
+        return
+    roots = {session.id: session.parent or session.id for session in record.sessions}
+    root = roots.get(edit.session)
+    asked = [p for p in record.requests() if p.session == root and p.time <= edit.time]
+    origin.prompt = asked[-1] if asked else None
+    since = origin.prompt.time if origin.prompt else 0
+
+    for step in record.steps:
+        if roots.get(step.session) != root or step.time >= edit.time:
+            continue
+        is_about_file = any(place.path_in_commit == origin.path for place in step.places())
+        if step.time < since and not is_about_file:
+            continue
+        if isinstance(step, Lookup) and not step.by_client:
+            origin.lookups.append(step)
+        if isinstance(step, Tool) and step.searches:
+            origin.searches.append(step)
+        if isinstance(step, Tool) and step.reads:
+            origin.reads.append(step)
+    origin.symbols = _symbols_concerned(origin, record.symbols.found)
+
+
+def _writer(origin: Origin, record: Record) -> Tool | None:
+    for tool in reversed(record.of(Tool)):
+        for edit in tool.edits:
+            if edit.path_in_commit == origin.path and holds(edit.commit_lines, origin.line):
+                return tool
+    return None
+
+
+def _symbols_concerned(origin: Origin, found: list[SymbolAsSeen]) -> list[SymbolAsSeen]:
+    """Those that hold the line or are used on it, then those that were searched for or read."""
+    calls = {step.id for step in (*origin.searches, *origin.lookups)}
+    sight = Sight(origin.reads)
+
+    on_line, sought, read = [], [], []
+    for each in found:
+        at, body = each.symbol.at, each.symbol.body
+        is_used = any((use.path, use.line) == (origin.path, origin.line) for use in each.uses)
+        if is_used or (body.path == origin.path and holds(body.commit_lines, origin.line)):
+            on_line.append(each)
+        elif calls.intersection(each.symbol.calls):
+            sought.append(each)
+        elif sight.ways(at.path, at.line):
+            read.append(each)
+    return [*on_line, *sought, *read]

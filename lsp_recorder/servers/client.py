@@ -28,9 +28,9 @@ _PUSH_SECONDS = 20
 _RETRIED = (types.LSPErrorCodes.ContentModified, types.LSPErrorCodes.ServerCancelled)
 _CAPABILITIES: Json = {
     "workspace": {"configuration": True, "workspaceFolders": True},
+    "experimental": {"serverStatusNotification": True},
     "window": {"workDoneProgress": True},
     "textDocument": {
-        "publishDiagnostics": {"versionSupport": True},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         "hover": {"contentFormat": ["markdown", "plaintext"]},
         "definition": {"linkSupport": True},
@@ -65,6 +65,8 @@ class Client(LanguageClient):
         self._pushed: dict[str, list[Complaint]] = {}
         self._news = 0  # counts what the server has said by itself
         self._last_words = ""
+        self._is_at_rest = False
+        self.feature("experimental/serverStatus")(lambda status: self._hear_status(status))
         for method in (
             types.PROGRESS,
             types.WINDOW_LOG_MESSAGE,
@@ -132,6 +134,10 @@ class Client(LanguageClient):
         dialect = self.launch.server.dialect
         if dialect.ready_on_diagnostics:
             return  # its launch options make each request wait for the project
+        if dialect.ready_on_status:
+            while not self.stopped and not self._is_at_rest:
+                await asyncio.sleep(0.05)
+            return
         await asyncio.sleep(dialect.ready_seconds)
         heard = -1
         while not self.stopped and (
@@ -168,6 +174,9 @@ class Client(LanguageClient):
         answer = await self.ask(types.WORKSPACE_EXECUTE_COMMAND, order)
         found = map(complaint_of, (answer or {}).get("body", ()))
         return [complaint for complaint in found if complaint.severity == "error"]
+
+    def _hear_status(self, status: Json) -> None:
+        self._is_at_rest = bool(status.get("quiescent"))
 
     def _listener(self, method: str) -> Any:
         def listen(params: Any) -> None:
@@ -223,17 +232,18 @@ class Client(LanguageClient):
 
     async def _initialize(self) -> None:
         launch = self.launch
-        pull = (
-            {"diagnostic": {"dynamicRegistration": True}}
-            if launch.server.diagnostics == "pull"
-            else {}
-        )
+        documents = dict(_CAPABILITIES["textDocument"])
+        if launch.wants_diagnostics:  # without this, some servers spare themselves the work
+            documents["publishDiagnostics"] = {"versionSupport": True}
+        if launch.server.diagnostics == "pull":
+            documents["diagnostic"] = {"dynamicRegistration": True}
+
         hello = {
             "processId": os.getpid(),
             "rootUri": launch.root.as_uri(),
             "workspaceFolders": [{"uri": launch.root.as_uri(), "name": launch.root.name}],
             "initializationOptions": launch.options,
-            "capabilities": {**_CAPABILITIES, "textDocument": _CAPABILITIES["textDocument"] | pull},
+            "capabilities": {**_CAPABILITIES, "textDocument": documents},
         }
         result = await self.ask(types.INITIALIZE, hello)
         if result.server_info and result.server_info.version:

@@ -161,8 +161,9 @@ SERVERS = (
             "checkOnSave": False,
             "cargo": {"buildScripts": {"enable": False}},
             "procMacro": {"enable": False},
+            "cachePriming": {"enable": False},  # it would index every dependency first
         },
-        dialect=Dialect(lone_cr_ends_line=False),
+        dialect=Dialect(lone_cr_ends_line=False, ready_on_status=True),
     ),
     Server(
         name="clangd",
@@ -203,7 +204,7 @@ def identify(command: list[str], own: Iterable[Server] = ()) -> Server:
     )
 
 
-def choose(trust: Trust, own: list[Server]) -> list[Choice]:
+def choose(trust: Trust, own: list[Server], confined_only: bool = False) -> list[Choice]:
     """One server a language: the user's, then the project's own copy, then one that it names."""
     project = trust.home
 
@@ -220,6 +221,8 @@ def choose(trust: Trust, own: list[Server]) -> list[Choice]:
         )
 
     rows = [_with_precautions(server) for server in own]
+    if confined_only:
+        rows = [server for server in rows if server.is_confined]
     found = [choice for server in (*rows, *SERVERS) if (choice := find(server, trust))]
 
     chosen: list[Choice] = []

@@ -49,6 +49,11 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
         git_side.exclude(repo, files.created)
     if failures:
         raise RecorderError(" ".join(failures))
+    if workspace.settings.symbols:
+        yield (
+            "After each recorded commit, a language server works out its symbols in the "
+            "background. It runs none of the project's code. `init --no-symbols` turns that off."
+        )
     if not adapters:
         known = ", ".join(adapter.title for adapter in ADAPTERS.values())
         yield (

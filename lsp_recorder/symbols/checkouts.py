@@ -1,6 +1,7 @@
 """Temporary checkouts with servers on them. A server's command comes from our table alone."""
 
 import asyncio
+import shutil
 import signal
 import tempfile
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.git.checkout import check_out
+from lsp_recorder.model.base import stable_id
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.client import RefusedError
@@ -30,11 +32,13 @@ class Checkouts:
     folder: Path
     deadline: float
     seconds: float
+    for_symbols: bool = False
     count: int = 0
 
     def choices(self, paths: Iterable[str]) -> dict[str, tuple[Choice | str, list[str]]]:
         """These paths by their server, or by the reason why they have none. Prose needs none."""
-        chosen = table.choose(self.trust, self.workspace.settings.servers)
+        own = self.workspace.settings.servers
+        chosen = table.choose(self.trust, own, confined_only=self.for_symbols)
         groups: dict[str, tuple[Choice | str, list[str]]] = {}
         for path in paths:
             suffix = Path(path).suffix
@@ -51,7 +55,9 @@ class Checkouts:
         self.count += 1
         root = self.folder / str(self.count)
         files = check_out(self.workspace.repo, commit, root, choice.server.may_read)
-        return served(launch_for(choice, root, files, self.trust))
+        launch = launch_for(choice, root, files, self.trust)
+        launch.wants_diagnostics = not self.for_symbols
+        return served(launch)
 
     def run(self, work: Coroutine[Any, Any, None]) -> str | None:
         """Gives the reason if the work did not finish. What it had found by then stands."""
@@ -65,14 +71,23 @@ class Checkouts:
 
 
 @contextmanager
-def checkouts(workspace: Workspace, seconds: float) -> Iterator[Checkouts]:
+def checkouts(
+    workspace: Workspace, seconds: float, for_symbols: bool = False
+) -> Iterator[Checkouts]:
+    """`for_symbols` is for the one background job, which nobody asked for and nobody watches."""
     trust = Trust(workspace.repo, own_installs=not workspace.installs_are_the_branchs)
+    prefix = "lsp-recorder-"
+    if for_symbols:
+        prefix += f"symbols-{stable_id(workspace.store.path)}-"
+        for left_by_a_kill in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
+
     with (
         _cleaning_up_on_signals(),
-        tempfile.TemporaryDirectory(prefix="lsp-recorder-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as folder,
     ):
         deadline = time.monotonic() + seconds
-        yield Checkouts(workspace, trust, Path(folder).resolve(), deadline, seconds)
+        yield Checkouts(workspace, trust, Path(folder).resolve(), deadline, seconds, for_symbols)
 
 
 @contextmanager

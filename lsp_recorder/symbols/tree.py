@@ -1,20 +1,21 @@
 """One commit's files with a language server on them, in our own lines and columns."""
 
 import os
+import re
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from lsp_recorder.capture import layout
-from lsp_recorder.languages.registry import parse
-from lsp_recorder.languages.shapes import Point
+from lsp_recorder.languages.registry import import_lines, parse
+from lsp_recorder.languages.shapes import Module, Occurrence, Point
 from lsp_recorder.model.base import Json
 from lsp_recorder.record.ingest.local_disk import LocalDisk
 from lsp_recorder.record.privacy.path_names import portable_name
-from lsp_recorder.servers.client import Client
+from lsp_recorder.servers.client import Client, RefusedError
 from lsp_recorder.servers.launch import Launch
 from lsp_recorder.wire.answers import targets
 from lsp_recorder.wire.documents import counting_of, path_of
@@ -52,15 +53,43 @@ class Tree:
         self._open: dict[str, bool] = {}  # to whether it must stay open
         self._overlays: dict[str, bytes] = {}
         self._is_ready = False
-        self.module = cache(lambda path: parse(path, self.content(path)))
+        self._loaded: set[str] = set()  # files whose project the server has
+        self._on_disk = cache(lambda path: layout.read_bytes(str(self.root / path)) or b"")
+        self._module = cache(parse)
+        self._import_lines = cache(import_lines)
+        self._lines = cache(_as_lines)
         self._text = cache(self._indexed)
 
     def content(self, path: str) -> bytes:
         if path in self._overlays:
             return self._overlays[path]
-        return (
-            layout.read_bytes(str(self.root / path)) if path in self._all_files else None
-        ) or b""
+        return self._on_disk(path) if path in self._all_files else b""
+
+    def module(self, path: str) -> Module | None:
+        return self._module(path, self.content(path))
+
+    def lines(self, path: str) -> list[str]:
+        return self._lines(self.content(path))
+
+    def line(self, path: str, number: int) -> str:
+        lines = self.lines(path)
+        return lines[number - 1] if 0 < number <= len(lines) else ""
+
+    def words(self, path: str, line: int, word: str) -> list[Spot]:
+        """Where a word stands on a line, other than as part of a longer one."""
+        found = _whole_word(word).finditer(self.line(path, line))
+        return [Spot(path, line, each.start() + 1) for each in found]
+
+    def has_word(self, path: str, word: str) -> bool:
+        if word.encode(errors="replace") not in self.content(path):
+            return False
+        return any(word in line and _whole_word(word).search(line) for line in self.lines(path))
+
+    def occurrence(self, at: Spot) -> Occurrence:
+        if module := self.module(at.path):
+            return module.occurrence(at.point)
+        is_import = at.line in self._import_lines(at.path, self.content(at.path))
+        return Occurrence("import" if is_import else "value", (at.line, at.line))
 
     def overlay(self, contents: dict[str, bytes]) -> None:
         """Have the server see these texts in place of the files, and no earlier overlay."""
@@ -82,21 +111,34 @@ class Tree:
             self.client.close(old)
             del self._open[old]
 
-    def open_projects_of(self, paths: Iterable[str]) -> None:
+    async def open_projects_of(self, paths: Iterable[str]) -> None:
         """Some servers search a package only once one of its files is open."""
-        markers = self.client.launch.server.lazy_projects
-
-        def project(path: str) -> object:
-            marked = (
-                f for f in Path(path).parents for m in markers if str(f / m) in self._all_files
-            )
-            folder = next(marked, None)
-            # Tests often have a project of their own. A file in none is a project by itself.
-            return (folder, "test" in path or "spec" in path) if folder else path
-
+        if not self.client.launch.server.lazy_projects:
+            return
         own = set(self.files)
-        for path in {project(path): path for path in paths if path in own and markers}.values():
-            self.open(path, stays=True)
+        for path in paths:
+            if path in own and (project := self._project_of(path)) not in self._loaded:
+                self._loaded.add(project)
+                self.open(path, stays=True)
+                with suppress(RefusedError):
+                    await self.document_symbols(path)  # the answer comes when it has loaded
+
+    async def load_users_of(self, name: str) -> None:
+        if self.client.launch.server.lazy_projects:
+            word = name.encode(errors="replace")
+            await self.open_projects_of(path for path in self.files if word in self.content(path))
+
+    def _project_of(self, path: str) -> str:
+        """Tests often have a project of their own. A file in none is a project by itself."""
+        markers = self.client.launch.server.lazy_projects
+        for folder in Path(path).parents:
+            if any(str(folder / marker) in self._all_files for marker in markers):
+                return f"{folder}/tests" if "test" in path or "spec" in path else f"{folder}/"
+        return path
+
+    async def document_symbols(self, path: str) -> Any:
+        document = {"textDocument": {"uri": self.client.uri(path)}}
+        return await self.ask_with("textDocument/documentSymbol", path, document)
 
     async def ask(self, method: str, at: Spot, **more: Any) -> Any:
         await self._prepare(at.path)
@@ -112,7 +154,9 @@ class Tree:
         return await self.client.ask(method, params)
 
     async def references(self, at: Spot) -> list[Spot]:
-        answer = await self.ask("textDocument/references", at, context={"includeDeclaration": True})
+        """Declarations are among them only where we can tell those from uses."""
+        context = {"includeDeclaration": self.module(at.path) is not None}
+        answer = await self.ask("textDocument/references", at, context=context)
         return [spot for spot in self.spots(answer, at.path) if spot.path in self._all_files]
 
     async def definitions(self, at: Spot) -> list[Spot]:
@@ -156,6 +200,14 @@ class Tree:
         if not self._is_ready:
             await self.client.until_ready()
             self._is_ready = True
+
+
+def _as_lines(content: bytes) -> list[str]:
+    return content.decode("utf-8-sig", errors="replace").split("\n")
+
+
+def _whole_word(word: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w$]){re.escape(word)}(?![\w$])")
 
 
 @asynccontextmanager

@@ -191,7 +191,7 @@ def by_references(project, chosen):
     async def ask(place):
         [(choice, _)] = place.choices([chosen[0][0]]).values()
         async with place.serve(choice, project.head("HEAD~")) as tree:
-            tree.open_projects_of(
+            await tree.open_projects_of(
                 files_with_word(workspace.repo, "HEAD", {d.name for _, d in chosen})
             )
             for n, (path, definition) in enumerate(chosen):

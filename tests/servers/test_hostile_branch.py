@@ -8,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from tests.support.player import Player
 from tests.support.servers import SERVERS, offer_server
 from tests.support.world import NODE_BIN, SHOP, eventually
 
@@ -140,6 +141,7 @@ def new_errors(review):
 
 @pytest.mark.parametrize(("language", "command"), SERVERS)
 def test_nothing_of_a_checked_out_branch_runs(world, traps, language, command):
+    world.symbols = True
     program = offer_server(world, command)
     path, good, bad = SOURCES[language]
     project = world.project(files={path: good, **PROJECT_FILES.get(language, {})})
@@ -149,8 +151,11 @@ def test_nothing_of_a_checked_out_branch_runs(world, traps, language, command):
         for folder in ("tools", "node_modules/.bin", ".venv/bin")
         for name in (program, "node", "npm", "uv", "go", "cargo", "rustc")
     }
+    Player(project).write(path, bad)
     commit_files(project, {**TRAPS[language](traps, project.root), **stand_ins, path: bad})
 
+    project.wait_for_symbols()
+    assert project.report()["process"]["symbols_status"]["servers"]
     review = project.json("review")
     project.cli("doctor", status=None)
 

@@ -61,6 +61,9 @@ class Player:
             count = count or self.cwd.read(path).count("\n") + 2 - first
             result["tool_response"] = {"file": {"startLine": first, "numLines": count}}
 
+    def grep(self, pattern):
+        self.bash(f"git grep -nE '{pattern}'")
+
     def write(self, path, text):
         with self.call("Write", file_path=str(self.cwd.root / path)):
             self.cwd.write(path, text)

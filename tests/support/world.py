@@ -6,7 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
@@ -33,6 +36,8 @@ class World:
         self.folder = Path(folder).resolve()
         self.home = self.folder / "home"
         self.bin = self.folder / "bin"
+        # The job changes notes at a time of its own, so only the tests about it have it on.
+        self.symbols = False
         for each in (self.home, self.bin, self.folder / "tmp"):
             each.mkdir()
         for program in ("git", "node", "make"):
@@ -67,6 +72,20 @@ class World:
     def script(self, name, body):
         (self.bin / name).write_text(f"#!/bin/sh\n{body}\n")
         (self.bin / name).chmod(0o755)
+
+    def symbol_jobs(self):
+        """The running jobs of this world's own repositories."""
+        jobs = []
+        for process in psutil.process_iter(["cmdline"]):
+            words = process.info["cmdline"] or []
+            if words[-2:-1] == ["symbols"] and words[-1].startswith(f"{self.folder}/"):
+                jobs.append(process)
+        return jobs
+
+    def close(self):
+        for job in self.symbol_jobs():
+            with suppress(psutil.NoSuchProcess):
+                job.terminate()
 
     def project(self, name="shop", files=SHOP, init=True):
         project = Project(self, self.folder / name)
@@ -118,7 +137,11 @@ class Project:
         return self.run("git", *arguments, **options).stdout.strip()
 
     def cli(self, *arguments, **options):
-        return self.run("lsp-recorder", *arguments, **options)
+        done = self.run("lsp-recorder", *arguments, **options)
+        if arguments[:1] == ("init",) and not done.returncode and self.store.is_dir():
+            settings = self.store / "settings.toml"
+            self.configure(settings.read_text() if settings.exists() else "")
+        return done
 
     def json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--format", "json", **options).stdout)
@@ -149,8 +172,14 @@ class Project:
         return self.git("log", "-p", "--text", "--glob=refs/notes/*")
 
     def configure(self, text):
+        if not self.world.symbols and "symbols" not in text:
+            text = f"symbols = false\n{text}"
         self.store.mkdir(exist_ok=True)
         (self.store / "settings.toml").write_text(text)
+
+    def wait_for_symbols(self):
+        eventually(lambda: not any(self.store.glob("symbols/*")), seconds=200)
+        eventually(lambda: not self.world.symbol_jobs())
 
 
 def steps(report, kind, **wanted):
@@ -182,8 +211,6 @@ def eventually(condition, seconds=60):
 
 
 def is_running(pid):
-    import psutil
-
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -192,8 +219,6 @@ def is_running(pid):
 
 def helper_of(project, word):
     """The proxy's processes are detached, but they run in this project's own folder."""
-    import psutil
-
     for process in psutil.process_iter(["cwd", "cmdline"]):
         if process.info["cwd"] == str(project.root) and word in (process.info["cmdline"] or ()):
             return process

@@ -182,3 +182,18 @@ async def test_a_pygls_client_gets_the_same_answer_with_and_without_the_proxy(pr
         await client.stop()
     assert answers[0] == answers[1]
     assert answers[0][0].uri.endswith("pricing.py")
+
+
+def test_an_answer_that_spans_two_worktrees_tells_them_apart(project):
+    project.git("worktree", "add", "-q", "side")
+    project.write("side/extra.py", "from shop.pricing import total\ntotal([])\n")
+    with Client(project, PYRIGHT) as client:
+        client.open("shop/pricing.py")
+        client.diagnostics("shop/pricing.py")
+        client.ask("references", "shop/pricing.py", 0, 4)
+
+    [lookup] = steps(project.report(), "lookup")
+    found = places(lookup["results"])
+    assert ("<another worktree>/extra.py", 2) in found
+    own = [place for place in found if not place[0].startswith("<")]
+    assert own == [("shop/cart.py", 1), ("shop/cart.py", 5), ("shop/pricing.py", 1)]

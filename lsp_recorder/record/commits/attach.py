@@ -5,7 +5,7 @@ from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
-from lsp_recorder.record import uncommitted_edits
+from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.link import is_finished, link_to
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
@@ -56,6 +56,8 @@ class Attacher:
                 self._add(timeline, link, edits)
                 linked.append(timeline)
         self.write(info, linked)
+        if linked:
+            symbol_queue.enqueue(self._workspace, [info.id])
         for timeline in timelines:
             self._save(timeline)
         return linked
@@ -75,6 +77,7 @@ class Attacher:
             unknown = {edit.path for _, edit in edits if not edit.blob and not edit.before}
             by_hand.files = [change.path for change in info.changes if change.path in unknown]
             self._add(timeline, link or by_hand, edits)
+            symbol_queue.enqueue(self._workspace, [info.id])
         self.write(info, [timeline])
         self._save(timeline)
 

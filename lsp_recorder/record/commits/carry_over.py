@@ -10,9 +10,12 @@ from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.model.steps import Step, Tool
+from lsp_recorder.model.symbols import Symbol
+from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.link import tokens_of
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
+from lsp_recorder.record.notes.symbols import anchor
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.workspace import Workspace
 
@@ -71,6 +74,7 @@ def carry(workspace: Workspace, moves: list[Move], also_clean: tuple[str, ...] =
         workspace, [infos[c] for c in dict.fromkeys([*by_target, *copied]) if c in infos], change
     )
     _move_links(workspace, carried, renamed)
+    _move_pending_symbols(workspace, list(carried))
     return list(carried)
 
 
@@ -101,7 +105,10 @@ class _Share:
             self._texts.assume(move.old, known.blobs)
         line_map = LineMap(workspace, new.id, renames)
         for step in self.record.steps:
-            line_map.remap(step, move.old)
+            if isinstance(step, Symbol):
+                anchor(step, new.id, renames, self._texts)
+            else:
+                line_map.remap(step, move.old)
             workspace.redactor.step(step)
 
     def _sessions_that_last(
@@ -197,3 +204,11 @@ def _move_links(
                 state.links.append(moved)
         if state.links != links:
             folder.save(state)
+
+
+def _move_pending_symbols(workspace: Workspace, moves: list[Move]) -> None:
+    pending = set(symbol_queue.queued(workspace.store))
+    symbol_queue.enqueue(workspace, [move.new for move in moves if move.old in pending])
+    for move in moves:
+        if move.replaces:
+            symbol_queue.marker(workspace.store, move.old).unlink(missing_ok=True)

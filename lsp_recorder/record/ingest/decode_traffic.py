@@ -7,6 +7,7 @@ import shutil
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -132,20 +133,24 @@ class Decoder:
             else:
                 groups[store, step.session].append(step)
         for (store, session), group in groups.items():
-            self._write(store, session, group)
+            self._write(store, session, group, state.run["cwd"])
 
-    def _write(self, store: str, session: str, steps: list[Step]) -> None:
+    def _write(self, store: str, session: str, steps: list[Step], cwd: str) -> None:
         if store not in self._workspaces:
             self._workspaces[store] = Workspace(Repo.of_store(store))
         workspace, namer = self._workspaces[store], Namer(store)
         if session in workspace.store.forgotten():
             return
-        names: dict[str, str] = {}
+        name, name_in_answer = cache(namer.name), cache(namer.name_in_answer)
         for step in steps:
             step.time = round(step.time, 6)
+            if isinstance(step, Lookup):
+                asked_in = step.file or f"{cwd}/."
+                for place in (*step.results, *step.related):
+                    place.path = name_in_answer(place.path, asked_in)
             for holder in (step, *step.places()):
                 if path := getattr(holder, "path", None):
-                    holder.path = names.get(path) or names.setdefault(path, namer.name(path))  # type: ignore[union-attr]
+                    holder.path = name(path)  # type: ignore[union-attr]
             workspace.redactor.step(step)
         lone = session == self._spool.name and store not in self._introduced
         introduction = [Linked(id=session, agent=NO_AGENT)] if lone else []

@@ -57,7 +57,7 @@ class Calls:
             step = Lookup(**stamp, op=call.op, symbol=pattern, tool=call.tool, source="agent")
             step.status = "unanswered"
             if call.path and call.position:
-                step.at = self._location(call.path, *call.position)
+                step.at = self._location(call, call.path, *call.position)
             elif call.path and call.op != "symbol":
                 step.path = self.namer.name(call.path)
         else:
@@ -80,7 +80,7 @@ class Calls:
         if isinstance(step, Lookup):
             step.duration_ms = round((event.time - step.time) * 1000)
             step.status = "answered" if ended.outcome == "ok" else "error"
-            step.results = [self._location(*place) for place in ended.shown]
+            step.results = [self._location(call, *place) for place in ended.shown]
             step.shows_all = ended.shows_all
             return
         if event.is_past and ended.outcome == "ok":  # only the names of the files are known
@@ -163,9 +163,10 @@ class Calls:
         ]
         return [span for span in spans if span.path != OTHER_REPOSITORY]
 
-    def _location(self, path: str, line: int, column: int | None) -> Location:
+    def _location(self, call: Call, path: str, line: int, column: int | None) -> Location:
         """Without the wire, we cannot know which text the server had."""
-        return Location(path=self.namer.name(path), line=line, column=column, text="unknown")
+        name = self.namer.name_in_answer(path, asked_in=call.path or f"{call.cwd}/.")
+        return Location(path=name, line=line, column=column, text="unknown")
 
 
 def claimant(

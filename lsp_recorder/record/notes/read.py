@@ -12,6 +12,8 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
+from lsp_recorder.model.symbols import Symbols
+from lsp_recorder.record.notes.symbols import take_symbols
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -91,12 +93,14 @@ def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
             f"This clone is shallow, so what {commit.id[:7]} changed is not known. "
             "Run `git fetch --unshallow`."
         )
+    for record in records:
+        take_symbols(workspace, record)
     return records
 
 
 def combined(records: list[Record]) -> Record:
     """Windows overlap, so a step can be in several records. It counts once."""
-    whole = Record()
+    whole = Record(symbols=Symbols.joined([record.symbols for record in records]))
     sessions: dict[str, Session] = {}
     steps: dict[str, Step] = {}
     lives = [record.diagnostics() for record in records]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from lsp_recorder.capture import layout
 
 OTHER_REPOSITORY = "<another repository>"
+OTHER_WORKTREE = "<another worktree>"
 _LIBRARIES = (
     (re.compile(r".*/typeshed[^/]*/(?:stdlib/|stubs/)?(.+)"), "typeshed"),
     (re.compile(r".*/(?:site|dist)-packages/(.+)"), "site-packages"),
@@ -52,3 +53,11 @@ class Namer:
         if worktree is None:
             return portable_name(path)
         return worktree.relative(path) if worktree.store == self.store else OTHER_REPOSITORY
+
+    def name_in_answer(self, path: str, asked_in: str) -> str:
+        """A server can index two checkouts. The other's lines are not those of the question's."""
+        name = self.name(path)
+        holder, asked = self.worktree(path), self.worktree(asked_in)
+        if name.startswith("<") or not holder or not asked or asked.store != self.store:
+            return name
+        return name if holder.root == asked.root else f"{OTHER_WORKTREE}/{name}"

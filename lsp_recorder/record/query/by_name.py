@@ -10,6 +10,7 @@ from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import ChangedFile, Commit, Record
 from lsp_recorder.model.steps import Diagnostics, Mark, Step, in_order
+from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
@@ -89,6 +90,7 @@ def session_record(workspace: Workspace, folder: SessionFolder) -> Record:
     for info in infos.values():
         files = [ChangedFile(change.path, change.added, change.removed) for change in info.changes]
         whole.commits.append(Commit(info.id, info.subject, files, recorded=True))
+    whole.symbols = Symbols.joined([each.symbols for each in records_of(workspace, list(infos))])
     return whole
 
 

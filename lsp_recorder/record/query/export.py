@@ -24,4 +24,7 @@ def for_export(workspace: Workspace, record: Record) -> Record:
         for s in copies
         if shareable(s, level, spanning.get(s.id, False), ignored, workspace.redactor)
     ]
-    return replace(record, steps=steps, findings=[])
+    symbols = [replace(each, symbol=each.symbol.clone()) for each in record.symbols.found]
+    for each in symbols:
+        shareable(each.symbol, level, False, set(), workspace.redactor)
+    return replace(record, steps=steps, findings=[], symbols=replace(record.symbols, found=symbols))

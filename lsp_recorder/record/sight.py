@@ -1,0 +1,91 @@
+"""Which lines of a commit the agent was shown, and which it wrote."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from lsp_recorder.model.places import Edit, Location, Span
+from lsp_recorder.model.ranges import holds
+from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
+from lsp_recorder.record.blobs import Texts
+
+
+class _Showing(NamedTuple):
+    time: float
+    way: str
+    span: Span
+
+
+class Sight:
+    """It takes steps that are mapped for one commit, and answers in that commit's lines."""
+
+    def __init__(self, steps: Iterable[Step]) -> None:
+        self._shown: dict[str, list[_Showing]] = defaultdict(list)
+        self._edits: dict[str, list[tuple[Tool, Edit]]] = defaultdict(list)
+        for step in steps:
+            if step.after_commit:
+                continue
+            for way, span in _shown_by(step):
+                self._shown[span.path_in_commit].append(_Showing(step.time, way, span))
+            if isinstance(step, Tool):
+                for edit in step.edits:
+                    self._edits[edit.path_in_commit].append((step, edit))
+
+    def ways(self, path: str, line: int, before: float = math.inf) -> list[str]:
+        """How the agent was shown this very line: read, search, lookup or diagnostic."""
+        ways = (
+            showing.way
+            for showing in self._shown.get(path, ())
+            if showing.time < before and holds(showing.span.commit_lines, line)
+        )
+        return list(dict.fromkeys(ways))
+
+    def ways_before_change(self, path: str, line: int, blob: str, texts: Texts) -> list[str]:
+        """How it was shown an earlier form of the line. `blob` is the commit's text."""
+        ways = []
+        for _, way, span in self._shown.get(path, ()):
+            if span.mapping == "exact" or not span.blob:
+                continue
+            back = texts.diff(blob, span.blob)
+            if back is None or line > len(back.old) or line - 1 in back.kept:
+                continue
+            earlier = back.edited(line - 1)
+            if earlier is not None and holds(span.lines, earlier + 1):
+                ways.append(way)
+        return list(dict.fromkeys(ways))
+
+    def changed(self, path: str, line: int) -> bool:
+        return any(holds(edit.commit_lines, line) for _, edit in self._edits.get(path, ()))
+
+    def typed(self, path: str, line: int) -> bool:
+        """Whether the agent spelled the line out. `sed` or a formatter changes lines unseen."""
+        for tool, edit in self._edits.get(path, ()):
+            is_new_file = edit.how == "named" and edit.change == "added"
+            if (tool.action == "edit" or is_new_file) and holds(edit.commit_lines, line):
+                return True
+        return False
+
+
+def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
+    by_way: dict[str, list[Span]] = {}
+    match step:
+        case Tool():
+            by_way = {"read": step.reads, "search": step.hits}
+        case Seen():
+            by_way = {"read": step.read, "search": step.search, "lookup": step.lookup}
+        case Lookup():
+            by_way = {"lookup": _as_spans(step.results)}
+        case Diagnostics():
+            by_way = {"diagnostic": _as_spans(step.items)}
+
+    for way, spans in by_way.items():
+        yield from ((way, span) for span in spans)
+
+
+def _as_spans(places: Iterable[Location]) -> list[Span]:
+    return [
+        Span(path=place.path_in_commit, commit_lines=[(place.commit_line, place.commit_line)])
+        for place in places
+        if place.shown and place.commit_line
+    ]

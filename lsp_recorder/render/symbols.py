@@ -1,0 +1,176 @@
+"""A record's symbols, in words and as JSON."""
+
+from collections import defaultdict
+
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.phrases import counted, first_few
+from lsp_recorder.model.places import Span
+from lsp_recorder.model.symbols import Symbol, SymbolAsSeen, Symbols, Use
+from lsp_recorder.render.outline import Code, Section, Tone
+
+_SHOWN, _IN_DETAIL, _FILES, _LINES = 5, 3, 3, 4
+_STATES = {
+    "pending": "Still pending: they are being worked out in the background.",
+    "absent": "Not worked out. If another clone was still at it, a sync will bring them.",
+}
+
+
+def symbols_of(symbols: Symbols, in_full: bool = False) -> Section:
+    """The changed ones come first. On one screen, those with no uses share a row."""
+    section = Section("Symbols, from the language server")
+    if in_full:
+        for each in symbols.found:
+            add_symbol(section, each, files=1000)
+    else:
+        _add_briefly(section, symbols.found)
+
+    if words := _STATES.get(symbols.state or ""):
+        section.add(words, tone="faint")
+    elif symbols.state == "complete" and not symbols.found:
+        section.add("No definition was changed or searched for.", tone="faint")
+    for gap in symbols.gaps:
+        section.add(gap, tone="warn")
+    return section
+
+
+def _add_briefly(section: Section, found: list[SymbolAsSeen]) -> None:
+    unused = [each for each in found if each.symbol.changed and each.symbol.total == 0]
+    if len(unused) < 2:
+        unused = []
+    others = [each for each in found if not any(each is one for one in unused)]
+    shown = others[:_SHOWN]
+
+    for number, each in enumerate(shown):
+        if each.symbol.changed:
+            add_symbol(section, each, _FILES if number < _IN_DETAIL else 0)
+    if unused:
+        names = [each.symbol.full_name or _place(each.symbol) for each in unused]
+        section.add("Changed, with no uses: ", Code(first_few(names, 3)))
+    for number, each in enumerate(shown):
+        if not each.symbol.changed:
+            add_symbol(section, each, _FILES if number == 0 else 0)
+
+    if rest := len(others) - len(shown):
+        section.add(f"and {counted(rest, 'more symbol')} (see --steps)", tone="faint")
+
+
+def add_symbol(section: Section, found: SymbolAsSeen, files: int = _FILES) -> None:
+    """One row, and below it the places in up to `files` files."""
+    symbol = found.symbol
+    name = [Code(symbol.full_name), "  "] if symbol.full_name else []
+    section.add(*name, Code(_place(symbol)), f"  {_deeds(symbol)}; {_tally(found)}")
+    if not files:
+        return
+
+    groups: list[tuple[str, list[Use], Tone]] = [
+        ("never saw ", found.missed(), "warn" if symbol.changed else "plain"),
+        ("changed unseen ", [use for use in found.uses if use.edited and not use.seen], "plain"),
+        ("saw ", [use for use in found.uses if use.seen], "plain"),
+    ]
+    for label, uses, tone in groups:
+        if uses:
+            section.add(label, *_places(uses, files), depth=1, tone=tone)
+    if words := _other_hits(symbol):
+        section.add(words, depth=1, tone="faint")
+
+
+def _place(symbol: Symbol) -> str:
+    return f"{symbol.at.path}:{symbol.at.line}"
+
+
+def _deeds(symbol: Symbol) -> str:
+    done = {
+        "changed": symbol.changed,
+        "searched for": symbol.searched,
+        "looked up": symbol.looked_up,
+    }
+    return ", ".join(deed for deed, is_done in done.items() if is_done)
+
+
+def _tally(found: SymbolAsSeen) -> str:
+    total = found.symbol.total
+    if total is None:
+        return "its uses are not known"
+
+    seen = sum(use.seen for use in found.uses)
+    if not total:
+        words = "no uses found"
+    elif found.unlisted:
+        words = f"{counted(total, 'use')}; saw {seen} of the {len(found.uses)} that are listed"
+    else:
+        words = f"saw {seen} of {counted(total, 'use')}"
+    if found.symbol.indirect:
+        words += f", and {found.symbol.indirect} more may reach it through an interface or override"
+    return words
+
+
+def _places(uses: list[Use], limit: int) -> list[str]:
+    """As `cart.py:5,9, invoice.py:3 and 4 more`."""
+    by_file: dict[str, list[int]] = defaultdict(list)
+    for use in uses:
+        by_file[use.path].append(use.line)
+
+    parts: list[str] = []
+    left = len(uses)
+    for path, lines in list(by_file.items())[:limit]:
+        listed = lines[: max(_LINES, limit)]
+        parts += [Code(f"{path}:{','.join(map(str, listed))}"), "  "]
+        left -= len(listed)
+    return [*parts[:-1], f" and {left} more" if left else ""]
+
+
+def _other_hits(symbol: Symbol) -> str:
+    counts = {
+        "a namesake": len(_lines(symbol.namesakes)),
+        "mere text": len(_lines(symbol.text_hits)),
+        "code that the server could not place": len(_lines(symbol.unresolved)),
+    }
+    told = [f"{counted(count, 'hit')} on {what}" for what, count in counts.items() if count]
+    return f"the search also had {', '.join(told)}" if told else ""
+
+
+def _lines(spans: list[Span]) -> list[Json]:
+    return [
+        {"path": span.path, "line": line}
+        for span in spans
+        for first, last in span.commit_lines
+        for line in range(first, last + 1)
+    ]
+
+
+def symbol_json(found: SymbolAsSeen) -> Json:
+    symbol, at = found.symbol, found.symbol.at
+    uses = [
+        {
+            "path": use.path,
+            "line": use.line,
+            "seen": use.seen,
+            "how": use.ways,
+            "edited": use.edited,
+        }
+        for use in found.uses
+    ]
+    return {
+        **symbol.model_dump(include={"name", "owner"}),
+        "at": {"path": at.path, "line": at.line},
+        "column": at.column,
+        **symbol.model_dump(include={"commit", "searched", "looked_up", "changed", "calls"}),
+        "uses": uses,
+        "total_uses": symbol.total,
+        "omitted_uses": found.unlisted,
+        "indirect_uses": symbol.indirect,
+        "namesakes": _lines(symbol.namesakes),
+        "text_hits": _lines(symbol.text_hits),
+        "unresolved_hits": _lines(symbol.unresolved),
+    }
+
+
+def symbols_json(symbols: Symbols) -> Json:
+    return {
+        "symbols": [symbol_json(each) for each in symbols.found],
+        "symbols_status": {
+            "state": symbols.state,
+            "gaps": symbols.gaps,
+            "servers": symbols.servers,
+        },
+    }

@@ -1,0 +1,144 @@
+"""The background job: when it runs, what it leaves, and what it says when it cannot finish."""
+
+import pytest
+
+from lsp_recorder.store.locks import locked
+from lsp_recorder.symbols.stored import MAX_USES
+from tests.support.player import Player
+from tests.support.symbols import STORE, USES, grep_and_edit, state, symbols, total_in, uses
+from tests.support.world import eventually, is_running
+
+
+@pytest.fixture
+def project(world):
+    return world.project(files=STORE)
+
+
+def test_init_tells_of_it_and_it_can_be_turned_off(project):
+    assert "init --no-symbols" in project.cli("init").stdout
+    project.cli("init", "--no-symbols")
+    grep_and_edit(project)
+
+    assert state(project.report()) == "off"
+    assert not list(project.store.glob("symbols*"))
+
+
+def test_a_burst_shares_one_server_and_nothing_is_left(world):
+    world.offer("ty")
+    started = world.folder / "started"
+    real = (world.bin / "ty").resolve()
+    (world.bin / "ty").unlink()
+    world.script("ty", f'echo $$ $(nice) >> {started}; exec {real} "$@"')
+    project = world.project(files=STORE)
+
+    with locked(project.store / "symbols.lock"):
+        agent = grep_and_edit(project)
+        agent.edit("billing/invoice.py", "def bill", "# Net\ndef bill")
+        agent.edit("shop/pricing.py", "round", "int")
+        agent.commit()
+    for _ in range(3):
+        project.cli("sessions")
+    project.wait_for_symbols()
+
+    assert uses(total_in(project.report("HEAD~"))) == USES
+    assert uses(total_in(project.report()))[0][:2] == ("billing/invoice.py", 6)
+    [(server, priority)] = [line.split() for line in started.read_text().splitlines()]
+    assert priority == "19"
+    assert not is_running(int(server))
+    assert list((world.folder / "tmp").iterdir()) == []
+
+
+def test_no_commit_waits_for_it_and_a_killed_job_is_taken_up_again(world):
+    started = world.folder / "started"
+    world.script("pyright-langserver", f"echo $$ > {started}; exec cat 3>&1 > /dev/null")
+    project = world.project(files=STORE)
+    grep_and_edit(project)
+    server = int(eventually(lambda: started.exists() and started.read_text()))
+    assert state(project.report()) == "pending"
+
+    [job] = world.symbol_jobs()
+    job.kill()
+    eventually(lambda: not is_running(server))
+    (world.bin / "pyright-langserver").unlink()
+    project.cli("sessions")
+    project.wait_for_symbols()
+
+    assert uses(total_in(project.report())) == USES
+    assert list((world.folder / "tmp").iterdir()) == []
+
+
+def test_a_server_that_cannot_run_is_named(world):
+    world.script("pyright-langserver", "echo 'no licence' >&2; exit 1")
+    project = world.project(files=STORE)
+    grep_and_edit(project)
+    project.wait_for_symbols()
+
+    assert state(project.report()) == "impossible"
+    assert "pyright could not run" in project.cli("report").stdout
+    assert "no licence" not in project.all_notes()
+
+
+def test_a_language_with_no_server_is_named_beside_the_symbols_that_were_found(project):
+    agent = Player(project)
+    agent.write("main.go", "package main\n")
+    agent.edit("shop/pricing.py", "sum(prices)", "0")
+    agent.commit()
+    project.wait_for_symbols()
+
+    report = project.report()
+    assert state(report) == "partial"
+    assert total_in(report)["changed"]
+    assert "none for .go files: gopls is not installed" in project.cli("report").stdout
+
+
+def test_prose_alone_starts_no_server_and_says_nothing(project):
+    agent = Player(project)
+    agent.edit("shop/NOTES.md", "cents", "euros")
+    agent.commit()
+    project.wait_for_symbols()
+
+    assert state(project.report()) is None
+    assert "Symbols" not in project.cli("report").stdout
+
+
+def test_thousands_of_uses_are_counted_and_those_that_were_seen_are_listed(world):
+    calls = "from shop.pricing import total\n" + "total([])\n" * 100
+    project = world.project(files={**STORE, **{f"a{n}.py": calls for n in range(30)}})
+    grep_and_edit(project)
+    project.wait_for_symbols()
+
+    total = total_in(project.report())
+    assert total["total_uses"] == 3002
+    assert len(total["uses"]) == MAX_USES
+    assert ("shop/cart.py", 5, True) in uses(total)
+    assert "3,002 uses" in project.cli("report").stdout
+
+
+def test_a_persons_change_in_the_same_commit_is_not_the_sessions(project):
+    project.write("shop/cart.py", STORE["shop/cart.py"] + "\n\ndef by_hand():\n    return 1\n")
+    agent = Player(project)
+    agent.edit("shop/cart.py", "total(prices)", "total(prices) + 1")
+    agent.commit()
+    project.wait_for_symbols()
+
+    assert symbols(project.report()).keys() == {("shop/cart.py", "checkout")}
+
+
+def test_a_method_and_a_constructor_get_their_own_uses(world):
+    source = (
+        "class Base:\n    def price(self):\n        return 0\n\n\n"
+        "class Cart(Base):\n    def __init__(self):\n        self.n = 1\n\n"
+        "    def price(self):\n        return 1\n\n\n"
+        "Base().price()\nCart().price()\n"
+    )
+    project = world.project(files={"cart.py": source})
+    agent = Player(project)
+    agent.edit("cart.py", "n = 1", "n = 2")
+    agent.edit("cart.py", "return 1", "return 2")
+    agent.commit()
+    project.wait_for_symbols()
+
+    found = symbols(project.report())
+    assert found.keys() == {("cart.py", "__init__"), ("cart.py", "price")}
+    for symbol in found.values():
+        assert (symbol["owner"], uses(symbol)) == ("Cart", [("cart.py", 15, False)])
