@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -9,9 +10,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from lsp_recorder.agents.saved import Past, Saved, closing_words_only, stamp_of
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import Json, RecorderError, parse_line
 from lsp_recorder.model.events import Event
@@ -20,6 +23,7 @@ from lsp_recorder.store.changes import FileChanges
 
 # What reading a message of the wrong shape raises
 MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+_HEAD_ROWS = 50  # within which a transcript says where its session began
 HINT = (
     "A language server is connected: load the LSP tool and prefer it to text search "
     "for definitions, references and callers."
@@ -81,9 +85,6 @@ class Problem:
     link: str = "agent configuration"
 
 
-Past = tuple[float, Json]  # a time, and the payload that a hook would have got then
-
-
 class Transcript(ABC):
     """Reads one session's transcript from some row on."""
 
@@ -139,17 +140,43 @@ class Adapter(ABC):
     def child_transcript(self, transcript: str, child: str) -> str | None:
         return None
 
-    def past(self, session: str) -> Iterator[Past]:
-        """A session that was not recorded, with its subagents, from the agent's own transcripts."""
-        for main in self.saved_transcripts(session):
-            children = {
-                name: self.child_transcript(str(main), name) for name in self.children(main)
-            }
-            for child, path in [(None, str(main)), *children.items()]:
-                for time, payload in self.as_hooks(rows_of(Path(path or os.devnull))):
-                    yield time, {"transcript_path": path, "agent_id": child, **payload}
+    def saved_sessions(self) -> Iterator[Saved]:
+        """Those of every project on this machine, without their subagents."""
+        for path in self.saved_transcripts():
+            try:
+                saved = self.saved_as(path, list(islice(rows_of(path), _HEAD_ROWS)))
+            except (OSError, *MISREAD):
+                saved = Saved(path.stem, path, stamp="")
+            if saved:
+                yield saved
 
-    def saved_transcripts(self, session: str) -> Iterable[Path]:
+    def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
+        """None for a transcript that is no session of its own. `head` has its first rows."""
+        if not head and path.stat().st_size:
+            raise ValueError("it has no line of JSON")
+        for row in head:
+            if isinstance(row.get("cwd"), str):
+                began = seconds(row.get("timestamp")) or 0
+                return Saved(path.stem, path, stamp_of(path), row["cwd"], began)
+        return None
+
+    def may_be_from(self, transcript: Path, checkout: Path) -> bool:
+        """Whether a transcript that cannot be read may be of a session in this checkout."""
+        return True
+
+    def past(self, saved: Saved) -> Iterator[Past]:
+        """The session's events, with those of its subagents."""
+        main = str(saved.path)
+        children = {name: self.child_transcript(main, name) for name in self.children(saved.path)}
+        for time, payload in self.as_hooks(rows_of(saved.path)):
+            if payload.get("agent_id") not in children or "agent_type" in payload:
+                yield time, {"transcript_path": main, **payload}
+
+        for child, path in children.items():
+            for time, payload in self.as_hooks(rows_of(Path(path or os.devnull))):
+                yield time, {"transcript_path": path, "agent_id": child, **payload}
+
+    def saved_transcripts(self) -> Iterable[Path]:
         return ()
 
     def children(self, transcript: Path) -> Iterable[str]:
@@ -157,15 +184,11 @@ class Adapter(ABC):
         return ()
 
     def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+        """One transcript's rows, as the events that hooks would have got."""
+        return closing_words_only(self.saved_events(rows))
+
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         return iter(())
-
-
-def prompted(text: str) -> Json:
-    return {"hook_event_name": "UserPromptSubmit", "prompt": text}
-
-
-def returned(failed: object, **fields: Any) -> Json:
-    return {"hook_event_name": "PostToolUseFailure" if failed else "PostToolUse", **fields}
 
 
 def seconds(timestamp: Any) -> float | None:
@@ -202,3 +225,8 @@ def own_command() -> str:
         if shutil.which("lsp-recorder")
         else f"{shlex.quote(sys.executable)} -P -m lsp_recorder"
     )
+
+
+def is_filed_under(folder: Path, checkout: Path) -> bool:
+    """For an agent that names a folder of transcripts after the path that it was started in."""
+    return folder.name.startswith(re.sub(r"[^A-Za-z0-9]", "-", str(checkout))[:200])

@@ -8,17 +8,17 @@ from typing import Any, ClassVar
 
 from lsp_recorder.agents import claude_plugin
 from lsp_recorder.agents.adapter import (
-    Past,
     Problem,
     Setup,
     Transcript,
+    is_filed_under,
     mapping,
-    prompted,
-    returned,
     seconds,
     tail_of,
 )
+from lsp_recorder.agents.claude_saved import as_payload, saved_events, usage_tokens
 from lsp_recorder.agents.hook_events import HookAdapter, failure_of, places_in
+from lsp_recorder.agents.saved import Past, Saved
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import (
@@ -86,6 +86,7 @@ class ClaudeCode(HookAdapter):
             _read_shell_result(ended, response)
         elif call.action == "read" and "numLines" in (file := mapping(response.get("file"))):
             ended.lines = [(file["startLine"], file["startLine"] + file["numLines"] - 1)]
+            ended.output = file.get("content") or ""
         elif call.action == "search":
             ended.output = response.get("content") or ""
         elif call.action == "lookup":
@@ -97,44 +98,31 @@ class ClaudeCode(HookAdapter):
             ended.child = response.get("agentId")
             ended.background = response.get("status") == "async_launched"
 
-    def saved_transcripts(self, session: str) -> Iterable[Path]:
-        return claude_plugin.config_folder().glob(f"projects/*/{layout.file_name(session)}.jsonl")
+    def saved_transcripts(self) -> Iterable[Path]:
+        return claude_plugin.config_folder().glob("projects/*/*.jsonl")
+
+    def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
+        is_subagent = path.name.startswith("agent-")  # version 2.0 kept these beside the sessions
+        return None if is_subagent else super().saved_as(path, head)
+
+    def may_be_from(self, transcript: Path, checkout: Path) -> bool:
+        return is_filed_under(transcript.parent, checkout)
 
     def children(self, transcript: Path) -> Iterable[str]:
-        files = transcript.with_suffix("").glob("subagents/agent-*.jsonl")
+        files = transcript.with_suffix("").glob("subagents/**/agent-*.jsonl")
         return (file.stem.removeprefix("agent-") for file in files)
 
-    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
-        asked = {}
-        for row in rows:
-            time = seconds(row.get("timestamp")) or 0
-            content, context = mapping(row.get("message")).get("content"), {"cwd": row.get("cwd")}
-            is_typed = row.get("type") == "user" and not (
-                row.get("isMeta") or row.get("isSidechain")
-            )
-            if is_typed and isinstance(content, str):
-                yield time, context | prompted(content)
-            for block in content if isinstance(content, list) else ():
-                if block.get("type") == "tool_use":
-                    asked[block["id"]] = context | _as_payload(block)
-                elif call := asked.get(block.get("tool_use_id")):
-                    result = {
-                        "tool_response": row.get("toolUseResult"),
-                        "error": block.get("content"),
-                    }
-                    yield time, returned(block.get("is_error"), **call, **result)
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
+        return saved_events(rows)
 
     def transcript(self, session: str) -> Transcript:
         return _Transcript(session)
 
     def child_transcript(self, transcript: str, child: str) -> str:
-        return (
-            f"{transcript.removesuffix('.jsonl')}/subagents/agent-{os.path.basename(child)}.jsonl"
-        )
-
-
-def _as_payload(use: Json) -> Json:
-    return {"tool_name": use["name"], "tool_input": use["input"], "tool_use_id": use["id"]}
+        folder = Path(transcript.removesuffix(".jsonl"), "subagents")
+        name = f"agent-{layout.file_name(child)}.jsonl"
+        of_a_workflow = folder.glob(f"workflows/**/{name}")
+        return str(next(of_a_workflow, folder / name))
 
 
 def _read_shell_result(ended: CallEnded, response: Json) -> None:
@@ -181,12 +169,7 @@ class _Transcript(Transcript):
         yield Identified(self.session, model=message.get("model"))
         if usage := mapping(message.get("usage")):
             # Each block of a message is a row that repeats its usage. The same id counts once.
-            tokens = Tokens(
-                input=usage.get("input_tokens"),
-                output=usage.get("output_tokens"),
-                cache_read=usage.get("cache_read_input_tokens"),
-                cache_write=usage.get("cache_creation_input_tokens"),
-            )
+            tokens = Tokens(**usage_tokens(usage))
             once = {**stamp, "id": stable_id(message["id"])}
             yield Usage(**once, model=message.get("model"), tokens=tokens)
         for block in message["content"]:
@@ -206,7 +189,7 @@ class _Transcript(Transcript):
             if asked and block.get("is_error"):
                 use, context = asked
                 paths = {k: v for k, v in mapping(use["input"]).items() if "path" in k.lower()}
-                payload = {**_as_payload(use), "tool_input": paths, "cwd": context.get("cwd")}
+                payload = {**as_payload(use), "tool_input": paths, "cwd": context.get("cwd")}
                 call = ClaudeCode().call(self.session, payload)
                 yield CallRefused(call, failure_of(str(block.get("content"))), stamp["time"])
 

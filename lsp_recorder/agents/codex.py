@@ -12,17 +12,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from lsp_recorder.agents import hook_events
 from lsp_recorder.agents.adapter import (
-    Past,
     Problem,
     Setup,
     Transcript,
     mapping,
-    prompted,
-    returned,
     rows_of,
     seconds,
 )
+from lsp_recorder.agents.codex_saved import item_of, saved_events, text_of, usage_tokens
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.agents.saved import Past, Saved, stamp_of
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
@@ -154,7 +153,7 @@ class Codex(HookAdapter):
             # The hook has the output only. The status is in the transcript.
             path = payload.get("transcript_path") or ""
             statuses = _exit_statuses(path, os.path.getsize(path)) if os.path.isfile(path) else {}
-            exited(ended, statuses.get(ended.call.id))
+            exited(ended, statuses.get(ended.call.id, payload.get("exit_code")))
         elif mapping(response).get("isError") or (
             ended.call.op and ended.output.startswith("Error")
         ):
@@ -166,46 +165,30 @@ class Codex(HookAdapter):
         return _Rollout(session)
 
     def child_transcript(self, transcript: str, child: str) -> str | None:
-        return next(
-            map(str, Path(transcript).parents[3].glob(f"*/*/*/*{layout.file_name(child)}.jsonl")),
-            None,
-        )
+        name = f"*{layout.file_name(child)}.jsonl"
+        folder = Path(transcript).parent
+        is_archived = folder.name == "archived_sessions"
+        found = folder.glob(name) if is_archived else folder.parents[2].glob(f"*/*/*/{name}")
+        return next(map(str, found), None)
 
-    def saved_transcripts(self, session: str) -> Iterable[Path]:
-        return _home().glob(f"sessions/*/*/*/*-{layout.file_name(session)}.jsonl")
+    def saved_transcripts(self) -> Iterable[Path]:
+        return [*_home().glob("sessions/*/*/*/*.jsonl"), *_home().glob("archived_sessions/*.jsonl")]
+
+    def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
+        first = head[0]["payload"]
+        if "subagent" in mapping(first.get("source")):
+            return None
+        commit = mapping(first.get("git")).get("commit_hash")
+        began = seconds(head[0].get("timestamp")) or 0
+        return Saved(str(first["id"]), path, stamp_of(path), str(first["cwd"]), began, commit)
 
     def children(self, transcript: Path) -> Iterable[str]:
-        items = map(_item, rows_of(transcript, b"agent_thread_id"))
-        return {item["agent_thread_id"] for item in items if "agent_thread_id" in item}
+        for row in rows_of(transcript, b"agent_thread_id"):
+            if child := (item_of(row) or mapping(row.get("payload"))).get("agent_thread_id"):
+                yield child
 
-    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
-        for row in rows:
-            item, time = _item(row), seconds(row.get("timestamp")) or 0
-            if item.get("type") == "UserMessage":
-                yield time, prompted(_text(item))
-            elif call := _as_call(item):
-                names = ("tool_name", "tool_input", "tool_response")
-                yield (
-                    time,
-                    returned(False, tool_use_id=item["id"], **dict(zip(names, call, strict=True))),
-                )
-
-
-def _item(row: Json) -> Json:
-    return mapping(mapping(row.get("payload")).get("item"))
-
-
-def _as_call(item: Json) -> tuple[str, Json, object] | None:
-    """The tool's name, input and result."""
-    match item.get("type"):
-        case "CommandExecution":
-            return "Bash", {"command": item["command"][-1]}, item.get("aggregated_output")
-        case "FileChange":
-            patch = "".join(f"*** Update File: {name}\n" for name in item["changes"])
-            return "apply_patch", {"command": patch}, None
-        case "McpToolCall":
-            return f"mcp__{item['server']}__{item['tool']}", item["arguments"], item.get("result")
-    return None
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
+        return saved_events(rows)
 
 
 def _home() -> Path:
@@ -223,13 +206,9 @@ def _document(path: Path) -> "TOMLDocument":
         ) from None
 
 
-def _text(item: Json) -> str:
-    return "\n".join(part.get("text", "") for part in item["content"])
-
-
 @lru_cache(maxsize=4)
 def _exit_statuses(path: str, size: int) -> dict[str, int]:
-    items = map(_item, rows_of(Path(path), b"exit_code"))
+    items = map(item_of, rows_of(Path(path), b"exit_code"))
     return {
         item["id"]: item["exit_code"] for item in items if isinstance(item.get("exit_code"), int)
     }
@@ -239,15 +218,7 @@ class _Rollout(Transcript):
     def read(self, row: Json) -> Iterator[Event]:
         payload, time = mapping(row.get("payload")), seconds(row.get("timestamp")) or 0
         if row.get("type") == "token_usage_record":
-            usage = payload["usage"]
-            cached, written = (
-                usage.get("cached_input_tokens"),
-                usage.get("cache_write_input_tokens"),
-            )
-            fresh = usage["input_tokens"] - (cached or 0) - (written or 0)
-            tokens = Tokens(
-                input=fresh, output=usage["output_tokens"], cache_read=cached, cache_write=written
-            )
+            tokens = Tokens(**usage_tokens(payload["usage"]))
             yield Usage(
                 id=stable_id(payload["response_id"]),
                 session=self.session,
@@ -255,11 +226,11 @@ class _Rollout(Transcript):
                 model=payload.get("model"),
                 tokens=tokens,
             )
-        elif (item := _item(row)).get("type") == "AgentMessage":
+        elif (item := item_of(row)).get("type") == "AgentMessage":
             yield Message(
                 id=stable_id(item["id"]),
                 session=self.session,
                 time=time,
                 role="assistant",
-                text=_text(item),
+                text=text_of(item),
             )

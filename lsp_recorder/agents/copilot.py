@@ -8,16 +8,14 @@ from typing import ClassVar
 
 from lsp_recorder.agents import hook_events
 from lsp_recorder.agents.adapter import (
-    Past,
     Problem,
     Setup,
     Transcript,
     mapping,
-    prompted,
-    returned,
     seconds,
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.agents.saved import Past, Saved, prompted, returned, stamp_of
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, json_line, stable_id
 from lsp_recorder.model.events import CallEnded, Event, Identified
@@ -103,10 +101,15 @@ class Copilot(HookAdapter):
     def transcript(self, session: str) -> Transcript:
         return _Events(session)
 
-    def saved_transcripts(self, session: str) -> Iterable[Path]:
-        return [_transcript(session)]
+    def saved_transcripts(self) -> Iterable[Path]:
+        return _saved_folder().glob("*/events.jsonl")
 
-    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+    def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
+        cwd = str(head[0]["data"]["context"]["cwd"])
+        began = seconds(head[0].get("timestamp")) or 0
+        return Saved(path.parent.name, path, stamp_of(path), cwd, began)
+
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         asked = {}
         for row in rows:
             data, time = mapping(row.get("data")), seconds(row.get("timestamp")) or 0
@@ -125,9 +128,12 @@ class Copilot(HookAdapter):
                 yield time, returned(not data["success"], tool_result=result, **call, **child)
 
 
+def _saved_folder() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot") / "session-state"
+
+
 def _transcript(session: str) -> Path:
-    home = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
-    return home / "session-state" / layout.file_name(session) / "events.jsonl"
+    return _saved_folder() / layout.file_name(session) / "events.jsonl"
 
 
 def _servers(setup: Setup) -> Json:

@@ -4,14 +4,15 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from lsp_recorder.agents.adapter import HINT, Past, Problem, Setup, mapping, prompted, returned
+from lsp_recorder.agents.adapter import HINT, Problem, Setup, mapping
 from lsp_recorder.agents.hook_events import HookAdapter, exited
+from lsp_recorder.agents.saved import Past, Saved, lasted, prompted, returned, said
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import CallEnded, Event
@@ -22,6 +23,9 @@ _PLUGIN = ".opencode/plugins/lsp-recorder.js"
 # Under these ids our command replaces the built-in server, which would otherwise run beside it.
 _BUILT_IN = {".py": "pyright", ".ts": "typescript", ".go": "gopls", ".rs": "rust", ".c": "clangd"}
 _ENDED = ("completed", "error")
+_SESSIONS = """
+    select id, directory, time_created, time_updated from session where parent_id is null
+"""
 _PARTS = """
     select part.time_created, part.session_id, part.data, message.data
     from part join message on message.id = part.message_id
@@ -104,32 +108,64 @@ class OpenCode(HookAdapter):
         elif action == "agent":
             ended.child = details.get("sessionId")
 
-    def past(self, session: str) -> Iterator[Past]:
+    def saved_sessions(self) -> Iterator[Saved]:
         """Its transcripts are in a database. That also holds credentials, which are never read."""
-        database = (
-            Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-            / "opencode/opencode.db"
-        )
-        if not database.exists():
+        data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
+        database = Path(data, "opencode/opencode.db")
+        try:
+            rows = _query(database, _SESSIONS) if database.exists() else []
+        except sqlite3.Error:
+            yield Saved(database.name, database, stamp="")
             return
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            rows = connection.execute(_PARTS, (session, session)).fetchall()
-        for milliseconds, owner, data, message in rows:
-            part, time, child = json.loads(data), milliseconds / 1000, {"agent_id": owner}
-            if (
-                part["type"] == "text"
-                and not part.get("synthetic")
-                and json.loads(message)["role"] == "user"
-            ):
-                yield time, child | prompted(part["text"])
-            elif part["type"] == "tool" and (state := part["state"])["status"] in _ENDED:
-                call = {
-                    "tool_name": part["tool"],
-                    "tool_use_id": part["callID"],
-                    "tool_input": state["input"],
-                }
-                result = {"tool_response": state, "error": state.get("error")}
-                yield time, returned(state["status"] == "error", **call, **result, **child)
+        for session, cwd, created, updated in rows:
+            yield Saved(session, database, str(updated), cwd, created / 1000)
+
+    def past(self, saved: Saved) -> Iterator[Past]:
+        rows = _query(saved.path, _PARTS, saved.id, saved.id)
+        return self.as_hooks(
+            {"time": time, "owner": owner, "part": json.loads(part), "message": json.loads(message)}
+            for time, owner, part, message in rows
+        )
+
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
+        for row in rows:
+            part, message = row["part"], row["message"]
+            if payload := _as_payload(part, message["role"]):
+                ended = mapping(mapping(part.get("state")).get("time")).get("end") or row["time"]
+                context = {"agent_id": row["owner"], "model": message.get("modelID")}
+                yield ended / 1000, context | payload
+
+
+def _query(database: Path, statement: str, *values: str) -> list[Any]:
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        return connection.execute(statement, values).fetchall()
+
+
+def _as_payload(part: Json, role: str) -> Json | None:
+    if part["type"] == "text" and not part.get("synthetic"):
+        return prompted(part["text"]) if role == "user" else said(part["text"])
+
+    if part["type"] == "step-finish":
+        counts = part["tokens"]
+        tokens = {
+            "input": counts["input"],
+            "output": counts["output"] + counts["reasoning"],
+            "cache_read": counts["cache"]["read"],
+            "cache_write": counts["cache"]["write"],
+        }
+        return {"hook_event_name": "Usage", "tokens": tokens}
+
+    if part["type"] == "tool" and (state := part["state"])["status"] in _ENDED:
+        return returned(
+            state["status"] == "error",
+            tool_name=part["tool"],
+            tool_use_id=part["callID"],
+            tool_input=state["input"],
+            tool_response=state,
+            error=state.get("error"),
+            **lasted(state["time"]["start"] / 1000, state["time"]["end"] / 1000),
+        )
+    return None
 
 
 def _plugin(setup: Setup) -> str:

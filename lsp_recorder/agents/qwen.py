@@ -8,16 +8,15 @@ from typing import ClassVar
 
 from lsp_recorder.agents import hook_events
 from lsp_recorder.agents.adapter import (
-    Past,
     Problem,
     Setup,
     Transcript,
+    is_filed_under,
     mapping,
-    prompted,
-    returned,
     seconds,
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.agents.saved import Past, prompted, returned, said
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import CallEnded, Event
@@ -112,20 +111,25 @@ class Qwen(HookAdapter):
     def child_transcript(self, transcript: str, child: str) -> str:
         return str(_subagents(Path(transcript)) / f"agent-{layout.file_name(child)}.jsonl")
 
-    def saved_transcripts(self, session: str) -> Iterable[Path]:
-        return Path.home().glob(f".qwen/projects/*/chats/{layout.file_name(session)}.jsonl")
+    def saved_transcripts(self) -> Iterable[Path]:
+        return Path.home().glob(".qwen/projects/*/chats/*.jsonl")
+
+    def may_be_from(self, transcript: Path, checkout: Path) -> bool:
+        return is_filed_under(transcript.parents[1], checkout)
 
     def children(self, transcript: Path) -> Iterable[str]:
         files = _subagents(transcript).glob("agent-*.jsonl")
         return (file.stem.removeprefix("agent-") for file in files)
 
-    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         asked = {}
         for row in rows:
             time, context = seconds(row.get("timestamp")) or 0, {"cwd": row.get("cwd")}
             for part in mapping(row.get("message")).get("parts", ()):
                 if row["type"] == "user" and "text" in part:
                     yield time, context | prompted(part["text"])
+                elif row["type"] == "assistant" and part.get("text") and not part.get("thought"):
+                    yield time, context | said(part["text"])
                 elif call := part.get("functionCall"):
                     named = {"tool_name": call["name"], "tool_use_id": call["id"]}
                     asked[call["id"]] = context | named | {"tool_input": call["args"]}

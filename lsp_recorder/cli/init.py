@@ -6,7 +6,9 @@ import click
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import programs
 from lsp_recorder.cli.output import say
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.settings import TEAM_FILE, Settings, proposals
+from lsp_recorder.record.importing.find_sessions import find_sessions, stamp_file
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup.install import install
 from lsp_recorder.setup.settings_files import save_settings, write_team_file
@@ -69,6 +71,7 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
             say(f"The first release rejects its key `{key}`, so teammates on that must upgrade.")
     for line in install(workspace, list(agents)):
         say(line)
+    _offer_import(workspace)
     if workspace.settings.recall:
         programs.start_work("rest", str(store.path))  # it builds the index
 
@@ -86,3 +89,15 @@ def _settle_proposals(workspace: Workspace) -> None:
                 f"{proposal} It stays off until you accept it: "
                 f"run init in a terminal, or put it in {store.settings_file}."
             )
+
+
+def _offer_import(workspace: Workspace) -> None:
+    sessions = find_sessions(workspace).sessions
+    unread = [
+        found for found in sessions if not stamp_file(workspace.store, found.saved.id).exists()
+    ]
+    if unread:
+        say(
+            f"The agents' transcripts have {counted(len(unread), 'earlier session')} in this "
+            "repository. `lsp-recorder import` makes records for their commits."
+        )

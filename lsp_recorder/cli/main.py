@@ -4,12 +4,13 @@ import os
 import sys
 import traceback
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
 GROUPS = {
-    "Start here": ("init", "report", "review", "why", "doctor"),
+    "Start here": ("init", "import", "report", "review", "why", "doctor"),
     "Look": ("status", "sessions", "log", "replay", "demo"),
     "Learn": ("recall", "insights"),
     "Tasks": ("task",),
@@ -30,7 +31,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.commands:
             return None
-        command: click.Command = getattr(import_module(f"lsp_recorder.cli.{cmd_name}"), cmd_name)
+        name = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(import_module(f"lsp_recorder.cli.{name}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -40,6 +40,11 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
             f"Held back {counted(len(result.held_back), 'record')}: "
             f"{name} does not have the commit. Push it, then sync again."
         )
+    if result.local:
+        say(
+            f"Kept {counted(len(result.local), 'imported record')} here. "
+            "`lsp-recorder import --share` lets them leave."
+        )
     if workspace.repo.is_shallow():
         say(
             "This clone is shallow. The records of older commits are kept, "

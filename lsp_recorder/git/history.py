@@ -36,6 +36,7 @@ class CommitInfo:
     author: str
     message: str
     changes: list[FileChange]
+    authored: float = 0  # a rebase or an amend keeps this, and gives a new `time`
 
     @property
     def subject(self) -> str:
@@ -70,13 +71,15 @@ def describe(repo: Repo, commits: list[str], with_changes: bool = True) -> dict[
         return {}
     listing = repo.run(
         *("log", "--no-walk=unsorted", "--ignore-missing", "-z"),
-        *("--format=%H%n%P%n%ct%n%an <%ae>%n%B", "--stdin"),
+        *("--format=%H%n%P%n%ct%n%at%n%an <%ae>%n%B", "--stdin"),
         stdin="\n".join([*commits, ""]).encode(),
     )
     found = {}
     for entry in listing.split("\0")[:-1]:
-        commit, parents, time, author, message = entry.split("\n", 4)
-        found[commit] = CommitInfo(commit, parents.split(), float(time), author, message, [])
+        commit, parents, time, authored, author, message = entry.split("\n", 5)
+        found[commit] = CommitInfo(
+            commit, parents.split(), float(time), author, message, [], float(authored or time)
+        )
     found = {commit: found[commit] for commit in commits if commit in found}
     if with_changes:
         pairs = [(info.id, info.parents[0] if info.parents else "") for info in found.values()]

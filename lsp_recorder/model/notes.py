@@ -12,6 +12,7 @@ from lsp_recorder.model.record import Session, Totals
 
 TOMBSTONE = "forgotten"
 MAX_LINE_BYTES = 4 << 20
+_OF_THE_COMMIT = ("fingerprint", "unexplained")  # every commit has lines with these same ids
 _FORGOTTEN_BY = ("id", "session", "parent", "commit")
 
 
@@ -37,6 +38,7 @@ class Summary(Model):
     request: str | None = None
     files: list[str] = Field(default=[], description="The first few")
     totals: Totals
+    local: bool = False
 
 
 class Unexplained(Model):
@@ -102,6 +104,20 @@ class Note:
     def of_kind(self, kind: str) -> list[Json]:
         return [line for line in self.lines.values() if line.get("kind") == kind]
 
+    def local_sessions(self) -> set[str]:
+        """Those that were imported, and that their user has not shared."""
+        return {name for name, line in self.lines.items() if line.get("local") is True}
+
+    def leave_out(self, sessions: set[str]) -> None:
+        """Drop their lines, with no tombstone. With no session left, no other line is needed."""
+        if not sessions:
+            return
+        self.lines = {
+            i: line for i, line in self.lines.items() if sessions.isdisjoint(_names(line))
+        }
+        if not any(line.get("kind") not in _OF_THE_COMMIT for line in self.lines.values()):
+            self.lines = {}
+
     def encode(self) -> bytes:
         ours = [json_line(line) for line in sorted(self.lines.values(), key=_reading_order)]
         gone = [
@@ -131,7 +147,7 @@ class Note:
 
 
 def _names(line: Json) -> list[str]:
-    if line.get("kind") in ("fingerprint", "unexplained"):  # every commit has these same ids
+    if line.get("kind") in _OF_THE_COMMIT:
         return [line["commit"]]
     return [name for key in _FORGOTTEN_BY if isinstance(name := line.get(key), str)]
 

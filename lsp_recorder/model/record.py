@@ -37,6 +37,7 @@ class Session(Model):
         default=[], description="The commit's files that hold changes of its making"
     )
     privacy: Privacy | None = None
+    local: bool = Field(default=False, description="Imported, and not to be sent by `sync`")
 
 
 class Totals(Model):

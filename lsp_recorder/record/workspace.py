@@ -12,9 +12,9 @@ from lsp_recorder.store.store import Store
 
 
 class Workspace:
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, store: Store | None = None) -> None:
         self.repo = repo
-        self.store = Store(repo.worktree.store)
+        self.store = store or Store(repo.worktree.store)
         self.texts = Texts(repo, self.store)
         # In CI, a pull request's own lock files choose what is in `.venv` and `node_modules`.
         self.installs_are_the_branchs = False

@@ -32,6 +32,7 @@ class Link(Model):
     files: list[str] = []
     reason: str
     renames: dict[str, str] = {}
+    local: bool = False  # it was imported, and not shared since
 
 
 class SessionState(Model):
@@ -41,6 +42,7 @@ class SessionState(Model):
     open: dict[str, OpenCall] = {}
     adapter: str | None = None
     transcript: str | None = None
+    local: bool = False  # it was imported, so its links start as local
     offsets: dict[str, int] = {}
     links: list[Link] = []
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed

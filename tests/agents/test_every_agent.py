@@ -31,12 +31,26 @@ def set_up(world, claude, kind):
     return agents[kind], project
 
 
-def from_transcript(project, session):
+def from_transcript(project, *command):
     project.cli("status")
     shutil.rmtree(project.store)
     project.sh("git for-each-ref --format='delete %(refname)' refs/notes | git update-ref --stdin")
-    project.cli("attach", "--session", session)
+    project.configure("")
+    project.cli(*command)
     return project.report("HEAD")
+
+
+def essentials(report):
+    tools = steps(report, "tool")
+    return {
+        "prompts": prompts(report),
+        "sessions": [(s["id"], s["files"], s["reason"]) for s in report["sessions"]],
+        "read": [span["commit_lines"] for tool in tools for span in tool["reads"]],
+        "edited": [edit["commit_lines"] for tool in tools for edit in tool["edits"]],
+        "checks": [(c["name"], c["outcome"]) for c in report["verification"]["checks"]],
+        "tokens": report["process"]["tokens"],
+        "said": [statement["text"] for statement in report["reasoning"]["statements"]],
+    }
 
 
 @each(AGENTS)
@@ -88,13 +102,12 @@ def test_the_same_task_gives_the_same_record_live_and_from_the_transcript(world,
         for name, data in files_under(project.root).items()
         if not name.startswith(".git/") and isinstance(data, bytes)
     )
-    past = from_transcript(project, report["sessions"][0]["id"])
-    assert (prompts(past), past["process"]["files_written"]) == (
-        ["Name the unit"],
-        ["shop/pricing.py"],
-    )
-    assert [step["op"] for step in steps(past, "lookup")] == ["references"] * 2
-    assert "the wire and shell edits were not recorded" in past["gaps"][0]
+    for command in (["import"], ["attach", "--session", report["sessions"][0]["id"]]):
+        past = from_transcript(project, *command)
+        assert essentials(past) == essentials(report)
+        assert [step["op"] for step in steps(past, "lookup")] == ["references"] * 2
+        assert len(past["gaps"]) == 2  # the other is about those lookups
+        assert "the wire and shell edits were not recorded" in past["gaps"][0]
 
 
 @each(AGENTS)

@@ -18,6 +18,7 @@ BENCHMARKS = (
     "insights",
     "cochange",
     "callers",
+    "real",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

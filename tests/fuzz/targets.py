@@ -3,20 +3,24 @@
 import json
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.agents.registry import READERS
+from lsp_recorder.agents.saved import Saved
 from lsp_recorder.capture import inbox
 from lsp_recorder.capture.spool import CLIENT, END, SERVER
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.insights.index import body_of
 from lsp_recorder.insights.turns import turns_in
-from lsp_recorder.model.base import RecorderError, json_line, parse_line
+from lsp_recorder.model.base import json_line, parse_line
 from lsp_recorder.model.dialect import Dialect
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import step_from
+from lsp_recorder.record.importing.find_sessions import Found
+from lsp_recorder.record.importing.past_commits import PastCommits
+from lsp_recorder.record.importing.read_session import UnreadableTranscriptError, read_session
 from lsp_recorder.record.ingest.digest_hooks import digest
-from lsp_recorder.record.ingest.import_transcript import import_events
 from lsp_recorder.record.notes.read import combined, record_of
 from lsp_recorder.record.query.by_name import unmapped_record
 from lsp_recorder.record.shell.check_commands import recognise
@@ -139,11 +143,11 @@ class Targets:
                 },
                 1,
             )
-            try:
-                import_events(self.workspace, "s", READERS[agent], READERS[agent].as_hooks(rows))
-            except RecorderError as error:
-                assert "cannot be read" in str(error)
             self._digest()
+            root = str(self.workspace.repo.root)
+            found = Found(READERS[agent], Saved("s", file, "", root), root)
+            with suppress(UnreadableTranscriptError):
+                read_session(self.workspace, found, PastCommits(self.workspace, 0))
 
     def notes(self, data):
         note = Note.parse(data)

@@ -9,18 +9,27 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
-from lsp_recorder.record.ingest.import_transcript import import_session
+from lsp_recorder.record.importing.find_sessions import find_session, was_recorded
+from lsp_recorder.record.importing.link_history import keep_only_uncommitted_waiting
+from lsp_recorder.record.importing.past_commits import PastCommits
+from lsp_recorder.record.importing.read_session import (
+    UnreadableTranscriptError,
+    is_read,
+    mark_read,
+    read_session,
+)
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.query.by_name import session_named
+from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 
 
 def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
-    if session and not workspace.store.session(session).path.exists():
-        import_session(workspace, session)
     with settled(workspace):
+        if session and not was_recorded(workspace.store, session):
+            _import(workspace, session)
         attacher = Attacher(workspace)
         if session:
             timeline = attacher.timeline(session_named(workspace, session).name)
@@ -31,6 +40,19 @@ def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Re
             attacher.attach(info, made_at(workspace, info), worktree=None)
             attacher.renew([commit])
     return records_of(workspace, [commit])[0]
+
+
+def _import(workspace: Workspace, session: str) -> None:
+    found = find_session(workspace, session)
+    if found is None or is_read(workspace, found):
+        return
+    if found.saved.cwd is None:
+        raise UnreadableTranscriptError(f"The transcript {found.saved.path} cannot be read.")
+
+    read_session(workspace, found, PastCommits(workspace, found.saved.began))
+    timeline = load_timeline(workspace, workspace.store.session(session))
+    keep_only_uncommitted_waiting(workspace, timeline, found.root)
+    mark_read(workspace, found)
 
 
 def attach_from(workspace: Workspace, commit: str, name: str) -> Record:

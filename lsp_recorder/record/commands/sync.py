@@ -25,6 +25,7 @@ class Synced:
     received: set[str] = field(default_factory=set)
     sent: dict[str, int] = field(default_factory=dict)  # bytes, by commit
     held_back: list[str] = field(default_factory=list)  # the remote lacks these commits
+    local: list[str] = field(default_factory=list)  # with an imported session, not shared yet
 
 
 def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool = False) -> Synced:
@@ -118,15 +119,27 @@ def _outgoing(
     # A note that the remote has already is kept up to date, or nothing could be taken back there.
     published = theirs.listing(PROCESS).keys() & set(commits)
     allowed = published | (remote.has(commits) if set(commits) - published else set())
+    result.held_back, result.local = [], []
+    for commit in commits:
+        summary = Note.parse(ours.read(SUMMARY, commit), commit=commit)
+        if commit in allowed and summary.local_sessions():
+            result.local.append(commit)
+        if commit not in published and _is_all_local(summary):
+            allowed.discard(commit)
+        elif commit not in allowed:
+            result.held_back.append(commit)
+
     if not dry_run:
         _apply_privacy(workspace, sorted(allowed), theirs)
         ours = Notes(workspace.repo)
     writes: Writes = {ref: {} for ref in REFS}
-    result.sent, result.held_back = {}, [commit for commit in commits if commit not in allowed]
+    result.sent = {}
     for commit in sorted(allowed):
+        local = _staying(ours, theirs, commit)
         for ref in (SUMMARY, PROCESS, TRANSCRIPT):
             there = theirs.read(ref, commit)
             note = Note.parse(ours.read(ref, commit), commit=commit)
+            note.leave_out(local)
             if ref == TRANSCRIPT and not shares_transcript:
                 forgotten, note = note.forgotten, Note.parse(there)
                 note.forget(forgotten if there else ())
@@ -134,6 +147,20 @@ def _outgoing(
                 writes[ref][commit] = content
                 result.sent[commit] = result.sent.get(commit, 0) + len(content)
     return writes
+
+
+def _is_all_local(summary: Note) -> bool:
+    local = summary.local_sessions()
+    return bool(local) and len(local) == len(summary.of_kind("summary"))
+
+
+def _staying(ours: Notes, theirs: Notes, commit: str) -> set[str]:
+    """The imported sessions of a commit that no clone has shared, with their subagents."""
+    note = Note.parse(ours.read(PROCESS, commit), commit=commit)
+    local = note.local_sessions()
+    if local:
+        local -= Note.parse(theirs.read(PROCESS, commit)).lines.keys()
+    return local | {line["id"] for line in note.of_kind("session") if line.get("parent") in local}
 
 
 def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> None:

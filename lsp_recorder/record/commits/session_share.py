@@ -69,6 +69,7 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     root = timeline.root.model_copy(
         update={"reason": links[0].reason, "files": files, "privacy": level}
     )
+    root.local = any(link.local for link in links)
     active = {step.session for step in steps} - {root.id}
     return [root, *(timeline.sessions[name] for name in sorted(active)), *_fitting(shared)]
 

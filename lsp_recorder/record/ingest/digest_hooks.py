@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript
+from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript, seconds
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
@@ -20,7 +20,7 @@ from lsp_recorder.model.events import (
 )
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
-from lsp_recorder.record.ingest.inbox_events import History, RawEvent
+from lsp_recorder.record.ingest.inbox_events import FileHistory, History, RawEvent
 from lsp_recorder.record.ingest.tool_calls import Calls, claimant, edit_of, step_id
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
@@ -74,7 +74,7 @@ def digest(workspace: Workspace) -> Iterator[Digested]:
 
 def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[Digested]:
     try:
-        return [_Digest(workspace, session, events).run()]
+        return [Digest(workspace, session, events, History(workspace, events)).run()]
     except (OSError, RecorderError):
         raise  # the disk or git may recover, so the events stay
     except Exception as error:  # they would fail for ever, and hold up all that follow
@@ -85,17 +85,19 @@ def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[
         return []
 
 
-class _Digest:
-    def __init__(self, workspace: Workspace, session: str, events: list[RawEvent]) -> None:
+class Digest:
+    """Appends one session's events to its journal."""
+
+    def __init__(
+        self, workspace: Workspace, session: str, events: list[RawEvent], files: FileHistory
+    ) -> None:
         self._workspace = workspace
         self._root = session
         self._events = events
         self._folder = workspace.store.session(session)
         self._state = self._folder.state()
         roots = {view.root for event in events for view in event.views}
-        self._calls = Calls(
-            workspace, History(workspace, events), Namer(str(workspace.store.path), roots)
-        )
+        self._calls = Calls(workspace, files, Namer(workspace.repo.worktree.store, roots))
         self._steps: dict[str, Step] = {}
         self._turn_ended = False
         self._agent = next((event.agent for event in events if event.agent), None)
@@ -124,7 +126,7 @@ class _Digest:
         else:
             state.sessions = {}  # a session that did nothing is not listed
         note_edits(self._workspace, self._folder, [edit for _, edit in waiting_edits(steps, state)])
-        state.consumed = [event.name for event in self._events]
+        state.consumed = [event.name for event in self._events if not event.is_past]
         self._folder.save(state)
         for marker in cut_short:
             marker.unlink()
@@ -275,14 +277,20 @@ class _Digest:
 
     def _read_transcript(self, path: Path, session: str, reader: Transcript) -> None:
         offsets, last = self._state.offsets, self._events[-1]
+        row_time = self._events[0].time
         with path.open("rb") as file:
             position = offsets.get(session, 0)
             position = file.seek(position if position <= path.stat().st_size else 0)
             for line in file:
                 if not line.endswith(b"\n"):
                     break  # still being written
+                row = parse_line(line)
+                if row is None and line.strip():
+                    self._gap("a row of the agent's transcript is damaged", row_time)
+                row = row or {}
+                row_time = seconds(row.get("timestamp")) or row_time
                 try:
-                    for event in reader.read(parse_line(line) or {}):
+                    for event in reader.read(row):
                         # A forked session starts with a copy of its origin's rows.
                         if getattr(event, "time", last.time) >= (self._state.started or 0):
                             self._apply(event, last)

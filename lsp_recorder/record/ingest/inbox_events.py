@@ -4,7 +4,7 @@ import marshal
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from lsp_recorder.capture.watch import UNKNOWN
 from lsp_recorder.record.ingest.local_disk import read_file
@@ -59,6 +59,10 @@ class RawEvent:
 
     def files(self) -> dict[str, str | None]:
         return {view.full(path): blob for view in self.views for path, blob in view.files.items()}
+
+
+class FileHistory(Protocol):
+    def blob_at(self, path: str, event: RawEvent) -> str | None: ...
 
 
 class History:

@@ -14,7 +14,7 @@ from lsp_recorder.model.steps import Check, Lookup, Tool
 from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.ingest.check_runs import ShellCall
-from lsp_recorder.record.ingest.inbox_events import FileChanged, History, RawEvent, View
+from lsp_recorder.record.ingest.inbox_events import FileChanged, FileHistory, RawEvent, View
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Read, Search, reads_of
@@ -45,7 +45,7 @@ def claim_for(call: Call) -> Claim:
 @dataclass
 class Calls:
     workspace: Workspace
-    history: History
+    history: FileHistory
     namer: Namer
 
     def begin(self, call: Call, event: RawEvent) -> OpenCall:
@@ -83,11 +83,8 @@ class Calls:
             step.results = [self._location(call, *place) for place in ended.shown]
             step.shows_all = ended.shows_all
             return
-        if event.is_past and ended.outcome == "ok":  # only the names of the files are known
-            names = (
-                self.namer.name(path) for path in opened.claim.targets if not os.path.isdir(path)
-            )
-            step.edits = [Edit(path=name, time=step.time) for name in names if name[0] != "<"]
+        if event.is_past and ended.outcome == "ok":
+            step.edits += self._edits_by_name_only(step, opened.claim)
         step.outcome, step.exit_code, step.failure = ended.outcome, ended.exit_code, ended.failure
         step.path = None if ended.outcome == "ok" else step.path
         step.background, step.child = ended.background, ended.child
@@ -119,6 +116,12 @@ class Calls:
             _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
         )
         return call.checks(self.workspace.journal_settings.checks)
+
+    def _edits_by_name_only(self, step: Tool, claim: Claim) -> list[Edit]:
+        """A transcript may tell that a call wrote a file, and not what it wrote."""
+        names = {self.namer.name(path) for path in claim.targets if not os.path.isdir(path)}
+        unknown = names - {edit.path for edit in step.edits}
+        return [Edit(path=name, time=step.time) for name in sorted(unknown) if name[0] != "<"]
 
     def _shown(
         self,

@@ -112,9 +112,9 @@ def combined(records: list[Record]) -> Record:
         whole.unexplained += [path for path in record.unexplained if path not in whole.unexplained]
         for session in record.sessions:
             known = sessions.setdefault(session.id, session)
-            sessions[session.id] = known.model_copy(
-                update={"files": sorted({*known.files, *session.files})}
-            )
+            files = sorted({*known.files, *session.files})
+            local = known.local or session.local
+            sessions[session.id] = known.model_copy(update={"files": files, "local": local})
         for step in record.steps:
             if step.id not in steps or _says_more(step, steps[step.id]):
                 steps[step.id] = step

@@ -116,7 +116,7 @@ def _summaries(record: Record) -> Iterator[Summary]:
         )
         request = next((prompt.text for prompt in part.requests()), None)
         yield Summary(
-            **root.model_dump(include={"id", "agent", "model", "reason"}),
+            **root.model_dump(include={"id", "agent", "model", "reason", "local"}),
             request=request and request[:_SUMMARY_REQUEST],
             files=root.files[:_SUMMARY_FILES],
             totals=part.totals(),

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import islice
 
@@ -29,10 +29,13 @@ class Output:
         # An agent trims its tools' output, so the first line may have lost its indentation.
         self._present = {line.strip() for line in (*self.lines, *self._unnumbered)} | {b""}
 
+    def has_all(self, lines: Iterable[bytes]) -> bool:
+        return all(line.strip() in self._present for line in lines)
+
     def of_read(self, read: Read, text: Lines) -> tuple[Ranges, bool]:
         """The lines shown, and whether they are all that the command asks for."""
         asked = read.lines(len(text))
-        if asked is not None and all(text[n - 1].strip() in self._present for n in asked):
+        if asked is not None and self.has_all(text[n - 1] for n in asked):
             return from_lines(asked), True
         numbers = range(1, len(text) + 1) if asked is None else asked
         wanted = [text[number - 1].rstrip() for number in numbers]

@@ -1,0 +1,79 @@
+import click
+
+from lsp_recorder.cli import complete
+from lsp_recorder.cli.output import progress, say
+from lsp_recorder.git.history import commits_in
+from lsp_recorder.model.phrases import counted
+from lsp_recorder.record.commands import import_sessions as importing
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.outline import clipped
+
+_LISTED = 10
+
+
+@click.command("import")
+@click.argument("name", metavar="[RANGE]", required=False, shell_complete=complete.refs)
+@click.option("--dry-run", is_flag=True, help="Show which commits would get a record.")
+@click.option("--share", is_flag=True, help="Let `sync` send the imported records.")
+def import_(name: str | None, dry_run: bool, share: bool) -> None:
+    """Make records for past commits, from the agents' own transcripts.
+
+    RANGE is a commit or a range such as main..HEAD. The default is every local branch. The records
+    stay in this clone until you give --share.
+    """
+    workspace = Workspace.at()
+    only = commits_in(workspace.repo, name) if name else None
+    with progress() as show:
+        result = importing.import_sessions(workspace, only, dry_run, show)
+
+    for problem in result.problems:
+        say(f"Skipped: {problem}", err=True)
+    _tell_found(result)
+    _tell_new(result, dry_run)
+
+    local = importing.local_commits(workspace, only)
+    if share and dry_run:
+        say(f"Would share {counted(len({*local, *result.new}), 'record')}.")
+    elif share:
+        importing.share(workspace, local)
+        say(f"Shared {counted(len(local), 'record')}. `lsp-recorder sync` sends them.")
+    elif local and not dry_run:
+        say(
+            "Imported records stay in this clone, whatever `sync` does. "
+            "Read their prompts, then run `lsp-recorder import --share` to let them leave."
+        )
+
+
+def _tell_found(result: importing.Imported) -> None:
+    search = result.search
+    if search.sessions:
+        say(f"Found {counted(len(search.sessions), 'session')} in the agents' transcripts.")
+    else:
+        say("The agents' transcripts have no session to import for this repository.")
+    if search.recorded:
+        say(f"Left out {counted(search.recorded, 'session')} that the hooks recorded.")
+    if search.sessions and not result.linked:
+        say("No commit here holds their edits.")
+    elif search.sessions and not result.new:
+        say(f"Nothing is new: {counted(len(result.linked), 'commit')} had a record already.")
+
+
+def _tell_new(result: importing.Imported, dry_run: bool) -> None:
+    newest_first = sorted(result.new.values(), key=lambda info: -info.time)
+    if not newest_first:
+        return
+    verb = "Would make" if dry_run else "Made"
+    say(f"{verb} a record for {counted(len(newest_first), 'commit')}:")
+    listed = newest_first if dry_run else newest_first[:_LISTED]
+    for info in listed:
+        say(f"  {info.id[:7]}  {clipped(info.subject, 70)}")
+    if len(listed) < len(newest_first):
+        say(f"  and {len(newest_first) - len(listed)} more (see `lsp-recorder log`)")
+
+    if result.queued:
+        say(
+            f"A language server is working out the symbols of {counted(result.queued, 'commit')} "
+            "in the background. It runs none of the project's code."
+        )
+    if not dry_run:
+        say(f"Try: lsp-recorder report {newest_first[0].id[:7]}")

@@ -1,0 +1,185 @@
+"""Makes records for past commits from the agents' own transcripts, and shares them when asked."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.git.notes import SUMMARY, Notes
+from lsp_recorder.model.notes import Note
+from lsp_recorder.record import symbol_queue
+from lsp_recorder.record.catch_up import settle, settled
+from lsp_recorder.record.commits.session_share import share_of
+from lsp_recorder.record.importing.find_sessions import Found, Search, find_sessions
+from lsp_recorder.record.importing.link_history import keep_only_uncommitted_waiting, links_of
+from lsp_recorder.record.importing.past_commits import PastCommits
+from lsp_recorder.record.importing.read_session import (
+    UnreadableTranscriptError,
+    is_read,
+    mark_read,
+    read_session,
+)
+from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
+from lsp_recorder.record.timeline.load import Timeline, load_timeline
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.locks import locked
+from lsp_recorder.store.state import Link
+from lsp_recorder.store.store import Store
+
+WITH_SYMBOLS = 20  # the latest commits
+
+
+@dataclass
+class Imported:
+    search: Search
+    linked: dict[str, CommitInfo] = field(default_factory=dict)  # by this run or an earlier one
+    new: dict[str, CommitInfo] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    queued: int = 0
+
+
+def import_sessions(
+    workspace: Workspace, only: list[str] | None, dry_run: bool, progress: Callable[[str], None]
+) -> Imported:
+    """`only` limits the commits that get a record. Each session is finished before the next."""
+    workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
+    settle(workspace)  # so that every session that hooks recorded is known as such
+    result = Imported(find_sessions(workspace))
+    result.problems += [f"{path} cannot be read." for path in result.search.unreadable]
+    sessions = result.search.sessions
+    if not sessions:
+        return result
+
+    commits = PastCommits(workspace, sessions[0].saved.began, only or ())
+    with _scratch_if(dry_run, workspace) as place:
+        importer = _Importer(place, commits, only, workspace.store.forgotten(), dry_run, result)
+        for number, found in enumerate(reversed(sessions), 1):
+            progress(f"Reading session {number} of {len(sessions)}")
+            try:
+                with locked(place.store.path / "lock"):
+                    importer.take(found)
+            except UnreadableTranscriptError as error:
+                result.problems.append(str(error))
+
+    if not dry_run:
+        result.queued = _queue_symbols(workspace, list(result.linked.values()))
+    return result
+
+
+@dataclass
+class _Importer:
+    workspace: Workspace
+    commits: PastCommits
+    only: list[str] | None
+    forgotten: set[str]
+    dry_run: bool
+    result: Imported
+
+    def take(self, found: Found) -> None:
+        workspace = self.workspace
+        has_news = not is_read(workspace, found)
+        if has_news:
+            read_session(workspace, found, self.commits)
+        timeline = load_timeline(workspace, workspace.store.session(found.saved.id))
+
+        links = links_of(workspace, timeline, self.commits)
+        unwritten = self._unwritten(timeline, links, has_news)
+        if unwritten and not self.dry_run:
+            self._write(timeline, links, unwritten)
+        if has_news:
+            keep_only_uncommitted_waiting(workspace, timeline, found.root)
+            mark_read(workspace, found)
+
+    def _unwritten(
+        self, timeline: Timeline, links: list[tuple[CommitInfo, Link]], has_news: bool
+    ) -> list[CommitInfo]:
+        """The commits whose notes lack the session, or have an earlier state of it from here."""
+        notes = Notes(self.workspace.repo) if links else None
+        own = {link.commit for link in timeline.state.links}
+        unwritten = []
+        for info, _ in links:
+            is_wanted = self.only is None or info.id in self.only
+            if not notes or not is_wanted or info.id in self.forgotten:
+                continue
+            self.result.linked[info.id] = info
+
+            summary = Note.parse(notes.read(SUMMARY, info.id), commit=info.id)
+            if timeline.root.id not in summary.lines:
+                self.result.new[info.id] = info
+                unwritten.append(info)
+            elif has_news and info.id in own:
+                unwritten.append(info)
+        return unwritten
+
+    def _write(
+        self, timeline: Timeline, links: list[tuple[CommitInfo, Link]], infos: list[CommitInfo]
+    ) -> None:
+        """Every link bounds the others' steps, but only those with a note are kept."""
+        state = timeline.state
+        earlier = {link.commit: link for link in state.links}
+        every = {link.commit: link for _, link in links} | earlier
+        state.links = list(every.values())
+        shares = {info.id: share_of(self.workspace, timeline, info) for info in infos}
+
+        def change(draft: Draft, _: Notes) -> None:
+            for entry in shares[draft.info.id]:
+                draft.put(entry)
+
+        state.links = [link for link in state.links if link.commit in earlier | shares]
+        timeline.folder.save(state)
+        change_notes(self.workspace, infos, change)
+
+
+@contextmanager
+def _scratch_if(dry_run: bool, workspace: Workspace) -> Iterator[Workspace]:
+    if not dry_run:
+        yield workspace
+        return
+    with tempfile.TemporaryDirectory(prefix="lsp-recorder-") as folder:
+        yield Workspace(workspace.repo, Store(folder))
+
+
+def _queue_symbols(workspace: Workspace, linked: list[CommitInfo]) -> int:
+    latest = sorted(linked, key=lambda info: info.time)[-WITH_SYMBOLS:]
+    records = records_of(workspace, [info.id for info in latest])
+    lacking = [record.commits[0].id for record in records if record.symbols.state == "absent"]
+    with settled(workspace):
+        symbol_queue.enqueue(workspace, lacking)
+    return len(lacking)
+
+
+def local_commits(workspace: Workspace, only: list[str] | None) -> list[str]:
+    """The commits with an imported session that may not leave yet."""
+    notes = Notes(workspace.repo)
+    listing = notes.listing(SUMMARY)
+    if only is None and listing:  # an amend leaves the old commit's note behind
+        only = workspace.repo.run("rev-list", "--exclude=refs/notes/*", "--all").split()
+    commits = listing.keys() & (only or ())
+    return [
+        commit
+        for commit in sorted(commits)
+        if Note.parse(notes.content(listing[commit]), commit=commit).local_sessions()
+    ]
+
+
+def share(workspace: Workspace, commits: list[str]) -> None:
+    """Let `sync` send these commits' imported records."""
+    sessions = set()
+
+    def change(draft: Draft, _: Notes) -> None:
+        for session in draft.process.local_sessions():
+            sessions.add(session)
+            line = dict(draft.process.lines[session])
+            del line["local"]
+            draft.process.put(line, draft.info.id)
+
+    with settled(workspace):
+        change_notes(workspace, infos_for(workspace, commits), change)
+        for folder in map(workspace.store.session, sessions):
+            state = folder.state()
+            for link in state.links:
+                link.local = link.local and link.commit not in commits
+            if state.links:
+                folder.save(state)

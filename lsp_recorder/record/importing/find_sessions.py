@@ -1,0 +1,100 @@
+"""Which of the sessions that agents have saved were in this repository, and were not recorded."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsp_recorder.agents.adapter import Adapter
+from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.saved import Saved
+from lsp_recorder.capture import layout
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.store import Store
+
+
+@dataclass
+class Found:
+    adapter: Adapter
+    saved: Saved
+    root: str  # of the checkout that it began in, which may be gone by now
+    origins: list[Saved] = field(default_factory=list)  # whose rows it may have copied, as a fork
+
+
+@dataclass
+class Search:
+    sessions: list[Found] = field(default_factory=list)  # the oldest first
+    recorded: int = 0  # left out, since hooks recorded them
+    unreadable: list[Path] = field(default_factory=list)
+
+
+def find_sessions(workspace: Workspace) -> Search:
+    repo, store = workspace.repo, workspace.store
+    search, ours = Search(), []
+    for adapter in ADAPTERS.values():
+        for saved in adapter.saved_sessions():
+            if saved.cwd is None:
+                if any(adapter.may_be_from(saved.path, root) for root in repo.checkouts):
+                    search.unreadable.append(saved.path)
+            elif root := _checkout_of(repo, saved):
+                ours.append(Found(adapter, saved, root))
+
+    # A fork begins at the same instant as its origin. What they share goes to one of them.
+    ours.sort(key=lambda found: (found.saved.began, not was_recorded(store, found.saved.id)))
+    forgotten = store.forgotten()
+    began_together: dict[float, list[Saved]] = {}
+    for found in ours:
+        together = began_together.setdefault(found.saved.began, [])
+        found.origins = [other for other in together if other.path != found.saved.path]
+        together.append(found.saved)
+
+        if was_recorded(store, found.saved.id):
+            search.recorded += 1
+        elif found.saved.id not in forgotten:
+            search.sessions.append(found)
+    return search
+
+
+def find_session(workspace: Workspace, session: str) -> Found | None:
+    """By its id, wherever it began: the repository may have been moved since."""
+    for adapter in ADAPTERS.values():
+        for saved in adapter.saved_sessions():
+            if saved.id == session:
+                root = _checkout_of(workspace.repo, saved)
+                if root is None and saved.cwd and not os.path.exists(saved.cwd):
+                    root = saved.cwd
+                return Found(adapter, saved, root or str(workspace.repo.root))
+    return None
+
+
+def stamp_file(store: Store, session: str) -> Path:
+    """It holds the stamp of the transcript that was imported. It outlives the journals."""
+    return store.path / "imported" / layout.file_name(session)
+
+
+def was_recorded(store: Store, session: str) -> bool:
+    """Also true of an imported session that was then resumed with the hooks on."""
+    folder = store.session(session)
+    if any(folder.path.glob("watch.*")):
+        return True
+    has_steps = folder.last_active() or store.outlived(folder.name).last_active()
+    return bool(has_steps) and not stamp_file(store, session).exists()
+
+
+def _checkout_of(repo: Repo, saved: Saved) -> str | None:
+    if not saved.cwd or not os.path.isabs(saved.cwd):
+        return None
+    cwd = os.path.realpath(saved.cwd)
+    is_gone = not os.path.exists(cwd)
+
+    worktree = layout.find_worktree(cwd)
+    if worktree and worktree.store == repo.worktree.store:
+        was_a_worktree = is_gone and not _ever_tracked(repo, worktree.relative(cwd))
+        return cwd if was_a_worktree else worktree.root
+
+    is_ours = is_gone and isinstance(saved.commit, str) and repo.commit_id(saved.commit)
+    return cwd if is_ours else None
+
+
+def _ever_tracked(repo: Repo, path: str) -> bool:
+    return bool(repo.ask("--literal-pathspecs", "rev-list", "-1", "--branches", "--", path))

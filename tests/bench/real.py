@@ -1,0 +1,214 @@
+"""Replays a public project's sessions commit by commit, and imports the same ones.
+
+REPO is a clone with Entire's checkpoint refs. The other variables are optional:
+  COMMITS, SKIP  how many commits to take (60), after leaving out how many of the latest (0)
+  PREPARE        a command of yours that installs the project's dependencies in the scratch clone
+  CHECK          a command of yours that type-checks it, to set the job's CPU time against
+  REVIEW=1       count the findings of `review`, and not only those of `report`
+  OUT            a folder for the reports. They hold other people's words: keep it out of git.
+"""
+
+import ctypes
+import json
+import os
+import resource
+import shutil
+import statistics
+import sys
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsp_recorder.capture.programs import worker_command
+from lsp_recorder.servers.table import has_row
+from lsp_recorder.store.locks import locked
+from tests.bench.entire import Published
+from tests.bench.measure import row, timed
+from tests.bench.replay import Replay
+from tests.support.servers import offer_server
+
+SUMMARY = "lsp-recorder"
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+@dataclass
+class Outcome:
+    commit: str
+    report: dict
+    seconds: dict[str, float] = field(default_factory=dict)
+    note_bytes: int = 0
+    findings: list[dict] = field(default_factory=list)
+
+    @property
+    def changes_code(self):
+        files = [path for session in self.report["sessions"] for path in session["files"]]
+        return any(has_row(Path(path).suffix) for path in files)
+
+
+def run(world):
+    if "REPO" not in os.environ:
+        print("real: give REPO=path to run this one")
+        return
+    # Detached workers and a server's own children then become ours, and their time is counted.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    published = Published(os.environ["REPO"])
+    commits = published.commits()
+    commits = commits[: len(commits) - int(os.environ.get("SKIP", 0))]
+    commits = commits[-int(os.environ.get("COMMITS", 60)) :]
+
+    outcomes = replay(world, published, commits) if commits else []
+    if outcomes:
+        print_replay(outcomes)
+    compare_import(world, published, commits, outcomes)
+
+
+def clone_of(world, published, name):
+    project = world.clone(published.path, name, "--shared", "--single-branch")
+    project.git("remote", "remove", "origin")
+    return project
+
+
+def replay(world, published, commits):
+    world.symbols = True
+    world.offer("typescript-language-server")
+    for server in filter(shutil.which, ("gopls", "rust-analyzer", "clangd")):
+        offer_server(world, server)
+    project = clone_of(world, published, "replayed")
+    if command := os.environ.get("PREPARE"):
+        project.sh(command, env={"PATH": os.environ["PATH"]}, timeout=1800)
+    project.cli("init")
+
+    replays, outcomes = {}, []
+    for number, commit in enumerate(commits, 1):
+        print(f"commit {number} of {len(commits)}", end="\r", file=sys.stderr)
+        for session in commit.sessions:
+            if session.id not in replays:
+                replays[session.id] = Replay(project, session)
+        own = [replays[session.id] for session in commit.sessions]
+        outcomes.append(replay_commit(project, commit, own))
+    return outcomes
+
+
+def replay_commit(project, commit, replays):
+    project.git("checkout", "-qf", "--detach", f"{commit.id}~")
+    project.git("clean", "-qfd")
+    seconds = {}
+    with locked(project.store / "symbols.lock"):
+        seconds["hooks"] = timed(lambda: [each.until(commit.time + 1) for each in replays])
+        project.git("read-tree", "--reset", "-u", commit.id)
+        seconds["commit"] = timed(lambda: project.git("commit", "--allow-empty", "-qC", commit.id))
+        seconds["hooks"] += timed(lambda: [each.finish_turn() for each in replays])
+        seconds["hooks"] += timed(lambda: (project.cli("sessions"), reap()))
+
+    seconds["job"] = cpu_time(lambda: project.run(*worker_command("symbols", str(project.store))))
+    if command := os.environ.get("CHECK"):
+        seconds["check"] = cpu_time(lambda: project.sh(command, status=None))
+
+    report = project.report("HEAD")
+    found = project.json("review", status=None) if os.environ.get("REVIEW") else report
+    findings = found.get("findings") or found.get("verification", {}).get("findings", [])
+    keep(f"replay-{commit.id}", report)
+    return Outcome(commit.id, report, seconds, len(project.note().encode()), findings)
+
+
+def reap():
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def cpu_time(action):
+    def used():
+        reap()
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = used()
+    action()
+    return used() - before
+
+
+def keep(name, report):
+    if folder := os.environ.get("OUT"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, f"{name}.json").write_text(json.dumps(report))
+
+
+def share(what, part, whole):
+    print(f"{what:62}{part:9} /{whole:8}   {part / max(whole, 1):7.1%}")
+
+
+def spread(what, values, unit=""):
+    ordered = sorted(values) or [0]
+    median, high = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))]
+    print(f"{what:62}{median:9.2f} /{high:8.2f} {unit:3} median / 95th percentile")
+
+
+def print_replay(outcomes):
+    linked = [each for each in outcomes if each.report["sessions"]]
+    of_code = [each for each in linked if each.changes_code]
+    symbols = [each.report["process"]["symbols"] for each in of_code]
+    share("Commits linked", len(linked), len(outcomes))
+    share("Linked commits of code, with a symbol", sum(map(bool, symbols)), len(of_code))
+    lookups = [each.report["process"]["totals"]["lookups"] for each in of_code]
+    share(
+        "Linked commits of code, with a lookup by the agent", sum(map(bool, lookups)), len(of_code)
+    )
+    states = Counter(each.report["process"]["symbols_status"]["state"] for each in of_code)
+    for state, count in states.most_common():
+        share(f"  symbols {state}", count, len(of_code))
+
+    uses = [use for found in symbols for symbol in found for use in symbol["uses"]]
+    spread("Symbols in a commit", map(len, symbols))
+    share("Listed uses that the agent saw", sum(use["seen"] for use in uses), len(uses))
+
+    findings = [finding for each in linked for finding in each.findings]
+    kinds = Counter((finding["kind"], finding.get("level", "no level")) for finding in findings)
+    for (kind, level), count in kinds.most_common():
+        print(f"{f'Findings: {kind}, {level}':62}{count:9}")
+
+    spread("git commit", (each.seconds["commit"] for each in linked), "s")
+    spread("Steps note", (each.note_bytes / 1000 for each in linked), "kB")
+    spread("The job's CPU time", (each.seconds["job"] for each in of_code), "s")
+    if os.environ.get("CHECK"):
+        jobs, checks = ([each.seconds[key] for each in of_code] for key in ("job", "check"))
+        medians = statistics.median(jobs), statistics.median(checks)
+        row("The job's CPU time / one type check, medians", *medians, 1, "s")
+
+
+def compare_import(world, published, commits, outcomes):
+    world.symbols = False
+    project = clone_of(world, published, "imported")
+    project.configure("")
+    sessions = {s.id: s for commit in commits for s in commit.sessions} or published.sessions
+    for session in sessions.values():
+        session.save(world.home, project.root)
+    seconds = timed(lambda: project.cli("import", timeout=3600))
+
+    noted = [line.split()[1] for line in project.git("notes", "--ref", SUMMARY).splitlines()]
+    print(f"{f'Import of {len(sessions)} sessions: commits linked':62}{len(noted):9}")
+    for commit in noted if os.environ.get("OUT") else ():
+        keep(f"import-{commit}", project.report(commit))
+    if not outcomes:
+        return
+
+    replayed = {each.commit for each in outcomes if each.report["sessions"]}
+    share(
+        "Import links, of the commits that the replay linked",
+        len(replayed & {*noted}),
+        len(replayed),
+    )
+    named = {commit.id: {s.id for s in commit.sessions} for commit in published.commits()}
+    links = [(commit, session) for commit in noted for session in sessions_of(project, commit)]
+    unnamed = [link for link in links if link[1] not in named.get(link[0], ())]
+    share("Import's links that no trailer confirms", len(unnamed), len(links))
+    keep("unconfirmed", unnamed)
+
+    replay_seconds = sum(each.seconds["hooks"] + each.seconds["commit"] for each in outcomes)
+    row("Import / replay, symbols aside", seconds, replay_seconds, 0.1, "s")
+
+
+def sessions_of(project, commit):
+    lines = map(json.loads, project.note(commit, SUMMARY).splitlines())
+    return [line["id"] for line in lines if line["kind"] == "summary"]

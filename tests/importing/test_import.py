@@ -1,0 +1,374 @@
+"""`import`, in repositories that were never set up."""
+
+import signal
+import subprocess
+import uuid
+
+import pytest
+
+from lsp_recorder.record.commands.import_sessions import WITH_SYMBOLS
+from lsp_recorder.store.locks import locked
+from tests.support.claude import bash, call, say, subagent
+from tests.support.player import Player
+from tests.support.symbols import STORE, USES, total_in, uses
+from tests.support.transcripts import Clock, OldClaude, OldCodex
+from tests.support.world import eventually, files_under, prompts, session_ids, steps
+
+
+@pytest.fixture
+def project(world):
+    project = world.project(files=STORE, init=False)
+    project.configure("")
+    return project
+
+
+@pytest.fixture
+def clock(project):
+    return Clock(project)
+
+
+@pytest.fixture
+def remote(world, project):
+    remote = world.bare()
+    project.git("remote", "add", "origin", str(remote.root))
+    return remote
+
+
+def work(project, clock, name):
+    agent = OldClaude(project, clock, f"Ask-{name}")
+    agent.edit("shop/cart.py", "def checkout", f"{name} = 1\ndef checkout")
+    agent.commit(name)
+    return agent
+
+
+def written(report):
+    edits = [edit for tool in steps(report, "tool") for edit in tool["edits"]]
+    return [(edit["path"], edit["commit_lines"]) for edit in edits]
+
+
+def said(report):
+    return [statement["text"] for statement in report["reasoning"]["statements"]]
+
+
+def everything_in(repository):
+    return repository.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_real_session_from_before_init_gets_a_whole_record_with_symbols(world, claude):
+    world.symbols = True
+    project = world.project(files=STORE, init=False)
+    claude.model.script["Look around"] = [claude.read(project, "shop/score.py"), say("A namesake.")]
+    session = claude.run(
+        project,
+        "Round the total",
+        call("Grep", pattern="total", path=str(project.root / "shop"), output_mode="content"),
+        subagent("Look around"),
+        claude.read(project, "shop/pricing.py"),
+        claude.edit(project, "shop/pricing.py", "sum(prices)", "round(sum(prices))"),
+        bash("echo 'RATE = 2' > shop/rate.py && git add -A && git commit -qm round"),
+        say("It is rounded now."),
+    )
+
+    assert "Made a record for 1 commit" in project.cli("import").stdout
+    project.wait_for_symbols()
+
+    report = project.report("HEAD")
+    assert (session_ids(report), prompts(report)) == ([session], ["Round the total"])
+    assert [s["role"] for s in report["sessions"] if s["parent"]] == ["general-purpose"]
+    assert report["process"]["files_read"] == ["shop/pricing.py", "shop/score.py"]
+    assert written(report) == [("shop/pricing.py", [[2, 2]]), ("shop/rate.py", [[1, 1]])]
+    assert said(report) == ["A namesake.", "It is rounded now."]
+    assert report["process"]["tokens"]["input"] == 8 * 100
+    assert uses(total_in(report)) == USES
+
+
+def test_each_commit_of_a_session_gets_its_own_turn(project, clock):
+    agent = OldClaude(project, clock, "First")
+    agent.read("shop/pricing.py")
+    agent.say("Let me edit it.")
+    agent.edit("shop/pricing.py", "sum(prices)", "sum(prices) + 1")
+    agent.commit("first")
+    agent.say("One more.")
+    project.write("shop/pricing.py", "# By hand\n" + project.read("shop/pricing.py"))
+    by_hand = clock.commit(project, "by hand")
+    agent.row("user", "Second")
+    agent.bash("grep -n return shop/pricing.py")
+    agent.edit("shop/pricing.py", "+ 1", "+ 2")
+    agent.say("Two more.")
+    clock.commit(project, "second")
+
+    project.cli("import")
+
+    first, second = project.report("HEAD~2"), project.report("HEAD")
+    assert (prompts(first), said(first)) == (["First"], ["One more."])
+    assert steps(first, "tool")[0]["reads"][0]["commit_lines"] == [[1, 1]]
+    assert (prompts(second), said(second)) == (["Second"], ["Two more."])
+    assert steps(second, "tool")[0]["hits"][0]["lines"] == [[3, 3]]
+    assert written(second) == [("shop/pricing.py", [[3, 3]])]
+    assert project.note(by_hand) == ""
+
+
+def test_a_subagent_within_its_parents_transcript_is_read(project, clock):
+    agent = OldClaude(project, clock, "Delegate")
+
+    def help_out():
+        agent.child = "helper"
+        agent.row("user", [{"type": "text", "text": "Do it"}])
+        agent.read("shop/score.py")
+        agent.edit("shop/cart.py", "return", "return 1 +")
+        agent.child = None
+
+    result = {"agentId": "helper", "content": [{"type": "text", "text": "Added."}]}
+    agent.call("Task", {"subagent_type": "Explore"}, result=result, during=help_out)
+    clock.commit(project, "helped")
+    project.cli("import")
+
+    report = project.report("HEAD")
+    assert [(s["id"], s["role"]) for s in report["sessions"][1:]] == [("helper", "Explore")]
+    assert (prompts(report), said(report)) == (["Delegate"], ["Added."])
+    assert steps(report, "tool", tool="Read")[0]["reads"][0]["commit_lines"] == [[1, 2]]
+    assert written(report) == [("shop/cart.py", [[5, 5]])]
+    assert report["process"]["tokens"]["input"] == 30
+
+
+def test_an_older_codex_session_is_read_whole(project, clock):
+    agent = OldCodex(project, clock, "Round it")
+    script = 'const r = await tools.exec_command({cmd: "cat shop/pricing.py"}); text(r.output);'
+    agent.item("custom_tool_call", name="exec", input=script, call_id="c")
+    parts = [{"text": "Script completed\nOutput:\n"}, {"text": STORE["shop/pricing.py"]}]
+    agent.item("custom_tool_call_output", call_id="c", output=parts)
+    diff = "@@ -2,1 +2,1 @@\n-    return sum(prices)\n+    return round(sum(prices))\n"
+    changes = {str(project.root / "shop/pricing.py"): {"type": "update", "unified_diff": diff}}
+    agent.event("patch_apply_end", call_id="p", success=True, changes=changes)
+    agent.function(
+        "exec_command", {"cmd": "pytest"}, "Process running with session ID 7\nOutput:\n"
+    )
+    summary = "Process exited with code 1\nOutput:\n=== 1 failed in 0.1s ===\n"
+    agent.function("write_stdin", {"session_id": 7}, summary)
+    usage = {"input_tokens": 50, "cached_input_tokens": 20, "output_tokens": 5}
+    for _ in range(2):
+        agent.event("token_count", info={"total_token_usage": usage, "last_token_usage": usage})
+    agent.event("agent_message", message="One test fails.")
+    OldCodex(project, clock, "May it run?", source={"subagent": {"other": "guardian"}})
+    project.write("shop/pricing.py", "def total(prices):\n    return round(sum(prices))\n")
+    clock.commit(project, "round")
+
+    assert "Found 1 session" in project.cli("import").stdout
+
+    report = project.report("HEAD")
+    assert (prompts(report), said(report)) == (["Round it"], ["One test fails."])
+    assert report["process"]["files_read"] == ["shop/pricing.py"]
+    assert written(report) == [("shop/pricing.py", [[2, 2]])]
+    assert [(c["name"], c["failed"]) for c in report["verification"]["checks"]] == [("pytest", 1)]
+    assert report["process"]["tokens"]["input"] == 30
+
+
+def test_work_that_was_amended_rebased_or_left_on_a_branch_is_found(project, clock):
+    project.git("checkout", "-qb", "side")
+    agent = OldClaude(project, clock, "On the side")
+    agent.edit("shop/score.py", "len(points)", "len(points) + 1")
+    clock.commit(project, "side")
+    agent.edit("shop/cart.py", "return", "return 1 +")
+    clock.commit(project, "side", "--amend")
+    agent.row("user", "A question afterwards")
+    project.git("checkout", "-q", "main")
+    project.write("shop/score.py", "# Scores\n" + STORE["shop/score.py"])
+    clock.commit(project, "header")
+    project.git("rebase", "-q", "main", "side", env={"GIT_COMMITTER_DATE": clock.stamp()})
+    project.git("checkout", "-q", "main")
+
+    project.cli("import")
+
+    report = project.report("side")
+    assert written(report) == [("shop/score.py", [[3, 3]]), ("shop/cart.py", [[5, 5]])]
+    assert prompts(report) == ["On the side"]
+
+
+def test_edits_that_were_given_up_link_nothing_then_or_later(project, clock):
+    agent = OldClaude(project, clock, "Try it")
+    agent.edit("shop/pricing.py", "sum(prices)", "max(prices)")
+    project.write("shop/pricing.py", "def total(prices):\n    return len(prices) * 3\n")
+    clock.commit(project, "another way")
+
+    assert "No commit here holds their edits" in project.cli("import").stdout
+    assert not any(project.store.glob("waiting/*"))
+
+
+def test_work_that_is_still_uncommitted_gets_a_local_record_with_its_commit(project, clock):
+    OldClaude(project, clock, "Not yet").edit("shop/pricing.py", "sum(prices)", "max(prices)")
+    assert "1 earlier session" in project.cli("init").stdout
+    project.cli("import")
+    assert "earlier session" not in project.cli("init").stdout
+    project.commit()
+
+    report = project.report("HEAD")
+    assert (prompts(report), report["sessions"][0]["local"]) == (["Not yet"], True)
+
+
+def test_a_dry_run_and_a_second_run_change_nothing(project, clock):
+    work(project, clock, "one")
+    before = files_under(project.root / ".git")
+    assert "Would make a record for 1 commit" in project.cli("import", "--dry-run").stdout
+    assert files_under(project.root / ".git").keys() - before.keys() <= {"lsp-recorder/lock"}
+
+    project.cli("import")
+    after = files_under(project.root / ".git")
+    assert "Nothing is new" in project.cli("import").stdout
+    assert files_under(project.root / ".git") == after
+
+
+def test_a_transcript_that_has_grown_is_read_again(project, clock):
+    agent = work(project, clock, "one")
+    project.cli("import")
+    agent.say("Committed.")
+    agent.row("user", "More")
+    agent.edit("shop/score.py", "len", "sum")
+    agent.commit("two")
+    project.cli("import")
+
+    assert said(project.report("HEAD~")) == ["Committed."]
+    assert prompts(project.report("HEAD~")) == ["Ask-one"]
+    assert prompts(project.report("HEAD")) == ["More"]
+
+
+def test_a_range_limits_the_records_and_a_later_run_adds_the_rest(project, clock):
+    agent = work(project, clock, "one")
+    agent.row("user", "More")
+    agent.edit("shop/score.py", "len", "sum")
+    agent.commit("two")
+
+    project.cli("import", "HEAD~..HEAD")
+    assert (project.note("HEAD~"), prompts(project.report("HEAD"))) == ("", ["More"])
+    project.cli("import")
+    assert prompts(project.report("HEAD~")) == ["Ask-one"]
+
+
+def test_an_interrupted_import_goes_on_and_only_the_latest_commits_get_symbols(project, clock):
+    count = WITH_SYMBOLS + 3
+    for number in range(count):
+        work(project, clock, f"n{number}")
+    project.configure("symbols = true")
+
+    with locked(project.store / "symbols.lock"):
+        command = ["lsp-recorder", "import"]
+        with subprocess.Popen(command, cwd=project.root, env=project.world.env) as first:
+            eventually(lambda: len(list(project.store.glob("imported/*"))) > 2)
+            first.send_signal(signal.SIGKILL)
+        project.cli("import")
+        pending = {path.name for path in project.store.glob("symbols/*")}
+
+    report = project.report(f"HEAD~{count}..HEAD")
+    assert prompts(report) == [f"Ask-n{number}" for number in range(count)]
+    latest = project.git("rev-list", f"-{WITH_SYMBOLS}", "HEAD").split()
+    assert pending == set(latest)
+
+
+def test_imported_records_stay_local_until_they_are_shared(world, project, clock, remote):
+    agent = work(project, clock, "private")
+    project.cli("init")
+    project.cli("import")
+    project.git("commit", "-q", "--amend", "-m", "Reworded")
+    project.git("push", "-qu", "origin", "main")
+
+    assert "Kept 1 imported record" in project.cli("sync").stdout
+    assert remote.git("for-each-ref", "refs/notes") == ""
+
+    assert "Would share 1 record" in project.cli("import", "--share", "--dry-run").stdout
+    project.cli("import", "--share")
+    agent.say("Said later.")
+    project.cli("import")
+    project.cli("sync")
+    clone = world.clone(remote.root, "second")
+    clone.cli("sync")
+    assert prompts(clone.report("HEAD")) == ["Ask-private"]
+    assert said(clone.report("HEAD")) == ["Said later."]
+
+
+def test_of_a_commit_with_both_kinds_only_the_recorded_session_leaves(project, clock, remote):
+    project.configure('privacy = "transcript"')
+    old = OldClaude(project, clock, "Ask-private")
+    old.child = "helper"
+    old.row("user", "Brief-private")
+    old.edit("shop/score.py", "len", "sum")
+    project.cli("init")
+    project.cli("import")
+    live = Player(project, "Ask-public")
+    live.write("new.py", "new = 1\n")
+    live.commit()
+    assert len(session_ids(project.report("HEAD"))) == 2
+
+    project.git("push", "-qu", "origin", "main")
+    project.cli("sync")
+
+    sent = everything_in(remote)
+    assert "Ask-public" in sent
+    assert [word for word in ("-private", old.id, "helper") if word in sent] == []
+    assert "Sent 0 records" in project.cli("sync").stdout
+
+
+def test_it_follows_the_privacy_level_and_what_was_forgotten(project, clock):
+    gone = work(project, clock, "gone")
+    work(project, clock, "kept")
+    project.configure('privacy = "minimal"')
+    project.cli("import")
+    assert "Ask-" not in project.all_notes()
+
+    project.cli("forget", gone.id)
+    gone.say("It grew.")
+    project.cli("import")
+    assert session_ids(project.report("HEAD~")) == []
+    assert not (project.store / "sessions" / gone.id).exists()
+
+
+def test_an_unreadable_transcript_is_named_and_a_damaged_row_is_a_gap(project, clock):
+    good = work(project, clock, "good")
+    good.path.write_text(good.path.read_text().replace("\n", '\n{"type": "us\n', 1))
+    garbage = good.path.with_name("garbage.jsonl")
+    garbage.write_bytes(b"\xff\x00 no JSON")
+    misshapen = OldClaude(project, clock, "Odd")
+    misshapen.row("assistant", [{"type": "tool_use"}])
+    elsewhere = good.path.parents[1] / "-another-project/garbage.jsonl"
+    elsewhere.parent.mkdir()
+    elsewhere.write_bytes(b"no JSON")
+
+    done = project.cli("import")
+
+    assert str(garbage) in done.stderr and str(misshapen.path) in done.stderr
+    assert "another-project" not in done.stderr
+    assert "a row of the agent's transcript is damaged" in project.report("HEAD")["gaps"]
+
+
+def test_recorded_sessions_other_projects_and_a_forks_copy_are_left_out(world, project, clock):
+    other = world.project("shop-two", files=STORE, init=False)
+    work(other, clock, "one")
+    origin = work(project, clock, "one")
+    origin.path.with_name(f"{uuid.uuid4()}.jsonl").write_bytes(origin.path.read_bytes())
+    project.cli("init")
+    Player(project, session=OldClaude(project, clock, "Recorded").id)
+
+    told = project.cli("import").stdout
+
+    assert "Found 2 sessions" in told and "Left out 1 session" in told
+    assert len(session_ids(project.report("HEAD"))) == 1
+
+
+def test_a_session_in_a_worktree_that_is_gone_is_found(project, clock):
+    project.git("worktree", "add", "-q", ".claude/worktrees/side")
+    work(project.at(".claude/worktrees/side"), clock, "side")
+    project.git("worktree", "remove", ".claude/worktrees/side")
+
+    project.cli("import")
+
+    assert written(project.report("side")) == [("shop/cart.py", [[4, 4]])]
+
+
+def test_attach_finds_a_session_of_a_repository_that_has_moved(project, clock):
+    agent = work(project, clock, "one")
+    project.root.rename(project.root.with_name("moved"))
+    moved = project.at("../moved")
+
+    moved.cli("attach", "--session", agent.id)
+
+    report = moved.report("HEAD")
+    assert written(report) == [("shop/cart.py", [[4, 4]])]
+    assert not report["sessions"][0]["local"]
