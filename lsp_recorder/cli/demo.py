@@ -7,11 +7,13 @@ from lsp_recorder.cli.output import emit_outline, say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.query.by_name import record_for
+from lsp_recorder.record.symbol_queue import job_lock
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.review import review_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.store.locks import locked
 
 
 @click.command()
@@ -19,11 +21,14 @@ def demo() -> None:
     """Record a scripted session on a sample project. It needs no account."""
     from lsp_recorder.demo.play import play
     from lsp_recorder.review.run import review
+    from lsp_recorder.symbols.job import work_off
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         say("The client here is scripted; the proxy, the language server and git are real.\n")
         workspace = Workspace.at(play(Path(folder)))
         settle(workspace)
+        with locked(job_lock(workspace.store)):  # unless the background job was first
+            work_off(workspace)
         say("$ lsp-recorder report HEAD")
         emit_outline(summary_of(judge(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -11,7 +11,8 @@ from lsp_recorder.model.places import Location, Span
 from lsp_recorder.model.step_base import BaseStep
 
 # How a commit's symbols stand. `absent`: no run is in the note, and none is queued here.
-State = Literal["complete", "pending", "partial", "impossible", "absent", "off"]
+# A range of commits is in the first of these states that one of them is in.
+State = Literal["pending", "partial", "impossible", "absent", "complete"]
 
 
 class Symbol(BaseStep):
@@ -95,6 +96,7 @@ class Symbols:
 
     found: list[SymbolAsSeen] = field(default_factory=list)
     state: State | None = None
+    is_off: bool = False  # in this clone, so their absence is no news
     gaps: list[str] = field(default_factory=list)
     servers: list[str] = field(default_factory=list)
 
@@ -102,9 +104,8 @@ class Symbols:
     def joined(cls, parts: list["Symbols"]) -> "Symbols":
         """Of several commits, the oldest first. A definition counts once, as it was last."""
         states = {part.state for part in parts}
-        least_done: tuple[State, ...] = ("pending", "partial", "impossible", "absent", "off")
-        state = next((each for each in (*least_done, "complete") if each in states), None)
-        whole = cls(state=state)
+        whole = cls(state=next((each for each in get_args(State) if each in states), None))
+        whole.is_off = any(part.is_off for part in parts)
 
         whole.found = once_each([each for part in parts for each in part.found])
         whole.gaps = list(dict.fromkeys(gap for part in parts for gap in part.gaps))

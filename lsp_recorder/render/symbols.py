@@ -24,7 +24,8 @@ def symbols_of(symbols: Symbols, in_full: bool = False) -> Section:
     else:
         _add_briefly(section, symbols.found)
 
-    if words := _STATES.get(symbols.state or ""):
+    words = _STATES.get(symbols.state or "")
+    if words and not symbols.is_off:
         section.add(words, tone="faint")
     elif symbols.state == "complete" and not symbols.found:
         section.add("No definition was changed or searched for.", tone="faint")

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import signal
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator
@@ -95,7 +96,11 @@ def _cleaning_up_on_signals() -> Iterator[None]:
     """By default these signals would end us at once, and leave a checkout and a server behind."""
 
     def leave(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            sys.exit(128 + number)
+        loop.call_soon_threadsafe(sys.exit, 128 + number)  # not in the middle of starting a server
 
     endings = (signal.SIGTERM, signal.SIGHUP)
     taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]

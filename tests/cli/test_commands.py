@@ -85,7 +85,7 @@ def test_a_repository_with_no_commit_yet(world):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("privacy = ", "line 1"),
+        ("privacy = ", "at line 2"),
         ('privacy = "none"', "'minimal'"),
         ("privcy = 1", "privcy"),
         ("redact = ['(']", "regular expression"),
@@ -115,11 +115,12 @@ def test_a_hook_is_silent_whatever_it_gets(project, payload):
     assert project.git("status", "--porcelain") == ""
 
 
-def test_the_demo_says_that_it_is_scripted(world):
+def test_the_demo_needs_no_node_and_says_that_it_is_scripted(world):
     home = Project(world, world.home)
-    assert "npm install -g pyright" in home.cli("demo", status=2).stderr
-    world.offer("pyright-langserver")
+    (world.bin / "node").unlink()
     text = home.cli("demo").stdout
+    assert "\n  ty " in text
+    assert "never saw shop/invoice.py:5" in text
     assert "scripted" in text
     assert "total → shop/pricing.py:4" in text
     assert "shop/cart.py:5  introduced, fixed" in text

@@ -36,7 +36,7 @@ def test_init_twice_then_uninstall_puts_every_byte_back(world, claude, language)
 
     said = project.cli("init").stdout
     assert "Connected Claude Code" in said
-    assert "npm install -g pyright" in said
+    assert "ty through the proxy" in said
     once = users_files(project)
     project.cli("init")
     assert users_files(project) == once

@@ -175,6 +175,7 @@ class Project:
         if not self.world.symbols and "symbols" not in text:
             text = f"symbols = false\n{text}"
         self.store.mkdir(exist_ok=True)
+        (self.store / "settings.toml").touch(0o600)
         (self.store / "settings.toml").write_text(text)
 
     def wait_for_symbols(self):

@@ -19,7 +19,8 @@ def test_init_tells_of_it_and_it_can_be_turned_off(project):
     project.cli("init", "--no-symbols")
     grep_and_edit(project)
 
-    assert state(project.report()) == "off"
+    assert state(project.report()) == "absent"
+    assert "Symbols" not in project.cli("report").stdout
     assert not list(project.store.glob("symbols*"))
 
 

@@ -98,6 +98,7 @@ def take_symbols(workspace: Workspace, record: Record) -> None:
     symbols = record.symbols = Symbols(once_each(found), gaps=list(dict.fromkeys(gaps)))
     symbols.servers = list(dict.fromkeys(name for run in runs for name in run.servers))
     symbols.state = _state(workspace, record, has_run=bool(runs))
+    symbols.is_off = not workspace.journal_settings.symbols
 
 
 def _uses(symbol: Symbol, sight: Sight, texts: Texts) -> list[Use]:
@@ -120,7 +121,7 @@ def _state(workspace: Workspace, record: Record, has_run: bool) -> State | None:
     elif has_run:
         done = "complete"
     elif _changes_code(record):
-        done = "absent" if workspace.journal_settings.symbols else "off"
+        done = "absent"
     else:
         return None
 
