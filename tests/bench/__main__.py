@@ -18,6 +18,7 @@ BENCHMARKS = (
     "insights",
     "cochange",
     "callers",
+    "python_servers",
     "real",
 )
 

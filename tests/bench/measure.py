@@ -1,9 +1,15 @@
 """Timing, and the table that every benchmark prints into."""
 
+import ctypes
+import os
+import resource
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import suppress
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def row(what, measured, baseline, target, unit="ms"):
@@ -40,3 +46,25 @@ def run_time(project, *command, stdin=b"", env=None):
 
 def python_start(project):
     return run_time(project, sys.executable, "-c", "pass")
+
+
+def adopt_orphans():
+    """Detached workers and a server's own children become ours, so that their time is counted."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def reap():
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+
+
+def cpu_time(action):
+    def used():
+        reap()
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = used()
+    action()
+    return used() - before

@@ -8,28 +8,23 @@ REPO is a clone with Entire's checkpoint refs. The other variables are optional:
   OUT            a folder for the reports. They hold other people's words: keep it out of git.
 """
 
-import ctypes
 import json
 import os
-import resource
 import shutil
 import statistics
 import sys
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsp_recorder.capture.programs import worker_command
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.servers.table import has_row
 from lsp_recorder.store.locks import locked
 from tests.bench.entire import Published
-from tests.bench.measure import row, timed
+from tests.bench.measure import adopt_orphans, cpu_time, reap, row, timed
 from tests.bench.replay import Replay
 from tests.support.servers import offer_server
-
-SUMMARY = "lsp-recorder"
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass
@@ -50,8 +45,7 @@ def run(world):
     if "REPO" not in os.environ:
         print("real: give REPO=path to run this one")
         return
-    # Detached workers and a server's own children then become ours, and their time is counted.
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    adopt_orphans()
     published = Published(os.environ["REPO"])
     commits = published.commits()
     commits = commits[: len(commits) - int(os.environ.get("SKIP", 0))]
@@ -107,26 +101,9 @@ def replay_commit(project, commit, replays):
 
     report = project.report("HEAD")
     found = project.json("review", status=None) if os.environ.get("REVIEW") else report
-    findings = found.get("findings") or found.get("verification", {}).get("findings", [])
+    findings = found["findings"]
     keep(f"replay-{commit.id}", report)
     return Outcome(commit.id, report, seconds, len(project.note().encode()), findings)
-
-
-def reap():
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-
-
-def cpu_time(action):
-    def used():
-        reap()
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    action()
-    return used() - before
 
 
 def keep(name, report):

@@ -194,6 +194,38 @@ def test_edits_that_were_given_up_link_nothing_then_or_later(project, clock):
     assert not any(project.store.glob("waiting/*"))
 
 
+def test_a_line_in_common_or_typed_again_days_later_links_no_other_commit(project, clock):
+    def with_body(*lines):
+        return STORE["shop/cart.py"] + "".join(f"{line}\n" for line in lines)
+
+    agent = OldClaude(project, clock, "Add fees")
+    fees = ["first_fee = price_of(1)", "second_fee = price_of(2)", "log.flush()"]
+    agent.edit("shop/cart.py", STORE["shop/cart.py"], with_body(*fees))
+    for lines in (["log.flush()"], [], fees, []):
+        project.write("shop/cart.py", with_body(*lines))
+        clock.commit(project, "Work")
+    clock.now += 2 * 86400
+    project.write("shop/cart.py", with_body(*fees))
+    clock.commit(project, "Again")
+
+    project.cli("import")
+
+    assert [n for n in range(5) if project.note(f"HEAD~{n}")] == [2]
+
+
+def test_a_branch_and_its_squash_both_get_the_record(project, clock):
+    project.git("checkout", "-qb", "side")
+    work(project, clock, "one")
+    project.git("checkout", "-q", "main")
+    project.git("merge", "-q", "--squash", "side")
+    clock.now += 3 * 86400
+    clock.commit(project, "Squashed")
+
+    project.cli("import")
+
+    assert prompts(project.report("main")) == prompts(project.report("side")) == ["Ask-one"]
+
+
 def test_work_that_is_still_uncommitted_gets_a_local_record_with_its_commit(project, clock):
     OldClaude(project, clock, "Not yet").edit("shop/pricing.py", "sum(prices)", "max(prices)")
     assert "1 earlier session" in project.cli("init").stdout

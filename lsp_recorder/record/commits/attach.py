@@ -6,7 +6,6 @@ from lsp_recorder.model.notes import Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import symbol_queue, uncommitted_edits
-from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.commits.link import is_finished, link_to
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
@@ -14,7 +13,7 @@ from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.state import Link, SessionState
+from lsp_recorder.store.state import Link
 
 Work = list[tuple[Tool, Edit]]
 
@@ -113,8 +112,13 @@ class Attacher:
         return bool(entries) and change_notes(self._workspace, [info], change)
 
     def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
+        """The edits to a file wait no longer, once a commit has all that they came to."""
         timeline.state.links.append(link)
-        settle_edits(timeline.state, link, edits, self._workspace.texts)
+        texts, settled = self._workspace.texts, timeline.state.settled
+        for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
+            path = link.renames.get(chain[0].path, chain[0].path)
+            if path in link.files and is_finished(chain, texts.blob_at(link.commit, path), texts):
+                settled[key] = max(chain[-1].time or 0, settled.get(key, 0))
 
     def _save(self, timeline: Timeline) -> None:
         """After the note, so that a crash between the two only repeats work."""
@@ -123,14 +127,6 @@ class Attacher:
             edit for _, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
         ]
         uncommitted_edits.mark(self._workspace, timeline.folder, edits)
-
-
-def settle_edits(state: SessionState, link: Link, edits: Work, texts: Texts) -> None:
-    """The edits to a file wait no longer, once a commit has all that they came to."""
-    for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
-        path = link.renames.get(chain[0].path, chain[0].path)
-        if path in link.files and is_finished(chain, texts.blob_at(link.commit, path), texts):
-            state.settled[key] = max(chain[-1].time or 0, state.settled.get(key, 0))
 
 
 def _waiting(timeline: Timeline, time: float, worktree: str | None) -> Work:
