@@ -1,12 +1,10 @@
 """The background job: works out the symbols of each queued commit, and adds them to its note."""
 
 import asyncio
-import time
 from contextlib import suppress
 from pathlib import PurePath
 
 from lsp_recorder.capture import layout
-from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.git.repo import GitError
@@ -124,19 +122,15 @@ async def _try_session(
 async def _survey(
     workspace: Workspace, servers: WarmServers, stored: Stored, clues: Clues, choice: Choice
 ) -> None:
-    survey, name = Survey(clues), choice.server.name
-    began = time.monotonic()
+    survey, name = None, choice.server.name
     try:
         async with asyncio.timeout(SECONDS):
             tree = await servers.on(choice, stored.commit)
-            mentions = files_with_word(workspace.repo, stored.commit, set(clues.sought))
-            own = set(tree.files)
-            await survey.run(tree, [path for path in mentions if path in own])
+            survey = Survey(clues, tree)
+            await survey.run()
             stored.servers.append(tree.client.label)
     except TimeoutError:
-        stored.gaps.append(
-            f"cut short: {name} had not finished after {time.monotonic() - began:.0f} s"
-        )
+        stored.gaps.append(f"cut short: {name} had not finished after {SECONDS} s")
         await servers.stop(choice)
     except (ServerError, GitError) as error:
         # A server's own words could quote the code, so they stay on this machine.
@@ -144,8 +138,13 @@ async def _survey(
         stored.gaps.append(f"cut short: {name} could not run (see `lsp-recorder status`)")
         await servers.stop(choice)
 
+    if survey:
+        _store(survey, name, stored)
+
+
+def _store(survey: Survey, server: str, stored: Stored) -> None:
     if survey.refused:
-        stored.gaps.append(f"{name} had no answer for {counted(len(survey.refused), 'file')}")
+        stored.gaps.append(f"{server} had no answer for {counted(len(survey.refused), 'file')}")
     if left_out := survey.left_out - survey.found.keys():
         stored.gaps.append(f"cut short: {counted(len(left_out), 'more definition')} past the limit")
     for measured in survey.found.values():

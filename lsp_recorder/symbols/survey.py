@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby, islice
 from pathlib import PurePath
 from typing import Literal
 
@@ -28,6 +29,7 @@ from lsp_recorder.symbols.uses import Finder, Reference
 MAX_CHANGED, MAX_SYMBOLS = 80, 120
 _NAMESAKES = 4  # definitions of one name. Past this, the search was for none in particular.
 _CONFIRMED = 200  # references of one method that are checked one by one
+_SAMPLED, _ASKED = 20, 500  # places of a name that its references do not account for
 _PROBED_FILES = 20  # for a name whose search showed no lines
 
 HitKind = Literal["namesake", "text", "unresolved"]
@@ -52,19 +54,19 @@ class Measured:
 class Survey:
     """What it has found stands if it is cut short."""
 
-    def __init__(self, clues: Clues) -> None:
-        self._clues = clues
+    def __init__(self, clues: Clues, tree: Tree) -> None:
         self.found: dict[Spot, Measured] = {}
         self.left_out: set[Spot] = set()  # past the limits
         self.refused: set[str] = set()  # files about which a question got no answer
-        self._outlines: dict[str, Outline] = {}
-
-    async def run(self, tree: Tree, mentions: list[str]) -> None:
-        """`mentions` are the files in which a name that was searched for stands."""
-        self._tree, self._finder = tree, Finder(tree)
+        self._clues = clues
+        self._tree = tree
+        self._finder = Finder(tree)
         self._files = set(tree.files)
+        self._outlines: dict[str, Outline] = {}
         self._prose = cache(lambda path: Prose(path, "\n".join(tree.lines(path))))
+        self._spots_of = cache(tree.spots_of)
 
+    async def run(self) -> None:
         changed = []
         for path, lines in self._clues.changed.items():
             if path in self._files:
@@ -76,7 +78,7 @@ class Survey:
         for lookup, place in self._clues.looked_up:
             await self._follow_lookup(lookup, place)
         for name, sought in self._clues.sought.items():
-            await self._follow_search(name, sought, mentions)
+            await self._follow_search(name, sought)
 
     async def _outline(self, path: str) -> Outline:
         if path not in self._outlines:
@@ -108,35 +110,66 @@ class Survey:
         references = await self._finder.references(declared.at)
         module = self._tree.module(declared.at.path)
         is_constructor = bool(module and module.constructor_name == declared.name)
-        needs_check = declared.is_method and not (
-            is_constructor and module and module.constructor_finds_calls
-        )
+        finds_calls = bool(is_constructor and module and module.constructor_finds_calls)
+        needs_check = declared.is_method and not finds_calls
 
         uses = set()
         for number, reference in enumerate(references):
             line = (reference.at.path, reference.at.line)
+            is_checked = needs_check and number < _CONFIRMED
             if reference.is_import:
                 measured.imports.add(line)
             elif measured.owns(line) or _is_another_declaration(reference, declared):
                 continue
-            elif (
-                needs_check and number < _CONFIRMED and await self._is_indirect(reference, declared)
-            ):
+            elif is_checked and not await self._leads_to(reference.at, declared):
                 measured.indirect += 1
             else:
                 uses.add(line)
 
-        if is_constructor and declared.parent and needs_check:
-            await self._tree.load_users_of(declared.parent.name)
-            for at, occurrence in await self._finder.constructions(
-                declared.parent.at, declared.name
-            ):
-                if occurrence.role == "call":
-                    uses.add((at.path, at.line))
+        if is_constructor and needs_check:
+            uses |= await self._constructions(declared)
+        elif not is_constructor:
+            uses |= await self._overlooked(declared, references)
         measured.uses = uses
 
-    async def _is_indirect(self, reference: Reference, declared: Declared) -> bool:
-        return not await self._finder.leads_to(reference.at, declared.at.path, declared.name_lines)
+    async def _constructions(self, constructor: Declared) -> set[Line]:
+        owner = constructor.parent
+        if owner is None:
+            return set()
+        await self._tree.load_users_of(owner.name)
+        found = await self._finder.constructions(owner.at, constructor.name)
+        return {(at.path, at.line) for at, occurrence in found if occurrence.role == "call"}
+
+    async def _overlooked(self, declared: Declared, references: list[Reference]) -> set[Line]:
+        """Uses that `references` left out, as gopls has done with a type's, in other packages.
+
+        The name's other places are asked for their definition: a sample first, and the rest only
+        if that shows the answer to be short.
+        """
+        known = {(reference.at.path, reference.at.line) for reference in references}
+        known |= {(declared.at.path, line) for line in declared.name_lines}
+        others = [
+            spot for spot in self._spots_of(declared.name) if (spot.path, spot.line) not in known
+        ]
+
+        sample = others[:: len(others) // _SAMPLED + 1]
+        if not any([await self._is_use(spot, declared) for spot in sample]):
+            return set()
+        found = [spot for spot in others[:_ASKED] + sample if await self._is_use(spot, declared)]
+        return {(spot.path, spot.line) for spot in found}
+
+    async def _is_use(self, at: Spot, declared: Declared) -> bool:
+        if self._tree.occurrence(at).role in ("import", "alias", "definition"):
+            return False
+        if not await self._leads_to(at, declared) or self._prose(at.path).holds(at.point):
+            return False
+        is_declaration = (await self._outline(at.path)).named_at(at.line, declared.name)
+        return not is_declaration
+
+    async def _leads_to(self, at: Spot, declared: Declared) -> bool:
+        with suppress(RefusedError):
+            return await self._finder.leads_to(at, declared.at.path, declared.name_lines)
+        return False
 
     async def _targets(self, at: Spot) -> list[Spot]:
         with suppress(RefusedError):  # some servers refuse a position that is in no name
@@ -165,14 +198,12 @@ class Survey:
         if declared and (measured := await self._measure(declared)):
             measured.lookups = list(dict.fromkeys([*measured.lookups, lookup.id]))
 
-    async def _follow_search(self, name: str, sought: Sought, mentions: list[str]) -> None:
-        if not sought.hits and not any(self._tree.has_word(path, name) for path in mentions):
-            return
+    async def _follow_search(self, name: str, sought: Sought) -> None:
         name = self._spelling(name, sought.hits)
         # A hit that was edited since is not among the commit's lines, so a changed symbol counts.
         named = [m for m in self.found.values() if m.changed and m.declared.name == name]
 
-        candidates = self._hit_spots(name, sought.hits) or self._first_spots(name, mentions)
+        candidates = self._hit_spots(name, sought.hits) or self._first_spots(name)
         for spot in candidates:
             if len(named) == _NAMESAKES:
                 break
@@ -203,15 +234,10 @@ class Survey:
         own = (hit for hit in sorted(hits) if hit[0] in self._files)
         return [spot for path, line in own for spot in self._tree.words(path, line, name)]
 
-    def _first_spots(self, name: str, mentions: list[str]) -> list[Spot]:
+    def _first_spots(self, name: str) -> list[Spot]:
         """For a search that listed only files: the name's first few places in each."""
-        files = [path for path in mentions if self._tree.has_word(path, name)]
-        spots: list[Spot] = []
-        for path in files[:_PROBED_FILES]:
-            lines = self._tree.lines(path)
-            numbers = [number for number, text in enumerate(lines, 1) if name in text]
-            spots += self._hit_spots(name, ((path, number) for number in numbers))[:3]
-        return spots
+        by_file = groupby(self._spots_of(name), key=lambda spot: spot.path)
+        return [spot for _, spots in islice(by_file, _PROBED_FILES) for spot in islice(spots, 3)]
 
     async def _sort_hits(self, measured: Measured, hits: set[Line]) -> None:
         for hit in sorted(hits):
@@ -225,10 +251,9 @@ class Survey:
 
         kind: HitKind = "text"
         for spot in self._tree.words(*hit, declared.name):
-            targets = await self._targets(spot)
-            if any(t.path == declared.at.path and t.line in declared.name_lines for t in targets):
+            if await self._leads_to(spot, declared):
                 return "text" if self._prose(spot.path).holds(spot.point) else None
-            if targets:
+            if await self._targets(spot):
                 return "namesake"
             if not self._prose(spot.path).holds(spot.point):
                 kind = "unresolved"

@@ -80,10 +80,17 @@ class Tree:
         found = _whole_word(word).finditer(self.line(path, line))
         return [Spot(path, line, each.start() + 1) for each in found]
 
-    def has_word(self, path: str, word: str) -> bool:
-        if word.encode(errors="replace") not in self.content(path):
-            return False
-        return any(word in line and _whole_word(word).search(line) for line in self.lines(path))
+    def spots_of(self, word: str) -> list[Spot]:
+        """Where a word stands in any source file."""
+        wanted = word.encode(errors="replace")
+        spots = []
+        for path in self.files:
+            if wanted not in self.content(path):
+                continue
+            for number, line in enumerate(self.lines(path), 1):
+                if word in line:
+                    spots += self.words(path, number, word)
+        return spots
 
     def occurrence(self, at: Spot) -> Occurrence:
         if module := self.module(at.path):

@@ -1,9 +1,14 @@
 """The background job: when it runs, what it leaves, and what it says when it cannot finish."""
 
+import os
+
 import pytest
 
+from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
+from lsp_recorder.symbols.job import work_off
 from lsp_recorder.symbols.stored import MAX_USES
+from lsp_recorder.symbols.tree import Tree
 from tests.support.player import Player
 from tests.support.symbols import STORE, USES, grep_and_edit, state, symbols, total_in, uses
 from tests.support.world import eventually, is_running
@@ -143,3 +148,16 @@ def test_a_method_and_a_constructor_get_their_own_uses(world):
     assert found.keys() == {("cart.py", "__init__"), ("cart.py", "price")}
     for symbol in found.values():
         assert (symbol["owner"], uses(symbol)) == ("Cart", [("cart.py", 15, False)])
+
+
+def test_uses_that_the_servers_references_leave_out_are_found(project, monkeypatch):
+    async def nothing(*_):
+        return []
+
+    monkeypatch.setattr(Tree, "references", nothing)
+    monkeypatch.setattr(os, "environ", project.world.env)
+    with locked(project.store / "symbols.lock"):
+        grep_and_edit(project)
+        work_off(Workspace.at(project.root))
+
+    assert uses(total_in(project.report())) == USES
