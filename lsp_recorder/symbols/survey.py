@@ -29,7 +29,7 @@ from lsp_recorder.symbols.uses import Finder, Reference
 MAX_CHANGED, MAX_SYMBOLS = 80, 120
 _NAMESAKES = 4  # definitions of one name. Past this, the search was for none in particular.
 _CONFIRMED = 200  # references of one method that are checked one by one
-_SAMPLED, _ASKED = 20, 500  # places of a name that its references do not account for
+_SAMPLED, _ASKED = 50, 500  # places of a name that its references do not account for
 _PROBED_FILES = 20  # for a name whose search showed no lines
 
 HitKind = Literal["namesake", "text", "unresolved"]

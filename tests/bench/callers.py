@@ -102,7 +102,9 @@ def seedable(project, prefix):
             end = inside[-1].end_byte if inside else listed and listed.start_byte + 1
             if path.endswith(".ts") and listed and all(p.required for p in parameters):
                 yield path, found, end, ", " * bool(inside) + "{}: number"
-            elif path.endswith(".py") and all(p.passing != "keywords" for p in parameters):
+            elif (
+                path.endswith(".py") and listed and all(p.passing != "keywords" for p in parameters)
+            ):
                 star = "" if any(p.passing in ("rest", "keyword") for p in parameters) else "*, "
                 yield path, found, end, ", " * bool(inside) + star + "{}: int"
 
