@@ -13,6 +13,8 @@ def world(tmp_path):
     world = World(tmp_path)
     yield world
     world.close()
+    if bugs := world.bugs():
+        pytest.fail("\n".join(bugs), pytrace=False)
 
 
 @pytest.fixture

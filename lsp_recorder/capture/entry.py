@@ -28,8 +28,18 @@ def run(arguments: list[str], home: str | None = None) -> None:
                 pass  # the agent must be able to write all of it
             on_agent_hook(arguments[1], data, home)
     except Exception as error:
-        from lsp_recorder.capture.layout import find_worktree, note_miss
-
-        worktree = find_worktree(".")
-        note_miss(home or (worktree.store if worktree else None), f"hook {arguments[1]}: {error!r}")
+        _leave_word(home, f"hook {arguments[1]}", error)
     os._exit(status)
+
+
+def _leave_word(home: str | None, job: str, error: Exception) -> None:
+    """The worker writes the log, since it may load libraries."""
+    import traceback
+
+    from lsp_recorder.capture import layout, programs
+
+    worktree = layout.find_worktree(".")
+    store = home or (worktree.store if worktree else None)
+    layout.note_miss(store, f"{job}: {error!r}")
+    if store and not isinstance(error, OSError | ValueError):  # the disk, or an event's JSON
+        programs.start_work("log", store, job, traceback.format_exc()[-20_000:])

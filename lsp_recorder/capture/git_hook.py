@@ -72,8 +72,11 @@ def _after_rewrite(worktree: layout.Worktree, command: str) -> None:
 
     listed = sys.stdin.read().strip()
     if not listed:  # a hook manager has used up our input
-        amended = programs.git(worktree.root, "rev-parse", "HEAD@{1}", "HEAD").replace("\n", " ")
-        listed = amended if command == "amend" else state("rewritten-list") or state("rewritten")
+        listed = (
+            _last_amend(worktree)
+            if command == "amend"
+            else state("rewritten-list") or state("rewritten")
+        )
     pairs = [row.split()[:2] for row in listed.split("\n") if len(row.split()) > 1]
     event: dict[str, object] = {"pairs": pairs, "command": command}
     if command == "rebase":
@@ -86,6 +89,10 @@ def _after_rewrite(worktree: layout.Worktree, command: str) -> None:
         (programs.work if len(pairs) <= _WAITED_FOR else programs.start_work)(
             "settle", worktree.store
         )
+
+
+def _last_amend(worktree: layout.Worktree) -> str:
+    return programs.git(worktree.root, "rev-parse", "HEAD@{1}", "HEAD").replace("\n", " ")
 
 
 def _queue(worktree: layout.Worktree, hook: str, now: float, details: "dict[str, object]") -> None:
@@ -119,7 +126,7 @@ def _undone_by_reset(worktree: layout.Worktree, reflog: list[str]) -> list[str]:
 def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
     if not commits or len(commits) > 1000 or layout.names_in(f"{worktree.store}/queue"):
         return bool(commits)
-    options = ("--no-walk", "--no-notes", "--notes=lsp-recorder", "--format=%N")
+    options = ("--no-walk", "--ignore-missing", "--no-notes", "--notes=lsp-recorder", "--format=%N")
     return bool(programs.git(worktree.root, "log", *options, *commits).strip())
 
 

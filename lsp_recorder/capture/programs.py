@@ -19,9 +19,11 @@ def git_environment() -> dict[str, str]:
 
 
 def git(root: str, *arguments: str) -> str:
-    """What git printed, or nothing if it failed."""
+    """What git printed. A failure raises OSError, which a hook reports as a missed event."""
     status, output = _capture(["git", "-C", root, *PLAIN, *arguments])
-    return "" if status else os.fsdecode(output)
+    if status:
+        raise OSError(f"git {arguments[0]} failed with status {status}")
+    return os.fsdecode(output)
 
 
 def ancestors() -> list[str]:

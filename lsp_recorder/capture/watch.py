@@ -79,10 +79,9 @@ class Watch:
         from lsp_recorder.capture.programs import git
 
         listing = git(self._worktree.root, *_STATUS, "-uall", "--ignore-submodules=all")
-        if not listing:
-            raise OSError("git status failed")
         head, dirty = _parse_status(listing)
-        if head != self._head and (self._head or after_command):
+        is_born = head != "(initial)"
+        if is_born and head != self._head and (self._head or after_command):
             self._scan_commits()
         self._head = head
         for path, in_head in dirty.items():

@@ -18,6 +18,7 @@ def status(form: str) -> None:
     """Say whether recording works here, and what it has seen lately."""
     workspace = current_workspace()
     problems, missed = health.problems(workspace), health.recent_misses(workspace)
+    failures = health.recent_failures(workspace)
     agents = [adapter.name for adapter in install.connected(workspace)]
     servers = [server.name for server in install.servers_here(workspace)]
     recent = recent_sessions(workspace, _RECENT)
@@ -29,6 +30,7 @@ def status(form: str) -> None:
             "recording": not problems,
             "problems": list(map(asdict, problems)),
             "missed": missed,
+            "failures": failures,
         }
         counts = {
             "sessions": len(recent),
@@ -42,6 +44,7 @@ def status(form: str) -> None:
         ("Recording", "needs attention" if problems else "on"),
         *(("Problem", f"{problem.cause}. Fix: {problem.fix}") for problem in problems),
         *(("Missed", cause) for cause in missed),
+        *([("Failures", failures)] if failures else []),
         ("Agents", ", ".join(agents) or "none connected"),
         ("Servers", ", ".join(servers) or "none found"),
         ("Privacy", workspace.settings.privacy),

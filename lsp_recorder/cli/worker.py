@@ -109,10 +109,18 @@ def task_commit(store: str) -> None:
     after_commit(Workspace.at())
 
 
+def log(store: str, job: str, text: str) -> None:
+    """A hook has failed, and this is its traceback."""
+    from lsp_recorder.store.error_log import log_failure
+
+    log_failure(Path(store), job, text=text)
+
+
 _JOBS: dict[str, Callable[..., None]] = {
     "decode": decode,
     "settle": settle,
     "rest": rest,
+    "log": log,
     "symbols": symbols,
     "sync": sync,
     "task-commit": task_commit,
@@ -131,10 +139,16 @@ def main(job: str, place: str, *arguments: str) -> None:
             _JOBS[job](place, *arguments)
     except Exception as error:
         if os.path.isdir(store):
-            from lsp_recorder.store.error_log import log_failure
+            _leave_word(store, job, error)
 
-            layout.note_miss(store, f"{job}: {error}")
-            log_failure(Path(store), job)
+
+def _leave_word(store: str, job: str, error: Exception) -> None:
+    from lsp_recorder.model.base import RecorderError
+    from lsp_recorder.store.error_log import log_failure
+
+    layout.note_miss(store, f"{job}: {error}")
+    if not isinstance(error, OSError | RecorderError):
+        log_failure(Path(store), job)
 
 
 if __name__ == "__main__":

@@ -117,6 +117,8 @@ def differences(
 
 def amends(repo: Repo) -> dict[str, str]:
     """From the reflog, the latest first: each amended commit with the one that it replaced."""
+    if repo.commit_id("HEAD") is None:
+        return {}
     entries = repo.ask("log", "-g", "-2000", "--format=%H %gs", "HEAD").split("\n")
     return {
         entry.split(" ")[0]: earlier.split(" ")[0]

@@ -139,11 +139,11 @@ def drop_history(repo: Repo) -> None:
             "commit-tree", "--no-gpg-sign", "-m", "Update records", f"{tip}^{{tree}}", env=env
         )
         repo.run("update-ref", ref, root.strip(), tip)
-        repo.ask("reflog", "expire", "--expire=all", ref)
+        repo.attempt("reflog", "expire", "--expire=all", ref)  # it may have no reflog
 
 
 def identity(repo: Repo) -> str | None:
-    return repo.ask("var", "GIT_COMMITTER_IDENT") or None
+    return repo.answer_if_any("var", "GIT_COMMITTER_IDENT")
 
 
 def _data(content: bytes) -> bytes:

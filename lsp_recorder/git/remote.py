@@ -26,10 +26,10 @@ class Remote:
     def use_push_address(self) -> None:
         """What may be sent must be asked of the very repository that gets it."""
         pushed, fetched = (
-            self._repo.ask("remote", "get-url", *flags, "--", self.name)
+            self._repo.answer_if_any("remote", "get-url", *flags, "--", self.name)
             for flags in (["--push", "--all"], [])
         )
-        if pushed != fetched:
+        if pushed and pushed != fetched:
             self._address = pushed.partition("\n")[0]
 
     def fetch(self) -> Notes:

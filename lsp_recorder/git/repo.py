@@ -46,9 +46,11 @@ class Repo:
         common = os.path.dirname(store)
         if common.endswith("/.git"):
             return cls(layout.Worktree(os.path.dirname(common), common))
-        # A submodule's git folder names its checkout. A bare one stands in for its own.
-        checkout = cls(layout.Worktree(common, common)).ask("config", "core.worktree")
-        return cls(layout.Worktree(os.path.normpath(os.path.join(common, checkout)), common))
+        # A submodule's git folder names its checkout. A bare one may have linked ones.
+        bare = cls(layout.Worktree(common, common))
+        if checkout := bare.ask("config", "core.worktree"):
+            return cls(layout.Worktree(os.path.normpath(os.path.join(common, checkout)), common))
+        return cls.at(bare.checkouts[1]) if bare.checkouts[1:] else bare
 
     def main_checkout(self) -> "Repo":
         is_linked = self.worktree.name and self.common_dir.name == ".git"
@@ -56,7 +58,10 @@ class Repo:
 
     def submodules(self) -> list["Repo"]:
         """Those that are checked out, at any depth."""
-        listed = self.ask("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
+        listed = (
+            self.answer_if_any("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
+            or ""
+        )
         paths = (self.root / entry.partition("\n")[2] for entry in listed.split("\0") if entry)
         inside = (p for p in paths if self.root in p.resolve().parents and (p / ".git").exists())
         return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]
@@ -89,13 +94,20 @@ class Repo:
         return os.fsdecode(done.stdout)
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> str:
-        """Git's answer to a question for which failing means "none"."""
-        return os.fsdecode(self.attempt(*arguments, stdin=stdin).stdout).removesuffix("\n")
+        """For a command that says "none" by exiting with 1. Any other failure raises."""
+        done = self.attempt(*arguments, stdin=stdin)
+        if done.returncode not in (0, 1):
+            raise GitError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def answer_if_any(self, *arguments: str) -> str | None:
+        """None if git fails, for a command that has no other way to say "none"."""
+        done = self.attempt(*arguments)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
     def commit_id(self, name: str) -> str | None:
-        return (
-            self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
-            or None
+        return self.answer_if_any(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"
         )
 
     def shallow_edge(self) -> set[str]:
@@ -109,16 +121,25 @@ class Repo:
         return self.attempt("merge-base", "--is-ancestor", older, newer).returncode == 0
 
     def ignored(self, paths: set[str]) -> set[str]:
+        """A path that git refuses, as behind a link, counts as ignored, since that shares less."""
         if not paths:
             return set()
-        # Paths inside a submodule are an error to git unless the index is left out.
-        answer = self.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_list(paths))
+        try:
+            # Paths inside a submodule are an error to git unless the index is left out.
+            answer = self.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_list(paths))
+        except GitError:
+            ordered = sorted(paths)
+            if len(ordered) == 1:
+                self.ask("check-ignore", "--no-index", "a")  # raises unless the path was the cause
+                return paths
+            half = len(ordered) // 2
+            return self.ignored(set(ordered[:half])) | self.ignored(set(ordered[half:]))
         return set(answer.split("\0")) & paths
 
     def is_tracked(self, path: Path) -> bool:
-        return path.is_relative_to(self.root) and bool(
-            self.ask("--literal-pathspecs", "ls-files", "--", str(path))
-        )
+        if not (path.parent.resolve() / path.name).is_relative_to(self.root):
+            return False
+        return bool(self.ask("--literal-pathspecs", "ls-files", "--", str(path)))
 
     def converts_line_endings(self, paths: set[str]) -> set[str]:
         """The paths whose CRLF git stores as LF."""

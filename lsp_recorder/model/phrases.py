@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+OUR_BUG = "a bug in lsp-recorder (see `lsp-recorder status`)"
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -16,6 +16,7 @@ from lsp_recorder.record.commits.git_events import after_commit, after_rewrite
 from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.store.locks import is_held, locked
 from lsp_recorder.store.store import Store
 
@@ -49,6 +50,8 @@ def settled(workspace: Workspace) -> Iterator[None]:
                 may_pass = isinstance(error, OSError | RecorderError)
                 if may_pass and not isinstance(error, UnreadableError):
                     raise
+                if not may_pass:
+                    log_failure(workspace.store.path, "git event")
                 cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
                 layout.note_miss(str(workspace.store.path), cause)
             path.unlink()
@@ -90,7 +93,9 @@ def send_again(workspace: Workspace, commits: list[str]) -> None:
     ):
         remote = marker.read_text()
         contains = [f"--contains={commit}" for commit in commits]
-        if workspace.repo.ask("for-each-ref", "--count=1", *contains, f"refs/remotes/{remote}/"):
+        if workspace.repo.answer_if_any(
+            "for-each-ref", "--count=1", *contains, f"refs/remotes/{remote}/"
+        ):
             programs.start_work("sync", str(workspace.store.path), remote)
 
 

@@ -34,9 +34,13 @@ _MAX_FILES = 50
 def judge(workspace: Workspace, record: Record) -> Record:
     """Add the record's own findings, and how the gate's answers stand."""
     tip = record.commits[-1].id if record.commits else "HEAD"
-    evidence = Evidence(
-        record, lambda: workspace.repo.ask("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
-    )
+
+    def tracked_files() -> list[str]:
+        if workspace.repo.commit_id(tip) is None:  # nothing is committed yet
+            return []
+        return workspace.repo.run("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
+
+    evidence = Evidence(record, tracked_files)
     found = [*evidence.failed_checks(), *evidence.unsupported_claims(), *evidence.untested_edits()]
     record.findings = list({finding.id: finding for finding in found}.values())
     record.standing = evidence.standing()

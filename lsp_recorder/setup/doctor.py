@@ -62,6 +62,8 @@ def _links(workspace: Workspace) -> Iterator[Link]:
     except RecorderError as error:
         yield Link("settings", False, str(error), "correct the file")
         return
+    if failures := health.recent_failures(workspace):
+        yield Link("error log", True, failures)
     problems = health.problems(workspace)
     yield from (Link(problem.link, False, problem.cause, problem.fix) for problem in problems)
     broken = {problem.link for problem in problems}
@@ -206,7 +208,7 @@ def _note(workspace: Workspace) -> str:
         if notes.Notes(repo, [ref]).read(ref, commit) != b"probe\n":
             raise RecorderError("a note that was written could not be read back")
     finally:
-        repo.ask("update-ref", "-d", ref)
+        repo.attempt("update-ref", "-d", ref)
     return "a note can be written"
 
 

@@ -6,9 +6,11 @@ from collections import Counter
 
 from lsp_recorder.agents.adapter import Problem
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import git_side, install, launcher
 from lsp_recorder.store.changes import FileChanges
+from lsp_recorder.store.error_log import log_path, logged
 
 _RECENT_SECONDS = 7 * 86400
 
@@ -40,3 +42,17 @@ def recent_misses(workspace: Workspace) -> list[str]:
     since = time.time() - _RECENT_SECONDS
     causes = Counter(cause for when, cause in workspace.store.misses() if when > since)
     return [f"{cause} ({count}×)" if count > 1 else cause for cause, count in causes.most_common(5)]
+
+
+def recent_failures(workspace: Workspace) -> str | None:
+    """What the error log has from the last week, and where it is."""
+    store, since = workspace.store.path, time.time() - _RECENT_SECONDS
+    bugs, misread = (len(logged(store, kind, since)) for kind in ("bug", "misread"))
+    told = []
+    if bugs:
+        told.append(f"{counted(bugs, 'failure')} of lsp-recorder itself")
+    if misread:
+        told.append(f"{counted(misread, 'event')} that it could not read")
+    if not told:
+        return None
+    return f"{' and '.join(told)}. The tracebacks, for a bug report, are in {log_path(store)}"

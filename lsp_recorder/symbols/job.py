@@ -9,7 +9,7 @@ from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.notes import Note
-from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.record import PERSON, Record, Session
 from lsp_recorder.model.steps import Step
 from lsp_recorder.model.symbols import Symbol, SymbolRun
@@ -116,7 +116,7 @@ async def _try_session(
                 stored.gaps.append(f"none for {suffixes} files: {choice}")
     except Exception:
         log_failure(workspace.store.path, "symbols")
-        stored.gaps.append("cut short by a bug in lsp-recorder; its errors.log has the cause")
+        stored.gaps.append(f"cut short by {OUR_BUG}")
 
 
 async def _survey(

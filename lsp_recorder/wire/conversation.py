@@ -1,12 +1,16 @@
 """One run of a server: bytes from both sides in, steps out."""
 
+import traceback
+
 from lsp_recorder.capture.spool import CLIENT, END, LOST, SERVER
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.dialect import Dialect
+from lsp_recorder.model.phrases import OUR_BUG
 from lsp_recorder.wire.documents import Disk, Documents
 from lsp_recorder.wire.framing import Framer, LineFramer, Skipped
 from lsp_recorder.wire.ledger import Ledger
 from lsp_recorder.wire.lsp import Lsp
+from lsp_recorder.wire.malformed import MalformedError
 from lsp_recorder.wire.readiness import Readiness
 from lsp_recorder.wire.tsserver import Tsserver
 
@@ -20,6 +24,7 @@ class Conversation:
         self.protocol: Lsp | Tsserver = Lsp(self.ledger)
         self._cwd: str | None = cwd  # until the first bytes have told the protocol
         self.ended = False
+        self._bugs: list[str] = []
         self._framers: dict[int, Framer | LineFramer] = {CLIENT: Framer(), SERVER: Framer()}
 
     def feed(self, time: float, side: int, data: bytes) -> None:
@@ -40,6 +45,11 @@ class Conversation:
                 self._cwd = None
             for body in self._framers[side].feed(data):
                 self._read(side, body)
+
+    def take_bugs(self) -> list[str]:
+        """The tracebacks of our own failures since the last call, for the log."""
+        bugs, self._bugs = self._bugs, []
+        return list(dict.fromkeys(bugs))
 
     def end(self) -> None:
         self.ended = True
@@ -64,5 +74,8 @@ class Conversation:
             (self.protocol.from_client if side == CLIENT else self.protocol.from_server)(message)
         except OSError:
             raise  # the store's fault, not the message's: it will be read again
-        except Exception:  # a message of the wrong shape costs that message only
+        except MalformedError:
             self.ledger.gap("passed on, but not recorded: a message that breaks the protocol")
+        except Exception:  # a bug of ours costs that message only
+            self.ledger.gap(f"passed on, but not recorded: a message that met {OUR_BUG}")
+            self._bugs.append(traceback.format_exc())

@@ -11,6 +11,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.wire import answers
 from lsp_recorder.wire.documents import path_of
 from lsp_recorder.wire.ledger import MAX_MESSAGE, Complaint, Ledger, Question, Severity
+from lsp_recorder.wire.malformed import MalformedError, Shape, checked
 
 _CANCELLED = (types.LSPErrorCodes.RequestCancelled, types.LSPErrorCodes.ServerCancelled)
 _SEVERITIES: dict[int, Severity] = {1: "error", 2: "warning", 3: "information", 4: "hint"}
@@ -21,6 +22,46 @@ _SYNC = (
     types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
 )
 _converter = cache(converters.get_converter)
+
+
+# These are read by shapes of our own: lsprotocol rejects the valid capabilities of some servers.
+class _Envelope(Shape):
+    method: str | None = None
+
+
+class _Hello(Shape):
+    process_id: int | None = None
+
+
+class _Cancellation(Shape):
+    id: int | str
+
+
+class _Capabilities(Shape):
+    position_encoding: str | None = None
+
+
+class _ServerInfo(Shape):
+    version: str | None = None
+
+
+class _Welcome(Shape):
+    capabilities: _Capabilities | None = None
+    server_info: _ServerInfo | None = None
+
+
+class _Published(Shape):
+    uri: str
+    version: int | None = None
+    diagnostics: list[Json]
+
+
+class _Report(Shape):
+    uri: str = ""
+    version: int | None = None
+    kind: str | None = None
+    items: list[Json] | None = None
+    related_documents: dict[str, Json] | None = None
 
 
 @dataclass
@@ -42,36 +83,26 @@ class Lsp:
     _pending: dict[str, Pending] = field(default_factory=dict)
 
     def from_client(self, message: Json) -> None:
-        method = message.get("method")
-        key = repr(message.get("id"))
+        method = checked(_Envelope, message).method
+        key, params = repr(message.get("id")), message.get("params")
         if method in answers.LOOKUPS and "id" in message:
-            params = _params(method, message)
-            token = getattr(params, "partial_result_token", None)
-            question = self._ask(method, params)
-            if context := getattr(params, "context", None):
-                question.step.with_declaration = context.include_declaration
-            self._pending[key] = Pending(method, question, token=token)
+            self._pending[key] = self._lookup(method, _params(method, params))
         elif method in _SYNC:
-            self._sync(_params(method, message))
+            self._sync(_params(method, params))
         elif method == types.TEXT_DOCUMENT_DIAGNOSTIC:
-            uri = _params(method, message).text_document.uri
-            version = self.ledger.documents.current(path_of(uri, self.ledger.disk))
-            self._pending[key] = Pending(
-                method, uri=uri, version=version.number if version else None
-            )
-        elif method in (types.INITIALIZE, types.WORKSPACE_DIAGNOSTIC):
+            self._pending[key] = self._pull(_params(method, params).text_document.uri)
+        elif method == types.WORKSPACE_DIAGNOSTIC:
             self._pending[key] = Pending(method)
-            if method == types.INITIALIZE:
-                self.client_pid = message["params"].get("processId")
+        elif method == types.INITIALIZE:
+            self._pending[key] = Pending(method)
+            self.client_pid = checked(_Hello, params).process_id
         elif method == types.CANCEL_REQUEST:
-            pending = self._pending.get(repr(message["params"]["id"]))
-            if pending and pending.question:
-                pending.question.cancelled = True
+            self._cancel(checked(_Cancellation, params).id)
         elif method in (types.SHUTDOWN, types.EXIT):
             self.said_goodbye = True
 
     def from_server(self, message: Json) -> None:
-        method = message.get("method")
+        method = checked(_Envelope, message).method
         if method is None:
             if pending := self._pending.pop(repr(message.get("id")), None):
                 self._response(pending, message)
@@ -86,6 +117,22 @@ class Lsp:
         if not self.said_goodbye and any(not question.cancelled for question in questions):
             self.ledger.gap("it stopped before it had answered")
         self._pending.clear()
+
+    def _lookup(self, method: str, params: Any) -> Pending:
+        question = self._ask(method, params)
+        if context := getattr(params, "context", None):
+            question.step.with_declaration = context.include_declaration
+        return Pending(method, question, token=getattr(params, "partial_result_token", None))
+
+    def _pull(self, uri: str) -> Pending:
+        version = self.ledger.documents.current(path_of(uri, self.ledger.disk))
+        number = version.number if version else None
+        return Pending(types.TEXT_DOCUMENT_DIAGNOSTIC, uri=uri, version=number)
+
+    def _cancel(self, request: int | str) -> None:
+        pending = self._pending.get(repr(request))
+        if pending and pending.question:
+            pending.question.cancelled = True
 
     def _ask(self, method: str, params: Any) -> Question:
         op = answers.LOOKUPS[method]
@@ -112,8 +159,9 @@ class Lsp:
 
     def _notification(self, method: str, params: Json) -> None:
         if method == types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS:
+            published = checked(_Published, params)
             self.ledger.judge(
-                params["uri"], complaints_of(params["diagnostics"]), params.get("version")
+                published.uri, complaints_of(published.diagnostics), published.version
             )
         elif method == types.PROGRESS and isinstance(params.get("value"), list):
             for pending in self._pending.values():
@@ -131,22 +179,25 @@ class Lsp:
         elif not isinstance(result, dict):
             return
         elif pending.method == types.INITIALIZE:
-            # Read by hand: lsprotocol rejects the valid capabilities of some servers.
-            encoding = (result.get("capabilities") or {}).get("positionEncoding")
-            self.ledger.documents.encoding = str(encoding or "utf-16")
-            if version := (result.get("serverInfo") or {}).get("version"):
-                self.ledger.version = version_in(str(version))
+            self._welcome(checked(_Welcome, result))
         elif pending.method == types.WORKSPACE_DIAGNOSTIC:
-            for report in result["items"]:
-                self._report(report["uri"], report, report.get("version"))
+            for item in checked(_Report, result).items or ():
+                report = checked(_Report, item)
+                self._report(report.uri, report, report.version)
         else:
-            self._report(pending.uri, result, pending.version)
-            for uri, report in (result.get("relatedDocuments") or {}).items():
-                self._report(uri, report, None)
+            report = checked(_Report, result)
+            self._report(pending.uri, report, pending.version)
+            for uri, related in (report.related_documents or {}).items():
+                self._report(uri, checked(_Report, related), None)
 
-    def _report(self, uri: str, report: Json, version: int | None) -> None:
-        unchanged = report.get("kind") == "unchanged"
-        found = None if unchanged else complaints_of(report.get("items") or [])
+    def _welcome(self, welcome: _Welcome) -> None:
+        if welcome.capabilities and welcome.capabilities.position_encoding:
+            self.ledger.documents.encoding = welcome.capabilities.position_encoding
+        if welcome.server_info and welcome.server_info.version:
+            self.ledger.version = version_in(welcome.server_info.version)
+
+    def _report(self, uri: str, report: _Report, version: int | None) -> None:
+        found = None if report.kind == "unchanged" else complaints_of(report.items or [])
         self.ledger.judge(uri, found, version)
 
     def _answer(self, pending: Pending, question: Question, message: Json) -> None:
@@ -156,12 +207,13 @@ class Lsp:
             question.step.error_code = code if isinstance(code, int) else None
             self.ledger.finish(question, "cancelled" if code in _CANCELLED else "error")
             return
-        if pending.streamed:
-            message = {**message, "result": pending.streamed + (message.get("result") or [])}
+
+        rest = message.get("result") or []
+        if pending.streamed and isinstance(rest, list):
+            message = {**message, "result": pending.streamed + rest}
         try:
-            response: Any = types.METHOD_TO_TYPES[pending.method][1]
-            result = _converter().structure(message, response).result
-        except Exception:  # cattrs and the validators raise many kinds
+            result = _structured(message, types.METHOD_TO_TYPES[pending.method][1]).result
+        except MalformedError:
             self.ledger.finish(question, "unreadable")
             return
         if isinstance(result, types.Hover):
@@ -169,9 +221,15 @@ class Lsp:
         self.ledger.answer(question, answers.targets(result, question.uri))
 
 
-def _params(method: str, message: Json) -> Any:
-    shape: Any = types.METHOD_TO_TYPES[method][2]
-    return _converter().structure(message["params"], shape)
+def _params(method: str, params: Any) -> Any:
+    return _structured(params, types.METHOD_TO_TYPES[method][2])
+
+
+def _structured(value: Any, shape: Any) -> Any:
+    try:
+        return _converter().structure(value, shape)
+    except Exception as error:  # cattrs and the validators raise many kinds
+        raise MalformedError from error
 
 
 def _span(change: Any) -> Any:
@@ -188,9 +246,9 @@ def complaints_of(items: list[Json]) -> list[Complaint]:
     return [
         Complaint(
             answers.start_of(item.range),
-            _SEVERITIES[item.severity or 1],
+            _SEVERITIES.get(item.severity or 1, "error"),
             item.message,
             None if item.code is None else str(item.code),
         )
-        for item in _converter().structure(items, list[types.Diagnostic])
+        for item in _structured(items, list[types.Diagnostic])
     ]

@@ -7,10 +7,11 @@ from typing import Any
 from urllib.parse import quote
 
 from lsp_recorder.model.base import Json
+from lsp_recorder.wire import tsserver_messages as messages
 from lsp_recorder.wire.answers import MAX_SIGNATURE, Target
 from lsp_recorder.wire.documents import path_of
 from lsp_recorder.wire.ledger import MAX_MESSAGE, Complaint, Ledger, Question, Severity
-from lsp_recorder.wire.positions import Position
+from lsp_recorder.wire.malformed import MalformedError, checked
 
 _LOOKUPS = {
     "definition": "definition",
@@ -42,47 +43,62 @@ class Tsserver:
     _parts: dict[tuple[str, str], tuple[int | None, list[Complaint]]] = field(default_factory=dict)
 
     def from_client(self, message: Json) -> None:
-        command, given = message["command"], message.get("arguments") or {}
+        request = checked(messages.Request, message)
+        command, given = request.command, request.arguments or {}
         if command in _LOOKUPS:
-            op = _LOOKUPS[command]
-            uri = "" if op == "symbol" else self._uri(given["file"])
-            position = _position(given) if "line" in given else None
-            self._pending[message["seq"]] = self.ledger.ask(
-                op, uri, position, given.get("searchValue")
-            )
-        elif command in _DIAGNOSTICS or command == "geterr":
-            for file in given.get("files") or [given["file"]]:
-                uri = self._uri(file["file"] if isinstance(file, dict) else file)
-                if version := self.ledger.documents.current(path_of(uri, self.ledger.disk)):
-                    self._asked_of[uri] = version.number or 0
-            if command != "geterr":
-                self._pending[message["seq"]] = self._uri(given["file"])
-        elif command == "open":
-            self._open(given)
-        elif command == "change":
-            end = (given["endLine"] - 1, given["endOffset"] - 1)
-            self._change(given["file"], [((_position(given), end), given.get("insertString", ""))])
-        elif command == "close":
-            self.ledger.close(self._uri(given["file"]))
-        elif command == "updateOpen":
-            self._update(given)
+            self._pending[request.seq] = self._ask(_LOOKUPS[command], given)
+        elif command in _DIAGNOSTICS:
+            self._pending[request.seq] = self._note_version(checked(messages.File, given).file)
+        elif command == "geterr":
+            for file in checked(messages.Files, given).files:
+                self._note_version(file if isinstance(file, str) else file.file)
+        else:
+            self._sync(command, given)
 
     def from_server(self, message: Json) -> None:
-        body, name = message.get("body"), message.get("event") or message.get("command")
-        asked = self._pending.pop(message.get("request_seq", -1), None)
+        reply = checked(messages.Reply, message)
+        asked = None if reply.request_seq is None else self._pending.pop(reply.request_seq, None)
+        kind = _DIAGNOSTICS.get(reply.event or reply.command or "")
         if isinstance(asked, Question):
-            self._answer(asked, message)
-        elif name in _DIAGNOSTICS and body is not None:
-            uri, items = (asked, body) if asked else (self._uri(body["file"]), body["diagnostics"])
-            self._judge(uri, _DIAGNOSTICS[name], items)
+            self._answer(asked, reply)
+        elif kind and reply.body is not None:
+            body = {"diagnostics": reply.body} if asked else reply.body
+            problems = checked(messages.Problems, body)
+            self._judge(asked or self._uri(problems.file), kind, problems.diagnostics)
 
     def end(self) -> None:
-        for question in (each for each in self._pending.values() if isinstance(each, Question)):
-            self.ledger.finish(question, "unanswered")
+        for asked in self._pending.values():
+            if isinstance(asked, Question):
+                self.ledger.finish(asked, "unanswered")
         self._pending.clear()
 
-    def _open(self, given: Json) -> None:
-        uri, content = self._uri(given["file"]), given.get("fileContent")
+    def _ask(self, op: str, given: Any) -> Question:
+        if op == "symbol":
+            return self.ledger.ask(op, "", None, checked(messages.Search, given).search_value)
+        uri = self._uri(checked(messages.File, given).file)
+        position = checked(messages.Place, given).position if "line" in given else None
+        return self.ledger.ask(op, uri, position, None)
+
+    def _note_version(self, file: str) -> str:
+        """The diagnostics that come next are for the text as it is now. Gives the file's URI."""
+        uri = self._uri(file)
+        if version := self.ledger.documents.current(path_of(uri, self.ledger.disk)):
+            self._asked_of[uri] = version.number or 0
+        return uri
+
+    def _sync(self, command: str, given: Any) -> None:
+        if command == "open":
+            self._open(checked(messages.File, given))
+        elif command == "change":
+            change = checked(messages.Change, given)
+            self._change(change.file, [((change.position, change.end), change.insert_string)])
+        elif command == "close":
+            self.ledger.close(self._uri(checked(messages.File, given).file))
+        elif command == "updateOpen":
+            self._update(checked(messages.Update, given))
+
+    def _open(self, given: messages.File) -> None:
+        uri, content = self._uri(given.file), given.file_content
         if content is None:
             file = self.ledger.disk.read(path_of(uri, self.ledger.disk))
             if file is None or file.changed > self.ledger.now:
@@ -93,85 +109,94 @@ class Tsserver:
     def _change(self, file: str, edits: list[tuple[Any, str]]) -> None:
         self.ledger.change(self._uri(file), edits, self.ledger.count)
 
-    def _update(self, given: Json) -> None:
-        for opened in given.get("openFiles") or ():
+    def _update(self, given: messages.Update) -> None:
+        for opened in given.open_files or ():
             self._open(opened)
-        for changed in given.get("changedFiles") or ():
+        for changed in given.changed_files or ():
             # All of them refer to the text before the first, so they are applied from the end.
-            edits = [
-                ((_position(c["start"]), _position(c["end"])), c["newText"])
-                for c in changed["textChanges"]
-            ]
-            self._change(changed["fileName"], edits[::-1])
-        for file in given.get("closedFiles") or ():
+            edits = [((c.start.position, c.end.position), c.new_text) for c in changed.text_changes]
+            self._change(changed.file_name, edits[::-1])
+        for file in given.closed_files or ():
             self.ledger.close(self._uri(file))
 
-    def _answer(self, question: Question, message: Json) -> None:
-        body = message.get("body")
-        if not message["success"] and message.get("message") != "No content available.":
-            question.step.error = str(message.get("message")).partition("\n")[0][:MAX_MESSAGE]
+    def _answer(self, question: Question, reply: messages.Reply) -> None:
+        if not reply.success and reply.message != "No content available.":
+            question.step.error = str(reply.message).partition("\n")[0][:MAX_MESSAGE]
             self.ledger.finish(question, "error")
             return
-        if question.step.op == "hover" and body:
-            question.step.signature, body = (
-                " ".join(body["displayString"].split())[:MAX_SIGNATURE],
-                None,
-            )
-        top = body.get("childItems", []) if question.step.op == "documentSymbol" and body else body
-        self.ledger.answer(question, list(self._targets(top, question.uri)))
+
+        body = reply.body
+        if body and question.step.op == "hover":
+            signature = checked(messages.QuickInfo, body).display_string
+            question.step.signature = " ".join(signature.split())[:MAX_SIGNATURE]
+            body = None
+        elif isinstance(body, dict) and question.step.op == "documentSymbol":
+            body = body.get("childItems")  # the top stands for the file
+        self.ledger.answer(question, list(self._targets(body, question.uri)))
 
     def _targets(self, body: Any, asked_in: str) -> Iterator[Target]:
-        if isinstance(body, list):
-            for entry in body:
-                yield from self._targets(entry, asked_in)
-        elif not body:
-            return
-        elif "refs" in body or "definitions" in body:
-            yield from self._targets(body.get("refs") or body.get("definitions"), asked_in)
-        elif "spans" in body:
-            yield Target(
-                asked_in,
-                _position((body.get("nameSpan") or body["spans"][0])["start"]),
-                body["text"],
-            )
-            yield from self._targets(body.get("childItems"), asked_in)
-        elif "fromSpans" in body:
-            [other] = self._targets(body.get("from") or body["to"], asked_in)
-            incoming = other.related = "from" in body
-            uri = other.uri if incoming else asked_in
-            yield from (
-                Target(uri, _position(s["start"]), other.name, not incoming)
-                for s in body["fromSpans"]
-            )
-            yield other
-        else:
-            start = body.get("selectionSpan", body)["start"]
-            name = body.get("name")
-            yield Target(self._uri(body["file"]), _position(start), name and os.path.basename(name))
+        match body:
+            case list():
+                for entry in body:
+                    yield from self._targets(entry, asked_in)
+            case {"refs": found} | {"definitions": found}:
+                yield from self._targets(found, asked_in)
+            case {"spans": _}:
+                item = checked(messages.OutlineItem, body)
+                yield Target(asked_in, (item.name_span or item.spans[0]).start.position, item.text)
+                yield from self._targets(item.child_items, asked_in)
+            case {"fromSpans": _}:
+                yield from self._calls(checked(messages.HierarchyCall, body), asked_in)
+            case _ if body:
+                yield self._target(checked(messages.Item, body))
 
-    def _judge(self, uri: str, kind: str, items: list[Json]) -> None:
+    def _calls(self, call: messages.HierarchyCall, asked_in: str) -> Iterator[Target]:
+        item = call.caller or call.to
+        if item is None:
+            raise MalformedError
+        other = self._target(item)
+        is_incoming = other.related = call.caller is not None
+
+        uri = other.uri if is_incoming else asked_in
+        for span in call.from_spans:
+            yield Target(uri, span.start.position, other.name, related=not is_incoming)
+        yield other
+
+    def _target(self, item: messages.Item) -> Target:
+        start = item.selection_span.start if item.selection_span else item.start
+        if start is None:
+            raise MalformedError
+        name = item.name and os.path.basename(item.name)  # a module's name is its path
+        return Target(self._uri(item.file), start.position, name)
+
+    def _judge(self, uri: str, kind: str, problems: list[messages.Problem]) -> None:
         """Syntax alone is no verdict: its empty list would read as every type error fixed."""
         version = self._asked_of.get(uri)
-        self._parts[uri, kind] = version, [complaint_of(item) for item in items]
-        parts = {
-            k: part[1]
-            for k in ("syntax", "semantic")
-            if (part := self._parts.get((uri, k))) and part[0] == version
-        }
-        if "semantic" in parts:
-            self.ledger.judge(
-                uri, [complaint for found in parts.values() for complaint in found], version
-            )
+        self._parts[uri, kind] = version, [_complaint(problem) for problem in problems]
+
+        current = {}
+        for each in ("syntax", "semantic"):
+            part = self._parts.get((uri, each))
+            if part and part[0] == version:
+                current[each] = part[1]
+        if "semantic" in current:
+            self.ledger.judge(uri, current.get("syntax", []) + current["semantic"], version)
 
     def _uri(self, file: str) -> str:
-        return "file://" + quote(os.path.join(self.cwd, file), errors="surrogateescape")
-
-
-def _position(place: Json) -> Position:
-    return max(place["line"] - 1, 0), max(place["offset"] - 1, 0)
+        try:
+            return "file://" + quote(os.path.join(self.cwd, file), errors="surrogateescape")
+        except UnicodeEncodeError as error:
+            raise MalformedError from error
 
 
 def complaint_of(item: Json) -> Complaint:
-    position = _position(item.get("startLocation") or item["start"])
-    severity = _SEVERITIES.get(item["category"], "information")
-    return Complaint(position, severity, item.get("text") or item["message"], str(item["code"]))
+    return _complaint(checked(messages.Problem, item))
+
+
+def _complaint(problem: messages.Problem) -> Complaint:
+    start = problem.start_location or problem.start
+    if isinstance(start, int):
+        raise MalformedError
+    severity = _SEVERITIES.get(problem.category, "information")
+    text = problem.text or problem.message or ""
+    return Complaint(start.position, severity, text, str(problem.code))

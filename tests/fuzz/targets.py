@@ -1,4 +1,7 @@
-"""Each target takes bytes through one parser and on to a report. Any exception is a fault."""
+"""Each target takes bytes through one parser and on to a report. Any exception is a fault.
+
+So is one that the product catches and logs as its own. A target that reads messages gives its steps.
+"""
 
 import json
 import shutil
@@ -37,6 +40,7 @@ from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import Evidence
+from lsp_recorder.store.error_log import logged
 from lsp_recorder.wire.conversation import Conversation
 from lsp_recorder.wire.documents import OnDisk
 from lsp_recorder.wire.framing import Framer, LineFramer
@@ -86,8 +90,13 @@ def converse(chunks):
     conversation = Conversation("run", "server", Dialect(), OneText(), 1, "/")
     for side, data in [*chunks, (END, b"")]:
         conversation.feed(2, side, data)
-    for step in conversation.ledger.take_steps():  # a journal must be able to read it back
+    bugs = conversation.take_bugs()
+    assert not bugs, bugs[0]
+
+    steps = conversation.ledger.take_steps()
+    for step in steps:  # a journal must be able to read it back
         step_from(parse_line(json_line(step.model_dump(warnings="error"))))
+    return steps
 
 
 class Targets:
@@ -110,13 +119,13 @@ class Targets:
         converse([(CLIENT, data), (SERVER, data)])
 
     def lsp(self, data):
-        converse(
+        return converse(
             (CLIENT if side == "c" else SERVER, frame(json.dumps(m).encode()))
             for side, m in pairs_in(data)
         )
 
     def tsserver(self, data):
-        converse(
+        return converse(
             (CLIENT, lines_of(m)) if side == "c" else (SERVER, frame(json.dumps(m).encode()))
             for side, m in pairs_in(data)
         )
@@ -125,7 +134,7 @@ class Targets:
         for agent, payload in pairs_in(data):
             if agent in READERS:
                 self._post(agent, payload | {"session_id": "s", "transcript_path": None})
-        self._digest()
+        return self._digest()
 
     def transcripts(self, data):
         pairs = [(agent, row) for agent, row in pairs_in(data) if agent in READERS]
@@ -143,11 +152,12 @@ class Targets:
                 },
                 1,
             )
-            self._digest()
             root = str(self.workspace.repo.root)
             found = Found(READERS[agent], Saved("s", file, "", root), root)
             with suppress(UnreadableTranscriptError):
                 read_session(self.workspace, found, PastCommits(self.workspace, 0))
+            return self._digest()
+        return []
 
     def notes(self, data):
         note = Note.parse(data)
@@ -181,6 +191,8 @@ class Targets:
         store = self.workspace.store
         try:
             list(digest(self.workspace))
+            bugs = logged(store.path, "bug")
+            assert not bugs, bugs[0]
             folder = store.session("s")
             assert not folder.read().unreadable and not store.misses()
             assert not folder.last_active() or folder.state().started, (
@@ -189,6 +201,7 @@ class Targets:
             timeline = load_timeline(self.workspace, folder)
             list(entries_of(timeline))
             show(unmapped_record(self.workspace, timeline))
+            return timeline.steps
         finally:
             shutil.rmtree(store.path, ignore_errors=True)
 

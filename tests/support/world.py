@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from lsp_recorder.store.error_log import logged
+
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
 NEWER_BIN = ROOT / "tests/node/newer/node_modules/.bin"
@@ -86,6 +88,11 @@ class World:
         for job in self.symbol_jobs():
             with suppress(psutil.NoSuchProcess):
                 job.terminate()
+
+    def bugs(self):
+        """The product carries on after a failure of its own. No test may pass over one."""
+        stores = [*self.folder.glob("*/.git/lsp-recorder"), *self.folder.glob("*/lsp-recorder")]
+        return [bug for store in stores for bug in logged(store, "bug")]
 
     def project(self, name="shop", files=SHOP, init=True):
         project = Project(self, self.folder / name)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from lsp_recorder.git.history import amends, describe
+from lsp_recorder.git.history import UnreadableError, amends, describe
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.workspace import Workspace
@@ -30,9 +30,12 @@ def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
         Attacher(workspace).renew(list(targets))
         return
     bases = [f"^{base}" for base in event["bases"] if base]
-    made = workspace.repo.ask(
+    listing = workspace.repo.answer_if_any(
         "rev-list", "--reverse", "--topo-order", event["head"], *bases
-    ).split()
+    )
+    if listing is None:
+        raise UnreadableError("the rebase's commits are gone")
+    made = listing.split()
     # An `exec` line can amend a commit after git has noted it as the result.
     amended = {old: new for new, old in reversed(amends(workspace.repo).items())}
     for _ in amended:

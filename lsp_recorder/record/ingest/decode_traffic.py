@@ -22,6 +22,7 @@ from lsp_recorder.record.ingest.spools import batches, relay_is_alive
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.table import identify
+from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.store.locks import locked
 from lsp_recorder.wire.conversation import Conversation
 
@@ -79,6 +80,8 @@ class Decoder:
             state.conversation.ledger.gap("the recording was cut short")
             state.conversation.end()
         self._publish(state, state.conversation.ledger.take_steps())
+        for bug in state.conversation.take_bugs():
+            log_failure(Path(self._home), "decode", text=bug)
         state.disk.forget()
         self._saved = pickle.dumps(state)
         layout.write_whole(str(self._spool / "checkpoint"), self._saved)

@@ -9,7 +9,7 @@ from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript, seconds
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
-from lsp_recorder.model.base import RecorderError, parse_line, stable_id
+from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
 from lsp_recorder.model.events import (
     Boundary,
     CallBegan,
@@ -19,12 +19,14 @@ from lsp_recorder.model.events import (
     Identified,
 )
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
 from lsp_recorder.record.ingest.inbox_events import FileHistory, History, RawEvent
 from lsp_recorder.record.ingest.tool_calls import Calls, claimant, edit_of, step_id
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS, REFUSED
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
@@ -77,12 +79,24 @@ def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[
         return [Digest(workspace, session, events, History(workspace, events)).run()]
     except (OSError, RecorderError):
         raise  # the disk or git may recover, so the events stay
-    except Exception as error:  # they would fail for ever, and hold up all that follow
-        reason, time = f"{len(events)} hook events could not be read", events[0].time
-        layout.note_miss(str(workspace.store.path), f"{reason}: {error!r}")
+    except Exception:  # they would fail for ever, and hold up all that follow
+        log_failure(workspace.store.path, "digest")
+        reason = f"{counted(len(events), 'hook event')} met {OUR_BUG}"
+        time = events[0].time
         gap = Gap(id=stable_id(session, reason, time), session=session, time=time, reason=reason)
         workspace.store.session(session).append(HOOKS, [gap])
         return []
+
+
+def _commits_seen(events: list[RawEvent], started: float) -> list[SeenCommit]:
+    """The reflog's time has whole seconds, and counts only if it lies within the session."""
+    commits = []
+    for event in events:
+        for view in event.views if event.agent else ():
+            for commit, logged, amended in view.commits:
+                time = min(event.time, logged + 1) if logged > started - 1 else event.time
+                commits.append(SeenCommit(commit, time, view.worktree, amended))
+    return commits
 
 
 class Digest:
@@ -99,6 +113,7 @@ class Digest:
         roots = {view.root for event in events for view in event.views}
         self._calls = Calls(workspace, files, Namer(workspace.repo.worktree.store, roots))
         self._steps: dict[str, Step] = {}
+        self._gaps: set[str] = set()
         self._turn_ended = False
         self._agent = next((event.agent for event in events if event.agent), None)
 
@@ -107,65 +122,77 @@ class Digest:
         known = {name: session.model_copy() for name, session in state.sessions.items()}
         self._agent = state.adapter = state.adapter or self._agent
         state.started = state.started or self._events[0].time
-        consumed = set(state.consumed)
-        for event in self._events:
-            self._workspace.redactor.learn(event.secrets, [view.root for view in event.views])
-        for event in self._events:
-            if event.name not in consumed:
-                self._take(event)
+
+        self._take_events()
         self._read_transcripts()
         cut_short = self._folder.hooks_cut_short()
         for marker in cut_short:
             self._gap(_CUT_SHORT, marker.stat().st_mtime)
-        steps = list(self._steps.values())
+
+        self._save(known)
+        for marker in cut_short:
+            marker.unlink()
+
+        since = min((step.time for step in self._steps.values()), default=self._events[0].time)
+        commits = _commits_seen(self._events, state.started)
+        return Digested(self._root, since, commits, bool(state.links), self._turn_ended)
+
+    def _take_events(self) -> None:
+        for event in self._events:
+            self._workspace.redactor.learn(event.secrets, [view.root for view in event.views])
+
+        consumed = set(self._state.consumed)
+        for event in self._events:
+            if event.name not in consumed:
+                self._take(event)
+
+    def _save(self, known: dict[str, Linked]) -> None:
+        """`known` are the sessions as the journal has them."""
+        state, steps = self._state, list(self._steps.values())
         introduced = [new for name, new in state.sessions.items() if new != known.get(name)]
         if steps or self._folder.last_active():
-            self._folder.append(
-                HOOKS, [*(introduced if known else state.sessions.values()), *steps]
-            )
+            self._folder.append(HOOKS, [*introduced, *steps])
         else:
             state.sessions = {}  # a session that did nothing is not listed
+
         note_edits(self._workspace, self._folder, [edit for _, edit in waiting_edits(steps, state)])
         state.consumed = [event.name for event in self._events if not event.is_past]
         self._folder.save(state)
-        for marker in cut_short:
-            marker.unlink()
-        commits = [
-            SeenCommit(
-                commit,
-                min(event.time, when + 1) if when > state.started - 1 else event.time,
-                view.worktree,
-                amended,
-            )
-            for event in self._events
-            for view in event.views
-            for commit, when, amended in view.commits
-            if event.agent
-        ]
-        since = min((step.time for step in steps), default=self._events[0].time)
-        return Digested(self._root, since, commits, bool(state.links), self._turn_ended)
 
     def _take(self, raw: RawEvent) -> None:
-        events: list[Event] = []
-        if raw.agent:
-            try:
-                events += READERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
-            except MISREAD as error:
-                lacks = f": it lacks {error}" if isinstance(error, KeyError) else ""
-                self._gap(f"an event from {raw.agent} could not be read{lacks}", raw.time)
+        events = self._events_in(raw)
         ending = next((event for event in events if isinstance(event, CallEnded)), None)
         if ending and ending.call.id not in self._state.open:
             lead = (ending.duration_ms or 0) / 1000
             begun = replace(raw, time=round(raw.time - lead, 3), file_time=raw.file_time - lead - 1)
-            self._apply(CallBegan(ending.call), begun)
+            self._try_to_apply(CallBegan(ending.call), begun)
+
         self._changes(raw, ending.call.id if ending else None)
         if raw.elsewhere:
             self._keep(Mark(id=stable_id(self._root, raw.time), session=self._root, time=raw.time))
         for event in events:
-            try:
-                self._apply(event, raw)
-            except MISREAD:
-                self._gap(f"an event from {raw.agent} could not be read", raw.time)
+            self._try_to_apply(event, raw)
+
+    def _events_in(self, raw: RawEvent) -> list[Event]:
+        """As many as the adapter can read."""
+        events: list[Event] = []
+        if not raw.agent:
+            return events
+        try:
+            events += READERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
+        except MISREAD as error:
+            lacks = f": it lacks {error}" if isinstance(error, KeyError) else ""
+            self._failed(f"an event from {raw.agent} could not be read{lacks}", raw.time, "misread")
+        return events
+
+    def _try_to_apply(self, event: Event, raw: RawEvent) -> None:
+        """An adapter's events are checked by their types, so a failure here is ours."""
+        try:
+            self._apply(event, raw)
+        except (OSError, RecorderError):
+            raise
+        except Exception:
+            self._failed(f"an event from {raw.agent} met {OUR_BUG}", raw.time, "bug")
 
     def _apply(self, event: Event, raw: RawEvent) -> None:
         running = self._state.open
@@ -276,40 +303,46 @@ class Digest:
                     self._read_transcript(Path(path), session, reader)
 
     def _read_transcript(self, path: Path, session: str, reader: Transcript) -> None:
-        offsets, last = self._state.offsets, self._events[-1]
-        row_time = self._events[0].time
+        offsets, row_time = self._state.offsets, self._events[0].time
         with path.open("rb") as file:
             position = offsets.get(session, 0)
             position = file.seek(position if position <= path.stat().st_size else 0)
             for line in file:
                 if not line.endswith(b"\n"):
                     break  # still being written
-                row = parse_line(line)
-                if row is None and line.strip():
+                if (row := parse_line(line)) is not None:
+                    row_time = seconds(row.get("timestamp")) or row_time
+                    self._take_row(row, reader)
+                elif line.strip():
                     self._gap("a row of the agent's transcript is damaged", row_time)
-                row = row or {}
-                row_time = seconds(row.get("timestamp")) or row_time
-                try:
-                    for event in reader.read(row):
-                        # A forked session starts with a copy of its origin's rows.
-                        if getattr(event, "time", last.time) >= (self._state.started or 0):
-                            self._apply(event, last)
-                except MISREAD:
-                    self._gap("a row of the agent's transcript could not be read", last.time)
+
                 position += len(line)
                 if reader.is_between_calls:
                     offsets[session] = position
 
+    def _take_row(self, row: Json, reader: Transcript) -> None:
+        last = self._events[-1]
+        events: list[Event] = []
+        try:
+            events += reader.read(row)
+        except MISREAD:
+            self._failed("a row of the agent's transcript could not be read", last.time, "misread")
+
+        for event in events:
+            # A forked session starts with a copy of its origin's rows.
+            if getattr(event, "time", last.time) >= (self._state.started or 0):
+                self._try_to_apply(event, last)
+
+    def _failed(self, reason: str, time: float, kind: Kind) -> None:
+        if reason not in self._gaps:
+            log_failure(self._workspace.store.path, "digest", kind)
+        self._gap(reason, time)
+
     def _gap(self, reason: str, time: float) -> None:
-        if not any(isinstance(s, Gap) and s.reason == reason for s in self._steps.values()):
-            self._keep(
-                Gap(
-                    id=stable_id(self._root, reason, time),
-                    session=self._root,
-                    time=time,
-                    reason=reason,
-                )
-            )
+        if reason not in self._gaps:
+            self._gaps.add(reason)
+            name = stable_id(self._root, reason, time)
+            self._keep(Gap(id=name, session=self._root, time=time, reason=reason))
 
     def _keep(self, step: Step) -> None:
         self._steps[step.id] = step
