@@ -24,6 +24,7 @@ from lsp_recorder.store.changes import FileChanges
 # What reading a message of the wrong shape raises
 MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _HEAD_ROWS = 50  # within which a transcript says where its session began
+UNREAD_ROW = "lsp-recorder/unread-row"  # an event of our own
 HINT = (
     "A language server is connected: load the LSP tool and prefer it to text search "
     "for definitions, references and callers."
@@ -230,3 +231,11 @@ def own_command() -> str:
 def is_filed_under(folder: Path, checkout: Path) -> bool:
     """For an agent that names a folder of transcripts after the path that it was started in."""
     return folder.name.startswith(re.sub(r"[^A-Za-z0-9]", "-", str(checkout))[:200])
+
+
+def or_unread(events: Iterator[Past], row: Json) -> Iterator[Past]:
+    """A saved row of a shape that we do not know costs only itself, and becomes a gap."""
+    try:
+        yield from events
+    except MISREAD:
+        yield seconds(row.get("timestamp")) or 0, {"hook_event_name": UNREAD_ROW}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lsp_recorder.agents.adapter import mapping, seconds
+from lsp_recorder.agents.adapter import mapping, or_unread, seconds
 from lsp_recorder.agents.saved import Past, lasted, prompted, returned, said
 from lsp_recorder.model.base import Json
 
@@ -19,12 +19,13 @@ _NUMBERED = re.compile(r"(?m)^ *(\d{1,9})[→\t](.*)$")
 def saved_events(rows: Iterable[Json]) -> Iterator[Past]:
     reader = _Reader()
     for row in rows:
-        data = mapping(row.get("data"))
+        data, child = mapping(row.get("data")), None
         if data.get("type") == "agent_progress":  # a subagent's row, within its parent's transcript
-            inner = {"cwd": row.get("cwd"), **mapping(data.get("message"))}
-            yield from reader.read(inner, data.get("agentId"))
-        else:
-            yield from reader.read(row, None)
+            row, child = (
+                {"cwd": row.get("cwd"), **mapping(data.get("message"))},
+                data.get("agentId"),
+            )
+        yield from or_unread(reader.read(row, child), row)
 
 
 def as_payload(use: Json) -> Json:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from typing import Any
 
-from lsp_recorder.agents.adapter import mapping, seconds
+from lsp_recorder.agents.adapter import mapping, or_unread, seconds
 from lsp_recorder.agents.saved import Past, lasted, prompted, returned, said
 from lsp_recorder.model.base import Json, parse_line
 
@@ -31,8 +31,12 @@ def saved_events(rows: Iterable[Json]) -> Iterator[Past]:
         if row.get("type") in ("session_meta", "turn_context"):
             context = {"cwd": payload.get("cwd"), "model": payload.get("model")}
         events = _from_item(item_of(row)) if has_items else older.read(payload, time)
-        for event in events:
-            yield time, context | event
+        yield from or_unread(_dated(events, time, context), row)
+
+
+def _dated(events: Iterator[Json], time: float, context: Json) -> Iterator[Past]:
+    for event in events:
+        yield time, context | event
 
 
 def item_of(row: Json) -> Json:

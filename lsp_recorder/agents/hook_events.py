@@ -7,11 +7,11 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from lsp_recorder.agents.adapter import HINT, Adapter, Setup, mapping
+from lsp_recorder.agents.adapter import HINT, UNREAD_ROW, Adapter, Setup, mapping
 from lsp_recorder.capture.agent_hook import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
-from lsp_recorder.model.steps import Action, Failure, Prompt, Statement, Tokens, Usage
+from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage
 
 EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
@@ -73,6 +73,8 @@ class HookAdapter(Adapter):
                 )
             self.finish(ended, payload)
             yield ended
+        elif event == UNREAD_ROW:
+            yield Gap(**stamp, reason="a row of the agent's transcript could not be read")
         elif event == "Usage":
             yield Usage(**stamp, model=model, tokens=Tokens.model_validate(payload["tokens"]))
         elif event in ("Stop", "SubagentStop"):

@@ -5,6 +5,8 @@ from lsp_recorder.cli.output import progress, say
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.commands import import_sessions as importing
+from lsp_recorder.record.commands.share_imported import local_records, share_imported
+from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import clipped
 
@@ -13,7 +15,9 @@ _LISTED = 10
 
 @click.command("import")
 @click.argument("name", metavar="[RANGE]", required=False, shell_complete=complete.refs)
-@click.option("--dry-run", is_flag=True, help="Show which commits would get a record.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show which commits would get a record, or be shared."
+)
 @click.option("--share", is_flag=True, help="Let `sync` send the imported records.")
 def import_(name: str | None, dry_run: bool, share: bool) -> None:
     """Make records for past commits, from the agents' own transcripts.
@@ -23,6 +27,7 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
     """
     workspace = Workspace.at()
     only = commits_in(workspace.repo, name) if name else None
+    earlier = local_records(workspace, only)
     with progress() as show:
         result = importing.import_sessions(workspace, only, dry_run, show)
 
@@ -31,17 +36,36 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
     _tell_found(result)
     _tell_new(result, dry_run)
 
-    local = importing.local_commits(workspace, only)
-    if share and dry_run:
-        say(f"Would share {counted(len({*local, *result.new}), 'record')}.")
-    elif share:
-        importing.share(workspace, local)
-        say(f"Shared {counted(len(local), 'record')}. `lsp-recorder sync` sends them.")
-    elif local and not dry_run:
+    local = local_records(workspace, only).keys() | result.new.keys()
+    if share:
+        # Someone who imported, and then read the records, has not read those that are new.
+        chosen = earlier.keys() - result.new.keys() if earlier and not name else local
+        _share(workspace, sorted(chosen), dry_run)
+        local -= chosen
+    if local and not dry_run:
         say(
-            "Imported records stay in this clone, whatever `sync` does. "
-            "Read their prompts, then run `lsp-recorder import --share` to let them leave."
+            f"Kept here, whatever `sync` does: {counted(len(local), 'imported record')}. "
+            "`lsp-recorder import --share --dry-run` lists them, and `--share` lets them leave."
         )
+
+
+def _share(workspace: Workspace, commits: list[str], dry_run: bool) -> None:
+    if not commits:
+        say("There is no imported record to share.")
+        return
+    if not dry_run:
+        share_imported(workspace, commits)
+        say(
+            f"Shared {counted(len(commits), 'record')}, to leave with the next `lsp-recorder sync`."
+        )
+        return
+
+    say(f"Would share {counted(len(commits), 'record')}:")
+    for record in sorted(records_of(workspace, commits), key=lambda each: -each.commits[0].time):
+        [commit] = record.commits
+        say(f"  {commit.id[:7]}  {clipped(commit.subject, 70)}")
+        for prompt in record.requests():
+            say(f"           “{clipped(prompt.text or '', 80)}”")
 
 
 def _tell_found(result: importing.Imported) -> None:
@@ -51,9 +75,9 @@ def _tell_found(result: importing.Imported) -> None:
     else:
         say("The agents' transcripts have no session to import for this repository.")
     if search.recorded:
-        say(f"Left out {counted(search.recorded, 'session')} that the hooks recorded.")
+        say(f"Besides, the hooks have recorded {counted(search.recorded, 'session')} already.")
     if search.sessions and not result.linked:
-        say("No commit here holds their edits.")
+        say("None of these commits holds their edits. `attach COMMIT --session ID` links by hand.")
     elif search.sessions and not result.new:
         say(f"Nothing is new: {counted(len(result.linked), 'commit')} had a record already.")
 

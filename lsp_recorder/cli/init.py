@@ -68,7 +68,7 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
         newer = write_team_file(root / TEAM_FILE, store.local_settings(), asked)
         say(f"Wrote {TEAM_FILE}. Commit it, and each teammate's `lsp-recorder init` picks it up.")
         for key in newer:
-            say(f"The first release rejects its key `{key}`, so teammates on that must upgrade.")
+            say(f"Version 0.1 rejects its key `{key}`, so teammates on that must upgrade.")
     for line in install(workspace, list(agents)):
         say(line)
     _offer_import(workspace)

@@ -15,6 +15,9 @@ from lsp_recorder.model.step_base import BaseStep
 State = Literal["pending", "partial", "impossible", "absent", "complete"]
 
 
+MAX_USES, MAX_FILES = 200, 40  # that are listed for one symbol; all are counted
+
+
 class Symbol(BaseStep):
     """A definition that the session searched for, looked up or changed.
 
@@ -48,6 +51,10 @@ class Symbol(BaseStep):
     def places(self) -> Iterator[Location | Span]:
         yield self.at
         yield from (self.body, *self.uses, *self.namesakes, *self.text_hits, *self.unresolved)
+
+    @property
+    def has_no_uses(self) -> bool:
+        return self.total == 0 and not self.indirect
 
     @property
     def full_name(self) -> str | None:
@@ -116,7 +123,7 @@ class Symbols:
 def once_each(found: list[SymbolAsSeen]) -> list[SymbolAsSeen]:
     """Of two for one definition, the later stands, with all that was done about either.
 
-    Changed symbols come first, and among equals those with a use that the agent missed.
+    Changed symbols come first; then those that were sought, and those with a use that was missed.
     """
     latest: dict[object, SymbolAsSeen] = {}
     for each in found:
@@ -129,8 +136,9 @@ def once_each(found: list[SymbolAsSeen]) -> list[SymbolAsSeen]:
         latest[key] = SymbolAsSeen(symbol, each.uses)
 
     def rank(each: SymbolAsSeen) -> tuple[object, ...]:
-        at = each.symbol.at
-        return not each.symbol.changed, not each.missed(), not each.uses, at.path, at.line
+        symbol, place = each.symbol, (each.symbol.at.path, each.symbol.at.line)
+        is_sought = symbol.searched or symbol.looked_up
+        return not symbol.changed, not is_sought, not each.missed(), -len(each.uses), place
 
     return sorted(latest.values(), key=rank)
 

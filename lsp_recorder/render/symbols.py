@@ -11,7 +11,7 @@ from lsp_recorder.render.outline import Code, Section, Tone
 _SHOWN, _IN_DETAIL, _FILES, _LINES = 5, 3, 3, 4
 _STATES = {
     "pending": "Still pending: they are being worked out in the background.",
-    "absent": "Not worked out. If another clone was still at it, a sync will bring them.",
+    "absent": "Not worked out. A sync may bring them; `lsp-recorder attach COMMIT` asks anew.",
 }
 
 
@@ -35,10 +35,11 @@ def symbols_of(symbols: Symbols, in_full: bool = False) -> Section:
 
 
 def _add_briefly(section: Section, found: list[SymbolAsSeen]) -> None:
-    unused = [each for each in found if each.symbol.changed and each.symbol.total == 0]
+    unused = [each for each in found if each.symbol.changed and each.symbol.has_no_uses]
     if len(unused) < 2:
         unused = []
-    others = [each for each in found if not any(each is one for one in unused)]
+    in_one_row = {id(each) for each in unused}
+    others = [each for each in found if id(each) not in in_one_row]
     shown = others[:_SHOWN]
 
     for number, each in enumerate(shown):
@@ -46,7 +47,7 @@ def _add_briefly(section: Section, found: list[SymbolAsSeen]) -> None:
             add_symbol(section, each, _FILES if number < _IN_DETAIL else 0)
     if unused:
         names = [each.symbol.full_name or _place(each.symbol) for each in unused]
-        section.add("Changed, with no uses: ", Code(first_few(names, 3)))
+        section.add("Changed, with no uses found: ", Code(first_few(names, 3)))
     for number, each in enumerate(shown):
         if not each.symbol.changed:
             add_symbol(section, each, _FILES if number == 0 else 0)
@@ -95,13 +96,15 @@ def _tally(found: SymbolAsSeen) -> str:
 
     seen = sum(use.seen for use in found.uses)
     if not total:
-        words = "no uses found"
+        words = "no direct uses found" if found.symbol.indirect else "no uses found"
     elif found.unlisted:
         words = f"{counted(total, 'use')}; saw {seen} of the {len(found.uses)} that are listed"
     else:
         words = f"saw {seen} of {counted(total, 'use')}"
     if found.symbol.indirect:
-        words += f", and {found.symbol.indirect} more may reach it through an interface or override"
+        words += (
+            f"; {counted(found.symbol.indirect, 'line')} may reach it through a base or interface"
+        )
     return words
 
 

@@ -247,6 +247,10 @@ def has_row(extension: str) -> bool:
     return any(extension in server.extensions for server in SERVERS)
 
 
+def is_code(path: str) -> bool:
+    return why_none(os.path.splitext(path)[1]) is not None
+
+
 def why_none(extension: str) -> str | None:
     """Why such a file has no server. None if it is not code."""
     if row := next((server for server in SERVERS if extension in server.extensions), None):

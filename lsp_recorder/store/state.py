@@ -33,6 +33,7 @@ class Link(Model):
     reason: str
     renames: dict[str, str] = {}
     local: bool = False  # it was imported, and not shared since
+    opens: float | None = None  # the session's commit before, if that may have no link here
 
 
 class SessionState(Model):
@@ -42,7 +43,7 @@ class SessionState(Model):
     open: dict[str, OpenCall] = {}
     adapter: str | None = None
     transcript: str | None = None
-    local: bool = False  # it was imported, so its links start as local
+    local: bool = False  # it was imported and is not shared, so new links start as local
     offsets: dict[str, int] = {}
     links: list[Link] = []
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed

@@ -22,7 +22,7 @@ from lsp_recorder.record.privacy.levels import shareable
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.launch import ServerError
-from lsp_recorder.servers.table import Choice
+from lsp_recorder.servers.table import Choice, is_code
 from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.symbols.checkouts import checkouts
 from lsp_recorder.symbols.clues import Clues, clues_in
@@ -60,6 +60,9 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
         return
     layout.append(str(marker), b".")
     attempt = marker.stat().st_size
+    if attempt > _ATTEMPTS + 1:  # not even the words "cut short" could be written
+        marker.unlink()
+        return
 
     record = _record(Notes(workspace.repo), info)
     results = []
@@ -68,6 +71,7 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
             continue
         steps = _steps_of(workspace, record, session, info)
         stored = Stored(session.id, info.id, steps, workspace.texts)
+        stored.is_about_code = any(map(is_code, session.files))
         if attempt > _ATTEMPTS:
             stored.gaps.append(f"cut short: the work was stopped {_ATTEMPTS} times")
         else:

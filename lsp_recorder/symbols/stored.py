@@ -7,12 +7,10 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Location, Span
 from lsp_recorder.model.ranges import Ranges, from_lines, joined
 from lsp_recorder.model.steps import Step
-from lsp_recorder.model.symbols import Symbol, SymbolRun
+from lsp_recorder.model.symbols import MAX_FILES, MAX_USES, Symbol, SymbolRun
 from lsp_recorder.record.blobs import Texts
 from lsp_recorder.symbols.clues import Line
 from lsp_recorder.symbols.survey import Measured
-
-MAX_USES, MAX_FILES = 200, 40  # that are listed for one symbol; all are counted
 
 
 class Stored:
@@ -21,6 +19,7 @@ class Stored:
     def __init__(self, session: str, commit: str, steps: list[Step], texts: Texts) -> None:
         self.session = session
         self.commit = commit
+        self.is_about_code = False
         self.servers: list[str] = []
         self.gaps: list[str] = []
         self._symbols: list[Symbol] = []
@@ -51,7 +50,7 @@ class Stored:
             calls=list(dict.fromkeys([*measured.searches, *measured.lookups])),
             uses=self._spans(measured.uses or ()),
             total=None if measured.uses is None else len(measured.uses),
-            indirect=measured.indirect,
+            indirect=len(measured.indirect - (measured.uses or set())),
             namesakes=self._spans(measured.other_hits["namesake"]),
             text_hits=self._spans(measured.other_hits["text"]),
             unresolved=self._spans(measured.other_hits["unresolved"]),
@@ -59,8 +58,8 @@ class Stored:
         self._symbols.append(symbol)
 
     def entries(self) -> list[Step]:
-        """Nothing, if no server was called for."""
-        if not self.servers and not self.gaps:
+        """Nothing, if the session's work was all prose."""
+        if not (self.is_about_code or self.servers or self.gaps):
             return []
         run = SymbolRun(
             id=stable_id(self.session, "symbol-run", self.commit),

@@ -32,6 +32,7 @@ _CONFIRMED = 200  # references of one method that are checked one by one
 _SAMPLED, _ASKED = 50, 500  # places of a name that its references do not account for
 _PROBED_FILES = 20  # for a name whose search showed no lines
 
+Reach = Literal["use", "indirect"]  # the second through an interface, a base or an override
 HitKind = Literal["namesake", "text", "unresolved"]
 
 
@@ -43,7 +44,7 @@ class Measured:
     lookups: list[str] = field(default_factory=list)
     uses: set[Line] | None = None  # None until the server has answered
     imports: set[Line] = field(default_factory=set)
-    indirect: int = 0
+    indirect: set[Line] = field(default_factory=set)
     other_hits: dict[HitKind, set[Line]] = field(default_factory=lambda: defaultdict(set))
 
     def owns(self, line: Line) -> bool:
@@ -122,14 +123,16 @@ class Survey:
             elif measured.owns(line) or _is_another_declaration(reference, declared):
                 continue
             elif is_checked and not await self._leads_to(reference.at, declared):
-                measured.indirect += 1
+                measured.indirect.add(line)
             else:
                 uses.add(line)
 
         if is_constructor and needs_check:
             uses |= await self._constructions(declared)
         elif not is_constructor:
-            uses |= await self._overlooked(declared, references)
+            overlooked = await self._overlooked(declared, references)
+            uses |= overlooked["use"]
+            measured.indirect |= overlooked["indirect"]
         measured.uses = uses
 
     async def _constructions(self, constructor: Declared) -> set[Line]:
@@ -140,31 +143,49 @@ class Survey:
         found = await self._finder.constructions(owner.at, constructor.name)
         return {(at.path, at.line) for at, occurrence in found if occurrence.role == "call"}
 
-    async def _overlooked(self, declared: Declared, references: list[Reference]) -> set[Line]:
-        """Uses that `references` left out, as gopls has done with a type's, in other packages.
+    async def _overlooked(
+        self, declared: Declared, references: list[Reference]
+    ) -> dict[Reach | None, set[Line]]:
+        """What `references` left out: for gopls, a type's uses; for ty, calls of a base's method.
 
         The name's other places are asked for their definition: a sample first, and the rest only
         if that shows the answer to be short.
         """
         known = {(reference.at.path, reference.at.line) for reference in references}
         known |= {(declared.at.path, line) for line in declared.name_lines}
-        others = [
-            spot for spot in self._spots_of(declared.name) if (spot.path, spot.line) not in known
-        ]
+        others = [s for s in self._spots_of(declared.name) if (s.path, s.line) not in known]
 
-        sample = others[:: len(others) // _SAMPLED + 1]
-        if not any([await self._is_use(spot, declared) for spot in sample]):
-            return set()
-        found = [spot for spot in others[:_ASKED] + sample if await self._is_use(spot, declared)]
-        return {(spot.path, spot.line) for spot in found}
+        found: dict[Reach | None, set[Line]] = defaultdict(set)
+        for spots in (others[:: len(others) // _SAMPLED + 1], others[:_ASKED]):
+            for spot in spots:
+                found[await self._reach(spot, declared)].add((spot.path, spot.line))
+            if not found["use"] and not found["indirect"]:
+                break
+        return found
 
-    async def _is_use(self, at: Spot, declared: Declared) -> bool:
+    async def _reach(self, at: Spot, declared: Declared) -> Reach | None:
         if self._tree.occurrence(at).role in ("import", "alias", "definition"):
-            return False
-        if not await self._leads_to(at, declared) or self._prose(at.path).holds(at.point):
-            return False
+            return None
+
+        reach: Reach
+        if await self._leads_to(at, declared):
+            reach = "use"
+        elif declared.is_method and await self._leads_to_base(at, declared):
+            reach = "indirect"
+        else:
+            return None
+
         is_declaration = (await self._outline(at.path)).named_at(at.line, declared.name)
-        return not is_declaration
+        return None if is_declaration or self._prose(at.path).holds(at.point) else reach
+
+    async def _leads_to_base(self, at: Spot, method: Declared) -> bool:
+        if self._tree.module(at.path) is None:  # we cannot read this language's subclasses
+            return False
+        base = await self._declared_for(at, method.name)
+        if base is None or base.parent is None:
+            return False
+        overrides = await self._finder.overrides(base.parent.at, method.name)
+        return any(s.path == method.at.path and s.line in method.name_lines for s in overrides)
 
     async def _leads_to(self, at: Spot, declared: Declared) -> bool:
         with suppress(RefusedError):
@@ -241,7 +262,9 @@ class Survey:
 
     async def _sort_hits(self, measured: Measured, hits: set[Line]) -> None:
         for hit in sorted(hits):
-            if not measured.owns(hit) and (kind := await self._kind_of(hit, measured.declared)):
+            if measured.owns(hit) or hit in measured.indirect:
+                continue
+            if kind := await self._kind_of(hit, measured.declared):
                 measured.other_hits[kind].add(hit)
 
     async def _kind_of(self, hit: Line, declared: Declared) -> HitKind | None:

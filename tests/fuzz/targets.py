@@ -155,7 +155,7 @@ class Targets:
             root = str(self.workspace.repo.root)
             found = Found(READERS[agent], Saved("s", file, "", root), root)
             with suppress(UnreadableTranscriptError):
-                read_session(self.workspace, found, PastCommits(self.workspace, 0))
+                read_session(self.workspace, found, PastCommits(self.workspace, 0), local=True)
             return self._digest()
         return []
 

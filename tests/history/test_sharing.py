@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tests.support.player import Player
-from tests.support.world import eventually, files_under, prompts, steps
+from tests.support.world import eventually, everything_in, files_under, prompts, steps
 
 
 @pytest.fixture
@@ -25,10 +25,6 @@ def work(project, name):
     agent.write(f"{name}.py", f"{name}_first = 1\n{name}_second = 2\n")
     agent.commit(name)
     return agent
-
-
-def everything_in(repository):
-    return repository.git("cat-file", "--batch-all-objects", "--batch")
 
 
 def serve_hook(remote, script):

@@ -4,54 +4,18 @@ import signal
 import subprocess
 import uuid
 
-import pytest
-
 from lsp_recorder.record.commands.import_sessions import WITH_SYMBOLS
 from lsp_recorder.store.locks import locked
 from tests.support.claude import bash, call, say, subagent
 from tests.support.player import Player
 from tests.support.symbols import STORE, USES, total_in, uses
-from tests.support.transcripts import Clock, OldClaude, OldCodex
-from tests.support.world import eventually, files_under, prompts, session_ids, steps
-
-
-@pytest.fixture
-def project(world):
-    project = world.project(files=STORE, init=False)
-    project.configure("")
-    return project
-
-
-@pytest.fixture
-def clock(project):
-    return Clock(project)
-
-
-@pytest.fixture
-def remote(world, project):
-    remote = world.bare()
-    project.git("remote", "add", "origin", str(remote.root))
-    return remote
-
-
-def work(project, clock, name):
-    agent = OldClaude(project, clock, f"Ask-{name}")
-    agent.edit("shop/cart.py", "def checkout", f"{name} = 1\ndef checkout")
-    agent.commit(name)
-    return agent
+from tests.support.transcripts import OldClaude, OldCodex, work
+from tests.support.world import eventually, files_under, prompts, said, session_ids, steps
 
 
 def written(report):
     edits = [edit for tool in steps(report, "tool") for edit in tool["edits"]]
     return [(edit["path"], edit["commit_lines"]) for edit in edits]
-
-
-def said(report):
-    return [statement["text"] for statement in report["reasoning"]["statements"]]
-
-
-def everything_in(repository):
-    return repository.git("cat-file", "--batch-all-objects", "--batch")
 
 
 def test_a_real_session_from_before_init_gets_a_whole_record_with_symbols(world, claude):
@@ -190,7 +154,7 @@ def test_edits_that_were_given_up_link_nothing_then_or_later(project, clock):
     project.write("shop/pricing.py", "def total(prices):\n    return len(prices) * 3\n")
     clock.commit(project, "another way")
 
-    assert "No commit here holds their edits" in project.cli("import").stdout
+    assert "None of these commits holds their edits" in project.cli("import").stdout
     assert not any(project.store.glob("waiting/*"))
 
 
@@ -295,79 +259,26 @@ def test_an_interrupted_import_goes_on_and_only_the_latest_commits_get_symbols(p
     assert pending == set(latest)
 
 
-def test_imported_records_stay_local_until_they_are_shared(world, project, clock, remote):
-    agent = work(project, clock, "private")
-    project.cli("init")
-    project.cli("import")
-    project.git("commit", "-q", "--amend", "-m", "Reworded")
-    project.git("push", "-qu", "origin", "main")
-
-    assert "Kept 1 imported record" in project.cli("sync").stdout
-    assert remote.git("for-each-ref", "refs/notes") == ""
-
-    assert "Would share 1 record" in project.cli("import", "--share", "--dry-run").stdout
-    project.cli("import", "--share")
-    agent.say("Said later.")
-    project.cli("import")
-    project.cli("sync")
-    clone = world.clone(remote.root, "second")
-    clone.cli("sync")
-    assert prompts(clone.report("HEAD")) == ["Ask-private"]
-    assert said(clone.report("HEAD")) == ["Said later."]
-
-
-def test_of_a_commit_with_both_kinds_only_the_recorded_session_leaves(project, clock, remote):
-    project.configure('privacy = "transcript"')
-    old = OldClaude(project, clock, "Ask-private")
-    old.child = "helper"
-    old.row("user", "Brief-private")
-    old.edit("shop/score.py", "len", "sum")
-    project.cli("init")
-    project.cli("import")
-    live = Player(project, "Ask-public")
-    live.write("new.py", "new = 1\n")
-    live.commit()
-    assert len(session_ids(project.report("HEAD"))) == 2
-
-    project.git("push", "-qu", "origin", "main")
-    project.cli("sync")
-
-    sent = everything_in(remote)
-    assert "Ask-public" in sent
-    assert [word for word in ("-private", old.id, "helper") if word in sent] == []
-    assert "Sent 0 records" in project.cli("sync").stdout
-
-
-def test_it_follows_the_privacy_level_and_what_was_forgotten(project, clock):
-    gone = work(project, clock, "gone")
-    work(project, clock, "kept")
-    project.configure('privacy = "minimal"')
-    project.cli("import")
-    assert "Ask-" not in project.all_notes()
-
-    project.cli("forget", gone.id)
-    gone.say("It grew.")
-    project.cli("import")
-    assert session_ids(project.report("HEAD~")) == []
-    assert not (project.store / "sessions" / gone.id).exists()
-
-
 def test_an_unreadable_transcript_is_named_and_a_damaged_row_is_a_gap(project, clock):
     good = work(project, clock, "good")
     good.path.write_text(good.path.read_text().replace("\n", '\n{"type": "us\n', 1))
     garbage = good.path.with_name("garbage.jsonl")
     garbage.write_bytes(b"\xff\x00 no JSON")
-    misshapen = OldClaude(project, clock, "Odd")
-    misshapen.row("assistant", [{"type": "tool_use"}])
+    odd = OldClaude(project, clock, "Odd")
+    odd.row("assistant", [{"type": "tool_use"}])
+    odd.edit("shop/score.py", "len", "sum")
+    odd.commit("odd")
+    good.path.with_name("nul.jsonl").write_text('{"cwd": "/a\\u0000b"}\n')
     elsewhere = good.path.parents[1] / "-another-project/garbage.jsonl"
     elsewhere.parent.mkdir()
     elsewhere.write_bytes(b"no JSON")
 
     done = project.cli("import")
 
-    assert str(garbage) in done.stderr and str(misshapen.path) in done.stderr
+    assert str(garbage) in done.stderr
     assert "another-project" not in done.stderr
-    assert "a row of the agent's transcript is damaged" in project.report("HEAD")["gaps"]
+    assert "a row of the agent's transcript is damaged" in project.report("HEAD~")["gaps"]
+    assert "a row of the agent's transcript could not be read" in project.report("HEAD")["gaps"]
 
 
 def test_recorded_sessions_other_projects_and_a_forks_copy_are_left_out(world, project, clock):
@@ -380,7 +291,7 @@ def test_recorded_sessions_other_projects_and_a_forks_copy_are_left_out(world, p
 
     told = project.cli("import").stdout
 
-    assert "Found 2 sessions" in told and "Left out 1 session" in told
+    assert "Found 2 sessions" in told and "have recorded 1 session" in told
     assert len(session_ids(project.report("HEAD"))) == 1
 
 
@@ -404,3 +315,16 @@ def test_attach_finds_a_session_of_a_repository_that_has_moved(project, clock):
     report = moved.report("HEAD")
     assert written(report) == [("shop/cart.py", [[4, 4]])]
     assert not report["sessions"][0]["local"]
+
+
+def test_attach_reads_a_recorded_session_again_once_it_is_pruned(project, clock):
+    agent = work(project, clock, "one")
+    project.cli("init")
+    Player(project, session=agent.id).read("shop/cart.py")
+    project.configure("keep_days = 0")
+    project.cli("prune")
+    assert not (project.store / "sessions" / agent.id).exists()
+
+    project.cli("attach", "--session", agent.id)
+
+    assert prompts(project.report("HEAD")) == ["Ask-one"]

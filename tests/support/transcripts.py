@@ -116,3 +116,11 @@ class OldCodex(Transcript):
         call = uuid.uuid4().hex
         self.item("function_call", name=name, arguments=json.dumps(arguments), call_id=call)
         self.item("function_call_output", call_id=call, output=output)
+
+
+def work(project, clock, name):
+    """A past session with one prompt, one edit and one commit."""
+    agent = OldClaude(project, clock, f"Ask-{name}")
+    agent.edit("shop/cart.py", "def checkout", f"{name} = 1\ndef checkout")
+    agent.commit(name)
+    return agent

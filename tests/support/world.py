@@ -202,6 +202,14 @@ def prompts(report):
     return [prompt["text"] for prompt in report["intent"]["prompts"]]
 
 
+def said(report):
+    return [statement["text"] for statement in report["reasoning"]["statements"]]
+
+
+def everything_in(repository):
+    return repository.git("cat-file", "--batch-all-objects", "--batch")
+
+
 def session_ids(report):
     return [session["id"] for session in report["sessions"] if session["parent"] is None]
 

@@ -1,17 +1,18 @@
 """The background job: when it runs, what it leaves, and what it says when it cannot finish."""
 
+import json
 import os
 
 import pytest
 
+from lsp_recorder.model.symbols import MAX_USES
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
 from lsp_recorder.symbols.job import work_off
-from lsp_recorder.symbols.stored import MAX_USES
 from lsp_recorder.symbols.tree import Tree
 from tests.support.player import Player
 from tests.support.symbols import STORE, USES, grep_and_edit, state, symbols, total_in, uses
-from tests.support.world import eventually, is_running
+from tests.support.world import PROCESS, eventually, is_running
 
 
 @pytest.fixture
@@ -150,6 +151,26 @@ def test_a_method_and_a_constructor_get_their_own_uses(world):
         assert (symbol["owner"], uses(symbol)) == ("Cart", [("cart.py", 15, False)])
 
 
+@pytest.mark.parametrize("server", ["ty", "pyright-langserver"])
+def test_an_override_that_is_called_through_its_base_is_not_shown_as_unused(world, server):
+    world.offer(server)
+    source = (
+        "class Base:\n    def price(self):\n        return 0\n\n\n"
+        "class Cart(Base):\n    def price(self):\n        return 1\n\n\n"
+        "def show(item: Base):\n    return item.price()\n"
+    )
+    project = world.project(files={"cart.py": source})
+    agent = Player(project)
+    agent.grep(r"\.price")
+    agent.edit("cart.py", "return 1", "return 2")
+    agent.commit()
+    project.wait_for_symbols()
+
+    changed = project.report()["process"]["symbols"][0]
+    assert (changed["owner"], changed["indirect_uses"], changed["namesakes"]) == ("Cart", 1, [])
+    assert "1 line may reach it through a base" in " ".join(project.cli("report").stdout.split())
+
+
 def test_uses_that_the_servers_references_leave_out_are_found(project, monkeypatch):
     async def nothing(*_):
         return []
@@ -161,3 +182,35 @@ def test_uses_that_the_servers_references_leave_out_are_found(project, monkeypat
         work_off(Workspace.at(project.root))
 
     assert uses(total_in(project.report())) == USES
+
+
+def test_a_commit_that_only_removes_code_is_complete(project):
+    agent = Player(project)
+    agent.bash("rm shop/score.py")
+    agent.commit()
+    project.wait_for_symbols()
+
+    assert state(project.report()) == "complete"
+
+
+def test_attach_asks_for_symbols_that_a_record_lacks(project):
+    project.configure("symbols = false")
+    grep_and_edit(project)
+    project.configure("")
+    project.cli("attach")
+    project.wait_for_symbols()
+
+    assert uses(total_in(project.report())) == USES
+
+
+def test_a_note_cannot_list_more_uses_than_we_write(world):
+    project = world.project(files={**STORE, "long.py": "x = 1\n" * 2000})
+    grep_and_edit(project)
+    project.wait_for_symbols()
+    span = {"path": "long.py", "blob": project.head("HEAD:long.py"), "lines": [[1, 10**12]]}
+    lines = [json.loads(line) for line in project.note().splitlines()]
+    forged = [line | {"uses": [span] * 500} if line["kind"] == "symbol" else line for line in lines]
+    text = "\n".join(map(json.dumps, forged))
+    project.git("notes", "--ref", PROCESS, "add", "-f", "-F", "-", stdin=text)
+
+    assert len(total_in(project.report("HEAD"))["uses"]) == MAX_USES

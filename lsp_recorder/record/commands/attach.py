@@ -6,10 +6,12 @@ from lsp_recorder.git.history import commits_in, describe
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
+from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.share_imported import local_records
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
-from lsp_recorder.record.importing.find_sessions import find_session, was_recorded
+from lsp_recorder.record.importing.find_sessions import find_session, has_recorded_journal
 from lsp_recorder.record.importing.link_history import keep_only_uncommitted_waiting
 from lsp_recorder.record.importing.past_commits import PastCommits
 from lsp_recorder.record.importing.read_session import (
@@ -28,7 +30,7 @@ def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Re
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
     with settled(workspace):
-        if session and not was_recorded(workspace.store, session):
+        if session and not has_recorded_journal(workspace.store, session):
             _import(workspace, session)
         attacher = Attacher(workspace)
         if session:
@@ -39,6 +41,8 @@ def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Re
         else:
             attacher.attach(info, made_at(workspace, info), worktree=None)
             attacher.renew([commit])
+        if records_of(workspace, [commit])[0].symbols.state in ("absent", "partial", "impossible"):
+            symbol_queue.enqueue(workspace, [commit])
     return records_of(workspace, [commit])[0]
 
 
@@ -49,7 +53,10 @@ def _import(workspace: Workspace, session: str) -> None:
     if found.saved.cwd is None:
         raise UnreadableTranscriptError(f"The transcript {found.saved.path} cannot be read.")
 
-    read_session(workspace, found, PastCommits(workspace, found.saved.began))
+    # What `import` made stays local. A session that is named here first is the user's own choice.
+    is_local = workspace.store.session(session).state().local
+    is_local |= any(session in sessions for sessions in local_records(workspace).values())
+    read_session(workspace, found, PastCommits(workspace, found.saved.began), is_local)
     timeline = load_timeline(workspace, workspace.store.session(session))
     keep_only_uncommitted_waiting(workspace, timeline, found.root)
     mark_read(workspace, found)

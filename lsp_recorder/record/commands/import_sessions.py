@@ -1,4 +1,4 @@
-"""Makes records for past commits from the agents' own transcripts, and shares them when asked."""
+"""Makes records for past commits from the agents' own transcripts."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ from lsp_recorder.record.importing.read_session import (
     read_session,
 )
 from lsp_recorder.record.notes.read import records_of
-from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
+from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
@@ -63,7 +63,7 @@ def import_sessions(
             except UnreadableTranscriptError as error:
                 result.problems.append(str(error))
 
-    if not dry_run:
+    if not dry_run and workspace.settings.symbols:
         result.queued = _queue_symbols(workspace, list(result.linked.values()))
     return result
 
@@ -81,7 +81,7 @@ class _Importer:
         workspace = self.workspace
         has_news = not is_read(workspace, found)
         if has_news:
-            read_session(workspace, found, self.commits)
+            read_session(workspace, found, self.commits, local=True)
         timeline = load_timeline(workspace, workspace.store.session(found.saved.id))
 
         links = links_of(workspace, timeline, self.commits)
@@ -121,6 +121,10 @@ class _Importer:
         earlier = {link.commit: link for link in state.links}
         every = {link.commit: link for _, link in links} | earlier
         state.links = list(every.values())
+        for _, link in links:
+            link.opens = max(
+                (o.time for o in state.links if o.time < link.first_edit), default=None
+            )
         shares = {info.id: share_of(self.workspace, timeline, info) for info in infos}
 
         def change(draft: Draft, _: Notes) -> None:
@@ -148,38 +152,3 @@ def _queue_symbols(workspace: Workspace, linked: list[CommitInfo]) -> int:
     with settled(workspace):
         symbol_queue.enqueue(workspace, lacking)
     return len(lacking)
-
-
-def local_commits(workspace: Workspace, only: list[str] | None) -> list[str]:
-    """The commits with an imported session that may not leave yet."""
-    notes = Notes(workspace.repo)
-    listing = notes.listing(SUMMARY)
-    if only is None and listing:  # an amend leaves the old commit's note behind
-        only = workspace.repo.run("rev-list", "--exclude=refs/notes/*", "--all").split()
-    commits = listing.keys() & (only or ())
-    return [
-        commit
-        for commit in sorted(commits)
-        if Note.parse(notes.content(listing[commit]), commit=commit).local_sessions()
-    ]
-
-
-def share(workspace: Workspace, commits: list[str]) -> None:
-    """Let `sync` send these commits' imported records."""
-    sessions = set()
-
-    def change(draft: Draft, _: Notes) -> None:
-        for session in draft.process.local_sessions():
-            sessions.add(session)
-            line = dict(draft.process.lines[session])
-            del line["local"]
-            draft.process.put(line, draft.info.id)
-
-    with settled(workspace):
-        change_notes(workspace, infos_for(workspace, commits), change)
-        for folder in map(workspace.store.session, sessions):
-            state = folder.state()
-            for link in state.links:
-                link.local = link.local and link.commit not in commits
-            if state.links:
-                folder.save(state)

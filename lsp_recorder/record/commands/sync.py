@@ -160,7 +160,9 @@ def _staying(ours: Notes, theirs: Notes, commit: str) -> set[str]:
     local = note.local_sessions()
     if local:
         local -= Note.parse(theirs.read(PROCESS, commit)).lines.keys()
-    return local | {line["id"] for line in note.of_kind("session") if line.get("parent") in local}
+    return local | {
+        line["id"] for line in note.of_kind("session") if str(line.get("parent")) in local
+    }
 
 
 def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> None:

@@ -53,7 +53,6 @@ class Attacher:
             done = {name for k in timeline.state.links if k.commit == info.id for name in k.steps}
             link = link_to(info, own, time, self._workspace.texts)
             if link and not done >= set(link.steps):
-                link.local = timeline.state.local
                 self._add(timeline, link, edits)
                 linked.append(timeline)
         self.write(info, linked)
@@ -113,6 +112,7 @@ class Attacher:
 
     def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
         """The edits to a file wait no longer, once a commit has all that they came to."""
+        link.local = timeline.state.local
         timeline.state.links.append(link)
         texts, settled = self._workspace.texts, timeline.state.settled
         for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():

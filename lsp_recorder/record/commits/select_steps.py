@@ -43,7 +43,8 @@ class Window:
 
 
 def window_of(link: Link, links: list[Link], turns: Turns) -> Window:
-    opens = max((other.time for other in links if other.time < link.first_edit), default=-math.inf)
+    earlier = [other.time for other in links if other.time < link.first_edit]
+    opens = max([*earlier, link.opens or -math.inf])
     turn_ends = turns.end_after(link.time)
     followed = any(link.time < other.time < turn_ends for other in links)
     return Window(opens, link.time, link.time if followed else turn_ends)

@@ -8,6 +8,7 @@ from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.agents.saved import Saved
 from lsp_recorder.capture import layout
+from lsp_recorder.git.notes import is_object_id
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import Store
@@ -39,15 +40,8 @@ def find_sessions(workspace: Workspace) -> Search:
             elif root := _checkout_of(repo, saved):
                 ours.append(Found(adapter, saved, root))
 
-    # A fork begins at the same instant as its origin. What they share goes to one of them.
-    ours.sort(key=lambda found: (found.saved.began, not was_recorded(store, found.saved.id)))
     forgotten = store.forgotten()
-    began_together: dict[float, list[Saved]] = {}
-    for found in ours:
-        together = began_together.setdefault(found.saved.began, [])
-        found.origins = [other for other in together if other.path != found.saved.path]
-        together.append(found.saved)
-
+    for found in _with_origins(ours, store):
         if was_recorded(store, found.saved.id):
             search.recorded += 1
         elif found.saved.id not in forgotten:
@@ -55,8 +49,35 @@ def find_sessions(workspace: Workspace) -> Search:
     return search
 
 
+def _with_origins(sessions: list[Found], store: Store) -> list[Found]:
+    """A fork begins at the same instant as its origin. What they share goes to one of them.
+
+    That is the one that we knew first, so that nothing is recorded twice or comes back forgotten.
+    """
+    forgotten = store.forgotten()
+
+    def precedence(found: Found) -> tuple[object, ...]:
+        name = found.saved.id
+        is_known = (
+            name in forgotten or stamp_file(store, name).exists() or was_recorded(store, name)
+        )
+        return found.saved.began, fork_marker(store, name).exists(), not is_known, name
+
+    ordered = sorted(sessions, key=precedence)
+    began_together: dict[float, list[Saved]] = {}
+    for found in ordered:
+        together = began_together.setdefault(found.saved.began, [])
+        found.origins = [other for other in together if other.path != found.saved.path]
+        together.append(found.saved)
+    return ordered
+
+
 def find_session(workspace: Workspace, session: str) -> Found | None:
     """By its id, wherever it began: the repository may have been moved since."""
+    for found in find_sessions(workspace).sessions:
+        if found.saved.id == session:
+            return found
+
     for adapter in ADAPTERS.values():
         for saved in adapter.saved_sessions():
             if saved.id == session:
@@ -72,17 +93,27 @@ def stamp_file(store: Store, session: str) -> Path:
     return store.path / "imported" / layout.file_name(session)
 
 
+def fork_marker(store: Store, session: str) -> Path:
+    return stamp_file(store, session).with_suffix(".fork")
+
+
 def was_recorded(store: Store, session: str) -> bool:
+    """By the hooks, also if only its activity entries are left."""
+    outlived = store.outlived(store.session(session).name)
+    is_pruned = bool(outlived.last_active()) and not stamp_file(store, session).exists()
+    return is_pruned or has_recorded_journal(store, session)
+
+
+def has_recorded_journal(store: Store, session: str) -> bool:
     """Also true of an imported session that was then resumed with the hooks on."""
     folder = store.session(session)
     if any(folder.path.glob("watch.*")):
         return True
-    has_steps = folder.last_active() or store.outlived(folder.name).last_active()
-    return bool(has_steps) and not stamp_file(store, session).exists()
+    return bool(folder.last_active()) and not stamp_file(store, session).exists()
 
 
 def _checkout_of(repo: Repo, saved: Saved) -> str | None:
-    if not saved.cwd or not os.path.isabs(saved.cwd):
+    if not saved.cwd or not os.path.isabs(saved.cwd) or not saved.cwd.isprintable():
         return None
     cwd = os.path.realpath(saved.cwd)
     is_gone = not os.path.exists(cwd)
@@ -92,7 +123,12 @@ def _checkout_of(repo: Repo, saved: Saved) -> str | None:
         was_a_worktree = is_gone and not _ever_tracked(repo, worktree.relative(cwd))
         return cwd if was_a_worktree else worktree.root
 
-    is_ours = is_gone and isinstance(saved.commit, str) and repo.commit_id(saved.commit)
+    is_ours = (
+        is_gone
+        and isinstance(saved.commit, str)
+        and is_object_id(saved.commit)
+        and repo.commit_id(saved.commit)
+    )
     return cwd if is_ours else None
 
 

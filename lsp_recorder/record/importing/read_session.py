@@ -13,7 +13,7 @@ from lsp_recorder.capture import inbox, layout
 from lsp_recorder.model.base import Json, RecorderError, json_line, stable_id
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import LONGEST_CALL, Gap
-from lsp_recorder.record.importing.find_sessions import Found, stamp_file
+from lsp_recorder.record.importing.find_sessions import Found, fork_marker, stamp_file
 from lsp_recorder.record.importing.past_commits import PastCommits
 from lsp_recorder.record.importing.past_files import PastFiles, view_of
 from lsp_recorder.record.ingest.digest_hooks import Digest
@@ -25,6 +25,7 @@ from lsp_recorder.store.journal import HOOKS
 
 _REASON = (
     "this session was read from the agent's transcript: the wire and shell edits were not recorded"
+    ", and are known only as far as it tells of them"
 )
 
 
@@ -39,7 +40,7 @@ def is_read(workspace: Workspace, found: Found) -> bool:
     return is_current and bool(store.session(saved.id).last_active())
 
 
-def read_session(workspace: Workspace, found: Found, commits: PastCommits) -> None:
+def read_session(workspace: Workspace, found: Found, commits: PastCommits, local: bool) -> None:
     """Call this with the store's lock held. A step that was read before keeps its id."""
     adapter, saved = found.adapter, found.saved
     try:
@@ -52,7 +53,14 @@ def read_session(workspace: Workspace, found: Found, commits: PastCommits) -> No
 
     stamp = str(stamp_file(workspace.store, saved.id))
     layout.write_whole(stamp, b"")  # first, or half a journal would pass for a recorded one
-    write_journal(workspace, found, [event for event in past if event[0] not in copied], commits)
+    if found.origins:
+        layout.write_whole(str(fork_marker(workspace.store, saved.id)), b"")
+
+    folder = workspace.store.session(saved.id)
+    state = folder.state()
+    state.offsets, state.open, state.local = {}, {}, local
+    folder.save(state)
+    _write_journal(workspace, found, [event for event in past if event[0] not in copied], commits)
 
 
 def mark_read(workspace: Workspace, found: Found) -> None:
@@ -60,7 +68,7 @@ def mark_read(workspace: Workspace, found: Found) -> None:
     layout.write_whole(str(stamp), f"{found.saved.stamp}\n".encode())
 
 
-def write_journal(
+def _write_journal(
     workspace: Workspace, found: Found, past: Iterable[Past], commits: PastCommits
 ) -> None:
     session = found.saved.id
@@ -72,10 +80,6 @@ def write_journal(
     _replay_files(found.adapter, events, files, namer)
 
     folder = workspace.store.session(session)
-    state = folder.state()
-    state.offsets, state.open, state.consumed, state.local = {}, {}, [], True
-    folder.save(state)
-
     raws = [raw for raw, _ in events]
     raws[0].secrets = list(inbox.secret_values())
     Digest(workspace, session, raws, files).run()

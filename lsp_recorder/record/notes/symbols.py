@@ -1,11 +1,14 @@
 """Puts a note's symbols into a commit's lines, and sets them against what the agent saw."""
 
-import os
+import sys
+from itertools import islice
 
 from lsp_recorder.model.places import Location, Span
 from lsp_recorder.model.ranges import each_line, from_lines
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.symbols import (
+    MAX_FILES,
+    MAX_USES,
     State,
     Symbol,
     SymbolAsSeen,
@@ -32,6 +35,9 @@ def anchor(symbol: Symbol, commit: str, renames: dict[str, str], texts: Texts) -
     that cannot be moved keeps its blob and lines, and has no line in the commit.
     """
     symbol.commit = commit
+    for spans in (symbol.uses, symbol.namesakes, symbol.text_hits, symbol.unresolved):
+        _cut_to_limits(spans)
+
     for place in symbol.places():
         path = renames.get(place.path, place.path)
         target = texts.blob_at(commit, path)
@@ -47,6 +53,16 @@ def anchor(symbol: Symbol, commit: str, renames: dict[str, str], texts: Texts) -
         place.mapping = "exact" if is_placed else "unknown"
         if is_placed:
             place.path, place.blob = path, target
+
+
+def _cut_to_limits(spans: list[Span]) -> None:
+    """We write no more than this, but a note can be anyone's."""
+    del spans[MAX_FILES:]
+    room = MAX_USES
+    for span in spans:
+        lines = list(islice(each_line(span.lines, sys.maxsize), room))
+        span.lines = from_lines(lines)
+        room -= len(lines)
 
 
 def _moved_line(place: Location, target: str | None, texts: Texts) -> int | None:
@@ -132,7 +148,6 @@ def _state(workspace: Workspace, record: Record, has_run: bool) -> State | None:
 def _changes_code(record: Record) -> bool:
     if not record.sessions:
         return False
-    from lsp_recorder.servers.table import why_none  # slow to load, and no commit should wait
+    from lsp_recorder.servers.table import is_code  # slow to load, and no commit should wait
 
-    files = (path for session in record.sessions for path in session.files)
-    return any(why_none(os.path.splitext(path)[1]) for path in files)
+    return any(is_code(path) for session in record.sessions for path in session.files)
