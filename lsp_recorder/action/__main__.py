@@ -7,17 +7,15 @@ import time
 from pathlib import Path
 
 from lsp_recorder.action.github import Comments
-from lsp_recorder.git.history import commits_in, describe
+from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.notes import Notes, identity
 from lsp_recorder.git.remote import Remote
 from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.model.findings import parse_kinds
 from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
-from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.repair import repair
+from lsp_recorder.record.commands.forge_merge import carry_to_merged
 from lsp_recorder.record.commands.sync import receive_only, sync
-from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
@@ -90,25 +88,7 @@ def _carry_over(workspace: Workspace, commits: list[str], merged: str) -> None:
     if not identity(repo):
         os.environ.update({f"GIT_COMMITTER_{key}": value for key, value in _BOT.items()})
     if commits and not repo.is_ancestor(commits[-1], merged):
-        olds = describe(repo, commits, with_changes=False).values()
-        own = [info for info in olds if len(info.parents) == 1]
-        news = describe(repo, commits_in(repo, merged, len(own) or 1), with_changes=False).values()
-        # A rebase keeps each author and message. Anything else was squashed into one commit.
-        twins = {(info.author, info.message): info.id for info in news}
-        is_rebase = (
-            len(own) > 1
-            and (own[-1].author, own[-1].message) in twins
-            and len(twins.keys() & {(i.author, i.message) for i in own}) > 1
-        )
-        if is_rebase and len(twins) < len(own):
-            repair(workspace, [info.id for info in news])  # some messages are the same
-        else:
-            targets = {i.id: twins.get((i.author, i.message)) if is_rebase else merged for i in own}
-            with settled(workspace):
-                carry(
-                    workspace,
-                    [Move(old, new, replaces=False) for old, new in targets.items() if new],
-                )
+        carry_to_merged(workspace, commits, merged)
     try:
         print(f"Sent {len(sync(workspace, Remote(repo, _REMOTE, 300)).sent)} records.")
     except RecorderError as error:

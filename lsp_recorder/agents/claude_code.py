@@ -84,16 +84,12 @@ class ClaudeCode(HookAdapter):
                 ended.exit_code, ended.output = int(status[1]), error[status.end() :]
         elif call.action == "shell":
             _read_shell_result(ended, response)
-        elif call.action == "read" and "numLines" in (file := mapping(response.get("file"))):
-            ended.lines = [(file["startLine"], file["startLine"] + file["numLines"] - 1)]
-            ended.output = file.get("content") or ""
+        elif call.action == "read":
+            _read_file_result(ended, mapping(response.get("file")))
         elif call.action == "search":
             ended.output = response.get("content") or ""
         elif call.action == "lookup":
-            if "resultCount" not in response:
-                ended.outcome = "failed"
-            elif call.op != "hover":
-                ended.shown = places_in(response.get("result", ""), call)
+            _read_lookup_result(ended, response)
         elif call.action == "agent":
             ended.child = response.get("agentId")
             ended.background = response.get("status") == "async_launched"
@@ -123,6 +119,19 @@ class ClaudeCode(HookAdapter):
         name = f"agent-{layout.file_name(child)}.jsonl"
         of_a_workflow = folder.glob(f"workflows/**/{name}")
         return str(next(of_a_workflow, folder / name))
+
+
+def _read_file_result(ended: CallEnded, file: Json) -> None:
+    if "numLines" in file:  # an image or a PDF has none
+        ended.lines = [(file["startLine"], file["startLine"] + file["numLines"] - 1)]
+        ended.output = file.get("content") or ""
+
+
+def _read_lookup_result(ended: CallEnded, response: Json) -> None:
+    if "resultCount" not in response:
+        ended.outcome = "failed"
+    elif ended.call.op != "hover":
+        ended.shown = places_in(response.get("result", ""), ended.call)
 
 
 def _read_shell_result(ended: CallEnded, response: Json) -> None:

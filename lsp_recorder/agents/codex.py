@@ -145,10 +145,7 @@ class Codex(HookAdapter):
 
     def finish(self, ended: CallEnded, payload: Json) -> None:
         response = payload.get("tool_response")
-        parts = mapping(response).get("content") or ()
-        ended.output = (
-            response if isinstance(response, str) else "\n".join(p.get("text", "") for p in parts)
-        )
+        ended.output = _output_in(response)
         if ended.call.action == "shell":
             # The hook has the output only. The status is in the transcript.
             path = payload.get("transcript_path") or ""
@@ -189,6 +186,12 @@ class Codex(HookAdapter):
 
     def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         return saved_events(rows)
+
+
+def _output_in(response: object) -> str:
+    if isinstance(response, str):
+        return response
+    return "\n".join(part.get("text", "") for part in mapping(response).get("content") or ())
 
 
 def _home() -> Path:

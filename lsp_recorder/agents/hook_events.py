@@ -45,46 +45,49 @@ class HookAdapter(Adapter):
         event, root = payload["hook_event_name"], payload["session_id"]
         session = payload.get("agent_id") or root
         model = payload.get("model") if isinstance(payload.get("model"), str) else None
-        yield Identified(
-            root, transcript=payload.get("transcript_path") if session == root else None
-        )
-        yield Identified(session, model, payload.get("agent_type") if session != root else None)
-        stamp: Any = {"id": stable_id(session, event, time), "session": session, "time": time}
-        if event == "UserPromptSubmit":
-            yield (
-                self.prompt(payload["prompt"], stamp)
-                if session == root
-                else Prompt(**stamp, text=payload["prompt"], origin="agent")
-            )
-        elif event == "PreToolUse":
-            yield CallBegan(call := self.call(session, payload))
-            if plan := plan_in(call.tool, mapping(payload.get("tool_input"))):
-                yield Statement(**stamp, topic="plan", text=plan)
-        elif event in ("PostToolUse", "PostToolUseFailure"):
-            ended = CallEnded(
-                self.call(session, payload), "ok", duration_ms=payload.get("duration_ms")
-            )
-            if event == "PostToolUseFailure":
-                ended.outcome = "failed"
-                ended.failure = (
-                    "interrupted"
-                    if payload.get("is_interrupt")
-                    else failure_of(str(payload.get("error")))
-                )
-            self.finish(ended, payload)
-            yield ended
-        elif event == UNREAD_ROW:
-            yield Gap(**stamp, reason="a row of the agent's transcript could not be read")
+        if session == root:
+            yield Identified(root, model, transcript=payload.get("transcript_path"))
+        else:
+            yield Identified(root)
+            yield Identified(session, model, payload.get("agent_type"))
+
+        stamp: Json = {"id": stable_id(session, event, time), "session": session, "time": time}
+        if event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+            yield from self._of_a_call(event, payload, stamp)
         elif event == "Usage":
             yield Usage(**stamp, model=model, tokens=Tokens.model_validate(payload["tokens"]))
+        elif event == UNREAD_ROW:
+            yield Gap(**stamp, reason="a row of the agent's transcript could not be read")
+        else:
+            yield from self._of_a_turn(event, payload, stamp, is_root=session == root)
+
+    def _of_a_call(self, event: str, payload: Json, stamp: Json) -> Iterator[Event]:
+        call = self.call(stamp["session"], payload)
+        if event == "PreToolUse":
+            yield CallBegan(call)
+            if plan := plan_in(call.tool, mapping(payload.get("tool_input"))):
+                yield Statement(**stamp, topic="plan", text=plan)
+            return
+
+        ended = CallEnded(call, "ok", duration_ms=payload.get("duration_ms"))
+        if event == "PostToolUseFailure":
+            ended.outcome, ended.failure = "failed", failure_of(str(payload.get("error")))
+            if payload.get("is_interrupt"):
+                ended.failure = "interrupted"
+        self.finish(ended, payload)
+        yield ended
+
+    def _of_a_turn(self, event: str, payload: Json, stamp: Json, is_root: bool) -> Iterator[Event]:
+        if event == "UserPromptSubmit" and is_root:
+            yield self.prompt(payload["prompt"], stamp)
+        elif event == "UserPromptSubmit":
+            yield Prompt(**stamp, text=payload["prompt"], origin="agent")
         elif event in ("Stop", "SubagentStop"):
             if words := payload.get("last_assistant_message"):
-                yield Statement(
-                    **stamp, topic="closing" if session == root else "conclusion", text=words
-                )
-            yield Boundary(session)
+                yield Statement(**stamp, topic="closing" if is_root else "conclusion", text=words)
+            yield Boundary(stamp["session"])
         elif event in ("SessionStart", "SessionEnd") and payload.get("source") != "compact":
-            yield Boundary(session)
+            yield Boundary(stamp["session"])
 
     def prompt(self, text: str, stamp: Json) -> Prompt:
         return Prompt(**stamp, text=text)
@@ -92,28 +95,38 @@ class HookAdapter(Adapter):
     def call(self, session: str, payload: Json) -> Call:
         tool, arguments = payload["tool_name"], mapping(payload.get("tool_input"))
         action = payload.get("action") or self.actions.get(tool, "other")
-        cwd = os.path.join(
-            payload.get("cwd") or "/", arguments.get("workdir") or arguments.get("directory") or ""
-        )
+        folder = arguments.get("workdir") or arguments.get("directory") or ""
+        cwd = os.path.join(payload.get("cwd") or "/", folder)
+
         call = Call(payload.get("tool_use_id") or "", session, tool, action, os.path.normpath(cwd))
         if not call.id:  # its start and end are then paired by what was asked
             call.id, call.id_repeats = stable_id(session, tool, sorted(arguments.items())), True
-        if path := next(
-            (arguments[key] for key in FILE_KEYS if isinstance(arguments.get(key), str)), None
-        ):
-            call.path = os.path.realpath(os.path.join(cwd, path))
-        if action == "shell":
-            call.command = arguments.get("command", "")
-        elif action == "skill":
-            call.skill = arguments.get("skill") or arguments.get("name")
-        elif action == "lookup" and "diagnostics" not in str(arguments.get("operation")).lower():
-            call.op = _OPERATIONS.get(arguments.get("operation", ""), arguments.get("operation"))
-            call.pattern = arguments.get("query") if call.op == "symbol" else None
-            if call.op not in ("symbol", "documentSymbol") and "line" in arguments:
-                call.position = (int(arguments["line"]), int(arguments.get("character", 1)))
-        elif isinstance(arguments.get("pattern"), str):
-            call.pattern = arguments["pattern"]
+        call.path = _file_in(arguments, cwd)
+        _take_arguments(call, arguments)
         return call
+
+
+def _file_in(arguments: Json, cwd: str) -> str | None:
+    for key in FILE_KEYS:
+        if isinstance(path := arguments.get(key), str):
+            return os.path.realpath(os.path.join(cwd, path)) if path else None
+    return None
+
+
+def _take_arguments(call: Call, arguments: Json) -> None:
+    operation = arguments.get("operation")
+    if call.action == "shell":
+        call.command = arguments.get("command", "")
+    elif call.action == "skill":
+        call.skill = arguments.get("skill") or arguments.get("name")
+    elif call.action == "lookup" and "diagnostics" not in str(operation).lower():
+        call.op = _OPERATIONS.get(arguments.get("operation", ""), operation)
+        if call.op == "symbol":
+            call.pattern = arguments.get("query")
+        elif call.op != "documentSymbol" and "line" in arguments:
+            call.position = (int(arguments["line"]), int(arguments.get("character", 1)))
+    elif isinstance(arguments.get("pattern"), str):
+        call.pattern = arguments["pattern"]
 
 
 def hook_command(setup: Setup, agent: str) -> str:
@@ -124,9 +137,9 @@ def hook_command(setup: Setup, agent: str) -> str:
 
 def hint_command(setup: Setup, agent: Adapter) -> list[str]:
     text = agent.answer("SessionStart", additionalContext=HINT)
-    return [f"echo {shlex.quote(text)} # lsp-recorder"] * bool(
-        setup.settings.hint and setup.servers
-    )
+    if setup.settings.hint and setup.servers:
+        return [f"echo {shlex.quote(text)} # lsp-recorder"]
+    return []
 
 
 def hook_table(
@@ -201,16 +214,21 @@ def places_in(prose: str, call: Call) -> list[tuple[str, int, int | None]]:
 
     found: list[tuple[str, int, int | None]] = []
     path = call.path or ""
-    for row in (row[:1000] for row in prose.split("\n")):
+    for whole_row in prose.split("\n"):
+        row = whole_row[:1000]
         if heading := re.fullmatch(r" *(\S.*\.\w{1,10}):", row):
             path = resolved(heading[1])
         elif calls := re.search(r"\[calls at: ([\d:, ]+)\]$", row):
-            found += [(path, int(n), int(c)) for n, c in re.findall(r"(\d+):(\d+)", calls[1])]
+            found += [(path, *_position(*at)) for at in re.findall(r"(\d+):(\d+)", calls[1])]
         elif line := re.search(r"(?: Line |^ +(?=\d+:\d+$))(\d{1,9})(?::(\d{1,9}))?", row):
-            found.append((path, int(line[1]), int(line[2]) if line[2] else None))
+            found.append((path, *_position(line[1], line[2])))
         elif full := re.search(r"(\S+\.\w{1,10}):(\d{1,9})(?::(\d{1,9}))?(?: \[.*\])?$", row):
             # A name with spaces reaches back to the start of the row, or to its lead-in.
             whole = re.sub(r"^(?:Defined in |\d+\. |.*\) - |.*\d: | +)", "", row[: full.end(1)])
             name = whole if os.path.exists(resolved(whole)) else full[1]
-            found.append((resolved(name), int(full[2]), int(full[3]) if full[3] else None))
+            found.append((resolved(name), *_position(full[2], full[3])))
     return found
+
+
+def _position(line: str, column: str | None) -> tuple[int, int | None]:
+    return int(line), int(column) if column else None

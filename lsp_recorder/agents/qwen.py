@@ -122,21 +122,28 @@ class Qwen(HookAdapter):
         return (file.stem.removeprefix("agent-") for file in files)
 
     def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
-        asked = {}
+        asked: dict[str, Json] = {}
         for row in rows:
             time, context = seconds(row.get("timestamp")) or 0, {"cwd": row.get("cwd")}
             for part in mapping(row.get("message")).get("parts", ()):
-                if row["type"] == "user" and "text" in part:
-                    yield time, context | prompted(part["text"])
-                elif row["type"] == "assistant" and part.get("text") and not part.get("thought"):
-                    yield time, context | said(part["text"])
-                elif call := part.get("functionCall"):
+                if call := part.get("functionCall"):
                     named = {"tool_name": call["name"], "tool_use_id": call["id"]}
                     asked[call["id"]] = context | named | {"tool_input": call["args"]}
-                elif (answer := part.get("functionResponse")) and answer["id"] in asked:
-                    error, output = (answer["response"].get(key) for key in ("error", "output"))
-                    result = {"error": error, "tool_response": {"llmContent": output}}
-                    yield time, returned(error, **asked[answer["id"]], **result)
+                elif payload := _as_payload(row["type"], part, asked):
+                    yield time, context | payload
+
+
+def _as_payload(speaker: str, part: Json, asked: dict[str, Json]) -> Json | None:
+    if speaker == "user" and "text" in part:
+        return prompted(part["text"])
+    if speaker == "assistant" and part.get("text") and not part.get("thought"):
+        return said(part["text"])
+
+    answer = part.get("functionResponse")
+    if not answer or answer["id"] not in asked:
+        return None
+    error, output = answer["response"].get("error"), answer["response"].get("output")
+    return returned(error, **asked[answer["id"]], error=error, tool_response={"llmContent": output})
 
 
 def _subagents(transcript: Path) -> Path:

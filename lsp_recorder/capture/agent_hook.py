@@ -33,12 +33,9 @@ def _look(hook: Hook) -> Views:
     command, tool = str(hook.arguments.get("command") or ""), str(hook.payload.get("tool_name"))
     runs_code = bool(command) or tool.startswith(("mcp__", "apply_patch"))
     scans = hook.event == "UserPromptSubmit" or (runs_code and hook.event.startswith("PostToolUse"))
-    files = [file for key in FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
-    paths = [os.path.join(hook.cwd, file) for file in files]
+
     views: Views = {}
-    for worktree, named in _by_worktree(
-        paths or [hook.cwd, *_paths_in(command, hook.cwd)], hook.home
-    ):
+    for worktree, named in _by_worktree(_paths_of(hook, command), hook.home):
         with Watch(worktree, hook.session) as watch:
             if scans:
                 watch.scan(after_command=hook.is_call)
@@ -46,6 +43,13 @@ def _look(hook: Hook) -> Views:
                 watch.look(path)
         views.setdefault(worktree.store, []).append(watch.findings())
     return views
+
+
+def _paths_of(hook: Hook, command: str) -> list[str]:
+    files = [file for key in FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
+    if files:
+        return [os.path.join(hook.cwd, file) for file in files]
+    return [hook.cwd, *_paths_in(command, hook.cwd)]
 
 
 def _keep(hook: Hook, views: Views) -> set[str]:

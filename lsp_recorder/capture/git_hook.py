@@ -65,34 +65,34 @@ def _after_commit(worktree: layout.Worktree) -> None:
 def _after_rewrite(worktree: layout.Worktree, command: str) -> None:
     """Git's files about a rebase are gone when this hook ends, so they are read now."""
     now = time.time()
-
-    def state(name: str) -> str:
-        places = (f"{worktree.git_dir}/rebase-{kind}/{name}" for kind in ("merge", "apply"))
-        return "".join(map(layout.read_text, places)).strip()
-
-    listed = sys.stdin.read().strip()
-    if not listed:  # a hook manager has used up our input
-        listed = (
-            _last_amend(worktree)
-            if command == "amend"
-            else state("rewritten-list") or state("rewritten")
-        )
-    pairs = [row.split()[:2] for row in listed.split("\n") if len(row.split()) > 1]
+    pairs = _rewritten_pairs(worktree, command)
     event: dict[str, object] = {"pairs": pairs, "command": command}
     if command == "rebase":
         _tell_sessions(worktree, now)
-        head = programs.git(worktree.root, "rev-parse", "HEAD").strip()
-        event |= {"head": head, "bases": [state("onto"), state("orig-head")], "done": state("done")}
+        event["head"] = programs.git(worktree.root, "rev-parse", "HEAD").strip()
+        event["bases"] = [_rebase_file(worktree, "onto"), _rebase_file(worktree, "orig-head")]
+        event["done"] = _rebase_file(worktree, "done")
+
     pending = _has_new_input(worktree.store) or layout.names_in(f"{worktree.store}/waiting")
     if pending or _any_noted(worktree, [commit for pair in pairs for commit in pair]):
         _queue(worktree, "post-rewrite", now, event)
-        (programs.work if len(pairs) <= _WAITED_FOR else programs.start_work)(
-            "settle", worktree.store
-        )
+        run = programs.work if len(pairs) <= _WAITED_FOR else programs.start_work
+        run("settle", worktree.store)
 
 
-def _last_amend(worktree: layout.Worktree) -> str:
-    return programs.git(worktree.root, "rev-parse", "HEAD@{1}", "HEAD").replace("\n", " ")
+def _rewritten_pairs(worktree: layout.Worktree, command: str) -> list[list[str]]:
+    """Each old commit with its new one. A hook manager may have used up our input."""
+    listed = sys.stdin.read().strip()
+    if not listed and command == "amend":
+        listed = programs.git(worktree.root, "rev-parse", "HEAD@{1}", "HEAD").replace("\n", " ")
+    elif not listed:
+        listed = _rebase_file(worktree, "rewritten-list") or _rebase_file(worktree, "rewritten")
+    return [row.split()[:2] for row in listed.split("\n") if len(row.split()) > 1]
+
+
+def _rebase_file(worktree: layout.Worktree, name: str) -> str:
+    places = (f"{worktree.git_dir}/rebase-{kind}/{name}" for kind in ("merge", "apply"))
+    return "".join(map(layout.read_text, places)).strip()
 
 
 def _queue(worktree: layout.Worktree, hook: str, now: float, details: "dict[str, object]") -> None:

@@ -1,5 +1,6 @@
 import json
 import sys
+from collections.abc import Sized
 from typing import Any, get_args
 
 import click
@@ -11,7 +12,7 @@ from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_dee
 from lsp_recorder.model.gate import QUESTIONS, flag
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.commands.annotate import annotate_commit, annotate_session
-from lsp_recorder.record.commands.annotate_input import read_stated
+from lsp_recorder.record.commands.annotate_input import Stated, read_stated
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -58,17 +59,21 @@ def annotate(commit: str | None, session: str | None, **flags: Any) -> None:
         place = f"commit {target[:7]}"
     else:
         place = f"session {annotate_session(workspace, stated, session).root.id[:8]}"
+
+    say(f"Added to {place}: {', '.join(_parts_of(stated))}.")
+    for remark in stated.remarks:
+        say(remark)
+
+
+def _parts_of(stated: Stated) -> list[str]:
     said = stated.annotation
-    counts = {
-        "subject": len(said.subjects),
-        "answer": len(said.answers),
-        "verdict": len(stated.verdicts),
+    parts = [f"the {key}" for key in ("summary", "area", "action", "scope") if getattr(said, key)]
+    lists: dict[str, Sized] = {
+        "subject": said.subjects,
+        "answer": said.answers,
+        "verdict": stated.verdicts,
     }
-    kept = [
-        f"the {key}" for key in ("summary", "area", "action", "scope") if getattr(said, key)
-    ] + [counted(n, noun) for noun, n in counts.items() if n]
-    for line in (f"Added to {place}: {', '.join(kept)}.", *stated.remarks):
-        say(line)
+    return parts + [counted(len(each), noun) for noun, each in lists.items() if each]
 
 
 def _from_stdin() -> Json:

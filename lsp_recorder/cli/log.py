@@ -2,7 +2,10 @@ import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say
-from lsp_recorder.git.history import commits_in
+from lsp_recorder.git.history import CommitInfo, commits_in
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.notes import Summary
 from lsp_recorder.record.query.listing import summaries
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.outline import clipped
@@ -20,32 +23,37 @@ _RECENT = 20
 def log(name: str | None, limit: int | None, form: str) -> None:
     """List commits with their records. The default is the last 20."""
     workspace = current_workspace()
-    has_commits = name or workspace.repo.commit_id("HEAD")
-    limit = limit or (None if name and ".." in name else _RECENT)
-    commits = commits_in(workspace.repo, name or "HEAD", limit)[::-1] if has_commits else []
-    entries = summaries(workspace, commits)
+    entries = summaries(workspace, _newest_first(workspace.repo, name, limit))
+
     if form == "json":
-        listed = [
-            {
-                "commit": info.id,
-                "subject": info.subject,
-                "sessions": [s.model_dump(exclude={"kind"}) for s in found],
-            }
-            for info, found in entries
-        ]
-        emit(dumps({"commits": listed}))
+        emit(dumps({"commits": [_as_json(*entry) for entry in entries]}))
     elif not entries:
         say("No commits.")
     else:
-        cells = [
-            (
-                info.id[:7],
-                ", ".join(dict.fromkeys(s.agent for s in found)) or None,
-                ", ".join(s.id[:8] for s in found) or None,
-                sum(s.totals.tool_calls for s in found) if found else None,
-                sum(s.totals.lookups for s in found) if found else None,
-                clipped(info.subject, 60),
-            )
-            for info, found in entries
-        ]
-        emit(as_table(("Commit", "Agent", "Session", "Calls", "Lookups", "Subject"), cells))
+        headings = ("Commit", "Agent", "Session", "Calls", "Lookups", "Subject")
+        emit(as_table(headings, [_as_cells(*entry) for entry in entries]))
+
+
+def _newest_first(repo: Repo, name: str | None, limit: int | None) -> list[str]:
+    if not name and not repo.commit_id("HEAD"):
+        return []
+    is_range = ".." in (name or "")
+    return commits_in(repo, name or "HEAD", limit or (None if is_range else _RECENT))[::-1]
+
+
+def _as_json(info: CommitInfo, sessions: list[Summary]) -> Json:
+    listed = [session.model_dump(exclude={"kind"}) for session in sessions]
+    return {"commit": info.id, "subject": info.subject, "sessions": listed}
+
+
+def _as_cells(info: CommitInfo, sessions: list[Summary]) -> list[str | int | None]:
+    if not sessions:
+        return [info.id[:7], None, None, None, None, clipped(info.subject, 60)]
+    return [
+        info.id[:7],
+        ", ".join(dict.fromkeys(session.agent for session in sessions)),
+        ", ".join(session.id[:8] for session in sessions),
+        sum(session.totals.tool_calls for session in sessions),
+        sum(session.totals.lookups for session in sessions),
+        clipped(info.subject, 60),
+    ]

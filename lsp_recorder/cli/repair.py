@@ -26,11 +26,13 @@ def repair(name: str | None, form: str) -> None:
     matches = repair_records(workspace, commits)
     if form == "json":
         return emit(dumps({"matches": list(map(asdict, matches))}))
-    for match in (match for match in matches if match.sure):
-        say(f"{match.commit[:7]} now has the record of {match.source[:7]}: {match.reason}.")
-    for match in (match for match in matches if not match.sure):
-        say(f"{match.commit[:7]} may come from {match.source[:7]}: {match.reason}. If it does:")
-        say(f"  lsp-recorder attach {match.commit[:12]} --from {match.source}")
+    for match in sorted(matches, key=lambda match: not match.sure):
+        commit, source = match.commit[:7], match.source[:7]
+        if match.sure:
+            say(f"{commit} now has the record of {source}: {match.reason}.")
+        else:
+            say(f"{commit} may come from {source}: {match.reason}. If it does:")
+            say(f"  lsp-recorder attach {match.commit[:12]} --from {match.source}")
     if not matches:
         say(
             f"Found no stray record for {counted(len(commits), 'commit')}. "

@@ -21,6 +21,7 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json
 from lsp_recorder.render.markdown import as_markdown
+from lsp_recorder.render.outline import Outline
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import judge
@@ -48,38 +49,52 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
       agent-trace     a commit's lines, as Agent Trace
     """
     workspace = current_workspace()
-    if name and name in task_ids(workspace):
-        record = judge(workspace, task_record(workspace, name))
-    elif form == "commit-message" and name is None:
-        record = waiting_record(workspace, workspace.store.waiting())
-    else:
-        record = judge(workspace, record_for(workspace, name))
+    record = _record_named(workspace, name, form)
     if form == "json":
         emit(dumps(report_json(record)), output)
     elif form == "html":
-        from lsp_recorder.render.page import as_html
-
-        commits = [
-            commit.id for commit in record.commits if commit.id not in workspace.repo.shallow_edge()
-        ]
-        emit(as_html(record, Subject.of(workspace, commits) if commits else None), output)
+        emit(_as_page(workspace, record), output)
     elif form == "commit-message":
         emit(exports.commit_message(for_export(workspace, record)), output)
     elif form == "session":
         _export_session(workspace, judge(workspace, for_export(workspace, record)), output)
     elif form == "agent-trace":
-        if not record.commits:
-            raise RecorderError(
-                "Agent Trace is about a commit's lines. Commit first, or name a commit."
-            )
-        emit(exports.agent_trace(records_of(workspace, [c.id for c in record.commits])), output)
+        emit(_as_agent_trace(workspace, record), output)
+    elif form == "markdown":
+        emit(as_markdown(_outline(record, steps)), output)
     else:
-        outline = summary_of(record, in_full=steps)
-        outline.sections += [timeline_of(record)] if steps else []
-        if form == "markdown":
-            emit(as_markdown(outline), output)
-        else:
-            emit_outline(outline, output, brief=not steps)
+        emit_outline(_outline(record, steps), output, brief=not steps)
+
+
+def _record_named(workspace: Workspace, name: str | None, form: str) -> Record:
+    if name and name in task_ids(workspace):
+        return judge(workspace, task_record(workspace, name))
+    if form == "commit-message" and name is None:
+        return waiting_record(workspace, workspace.store.waiting())
+    return judge(workspace, record_for(workspace, name))
+
+
+def _outline(record: Record, with_steps: bool) -> Outline:
+    outline = summary_of(record, in_full=with_steps)
+    if with_steps:
+        outline.sections.append(timeline_of(record))
+    return outline
+
+
+def _as_page(workspace: Workspace, record: Record) -> str:
+    from lsp_recorder.render.page import as_html
+
+    edge = workspace.repo.shallow_edge()
+    commits = [commit.id for commit in record.commits if commit.id not in edge]
+    return as_html(record, Subject.of(workspace, commits) if commits else None)
+
+
+def _as_agent_trace(workspace: Workspace, record: Record) -> str:
+    if not record.commits:
+        raise RecorderError(
+            "Agent Trace is about a commit's lines. Commit first, or name a commit."
+        )
+    return exports.agent_trace(records_of(workspace, [commit.id for commit in record.commits]))
 
 
 def _export_session(workspace: Workspace, record: Record, output: Path | None) -> None:

@@ -17,6 +17,7 @@ from lsp_recorder.cli.output import (
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import KINDS, parse_kinds
+from lsp_recorder.model.review import Review
 from lsp_recorder.record.commands.annotate import dismiss as dismiss_findings
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
@@ -70,6 +71,15 @@ def review(
         result = run.review(subject, time_limit, show)
     if reason:
         dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
+
+    _show(result, subject, form, output)
+    status, words = result.gate(kinds)
+    if kinds:
+        say(words, err=True)
+    sys.exit(status)
+
+
+def _show(result: Review, subject: Subject, form: str, output: Path | None) -> None:
     if form == "json":
         emit(dumps(review_json(result)), output)
     elif form == "html":
@@ -84,7 +94,3 @@ def review(
         emit(as_comment(review_of(result)), output)
     else:
         emit_outline(review_of(result), output)
-    status, words = result.gate(kinds)
-    if kinds:
-        say(words, err=True)
-    sys.exit(status)

@@ -5,6 +5,7 @@ from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.remote import Remote, default_remote
 from lsp_recorder.model.phrases import counted
+from lsp_recorder.record.commands.sync import Synced
 from lsp_recorder.record.commands.sync import sync as sync_notes
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
@@ -26,15 +27,26 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     result = sync_notes(workspace, Remote(workspace.repo, name), not fetch, dry_run)
     if form == "json":
         lists = {key: sorted(commits) for key, commits in vars(result).items()}
-        return emit(dumps({"remote": name, "dry_run": dry_run, **lists}))
+        emit(dumps({"remote": name, "dry_run": dry_run, **lists}))
+        return
+
     receive, send = ("Would receive", "Would send") if dry_run else ("Received", "Sent")
     say(f"{receive} {counted(len(result.received), 'record')} from {name}.")
     if not fetch:
         say(f"{send} {counted(len(result.sent), 'record')}.")
-    infos = describe(workspace.repo, list(result.sent) if dry_run else [], with_changes=False)
-    for commit, size in result.sent.items() if dry_run else ():
+    if dry_run:
+        _list_sizes(workspace, result.sent)
+    _tell_what_stayed(workspace, result, name)
+
+
+def _list_sizes(workspace: Workspace, sizes: dict[str, int]) -> None:
+    infos = describe(workspace.repo, list(sizes), with_changes=False)
+    for commit, size in sizes.items():
         subject = clipped(infos[commit].subject, 60) if commit in infos else ""
         say(f"  {commit[:7]}  {size / 1000:5.1f} kB  {subject}")
+
+
+def _tell_what_stayed(workspace: Workspace, result: Synced, name: str) -> None:
     if result.held_back:
         say(
             f"Held back {counted(len(result.held_back), 'record')}: "
@@ -50,4 +62,3 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
             "This clone is shallow. The records of older commits are kept, "
             "and can be read after `git fetch --unshallow`."
         )
-    return None

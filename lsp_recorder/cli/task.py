@@ -152,31 +152,37 @@ def status(name: str | None, form: str) -> None:
     """Show each task's state, who must act, and the next step."""
     workspace = Workspace.at()
     if name:
-        facts = _facts(Task(workspace, name))
-        rows = (
-            f"{key:10}{'; '.join(value) if isinstance(value, list) else value}"
-            for key, value in facts.items()
-            if value
-        )
-        return (
-            emit(dumps(facts))
-            if form == "json"
-            else say("\n".join(" ".join(row.split("\n")) for row in rows))
-        )
-    listed = []
-    for each in task_ids(workspace):
-        try:
-            listed.append(_facts(Task(workspace, each)))
-        except RecorderError as error:  # one unfinished contract hides no other task
-            listed.append({"id": each, "status": "planned", "who": "person", "step": str(error)})
+        _show_one(_facts(Task(workspace, name)), form)
+    else:
+        _show_all([_facts_or_problem(workspace, each) for each in task_ids(workspace)], form)
+
+
+def _show_one(facts: Json, form: str) -> None:
     if form == "json":
-        return emit(dumps({"tasks": listed}))
-    cells = [[facts[key] for key in ("id", "status", "who", "step")] for facts in listed]
-    return emit(
-        as_table(("Task", "State", "Who", "Next step"), cells)
-        if cells
-        else "No tasks. See `lsp-recorder task new --help`.\n"
-    )
+        emit(dumps(facts))
+        return
+    for key, value in facts.items():
+        if value:
+            words = "; ".join(value) if isinstance(value, list) else str(value)
+            say(f"{key:10}{words}".replace("\n", " "))
+
+
+def _show_all(listed: list[Json], form: str) -> None:
+    if form == "json":
+        emit(dumps({"tasks": listed}))
+    elif listed:
+        cells = [[facts[key] for key in ("id", "status", "who", "step")] for facts in listed]
+        emit(as_table(("Task", "State", "Who", "Next step"), cells))
+    else:
+        emit("No tasks. See `lsp-recorder task new --help`.\n")
+
+
+def _facts_or_problem(workspace: Workspace, name: str) -> Json:
+    """One unfinished contract hides no other task."""
+    try:
+        return _facts(Task(workspace, name))
+    except RecorderError as error:
+        return {"id": name, "status": "planned", "who": "person", "step": str(error)}
 
 
 def _facts(found: Task) -> Json:

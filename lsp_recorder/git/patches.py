@@ -21,27 +21,38 @@ class Patch:
 
 
 def patches(repo: Repo, commits: list[str]) -> dict[str, Patch]:
+    if not commits:
+        return {}
     options = ("--stdin", "--root", "--always", "-r", "-p", "-U0", "-M", "--full-index")
     asked = "".join(f"{commit}\n" for commit in commits).encode()
-    output = repo.attempt("diff-tree", *options, stdin=asked).stdout if commits else b""
-    found = {commit: Patch() for commit in commits}
-    patch, name, index, in_hunk = Patch(), b"", b"", False
+    output = repo.attempt("diff-tree", *options, stdin=asked).stdout
+
+    rows: dict[bytes, list[bytes]] = {commit.encode(): [] for commit in commits}
+    current: list[bytes] = []
     for row in output.split(b"\n"):
-        if in_hunk and row[:1] in (b"+", b"-"):
+        current = rows.get(row, current)
+        current.append(row)
+    return {commit.decode(): _patch_of(own) for commit, own in rows.items()}
+
+
+def _patch_of(rows: list[bytes]) -> Patch:
+    patch, name, index, in_hunk = Patch(), b"", b"", False
+    sides = {b"+": patch.added, b"-": patch.removed}
+    for row in rows:
+        if in_hunk and row[:1] in sides:
             if TELLING.search(row):
-                side = patch.added if row[:1] == b"+" else patch.removed
-                side.add(_mark(name + b"".join(row[1:].split()), 6))
+                sides[row[:1]].add(_mark(name + b"".join(row[1:].split()), 6))
         elif row.startswith(b"diff --git "):
             name, in_hunk = row.rpartition(b"/")[2], False
         elif row.startswith(b"@@"):
             in_hunk = True
         elif row.startswith(b"index "):
             index = row
-        elif row.startswith((b"rename to ", b"Binary files ")):
-            patch.added.add(_mark(row if row.startswith(b"rename") else index, 6))
-        elif (commit := row.decode(errors="replace")) in found:
-            patch, in_hunk = found[commit], False
-    return found
+        elif row.startswith(b"rename to "):
+            patch.added.add(_mark(row, 6))
+        elif row.startswith(b"Binary files "):
+            patch.added.add(_mark(index, 6))
+    return patch
 
 
 def _mark(content: bytes, length: int) -> str:

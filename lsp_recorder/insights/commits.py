@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from lsp_recorder.git.history import describe, file_lists
+from lsp_recorder.git.history import CommitInfo, describe, file_lists
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights.index import Index
 
@@ -40,28 +40,39 @@ class Moves:
 
     def apply(self, advance: Callable[[int], None]) -> set[str]:
         """Gives the commits whose standing has changed."""
-        index, changed = self._index, self._with_reverted(self._all.went)
-        for commit in self._all.went:
-            index.rows("delete from commits where id = ?", commit)
-        for info in describe(self._repo, self._all.came, with_changes=False).values():
-            reverts = (found := _REVERTS.search(info.message)) and found[1]
-            index.put("commits", [(info.id, info.time, info.subject[:200], reverts)])
+        changed = self._with_reverted(self._all.went)
+        self._update_commits()
+        self._update_files(advance)
+        for reach in (self._all, self._here):
+            if reach.has_moved:
+                self._index.set_fact(reach.name, reach.tips)
+        return changed | self._with_reverted(self._all.came)
 
+    def _update_commits(self) -> None:
+        for commit in self._all.went:
+            self._index.rows("delete from commits where id = ?", commit)
+        for info in describe(self._repo, self._all.came, with_changes=False).values():
+            reverts = _REVERTS.search(info.message)
+            self._index.put(
+                "commits", [(info.id, info.time, info.subject[:200], reverts and reverts[1])]
+            )
+
+    def _update_files(self, advance: Callable[[int], None]) -> None:
         came, edge = self._here.came, self._repo.shallow_edge()
         for commit in (*self._here.went, *came):
             for table in ("changes", "renames"):
-                index.rows(f"delete from {table} where commit_id = ?", commit)
+                self._index.rows(f"delete from {table} where commit_id = ?", commit)
         for start in range(0, len(came), _BATCH):
             for info in file_lists(self._repo, came[start : start + _BATCH]):
-                paths = [c.path for c in info.changes if not _LOCK_FILE.search(c.path)]
-                if len(paths) <= MAX_FILES and info.id not in edge:
-                    index.put("changes", ((info.id, path, info.time) for path in paths))
-                moved = (c for c in info.changes if c.old_path != c.path)
-                index.put("renames", ((info.id, c.old_path, c.path, info.time) for c in moved))
+                self._put_files(info, has_parent=info.id not in edge)
                 advance(1)
-        for reach in (reach for reach in (self._all, self._here) if reach.has_moved):
-            index.set_fact(reach.name, reach.tips)
-        return changed | self._with_reverted(self._all.came)
+
+    def _put_files(self, info: CommitInfo, has_parent: bool) -> None:
+        paths = [change.path for change in info.changes if not _LOCK_FILE.search(change.path)]
+        if len(paths) <= MAX_FILES and has_parent:
+            self._index.put("changes", ((info.id, path, info.time) for path in paths))
+        moved = [change for change in info.changes if change.old_path != change.path]
+        self._index.put("renames", ((info.id, c.old_path, c.path, info.time) for c in moved))
 
     def _with_reverted(self, commits: list[str]) -> set[str]:
         found: set[str] = set()

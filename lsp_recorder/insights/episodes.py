@@ -22,6 +22,8 @@ MAX_SPAN = 14 * DAY
 MAX_PAUSE = 3 * DAY  # between sessions
 MAX_TURNS = 50
 
+EpisodeOutcome = Literal["committed", "reverted", "off-branch", "uncommitted", "no-change"]
+
 
 class Episode(Model):
     id: str  # its first entry's
@@ -29,7 +31,7 @@ class Episode(Model):
     title_from: Literal["summary", "commit", "paths"]
     started: float
     ended: float
-    outcome: Literal["committed", "reverted", "off-branch", "uncommitted", "no-change"]
+    outcome: EpisodeOutcome
     last_check: Outcome | None = None
     summaries: list[str] = []
     alternatives: list[str] = []
@@ -59,17 +61,24 @@ class _Group:
 
     def takes(self, turn: Turn, link: str) -> bool:
         """`link` is what the two have in common: a commit, a session, a subject or a path."""
-        entry, paths = turn.entry, set(turn.paths())
-        if entry.time - self.turns[0].entry.time > MAX_SPAN:
+        time = turn.entry.time
+        if time - self.turns[0].entry.time > MAX_SPAN:
             return False
         if link == "commit":
             return True
-        if len(self.turns) >= MAX_TURNS or entry.time - self.turns[-1].entry.time > MAX_PAUSE:
+        if len(self.turns) >= MAX_TURNS or time - self.turns[-1].entry.time > MAX_PAUSE:
             return False
+        if turn.entry.subjects and self.subjects:
+            return self._has_its_subject(turn, link)
+        return self._has_its_files(turn, link)
+
+    def _has_its_subject(self, turn: Turn, link: str) -> bool:
+        is_near = link == "session" or _folders(set(turn.paths())) & _folders(self.paths)
+        return bool(self.subjects.intersection(turn.entry.subjects) and is_near)
+
+    def _has_its_files(self, turn: Turn, link: str) -> bool:
+        paths = set(turn.paths())
         shared = paths & self.paths
-        if entry.subjects and self.subjects:
-            is_near = link == "session" or _folders(paths) & _folders(self.paths)
-            return bool(self.subjects.intersection(entry.subjects) and is_near)
         if link == "session":  # a look around goes with the work before or after it
             return bool(shared) or not self.paths or not (paths or turn.noted)
         is_same = 2 * len(shared) > len(paths | self.paths)
@@ -126,6 +135,13 @@ def _write(index: Index, name: str) -> None:
     commits = standing(index, _each(turn.noted for turn in turns))
     episode = _episode(index, name, turns, commits)
     index.put("episodes", [(None, name, episode.ended, body_of(episode))])
+    _index_words(index, episode, turns, commits)
+
+
+def _index_words(
+    index: Index, episode: Episode, turns: list[Turn], commits: dict[str, str]
+) -> None:
+    """For the episode that was put last."""
     stated = [*episode.summaries, *episode.subjects, *commits.values()]
     names = [*episode.files, *_each(turn.symbols for turn in turns)]
     context = [
@@ -149,38 +165,53 @@ def standing(index: Index, commits: list[str]) -> dict[str, str]:
 
 
 def _episode(index: Index, name: str, turns: list[Turn], commits: dict[str, str]) -> Episode:
-    entries = [turn.entry for turn in turns]
-    summaries = _each(turn.summaries() for turn in turns)
-    files = _each(turn.paths() for turn in turns)
+    first = turns[0].entry
     episode = Episode(
         id=name,
-        title=" ".join([entries[0].action or "update", *files[:3]]) if files else "(no change)",
+        title="(no change)",
         title_from="paths",
-        started=entries[0].time,
-        ended=max(entry.ended for entry in entries),
-        outcome="uncommitted" if files else "no-change",
-        last_check=next((e.last_check for e in reversed(entries) if e.last_check), None),
-        summaries=summaries,
-        alternatives=_each(turn.alternatives() for turn in turns),
-        subjects=_each(turn.subjects() for turn in turns),
+        started=first.time,
+        ended=first.ended,
+        outcome="no-change",
         commits=list(commits),
-        files=files,
-        agents=_each([entry.agent] for entry in entries),
-        sessions=_each([entry.session] for entry in entries),
-        entries=[entry.id for entry in entries],
-        calls=sum(entry.calls for entry in entries),
-        failed=sum(entry.failed for entry in entries),
     )
-    if summaries:
-        episode.title, episode.title_from = summaries[0], "summary"
+    for turn in turns:
+        _add_turn(episode, turn)
+
+    if episode.summaries:
+        episode.title, episode.title_from = episode.summaries[0], "summary"
     elif commits:
         episode.title, episode.title_from = next(iter(commits.values())), "commit"
-    if commits:
-        reverted = all(_is_reverted(index, commit) for commit in commits)
-        episode.outcome = "reverted" if reverted else "committed"
-    elif any(turn.noted for turn in turns):
-        episode.outcome = "off-branch"
+    elif episode.files:
+        episode.title = " ".join([first.action or "update", *episode.files[:3]])
+
+    episode.outcome = _outcome(index, episode, turns)
     return episode
+
+
+def _add_turn(episode: Episode, turn: Turn) -> None:
+    entry = turn.entry
+    episode.ended = max(episode.ended, entry.ended)
+    episode.last_check = entry.last_check or episode.last_check
+    episode.entries.append(entry.id)
+    episode.calls += entry.calls
+    episode.failed += entry.failed
+
+    episode.summaries = _each([episode.summaries, turn.summaries()])
+    episode.alternatives = _each([episode.alternatives, turn.alternatives()])
+    episode.subjects = _each([episode.subjects, turn.subjects()])
+    episode.files = _each([episode.files, turn.paths()])
+    episode.agents = _each([episode.agents, [entry.agent]])
+    episode.sessions = _each([episode.sessions, [entry.session]])
+
+
+def _outcome(index: Index, episode: Episode, turns: list[Turn]) -> EpisodeOutcome:
+    if episode.commits:
+        is_reverted = all(_is_reverted(index, commit) for commit in episode.commits)
+        return "reverted" if is_reverted else "committed"
+    if any(turn.noted for turn in turns):
+        return "off-branch"
+    return "uncommitted" if episode.files else "no-change"
 
 
 def _is_reverted(index: Index, commit: str) -> bool:

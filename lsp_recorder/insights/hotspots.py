@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
 from typing import Literal
 
 from lsp_recorder.insights.index import Index
@@ -53,41 +54,53 @@ def work_rows(entry: Activity) -> Iterator[tuple[object, ...]]:
 def hotspots(index: Index, names: Names, now: float, weeks: int, limit: int) -> list[Hotspot]:
     """The latest week first. Each has its worst files, then the calls that named none."""
     mondays = [(week_of(now) - timedelta(weeks=n)).isoformat() for n in range(weeks + 1)]
-    counts: dict[str, dict[str | None, Counter[str]]] = {week: {} for week in mondays}
-    how: dict[tuple[str, str | None], Counter[str]] = defaultdict(Counter)
-    sums = ", ".join(f"sum({name})" for name in _COUNTS)
-    query = (
-        f"select path, min(time), group_concat(how), {sums} from work where week = ? group by path"
-    )
-    for week in mondays:
-        for path, time, codes, *numbers in index.rows(query, week):
-            name = path and names.today(path, time)
-            counts[week].setdefault(name, Counter()).update(
-                dict(zip(_COUNTS, numbers, strict=True))
-            )
-            if codes:
-                how[week, name].update(json.loads(f"[{codes}]"))
+    read = [_Week(index, names, monday) for monday in mondays]
 
     found = []
-    for week, before in zip(mondays, mondays[1:], strict=False):  # noqa: RUF007
-        files = counts[week]
-        trouble = {p: c["failed"] + c["new_errors"] for p, c in files.items() if p}
-        worst = sorted((p for p in trouble if trouble[p]), key=lambda p: (-trouble[p], p))[:limit]
-        rest = [None] if None in files and (files[None]["failed"] or files[None]["unknown"]) else []
-        for path in (*worst, *rest):
-            rate, previous = _rate(files[path]), _rate(counts[before].get(path, Counter()))
-            found.append(
-                Hotspot(
-                    week=week,
-                    file=path,
-                    rate=rate,
-                    previous_rate=previous,
-                    trend=None if rate is None or previous is None else _trend(rate - previous),
-                    how=dict(how[week, path].most_common()),
-                    **files[path],
-                )
-            )
+    for week, before in pairwise(read):
+        found += [week.hotspot(path, before) for path in week.worst(limit)]
     return found
+
+
+class _Week:
+    """The counts of each file, under its present name. None stands for calls that named no file."""
+
+    def __init__(self, index: Index, names: Names, monday: str) -> None:
+        self._monday = monday
+        self._counts: dict[str | None, Counter[str]] = defaultdict(Counter)
+        self._how: dict[str | None, Counter[str]] = defaultdict(Counter)
+
+        sums = ", ".join(f"sum({name})" for name in _COUNTS)
+        query = f"select path, min(time), group_concat(how), {sums} from work where week = ?"
+        for path, time, codes, *numbers in index.rows(f"{query} group by path", monday):
+            name = path and names.today(path, time)
+            self._counts[name].update(dict(zip(_COUNTS, numbers, strict=True)))
+            if codes:
+                self._how[name].update(json.loads(f"[{codes}]"))
+
+    def worst(self, limit: int) -> list[str | None]:
+        ranked = []
+        for path, counts in self._counts.items():
+            trouble = counts["failed"] + counts["new_errors"]
+            if path and trouble:
+                ranked.append((-trouble, path))
+
+        worst: list[str | None] = [path for _, path in sorted(ranked)[:limit]]
+        if self._counts[None]["failed"] or self._counts[None]["unknown"]:
+            worst.append(None)
+        return worst
+
+    def hotspot(self, path: str | None, before: "_Week") -> Hotspot:
+        rate, previous = _rate(self._counts[path]), _rate(before._counts.get(path, Counter()))
+        return Hotspot(
+            week=self._monday,
+            file=path,
+            rate=rate,
+            previous_rate=previous,
+            trend=None if rate is None or previous is None else _trend(rate - previous),
+            how=dict(self._how[path].most_common()),
+            **self._counts[path],
+        )
 
 
 def _rate(counts: Counter[str]) -> float | None:

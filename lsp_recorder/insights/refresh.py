@@ -106,6 +106,11 @@ def _refresh(workspace: Workspace, index: Index, show: Callable[[str], None] | N
         touched |= _replace_copies(index, source, kept)
         progress.advance(1)
 
+    _rebuild_turns(index, touched, cutoff)
+
+
+def _rebuild_turns(index: Index, touched: set[str], cutoff: float) -> None:
+    """Merge these entries' copies again, drop what has expired, and regroup the episodes."""
     since, stale = math.inf, set()
     for entry in touched:
         for began, episode in index.rows("select time, episode from turns where entry = ?", entry):

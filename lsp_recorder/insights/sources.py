@@ -41,15 +41,20 @@ class Sources:
         return {name: stamp for name, stamp in now.items() if known.get(name, "") != stamp}
 
     def _of_note(self, commit: str, blob: str) -> list[Turn]:
-        lines = Note.parse(self._notes.content(blob), commit=commit).lines.values()
-        read = [entry_of(line) for line in lines if line.get("kind") in ("session", *KINDS)]
-        parents = {each.id: each.parent for each in read if isinstance(each, Linked)}
-        turns = turns_in([each for each in read if each and not isinstance(each, Linked)], parents)
-        held = {path for each in read if isinstance(each, Linked) for path in each.files}
-        edits = (edit for each in read if isinstance(each, Tool) for edit in each.edits)
-        held |= {edit.path for edit in edits if edit.path_in_commit in held}
+        sessions: list[Linked] = []
+        steps: list[Step] = []
+        for line in Note.parse(self._notes.content(blob), commit=commit).lines.values():
+            entry = entry_of(line) if line.get("kind") in ("session", *KINDS) else None
+            if isinstance(entry, Linked):
+                sessions.append(entry)
+            elif entry:
+                steps.append(entry)
+
+        turns = turns_in(steps, {session.id: session.parent for session in sessions})
+        held = _files_held(sessions, steps)
         for turn in turns:  # a note also has the turns whose work was dropped, or left waiting
-            turn.noted = [commit] * (not turn.paths() or not held.isdisjoint(turn.paths()))
+            is_in_commit = not turn.paths() or not held.isdisjoint(turn.paths())
+            turn.noted = [commit] if is_in_commit else []
         return turns
 
     def _of_session(self, name: str) -> list[Turn]:
@@ -59,3 +64,10 @@ class Sources:
         for step in (step for step in steps if step.kind in KINDS):
             self._workspace.redactor.step(step)
         return turns_in(steps, {each.id: each.parent for each in timeline.sessions.values()})
+
+
+def _files_held(sessions: list[Linked], steps: list[Step]) -> set[str]:
+    """Under the commit's names, and those that they had when they were edited."""
+    held = {path for session in sessions for path in session.files}
+    edits = [edit for step in steps if isinstance(step, Tool) for edit in step.edits]
+    return held | {edit.path for edit in edits if edit.path_in_commit in held}

@@ -55,6 +55,13 @@ def turns_in(steps: list[Step], parents: dict[str, str | None]) -> list[Turn]:
     return [turn for own in turns.values() for turn in own]
 
 
+def _take_lookup(turn: Turn, lookup: Lookup) -> None:
+    if lookup.symbol and lookup.symbol not in turn.symbols and len(turn.symbols) < MAX_LISTED:
+        turn.symbols.append(lookup.symbol)
+    found = sorted({place.path for place in lookup.results if place.shown})
+    _see(turn, [lookup.file, *(found if len(found) <= _WIDE else ())], "lookup")
+
+
 def _take(turn: Turn, step: Step) -> None:
     match step:
         case Annotation():
@@ -62,10 +69,7 @@ def _take(turn: Turn, step: Step) -> None:
         case Prompt(origin="user", text=str(text)):
             turn.prompt = turn.prompt or text[:_MAX_PROMPT]
         case Lookup(by_client=False):
-            if step.symbol and step.symbol not in turn.symbols and len(turn.symbols) < MAX_LISTED:
-                turn.symbols.append(step.symbol)
-            found = sorted({place.path for place in step.results if place.shown})
-            _see(turn, [step.file, *(found if len(found) <= _WIDE else ())], "lookup")
+            _take_lookup(turn, step)
         case Tool():
             _see(turn, (span.path for span in step.reads), "read")
             for edit in step.edits[: max(_MAX_PATHS - len(turn.seen_before), 0)]:

@@ -113,27 +113,29 @@ class Python(Module):
         parent = node.parent or node
         here = (at[0], at[0])
         if any(above.type in _IMPORTS for above in ancestors(node)):
-            aliased = next((a for a in ancestors(node) if a.type == "aliased_import"), None)
-            alias = aliased and aliased.child_by_field_name("alias")
-            return (
-                Occurrence("alias", here, self.point(alias))
-                if alias
-                else Occurrence("import", here)
-            )
+            return self._in_import(node, here)
         if parent.type.endswith("_definition") and parent.child_by_field_name("name") == node:
             return Occurrence("definition", here)
+
         # From the name out to the whole expression that it ends: module.name, or Name[T].
         for kind, key in (("attribute", "attribute"), ("subscript", "value")):
             if parent.type == kind and parent.child_by_field_name(key) == node:
                 node, parent = parent, parent.parent or parent
+        return self._as_expression(node, parent, here)
+
+    def _in_import(self, node: Node, here: tuple[int, int]) -> Occurrence:
+        for above in ancestors(node):
+            if above.type == "aliased_import" and (alias := above.child_by_field_name("alias")):
+                return Occurrence("alias", here, self.point(alias))
+        return Occurrence("import", here)
+
+    def _as_expression(self, node: Node, parent: Node, here: tuple[int, int]) -> Occurrence:
         if parent.type == "call" and parent.child_by_field_name("function") == node:
-            return Occurrence(
-                "call",
-                lines_of(parent),
-                text=text(parent.child_by_field_name("arguments")),
-            )
+            arguments = text(parent.child_by_field_name("arguments"))
+            return Occurrence("call", lines_of(parent), text=arguments)
         if parent.type == "decorator":
             return Occurrence("call", here)
+
         heir = parent.parent if parent.type == "argument_list" else None
         if heir and heir.type == "class_definition":
             return Occurrence("base", here, self.point(heir.child_by_field_name("name") or heir))

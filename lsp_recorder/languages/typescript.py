@@ -39,6 +39,9 @@ _WRAPPERS = (
 )
 _SPECIFIERS = ("import_specifier", "export_specifier")
 
+_CALLS_BY_THEMSELVES = ("jsx_opening_element", "jsx_self_closing_element", "decorator")
+_AROUND_A_NAME = ("non_null_expression", "await_expression", "instantiation_expression")
+
 
 class TypeScript(Module):
     constructor_finds_calls = True
@@ -117,55 +120,30 @@ class TypeScript(Module):
         node = self.node_at(at)
         parent = node.parent or node
         here = (at[0], at[0])
-        if parent.type in _SPECIFIERS or any(
-            above.type == "import_statement" for above in ancestors(node)
-        ):
-            alias = parent.child_by_field_name("alias")
-            return (
-                Occurrence("alias", here, self.point(alias))
-                if alias
-                else Occurrence("import", here)
-            )
-        is_key = parent.type == "pair" and parent.child_by_field_name("key") == node
-        if (
-            node.type in _METHODS
-            or is_key
-            or (
-                parent.child_by_field_name("name") == node
-                and parent.type in (*_FUNCTIONS, *_METHODS, *_CLASSES, *_NAMED_VALUES, *_TYPES)
-            )
-        ):
+        is_in_import = any(above.type == "import_statement" for above in ancestors(node))
+        if parent.type in _SPECIFIERS or is_in_import:
+            if alias := parent.child_by_field_name("alias"):
+                return Occurrence("alias", here, self.point(alias))
+            return Occurrence("import", here)
+        if _is_defined(node, parent):
             return Occurrence("definition", here)
-        if parent.type == "member_expression" and parent.child_by_field_name("property") == node:
-            node, parent = parent, parent.parent or parent
-        while (
-            parent.type in ("non_null_expression", "await_expression", "instantiation_expression")
-            and parent.parent
-        ):
-            node, parent = parent, parent.parent
+
+        node, parent = _whole_expression(node, parent)
         called = parent.child_by_field_name("function") or parent.child_by_field_name("constructor")
-        if called == node or parent.type in (
-            "jsx_opening_element",
-            "jsx_self_closing_element",
-            "decorator",
-        ):
-            return Occurrence(
-                "call",
-                lines_of(parent),
-                text=text(parent.child_by_field_name("arguments")),
-            )
+        if called == node or parent.type in _CALLS_BY_THEMSELVES:
+            arguments = text(parent.child_by_field_name("arguments"))
+            return Occurrence("call", lines_of(parent), text=arguments)
+        return self._as_base(parent, here) or Occurrence("value", here)
+
+    def _as_base(self, parent: Node, here: tuple[int, int]) -> Occurrence | None:
         clause = parent.parent if parent.type == "generic_type" and parent.parent else parent
-        if clause.type in ("extends_clause", "implements_clause", "extends_type_clause"):
-            heir = next(
-                (
-                    a.child_by_field_name("name")
-                    for a in ancestors(clause)
-                    if a.type in (*_CLASSES, "class")
-                ),
-                None,
-            )
-            return Occurrence("base", here, self.point(heir) if heir else None)
-        return Occurrence("value", here)
+        if clause.type not in ("extends_clause", "implements_clause", "extends_type_clause"):
+            return None
+        for above in ancestors(clause):
+            if above.type in (*_CLASSES, "class"):
+                heir = above.child_by_field_name("name")
+                return Occurrence("base", here, self.point(heir) if heir else None)
+        return Occurrence("base", here)
 
 
 def _parameters(node: Node) -> Iterator[Parameter]:
@@ -179,3 +157,19 @@ def _parameters(node: Node) -> Iterator[Parameter]:
             yield Parameter(name[3:], "rest", False, kind)
         elif name != "this":
             yield Parameter(name if name.isidentifier() else "{…}", "position", required, kind)
+
+
+def _is_defined(node: Node, parent: Node) -> bool:
+    if parent.type == "pair" and parent.child_by_field_name("key") == node:
+        return True
+    is_declaration = parent.type in (*_FUNCTIONS, *_METHODS, *_CLASSES, *_NAMED_VALUES, *_TYPES)
+    return node.type in _METHODS or (is_declaration and parent.child_by_field_name("name") == node)
+
+
+def _whole_expression(node: Node, parent: Node) -> tuple[Node, Node]:
+    """From a name out to the expression that it ends, such as `cart.total!`, with its parent."""
+    if parent.type == "member_expression" and parent.child_by_field_name("property") == node:
+        node, parent = parent, parent.parent or parent
+    while parent.type in _AROUND_A_NAME and parent.parent:
+        node, parent = parent, parent.parent
+    return node, parent

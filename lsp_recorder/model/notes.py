@@ -127,23 +127,30 @@ class Note:
 
     def _read(self, raw: bytes, commit: str | None) -> None:
         line = (parse_line(raw) if len(raw) <= MAX_LINE_BYTES else None) or {}
-        version, identifier = line.get("v"), line.get("id")
-        if version == FORMAT and isinstance(identifier, str):
-            if line.get("kind") == TOMBSTONE:
-                self.forgotten.add(identifier)
-                return
-            if isinstance(line.get("rev"), int) and isinstance(line.get("commit"), str):
-                old = self.lines.get(identifier)
-                if commit not in (None, line["commit"]):
-                    self.copied += 1
-                elif not old or (line["rev"], json_line(line)) > (old["rev"], json_line(old)):
-                    self.lines[identifier] = line
-                return
-        self.newer |= isinstance(version, int) and version > FORMAT and "id" in line
-        self.foreign.add(raw)
+        version = line.get("v")
+        is_ours = version == FORMAT and isinstance(line.get("id"), str)
+
+        if is_ours and line.get("kind") == TOMBSTONE:
+            self.forgotten.add(line["id"])
+        elif is_ours and _has_envelope(line):
+            self._take(line, commit)
+        else:
+            self.newer |= isinstance(version, int) and version > FORMAT and "id" in line
+            self.foreign.add(raw)
+
+    def _take(self, line: Json, commit: str | None) -> None:
+        old = self.lines.get(line["id"])
+        if commit not in (None, line["commit"]):
+            self.copied += 1
+        elif not old or (line["rev"], json_line(line)) > (old["rev"], json_line(old)):
+            self.lines[line["id"]] = line
 
     def _is_forgotten(self, line: Json) -> bool:
         return not self.forgotten.isdisjoint(_names(line))
+
+
+def _has_envelope(line: Json) -> bool:
+    return isinstance(line.get("rev"), int) and isinstance(line.get("commit"), str)
 
 
 def _names(line: Json) -> list[str]:

@@ -4,6 +4,7 @@ import marshal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from lsp_recorder.capture import layout, programs
@@ -101,15 +102,19 @@ def send_again(workspace: Workspace, commits: list[str]) -> None:
 
 def finish_decoding(store: Store) -> None:
     for spool in store.entries("spool"):
-        waiting = batches(spool)
+        last = max(batches(spool), default=None)
         deadline = time.monotonic() + _LIVE_DECODER_SECONDS
         # Its own decoder is usually just about done, and loading ours takes half a second.
-        while is_held(spool / "decoder") and time.monotonic() < deadline:
-            if relay_is_alive(spool) and not (waiting and waiting[-1].exists()):
-                break
+        while (
+            is_held(spool / "decoder") and _is_behind(spool, last) and time.monotonic() < deadline
+        ):
             time.sleep(0.01)
-        behind = (waiting and waiting[-1].exists()) or not relay_is_alive(spool)
-        if behind and (spool / "run").exists():
+
+        if _is_behind(spool, last) and (spool / "run").exists():
             from lsp_recorder.record.ingest.decode_traffic import Decoder
 
             Decoder(spool).catch_up(_PATIENCE)
+
+
+def _is_behind(spool: Path, last_batch: Path | None) -> bool:
+    return bool(last_batch and last_batch.exists()) or not relay_is_alive(spool)

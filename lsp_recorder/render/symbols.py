@@ -35,25 +35,31 @@ def symbols_of(symbols: Symbols, in_full: bool = False) -> Section:
 
 
 def _add_briefly(section: Section, found: list[SymbolAsSeen]) -> None:
-    unused = [each for each in found if each.symbol.changed and each.symbol.has_no_uses]
-    if len(unused) < 2:
-        unused = []
-    in_one_row = {id(each) for each in unused}
-    others = [each for each in found if id(each) not in in_one_row]
+    unused, others = _unused_apart(found)
     shown = others[:_SHOWN]
+    changed = sum(each.symbol.changed for each in shown)  # they come first
 
-    for number, each in enumerate(shown):
-        if each.symbol.changed:
-            add_symbol(section, each, _FILES if number < _IN_DETAIL else 0)
+    for number, each in enumerate(shown[:changed]):
+        add_symbol(section, each, _FILES if number < _IN_DETAIL else 0)
     if unused:
         names = [each.symbol.full_name or _place(each.symbol) for each in unused]
         section.add("Changed, with no uses found: ", Code(first_few(names, 3)))
-    for number, each in enumerate(shown):
-        if not each.symbol.changed:
-            add_symbol(section, each, _FILES if number == 0 else 0)
+    for number, each in enumerate(shown[changed:], changed):
+        add_symbol(section, each, _FILES if number == 0 else 0)
 
     if rest := len(others) - len(shown):
         section.add(f"and {counted(rest, 'more symbol')} (see --steps)", tone="faint")
+
+
+def _unused_apart(found: list[SymbolAsSeen]) -> tuple[list[SymbolAsSeen], list[SymbolAsSeen]]:
+    """Changed symbols with no uses, such as new tests, if there are several; and the others."""
+    unused, others = [], []
+    for each in found:
+        if each.symbol.changed and each.symbol.has_no_uses:
+            unused.append(each)
+        else:
+            others.append(each)
+    return (unused, others) if len(unused) > 1 else ([], found)
 
 
 def add_symbol(section: Section, found: SymbolAsSeen, files: int = _FILES) -> None:
@@ -61,9 +67,12 @@ def add_symbol(section: Section, found: SymbolAsSeen, files: int = _FILES) -> No
     symbol = found.symbol
     name = [Code(symbol.full_name), "  "] if symbol.full_name else []
     section.add(*name, Code(_place(symbol)), f"  {_deeds(symbol)}; {_tally(found)}")
-    if not files:
-        return
+    if files:
+        _add_places(section, found, files)
 
+
+def _add_places(section: Section, found: SymbolAsSeen, files: int) -> None:
+    symbol = found.symbol
     groups: list[tuple[str, list[Use], Tone]] = [
         ("never saw ", found.missed(), "warn" if symbol.changed else "plain"),
         ("changed unseen ", [use for use in found.uses if use.edited and not use.seen], "plain"),

@@ -53,35 +53,32 @@ class Replayer:
         return result
 
     async def _compare(self, lookup: Lookup, as_on_disk: bool) -> tuple[Any, str]:
-        if lookup.status != "answered" or lookup.op not in _METHODS:
-            return "cannot", f"it has no answer to compare ({lookup.status})"
-        if not (lookup.file or lookup.symbol) or (
-            lookup.op == "hover" and not lookup.signature and not lookup.symbol
-        ):
-            return "cannot", "its words were not shared"
+        if reason := _why_not_compared(lookup):
+            return "cannot", reason
         if wrong := self._wrong_mapping(lookup):
             return "differs", wrong
+
         is_exact = self._restore_texts(lookup, as_on_disk)
-        at, spot = lookup.at, None
-        if at:
-            line = at.line if is_exact else at.commit_line
-            if not line or at.mapping == "outside":
-                return (
-                    "cannot",
-                    "the place that it asked about is not in the commit, and its text is gone",
-                )
-            spot = Spot(at.path if is_exact else at.path_in_commit, line, at.column or 1)
-            if (
-                lookup.symbol
-                and not is_exact
-                and not (spot := self._at_name(spot, lookup.symbol, at))
-            ):
-                return "cannot", "its line no longer has that name"
+        spot = self._where_to_ask(lookup, lookup.at, is_exact) if lookup.at else None
+        if isinstance(spot, str):
+            return "cannot", spot
+
         answer = await self._ask(lookup, spot)
         if lookup.op == "hover":
             return self._hover_verdict(lookup, answer, is_exact)
         found = self._tree.spots(answer, spot.path if spot else lookup.path or "")
         return self._verdict(lookup, [s for s in found if not s.path.startswith("<")], is_exact)
+
+    def _where_to_ask(self, lookup: Lookup, at: Location, is_exact: bool) -> Spot | str:
+        """The place, or the reason why there is none."""
+        line = at.line if is_exact else at.commit_line
+        if not line or at.mapping == "outside":
+            return "the place that it asked about is not in the commit, and its text is gone"
+
+        spot = Spot(at.path if is_exact else at.path_in_commit, line, at.column or 1)
+        if is_exact or not lookup.symbol:
+            return spot
+        return self._at_name(spot, lookup.symbol, at) or "its line no longer has that name"
 
     def _restore_texts(self, lookup: Lookup, as_on_disk: bool) -> bool:
         """Give the server the texts of that moment, or the commit's if one is lost."""
@@ -234,3 +231,10 @@ class Replayer:
 
 def _listed(places: set[Any]) -> str:
     return first_few(sorted({f"{path}:{line}" for path, line, _ in places}), 3)
+
+
+def _why_not_compared(lookup: Lookup) -> str | None:
+    if lookup.status != "answered" or lookup.op not in _METHODS:
+        return f"it has no answer to compare ({lookup.status})"
+    has_words = lookup.symbol or (lookup.file and (lookup.op != "hover" or lookup.signature))
+    return None if has_words else "its words were not shared"

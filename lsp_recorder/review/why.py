@@ -7,7 +7,7 @@ from lsp_recorder.git.history import one_commit
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Lookup, Prompt, Tool
+from lsp_recorder.model.steps import Lookup, Prompt, Step, Tool
 from lsp_recorder.model.symbols import SymbolAsSeen
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.sight import Sight
@@ -68,23 +68,29 @@ def _explain(origin: Origin, record: Record) -> None:
         return
     roots = {session.id: session.parent or session.id for session in record.sessions}
     root = roots.get(edit.session)
-    asked = [p for p in record.requests() if p.session == root and p.time <= edit.time]
-    origin.prompt = asked[-1] if asked else None
-    since = origin.prompt.time if origin.prompt else 0
+    for prompt in record.requests():
+        if prompt.session == root and prompt.time <= edit.time:
+            origin.prompt = prompt
 
     for step in record.steps:
-        if roots.get(step.session) != root or step.time >= edit.time:
-            continue
-        is_about_file = any(place.path_in_commit == origin.path for place in step.places())
-        if step.time < since and not is_about_file:
-            continue
-        if isinstance(step, Lookup) and not step.by_client:
-            origin.lookups.append(step)
-        if isinstance(step, Tool) and step.searches:
-            origin.searches.append(step)
-        if isinstance(step, Tool) and step.reads:
-            origin.reads.append(step)
+        if roots.get(step.session) == root and step.time < edit.time:
+            _add_if_it_led_there(origin, step)
     origin.symbols = _symbols_concerned(origin, record.symbols.found)
+
+
+def _add_if_it_led_there(origin: Origin, step: Step) -> None:
+    """It is from the edit's own turn, or about its file."""
+    is_earlier_turn = origin.prompt and step.time < origin.prompt.time
+    if is_earlier_turn and all(place.path_in_commit != origin.path for place in step.places()):
+        return
+
+    if isinstance(step, Lookup) and not step.by_client:
+        origin.lookups.append(step)
+    elif isinstance(step, Tool):
+        if step.searches:
+            origin.searches.append(step)
+        if step.reads:
+            origin.reads.append(step)
 
 
 def _writer(origin: Origin, record: Record) -> Tool | None:

@@ -64,29 +64,40 @@ def _links(workspace: Workspace) -> Iterator[Link]:
         return
     if failures := health.recent_failures(workspace):
         yield Link("error log", True, failures)
-    problems = health.problems(workspace)
-    yield from (Link(problem.link, False, problem.cause, problem.fix) for problem in problems)
-    broken = {problem.link for problem in problems}
+
+    broken = set()
+    for problem in health.problems(workspace):
+        broken.add(problem.link)
+        yield Link(problem.link, False, problem.cause, problem.fix)
     if broken & {"launcher", "store"}:
         return
-    agents = (
-        ", ".join(adapter.title for adapter in install.connected(workspace))
-        or "no agent is installed"
-    )
-    yield from (
-        Link(name, True, words)
-        for name, words in (("agent configuration", agents), ("rival plugin", "none"))
-        if name not in broken
-    )
+
+    servers = install.chosen_here(workspace)
+    yield from _agent_links(workspace, broken)
+    yield from _server_links(workspace, servers)
+    yield from _probed_links(workspace, servers, broken)
+    for cause in health.recent_misses(workspace):
+        yield Link("missed", True, f"lately: {cause}")
+
+
+def _agent_links(workspace: Workspace, broken: set[str]) -> Iterator[Link]:
+    agents = ", ".join(adapter.title for adapter in install.connected(workspace))
+    if "agent configuration" not in broken:
+        yield Link("agent configuration", True, agents or "no agent is installed")
+    if "rival plugin" not in broken:
+        yield Link("rival plugin", True, "none")
+
+
+def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Link]:
+    """Each server is tried alone, and then through the proxy, in a scratch repository."""
+    for cause, fix in install.missing_servers(workspace):
+        yield Link("server", False, cause, fix)
+
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         subprocess.run(
             ["git", "init", "-q", "--template=", folder], env=git_environment(), check=True
         )
         scratch = Workspace.at(folder)
-        servers = install.chosen_here(workspace)
-        yield from (
-            Link("server", False, *missing) for missing in install.missing_servers(workspace)
-        )
         for server in servers:
             started = _try(
                 "server", _install_hint(server), partial(_ask, workspace, scratch, server, [])
@@ -94,23 +105,19 @@ def _links(workspace: Workspace) -> Iterator[Link]:
             yield started
             if started.ok:
                 yield _try("proxy", _REINSTALL, partial(_through_proxy, workspace, scratch, server))
+
+
+def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str]) -> Iterator[Link]:
     for name, fix, probe in (
         ("agent hooks", _REINSTALL, _agent_hook),
         ("git hooks", _AGAIN, _git_hook),
+        ("notes", "remove a stale .lock under .git/refs/notes, or free some disk space", _note),
+        ("sync", "git remote -v, then lsp-recorder sync", _sync),
     ):
         if name not in broken:
             yield _try(name, fix, partial(probe, workspace))
     yield _try(
-        "notes",
-        "remove a stale .lock under .git/refs/notes, or free some disk space",
-        partial(_note, workspace),
-    )
-    yield _try("sync", "git remote -v, then lsp-recorder sync", partial(_sync, workspace))
-    yield _try(
         "traffic", f"{_AGAIN}, then restart the agent", partial(_traffic, workspace, servers)
-    )
-    yield from (
-        Link("missed", True, f"lately: {cause}") for cause in health.recent_misses(workspace)
     )
 
 
@@ -222,17 +229,10 @@ def _sync(workspace: Workspace) -> str:
 
 
 def _traffic(workspace: Workspace, servers: list[Choice]) -> str:
-    """Only sessions since the last `init` can say that it does not work."""
-    settle(workspace)
-    since = (workspace.store.path / "launcher").stat().st_mtime
-    silent = []
-    for folder in (f for f in workspace.store.sessions()[:10] if f.last_active() > since):
-        steps = load_timeline(workspace, folder).steps
-        if any(step.kind in ("tool", "lookup") for step in steps) and not folder.has_wire():
-            silent.append(any(isinstance(s, Lookup) and s.source == "agent" for s in steps))
-    if any(silent):
+    silent = _sessions_with_no_traffic(workspace)
+    if lost := sum("lookup" in kinds for kinds in silent):
         raise RecorderError(
-            f"{sum(silent)} recent session(s) made lookups that did not pass through the proxy"
+            f"{lost} recent session(s) made lookups that did not pass through the proxy"
         )
     if silent and servers:
         return (
@@ -240,3 +240,17 @@ def _traffic(workspace: Workspace, servers: list[Choice]) -> str:
             "traffic: the agent made no lookup"
         )
     return "no recent lookup missed the proxy"
+
+
+def _sessions_with_no_traffic(workspace: Workspace) -> list[set[str]]:
+    """The kinds of calls in each. Only sessions since the last `init` can say that it fails."""
+    settle(workspace)
+    since = (workspace.store.path / "launcher").stat().st_mtime
+    silent = []
+    for folder in workspace.store.sessions()[:10]:
+        if folder.last_active() <= since or folder.has_wire():
+            continue
+        kinds: set[str] = {step.kind for step in load_timeline(workspace, folder).steps}
+        if calls := kinds & {"tool", "lookup"}:
+            silent.append(calls)
+    return silent

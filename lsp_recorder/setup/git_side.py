@@ -34,15 +34,21 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
                 f"{_shown(repo, lasting)} is tracked, so it was left alone. "
                 f"Add this after its first line:\n{hooks.block(name)}"
             )
-    fresh = [path for path in installed if not os.path.lexists(path)]
-    for path in installed:
-        hooks.install(path, path.name)
-    aside = [path for hook in installed for path in hook.parent.glob("*lsp-recorder")]
-    exclude(repo, fresh + aside)
+
+    _write_hooks(repo, installed)
     _other_users(folder, repo, uses=True)
     if installed:
         names = ", ".join(path.name for path in installed)
         yield f"Installed git hooks in {_shown(repo, installed[0].parent)}: {names}."
+
+
+def _write_hooks(repo: Repo, paths: list[Path]) -> None:
+    """Files that this makes, or moves aside, are hidden from `git status`."""
+    fresh = [path for path in paths if not os.path.lexists(path)]
+    for path in paths:
+        hooks.install(path, path.name)
+    aside = [path for hook in paths for path in hook.parent.glob("*lsp-recorder")]
+    exclude(repo, fresh + aside)
 
 
 def uninstall(repo: Repo) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from lsp_recorder.agents.adapter import Adapter, ServerToConnect, Setup
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import layout
+from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
@@ -19,25 +20,13 @@ from lsp_recorder.store.changes import FileChanges
 
 
 def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
-    adapters = [ADAPTERS[name] for name in agents] or [
-        a for a in ADAPTERS.values() if a.is_installed()
-    ]
-    for adapter in adapters:
-        if not adapter.is_installed():
-            raise RecorderError(
-                f"{adapter.title} is not on PATH. Install it with: {adapter.install}"
-            )
+    """Gives what the user should be told, as it goes."""
+    adapters = _adapters_named(agents)
     repo = workspace.repo.main_checkout()
     files = FileChanges(workspace.store.path)
     failures = []
     try:
-        yield from git_side.install(repo, workspace.settings)
-        for submodule in repo.submodules():
-            name = submodule.root.relative_to(repo.root)
-            yield from (
-                f"{name}: {told}"
-                for told in git_side.install(submodule, Workspace(submodule).settings)
-            )
+        yield from _install_git_hooks(repo, workspace)
         for cause, command in missing_servers(workspace):
             yield f"{cause}. To record it: {command}, then run init again."
         for adapter in adapters:
@@ -47,21 +36,46 @@ def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
                 failures.append(f"{adapter.title} is not connected: {error}")
     finally:
         git_side.exclude(repo, files.created)
+
     if failures:
         raise RecorderError(" ".join(failures))
+    yield from _what_comes_next(workspace, has_agent=bool(adapters))
+
+
+def _adapters_named(agents: list[str]) -> list[Adapter]:
+    """With no name, all that are installed."""
+    if not agents:
+        return [adapter for adapter in ADAPTERS.values() if adapter.is_installed()]
+    adapters = [ADAPTERS[name] for name in agents]
+    for adapter in adapters:
+        if not adapter.is_installed():
+            raise RecorderError(
+                f"{adapter.title} is not on PATH. Install it with: {adapter.install}"
+            )
+    return adapters
+
+
+def _install_git_hooks(repo: Repo, workspace: Workspace) -> Iterator[str]:
+    yield from git_side.install(repo, workspace.settings)
+    for submodule in repo.submodules():
+        for told in git_side.install(submodule, Workspace(submodule).settings):
+            yield f"{submodule.root.relative_to(repo.root)}: {told}"
+
+
+def _what_comes_next(workspace: Workspace, has_agent: bool) -> Iterator[str]:
     if workspace.settings.symbols:
         yield (
             "After each recorded commit, a language server works out its symbols in the "
             "background. It runs none of the project's code. `init --no-symbols` turns that off."
         )
-    if not adapters:
+    if has_agent:
+        yield "Start a new agent session and commit as usual, then run `lsp-recorder report`."
+    else:
         known = ", ".join(adapter.title for adapter in ADAPTERS.values())
         yield (
             f"Found no agent on PATH ({known}). "
             "Any LSP client can use `lsp-recorder proxy -- SERVER`."
         )
-    else:
-        yield "Start a new agent session and commit as usual, then run `lsp-recorder report`."
 
 
 def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:

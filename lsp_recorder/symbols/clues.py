@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.model.places import Edit, Location
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.model.steps import Lookup, Step, Tool
@@ -56,25 +56,31 @@ def clues_in(steps: list[Step], files: list[str], commit: CommitInfo, texts: Tex
     clues = Clues()
     edits: dict[str, list[Edit]] = defaultdict(list)
     for step in steps:
-        if step.after_commit:
-            continue
-        if isinstance(step, Tool):
-            for edit in step.edits:
-                edits[edit.path_in_commit].append(edit)
-            if step.searches and step.pattern:
+        match step:
+            case Tool(after_commit=False):
+                for edit in step.edits:
+                    edits[edit.path_in_commit].append(edit)
                 _add_search(clues, step, commit.id, texts)
-        elif isinstance(step, Lookup) and not step.by_client:
-            _add_lookup(clues, step)
+            case Lookup(after_commit=False, by_client=False):
+                _add_lookup(clues, step)
 
     for change in commit.changes:
-        if change.path not in files or not change.after:
-            continue
-        if diff := texts.diff(change.before, change.after):
-            in_commit = {line for hunk in diff.hunks for line in _lines_of(hunk)}
-            by_session = _written(edits[change.path], change.after, texts)
-            added = {index + 1 for hunk in diff.hunks if not hunk.old for index in hunk.new}
-            clues.changed[change.path] = ChangedLines(in_commit, by_session, added)
+        if change.path in files and (lines := _changed_lines(change, edits[change.path], texts)):
+            clues.changed[change.path] = lines
     return clues
+
+
+def _changed_lines(change: FileChange, edits: list[Edit], texts: Texts) -> ChangedLines | None:
+    diff = texts.diff(change.before, change.after)
+    if diff is None or not change.after:
+        return None
+
+    lines = ChangedLines(set(), _written(edits, change.after, texts), set())
+    for hunk in diff.hunks:
+        lines.in_commit.update(_lines_of(hunk))
+        if not hunk.old:
+            lines.added.update(index + 1 for index in hunk.new)
+    return lines
 
 
 def names_in(pattern: str) -> list[str]:
@@ -97,8 +103,10 @@ def names_in(pattern: str) -> list[str]:
 
 
 def _add_search(clues: Clues, search: Tool, commit: str, texts: Texts) -> None:
+    if not search.searches or not search.pattern:
+        return
     hits = list(_hit_lines(search, commit, texts))
-    for name in names_in(search.pattern or ""):
+    for name in names_in(search.pattern):
         sought = clues.sought[name]
         sought.calls.append(search.id)
         wanted = name.lower().encode(errors="replace")
@@ -132,16 +140,20 @@ def _written(edits: list[Edit], committed: str, texts: Texts) -> set[float] | No
     lines: set[float] = set()
     for edit in edits:
         made = texts.diff(edit.before, edit.blob) if edit.blob else None
-        onward = texts.diff(edit.blob, committed) if made else None
+        onward = texts.diff(edit.blob, committed)
         if made is None or onward is None:
             return None
         for hunk in made.hunks:
-            for index in hunk.new:
-                lines.update(_became(onward, index))
-            if not hunk.new:  # a removal is known by the line above it
-                above = _became(onward, hunk.new.start - 1) if hunk.new.start else [0]
-                lines.update(int(line) + 0.5 for line in above)
+            lines.update(_hunk_became(hunk, onward))
     return lines if edits else None
+
+
+def _hunk_became(hunk: Hunk, onward: Diff) -> list[float]:
+    if hunk.new:
+        return [line for index in hunk.new for line in _became(onward, index)]
+    # A removal is known by the line above it.
+    above = _became(onward, hunk.new.start - 1) if hunk.new.start else [0]
+    return [int(line) + 0.5 for line in above]
 
 
 def _became(diff: Diff, index: int) -> list[float]:

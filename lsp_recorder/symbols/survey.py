@@ -109,31 +109,38 @@ class Survey:
         declared = measured.declared
         await self._tree.load_users_of(declared.name)
         references = await self._finder.references(declared.at)
-        module = self._tree.module(declared.at.path)
-        is_constructor = bool(module and module.constructor_name == declared.name)
-        finds_calls = bool(is_constructor and module and module.constructor_finds_calls)
-        needs_check = declared.is_method and not finds_calls
 
+        module = self._tree.module(declared.at.path)
+        is_constructor = module is not None and module.constructor_name == declared.name
+        are_its_calls = is_constructor and module is not None and module.constructor_finds_calls
+        needs_check = declared.is_method and not are_its_calls
+        uses = await self._sort_references(measured, references, needs_check)
+
+        if not is_constructor:
+            overlooked = await self._overlooked(declared, references)
+            uses |= overlooked["use"]
+            measured.indirect |= overlooked["indirect"]
+        elif needs_check:
+            uses |= await self._constructions(declared)
+        measured.uses = uses
+
+    async def _sort_references(
+        self, measured: Measured, references: list[Reference], needs_check: bool
+    ) -> set[Line]:
+        """Gives the uses among them, and notes the imports and the indirect ones."""
         uses = set()
         for number, reference in enumerate(references):
             line = (reference.at.path, reference.at.line)
             is_checked = needs_check and number < _CONFIRMED
             if reference.is_import:
                 measured.imports.add(line)
-            elif measured.owns(line) or _is_another_declaration(reference, declared):
+            elif measured.owns(line) or _is_another_declaration(reference, measured.declared):
                 continue
-            elif is_checked and not await self._leads_to(reference.at, declared):
+            elif is_checked and not await self._leads_to(reference.at, measured.declared):
                 measured.indirect.add(line)
             else:
                 uses.add(line)
-
-        if is_constructor and needs_check:
-            uses |= await self._constructions(declared)
-        elif not is_constructor:
-            overlooked = await self._overlooked(declared, references)
-            uses |= overlooked["use"]
-            measured.indirect |= overlooked["indirect"]
-        measured.uses = uses
+        return uses
 
     async def _constructions(self, constructor: Declared) -> set[Line]:
         owner = constructor.parent
@@ -220,25 +227,24 @@ class Survey:
             measured.lookups = list(dict.fromkeys([*measured.lookups, lookup.id]))
 
     async def _follow_search(self, name: str, sought: Sought) -> None:
-        name = self._spelling(name, sought.hits)
-        # A hit that was edited since is not among the commit's lines, so a changed symbol counts.
-        named = [m for m in self.found.values() if m.changed and m.declared.name == name]
-
-        candidates = self._hit_spots(name, sought.hits) or self._first_spots(name)
-        for spot in candidates:
-            if len(named) == _NAMESAKES:
-                break
-            if any(each.owns((spot.path, spot.line)) for each in named):
-                continue
-            declared = await self._declared_for(spot, name)
-            measured = await self._measure(declared) if declared else None
-            if measured and not any(each is measured for each in named):
-                named.append(measured)
-
-        for measured in named:
+        for measured in await self._named(self._spelling(name, sought.hits), sought.hits):
             measured.searches += sought.calls
             if measured.uses is not None:
                 await self._sort_hits(measured, sought.hits)
+
+    async def _named(self, name: str, hits: set[Line]) -> list[Measured]:
+        """The definitions that a search for this name was about."""
+        # A hit that was edited since is not among the commit's lines, so a changed symbol counts.
+        named = {at: m for at, m in self.found.items() if m.changed and m.declared.name == name}
+
+        for spot in self._hit_spots(name, hits) or self._first_spots(name):
+            if len(named) >= _NAMESAKES:
+                break
+            if not _is_accounted_for(spot, named.values()):
+                declared = await self._declared_for(spot, name)
+                if declared and (measured := await self._measure(declared)):
+                    named[declared.at] = measured
+        return list(named.values())
 
     def _spelling(self, name: str, hits: set[Line]) -> str:
         """The name as the code spells it, where the search ignored case."""
@@ -281,6 +287,10 @@ class Survey:
             if not self._prose(spot.path).holds(spot.point):
                 kind = "unresolved"
         return kind
+
+
+def _is_accounted_for(spot: Spot, symbols: Iterable[Measured]) -> bool:
+    return any(each.owns((spot.path, spot.line)) for each in symbols)
 
 
 def _is_another_declaration(reference: Reference, declared: Declared) -> bool:

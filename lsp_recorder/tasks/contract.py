@@ -85,39 +85,62 @@ class _Reader:
         self._source = source
 
     def contract(self, root: Any, task: str) -> Contract:
-        for key, value in root.value if isinstance(root, MappingNode) else ():
-            if key.value == "format" and re.fullmatch(r"\d{1,9}", str(value.value)):
-                refuse_newer(int(value.value), self._source)
+        self._check_format(root)
         top = self._table(root, "the contract", (*_KEYS, "format"))
         scope = self._table(top.get("scope"), "scope", ("allow", "deny"))
         for key in ("id", "base_commit", "branch", "acceptance"):
             if not self._items(top.get(key)):
                 raise self._wrong(top.get(key, root), key, "is missing or empty")
+
         name, base, branch = (self._text(top[key], key) for key in ("id", "base_commit", "branch"))
         if name != task:
             raise self._wrong(top["id"], "id", f"is '{name}', but its folder is '{task}'")
         if re.search(r"^[-/.]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$", branch):
             raise self._wrong(top["branch"], "branch", "is no name that git allows")
-        lists = {
-            key: [self._text(item, key) for item in self._items((top | scope).get(key))]
-            for key in ("allow", "deny", "stop_when", "evidence", "fail_on")
-        }
-        lists["evidence"] = [
-            each for word in lists["evidence"] for each in (UI_EVIDENCE if word == "ui" else [word])
-        ]
+
+        return Contract(
+            name,
+            base,
+            branch,
+            allow=self._globs(scope, "allow"),
+            deny=self._globs(scope, "deny"),
+            stop_when=self._texts(top, "stop_when"),
+            evidence=self._evidence(top),
+            fail_on=self._kinds(top),
+            acceptance=[self._command(item) for item in self._items(top["acceptance"])],
+        )
+
+    def _check_format(self, root: Any) -> None:
+        if not isinstance(root, MappingNode):
+            return
+        for key, value in root.value:
+            if key.value == "format" and re.fullmatch(r"\d{1,9}", str(value.value)):
+                refuse_newer(int(value.value), self._source)
+
+    def _texts(self, table: dict[str, Any], key: str) -> list[str]:
+        return [self._text(item, key) for item in self._items(table.get(key))]
+
+    def _globs(self, scope: dict[str, Any], key: str) -> list[str]:
+        globs = self._texts(scope, key)
         try:
-            lists["fail_on"] = sorted(parse_kinds(",".join(lists["fail_on"])))
+            GitIgnoreSpec.from_lines(globs)
+        except ValueError as error:
+            raise self._wrong(scope[key], f"scope.{key}", f"has a bad glob: {error}") from None
+        return globs
+
+    def _evidence(self, top: dict[str, Any]) -> list[str]:
+        wanted: list[str] = []
+        for word in self._texts(top, "evidence"):
+            wanted += UI_EVIDENCE if word == "ui" else [word]
+        return wanted
+
+    def _kinds(self, top: dict[str, Any]) -> list[str]:
+        words = self._texts(top, "fail_on")
+        try:
+            return sorted(parse_kinds(",".join(words)))
         except RecorderError as error:
-            raise self._wrong(
-                top["fail_on"], "fail_on", f"is wrong: {str(error).rstrip('.')}"
-            ) from None
-        for key in ("allow", "deny"):
-            try:
-                GitIgnoreSpec.from_lines(lists[key])
-            except ValueError as error:
-                raise self._wrong(scope[key], f"scope.{key}", f"has a bad glob: {error}") from None
-        commands = [self._command(item) for item in self._items(top["acceptance"])]
-        return Contract(name, base, branch, acceptance=commands, **lists)
+            problem = f"is wrong: {str(error).rstrip('.')}"
+            raise self._wrong(top["fail_on"], "fail_on", problem) from None
 
     def _command(self, node: Any) -> tuple[str, str]:
         if not isinstance(node, MappingNode):

@@ -131,12 +131,15 @@ class Ledger:
             location.name = target.name if isinstance(target.name, str) else None
             (step.related if target.related else step.results).append(location)
         step.omitted = sum(1 for _ in remaining)
+        self._mark_doubts(step, moment)
+        self.finish(question, "answered")
+
+    def _mark_doubts(self, step: Lookup, moment: Moment) -> None:
         holds = self.documents.dialect.early_answers_hold and (step.results or step.signature)
         step.indexing |= self.readiness.is_indexing and not holds
         step.stale = any(place.stale for place in step.places()) or (
             step.op in PROJECT_WIDE and moment.any_stale()
         )
-        self.finish(question, "answered")
 
     def finish(self, question: Question, status: Any) -> None:
         step = question.step

@@ -164,13 +164,16 @@ class Lsp:
                 published.uri, complaints_of(published.diagnostics), published.version
             )
         elif method == types.PROGRESS and isinstance(params.get("value"), list):
-            for pending in self._pending.values():
-                if pending.token is not None and pending.token == params.get("token"):
-                    pending.streamed += params["value"]
+            self._partial_result(params.get("token"), params["value"])
         elif method == types.WINDOW_LOG_MESSAGE and not self.ledger.version:
             pattern = self.ledger.documents.dialect.version_log
             if pattern and (found := re.search(pattern, str(params.get("message")))):
                 self.ledger.version = found[1]
+
+    def _partial_result(self, token: object, part: list[Any]) -> None:
+        for pending in self._pending.values():
+            if pending.token is not None and pending.token == token:
+                pending.streamed += part
 
     def _response(self, pending: Pending, message: Json) -> None:
         result = message.get("result")

@@ -23,13 +23,15 @@ class Readiness:
     def hear(self, method: str, params: Json) -> None:
         """Take note of a notification from the server."""
         if method == "$/progress" and isinstance(progress := params.get("value"), dict):
-            token = str(params.get("token"))
-            if progress.get("kind") == "begin" and _LOADING.search(str(progress.get("title"))):
-                self.loading.add(token)
-            elif progress.get("kind") == "end" and token in self.loading:
-                self.loading.remove(token)
-                self.signalled = self.signalled or not self.dialect.ready_log
+            self._hear_progress(str(params.get("token")), progress)
         elif method == "window/logMessage" and self.dialect.ready_log:
             self.signalled |= bool(re.search(self.dialect.ready_log, str(params.get("message"))))
         elif method == "textDocument/publishDiagnostics":
             self.signalled |= self.dialect.ready_on_diagnostics
+
+    def _hear_progress(self, token: str, progress: Json) -> None:
+        if progress.get("kind") == "begin" and _LOADING.search(str(progress.get("title"))):
+            self.loading.add(token)
+        elif progress.get("kind") == "end" and token in self.loading:
+            self.loading.remove(token)
+            self.signalled |= not self.dialect.ready_log

@@ -105,38 +105,46 @@ def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:
 
 def _sign(stated: Stated, session: str, timeline: Timeline | None) -> None:
     """A subagent's environment does not name it, but the call that is running this command does."""
-    running = [call.step for call in timeline.state.open.values()] if timeline else []
-    callers = {call.session: getattr(call, "command", None) or "" for call in running}
-    callers = {
-        name: command for name, command in callers.items() if "annotate" in command
-    } or callers
+    callers = _callers(timeline) if timeline else {}
+    if timeline and not session:
+        session = timeline.root.id
+
     steps: list[Annotation | Verdict] = [stated.annotation, *stated.verdicts]
     for step in steps:
-        word = step.reviewer if isinstance(step, Verdict) else ""
-        possible = [name for name, command in callers.items() if word in command] or list(callers)
-        step.session = (
-            possible[0]
-            if len(possible) == 1
-            else timeline.root.id
-            if timeline and not session
-            else session
-        )
-        step.by = "agent" if running else "person"
-        if timeline and isinstance(step, Verdict):
-            is_child = step.session != timeline.root.id
-            step.child = step.session if is_child else _reviewer_named(step.reviewer, timeline)
+        step.session = _only_caller(callers, getattr(step, "reviewer", "")) or session
+        step.by = "agent" if callers else "person"
+
+    for verdict in stated.verdicts:
+        if timeline:
+            is_child = verdict.session != timeline.root.id
+            verdict.child = (
+                verdict.session if is_child else _reviewer_named(verdict.reviewer, timeline)
+            )
+
+
+def _callers(timeline: Timeline) -> dict[str, str]:
+    """The sessions with a call running, and its command: those that annotate, if any does."""
+    running = [call.step for call in timeline.state.open.values()]
+    commands = {step.session: getattr(step, "command", None) or "" for step in running}
+    annotating = {name: command for name, command in commands.items() if "annotate" in command}
+    return annotating or commands
+
+
+def _only_caller(callers: dict[str, str], word: str) -> str | None:
+    possible = [name for name, command in callers.items() if word in command] or list(callers)
+    return possible[0] if len(possible) == 1 else None
 
 
 def _reviewer_named(reviewer: str, timeline: Timeline) -> str | None:
     """The one subagent whose type, or else whose brief, names this reviewer."""
-    by_role = {s.id: s.role or "" for s in timeline.sessions.values() if s.parent}
-    briefs = {
-        s.session: s.text or ""
-        for s in timeline.steps
-        if isinstance(s, Prompt) and s.origin == "agent"
-    }
-    for texts in (by_role, briefs):
-        found = [name for name, text in texts.items() if reviewer.lower() in text.lower()]
-        if len(found) == 1:
-            return found[0]
-    return None
+    roles = {s.id: s.role for s in timeline.sessions.values() if s.parent}
+    briefs = {}
+    for step in timeline.steps:
+        if isinstance(step, Prompt) and step.origin == "agent":
+            briefs[step.session] = step.text
+    return _only_one_with(reviewer, roles) or _only_one_with(reviewer, briefs)
+
+
+def _only_one_with(word: str, texts: dict[str, str | None]) -> str | None:
+    found = [name for name, text in texts.items() if word.lower() in (text or "").lower()]
+    return found[0] if len(found) == 1 else None

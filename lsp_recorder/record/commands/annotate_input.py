@@ -31,61 +31,87 @@ class Stated:
 
 
 def read_stated(given: Json, redactor: Redactor) -> Stated:
-    now = time.time()
-    stated = Stated(Annotation(id=stable_id("annotation", now), session="", time=now))
-
-    def text(name: str, value: Any, limit: int) -> str | None:
-        whole = " ".join(_words(value).split())
-        kept = redactor.trimmed(whole, limit)
-        if len(kept) == limit and kept.endswith("…"):
-            stated.remarks.append(f"Trimmed {name} to {limit} characters: {kept}")
-        return kept or None
-
     given = {key.replace("-", "_"): value for key, value in given.items()}
-    given |= nested if isinstance(nested := given.pop("answers", None), dict) else {}
-    said = stated.annotation
-    said.summary = text("the summary", given.get("summary"), MAX_SUMMARY)
-    words = (
-        text("a subject", word.lower(), MAX_WORD)
-        for word in re.split("[,;]", _words(given.get("subjects")))
-    )
-    subjects = list(dict.fromkeys(word for word in words if word))
-    said.subjects = subjects[:MAX_SUBJECTS]
-    if subjects[MAX_SUBJECTS:]:
-        stated.remarks.append(f"Kept the first {MAX_SUBJECTS} subjects: {', '.join(said.subjects)}")
-    said.scope = text("the scope", _words(given.get("scope")).lower(), MAX_WORD)
-    for key, choices in _CHOICES.items():
-        if (word := _words(given.get(key)).strip().lower()) in choices:
-            setattr(said, key, word)
-        elif word:
-            stated.remarks.append(
-                f"Left out the {key} '{word[:MAX_WORD]}'. It is one of: {', '.join(choices)}."
-            )
-    said.answers = {
-        key: kept for key in QUESTIONS if (kept := text(key, given.get(key), MAX_ANSWER))
-    }
-    verdicts = given.get("verdicts") or []
-    verdicts = verdicts if isinstance(verdicts, list) else [verdicts]
-    for number, entry in enumerate(verdicts[:MAX_VERDICTS]):
+    if isinstance(nested := given.pop("answers", None), dict):
+        given |= nested
+
+    reader = _Reader(given, redactor)
+    reader.read_words()
+    reader.read_verdicts()
+
+    if unknown := [key for key in given if key not in KEYS]:
+        reader.remark(f"Left out {', '.join(unknown)[:200]}. The keys are: {', '.join(KEYS)}.")
+    return reader.stated
+
+
+class _Reader:
+    def __init__(self, given: Json, redactor: Redactor) -> None:
+        self._given = given
+        self._redactor = redactor
+        self._now = time.time()
+        self.stated = Stated(
+            Annotation(id=stable_id("annotation", self._now), session="", time=self._now)
+        )
+
+    def remark(self, text: str) -> None:
+        self.stated.remarks.append(text)
+
+    def read_words(self) -> None:
+        given, said = self._given, self.stated.annotation
+        said.summary = self._text("the summary", given.get("summary"), MAX_SUMMARY)
+        said.subjects = self._subjects()
+        said.scope = self._text("the scope", _words(given.get("scope")).lower(), MAX_WORD)
+        for key, choices in _CHOICES.items():
+            setattr(said, key, self._choice(key, choices))
+        for key in QUESTIONS:
+            if answer := self._text(key, given.get(key), MAX_ANSWER):
+                said.answers[key] = answer
+
+    def read_verdicts(self) -> None:
+        entries = self._given.get("verdicts") or []
+        if not isinstance(entries, list):
+            entries = [entries]
+        for number, entry in enumerate(entries[:MAX_VERDICTS]):
+            self.stated.verdicts.append(self._verdict(number, entry))
+        if len(entries) > MAX_VERDICTS:
+            self.remark(f"Kept the first {MAX_VERDICTS} verdicts.")
+
+    def _verdict(self, number: int, entry: Any) -> Verdict:
         if not isinstance(entry, dict) or not entry.get("reviewer") or not entry.get("verdict"):
             raise RecorderError("A verdict needs both, as in: --reviewer security --verdict pass")
-        stated.verdicts.append(
-            Verdict(
-                id=stable_id("verdict", now, number),
-                session="",
-                time=now + number / 1e5,
-                reviewer=text("a reviewer", entry["reviewer"], MAX_WORD) or "",
-                verdict=text("a verdict", entry["verdict"], MAX_WORD) or "",
-                note=text("a note", entry.get("note"), MAX_ANSWER),
+        return Verdict(
+            id=stable_id("verdict", self._now, number),
+            session="",
+            time=self._now + number / 1e5,
+            reviewer=self._text("a reviewer", entry["reviewer"], MAX_WORD) or "",
+            verdict=self._text("a verdict", entry["verdict"], MAX_WORD) or "",
+            note=self._text("a note", entry.get("note"), MAX_ANSWER),
+        )
+
+    def _subjects(self) -> list[str]:
+        typed = re.split("[,;]", _words(self._given.get("subjects")))
+        words = [self._text("a subject", word.lower(), MAX_WORD) for word in typed]
+        subjects = list(dict.fromkeys(filter(None, words)))
+        if len(subjects) > MAX_SUBJECTS:
+            del subjects[MAX_SUBJECTS:]
+            self.remark(f"Kept the first {MAX_SUBJECTS} subjects: {', '.join(subjects)}")
+        return subjects
+
+    def _choice(self, key: str, choices: tuple[str, ...]) -> str | None:
+        word = _words(self._given.get(key)).strip().lower()
+        if word in choices:
+            return word
+        if word:
+            self.remark(
+                f"Left out the {key} '{word[:MAX_WORD]}'. It is one of: {', '.join(choices)}."
             )
-        )
-    if verdicts[MAX_VERDICTS:]:
-        stated.remarks.append(f"Kept the first {MAX_VERDICTS} verdicts.")
-    if unknown := [key for key in given if key not in KEYS]:
-        stated.remarks.append(
-            f"Left out {', '.join(unknown)[:200]}. The keys are: {', '.join(KEYS)}."
-        )
-    return stated
+        return None
+
+    def _text(self, name: str, value: Any, limit: int) -> str | None:
+        kept = self._redactor.trimmed(" ".join(_words(value).split()), limit)
+        if len(kept) == limit and kept.endswith("…"):
+            self.remark(f"Trimmed {name} to {limit} characters: {kept}")
+        return kept or None
 
 
 def _words(value: Any) -> str:
@@ -93,4 +119,6 @@ def _words(value: Any) -> str:
         return ": ".join(map(_words, value.values()))
     if isinstance(value, list | tuple):
         return "; ".join(map(_words, value))
-    return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)

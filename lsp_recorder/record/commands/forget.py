@@ -28,28 +28,33 @@ class Forgotten:
 def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
     """Its steps go from its earlier versions too, but stay with other commits that stand."""
     stored = Notes(workspace.repo)
-    lines = Note.parse(*(stored.read(ref, commit) for ref in (PROCESS, TRANSCRIPT))).lines
+    lines = Note.parse(stored.read(PROCESS, commit), stored.read(TRANSCRIPT, commit)).lines
     steps = {name for name, line in lines.items() if "session" in line}
-    standing = set(workspace.repo.run("rev-list", "--branches", "--tags", "--remotes").split()) - {
-        commit
-    }
-    own = fingerprint_of(stored, commit)
-    sharing = {
-        other: names
-        for other, blob in stored.listing(PROCESS).items()
-        if other in standing
-        and (
-            names := steps
-            & Note.parse(stored.content(blob), stored.read(TRANSCRIPT, other)).lines.keys()
-        )
-        and not _is_version(own, fingerprint_of(stored, other))
-    }
+    sharing = _standing_commits_with(workspace, stored, commit, steps)
+
     # An activity entry tells of its whole turn, so another commit's copy would tell of this one.
     entries = {name for name in steps if lines[name].get("kind") == "activity"}
     shared = {name for names in sharing.values() for name in names} - entries
-    return Forgotten(
-        forget_ids(workspace, {commit, *(steps - shared)}).notes, len(shared), sorted(sharing)
-    )
+    forgotten = forget_ids(workspace, {commit, *(steps - shared)})
+    return Forgotten(forgotten.notes, len(shared), sorted(sharing))
+
+
+def _standing_commits_with(
+    workspace: Workspace, stored: Notes, commit: str, steps: set[str]
+) -> dict[str, set[str]]:
+    """The other commits on a branch or tag that have some of these steps, and which."""
+    standing = set(workspace.repo.run("rev-list", "--branches", "--tags", "--remotes").split())
+    own = fingerprint_of(stored, commit)
+
+    sharing = {}
+    for other, blob in stored.listing(PROCESS).items():
+        if other == commit or other not in standing:
+            continue
+        note = Note.parse(stored.content(blob), stored.read(TRANSCRIPT, other))
+        names = steps & note.lines.keys()
+        if names and not _is_version(own, fingerprint_of(stored, other)):
+            sharing[other] = names
+    return sharing
 
 
 def _is_version(one: Fingerprint | None, other: Fingerprint | None) -> bool:

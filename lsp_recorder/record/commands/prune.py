@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,36 +34,55 @@ def prune(workspace: Workspace, settings: Settings, drop_waiting: bool = False) 
     cutoff = now - settings.keep_days * DAY
     grace = now - min(_IN_USE_SECONDS, settings.keep_days * DAY)
     before = size_of(store.path)
+
     _remove_leftovers(store, cutoff)
-    folders = sorted((store.folder(path.name) for path in store.entries("sessions")), key=_last_use)
     collect_snapshots(store, lambda _, used: used < grace)
     excess = size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
-    # A snapshot is freed with the last session that uses it.
-    last_user = {blob: folder.name for folder in folders for blob in folder.blobs()}
-    for folder in folders:
+
+    for folder, size in _oldest_first(store):
         if _last_use(folder) >= (grace if excess > 0 else cutoff):
             break
-        marker = store.waiting_marker(folder.name)
-        if marker.exists() and not drop_waiting:
+        if store.waiting_marker(folder.name).exists() and not drop_waiting:
             result.waiting_kept.append(folder.name)
             continue
-        if folder.last_active():
-            (result.waiting_removed if marker.exists() else result.removed).append(folder.name)
-        own = (blob for blob in folder.blobs() if last_user.get(blob) == folder.name)
-        excess -= size_of(folder.path) + sum(size_of(store.snapshot_path(blob)) for blob in own)
-        timeline = load_timeline(workspace, folder)
-        said = (s.clone(session=timeline.root.id) for s in timeline.steps if s.kind == "annotation")
-        store.outlived(folder.name).append(HOOKS, [*entries_of(timeline), *said])
-        marker.unlink(missing_ok=True)
-        shutil.rmtree(folder.path)
-    for kept in (store.outlived(path.name) for path in store.entries("activity")):
-        if kept.last_active() < now - settings.keep_activity_days * DAY:
-            shutil.rmtree(kept.path)
+        _remove_session(workspace, folder, result)
+        excess -= size
+
+    _expire_activity(store, now - settings.keep_activity_days * DAY)
     collect_snapshots(store, lambda _, used: used < grace)
     layout.write_whole(str(store.path / "pruned"), b"")
     result.bytes_left = size_of(store.path)
     result.bytes_freed = max(before - result.bytes_left, 0)
     return result
+
+
+def _oldest_first(store: Store) -> Iterator[tuple[SessionFolder, int]]:
+    """Each session with the bytes that it frees. A snapshot goes with the last one that uses it."""
+    folders = sorted((store.folder(path.name) for path in store.entries("sessions")), key=_last_use)
+    last_user = {blob: folder.name for folder in folders for blob in folder.blobs()}
+    for folder in folders:
+        own = [blob for blob in folder.blobs() if last_user.get(blob) == folder.name]
+        yield folder, size_of(folder.path) + sum(size_of(store.snapshot_path(b)) for b in own)
+
+
+def _remove_session(workspace: Workspace, folder: SessionFolder, result: Pruned) -> None:
+    """Its activity entries and what was stated outlive it."""
+    marker = workspace.store.waiting_marker(folder.name)
+    if folder.last_active():
+        removed = result.waiting_removed if marker.exists() else result.removed
+        removed.append(folder.name)
+
+    timeline = load_timeline(workspace, folder)
+    said = [s.clone(session=timeline.root.id) for s in timeline.steps if s.kind == "annotation"]
+    workspace.store.outlived(folder.name).append(HOOKS, [*entries_of(timeline), *said])
+    marker.unlink(missing_ok=True)
+    shutil.rmtree(folder.path)
+
+
+def _expire_activity(store: Store, cutoff: float) -> None:
+    for path in store.entries("activity"):
+        if store.outlived(path.name).last_active() < cutoff:
+            shutil.rmtree(path)
 
 
 def is_due(store: Store) -> bool:

@@ -1,5 +1,6 @@
 """Finds the records that rewrites left behind where our hooks could not see them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from lsp_recorder.git.history import CommitInfo, amends, describe
@@ -30,29 +31,30 @@ def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
         notes = Notes(workspace.repo)
         bare = [commit for commit in commits if not fingerprint_of(notes, commit)]
         infos = describe(workspace.repo, bare)
-        orphans = _orphans(workspace, notes, commits) if infos else {}
-        matches = _by_reflog(workspace, infos, orphans)
-        taken = {match.source for match in matches}
-        matches += _by_content(
-            infos,
-            patches(workspace.repo, bare),
-            {o: f for o, f in orphans.items() if o not in taken},
-        )
-        matches = _with_branch(matches, orphans, infos)
-        matches.sort(key=lambda match: orphans[match.source].time)
-        moves = [
-            Move(match.source, match.commit, "nothing", replaces=False)
-            for match in matches
-            if match.sure
-        ]
-        carry(workspace, moves)
+        matches = _matches(workspace, infos, _orphans(workspace, notes, commits)) if infos else []
+
+        sure = [match for match in matches if match.sure]
+        carry(workspace, [Move(m.source, m.commit, "nothing", replaces=False) for m in sure])
+
         attacher = Attacher(workspace)
         for info in infos.values():
             for timeline in attacher.attach(info, made_at(workspace, info), worktree=None):
-                matches.append(
-                    Match(info.id, timeline.root.id, "it holds that session's work", sure=True)
-                )
+                reason = "it holds that session's work"
+                matches.append(Match(info.id, timeline.root.id, reason, sure=True))
     return matches
+
+
+def _matches(
+    workspace: Workspace, infos: dict[str, CommitInfo], orphans: dict[str, Fingerprint]
+) -> list[Match]:
+    """In the order in which the old commits were made."""
+    matches = _by_reflog(workspace, infos, orphans)
+    taken = {match.source for match in matches}
+    left = {old: known for old, known in orphans.items() if old not in taken}
+    matches += _by_content(infos, patches(workspace.repo, list(infos)), left)
+
+    matches = _with_branch(matches, orphans, infos)
+    return sorted(matches, key=lambda match: orphans[match.source].time)
 
 
 def _orphans(workspace: Workspace, notes: Notes, commits: list[str]) -> dict[str, Fingerprint]:
@@ -89,14 +91,17 @@ def _by_content(
     ids = {commit: patch.id for commit, patch in found.items()}
     matches = []
     for old, known in orphans.items():
-        later = [info for info in infos.values() if info.time >= known.time - 1]
-        scored = [(*_score(known, info, found[info.id], ids[info.id]), info.id) for info in later]
-        best = max((score for score, _, _ in scored), default=0)
-        leaders = [
-            (reason, commit) for score, reason, commit in scored if score == best >= _POSSIBLE
-        ]
-        for reason, commit in leaders:
-            doubt = ", but so has another commit" if leaders[1:] else ""
+        by_score = defaultdict(list)
+        for info in infos.values():
+            if info.time >= known.time - 1:
+                score, reason = _score(known, info, found[info.id], ids[info.id])
+                by_score[score].append((info.id, reason))
+
+        best = max(by_score, default=0)
+        if best < _POSSIBLE:
+            continue
+        doubt = ", but so has another commit" if len(by_score[best]) > 1 else ""
+        for commit, reason in by_score[best]:
             matches.append(Match(commit, old, reason + doubt, best >= _SURE and not doubt))
     return matches
 
@@ -127,21 +132,22 @@ def _with_branch(
     """In a squash, a later commit may have rewritten an earlier one's lines. Its parent tells."""
     sure = {match.source: match for match in matches if match.sure}
     for match in list(sure.values()):
-        child, changed = match.source, {change.path for change in infos[match.commit].changes}
-        while match.reason not in (_SAME_PATCH, _AMENDED):
-            parent = orphans[child].parent_commit
-            if (
-                parent not in orphans
-                or parent in sure
-                or not changed & orphans[parent].blobs.keys()
-            ):
-                break
-            sure[parent] = Match(
-                match.commit, parent, f"it was the parent of {child[:7]}", sure=True
-            )
-            child = parent
+        if match.reason not in (_SAME_PATCH, _AMENDED):
+            _add_parents(sure, match, orphans, infos[match.commit])
+
     repaired = {match.commit for match in sure.values()}
-    return [
-        *sure.values(),
-        *(m for m in matches if m.source not in sure and m.commit not in repaired),
-    ]
+    doubtful = [m for m in matches if m.source not in sure and m.commit not in repaired]
+    return [*sure.values(), *doubtful]
+
+
+def _add_parents(
+    sure: dict[str, Match], match: Match, orphans: dict[str, Fingerprint], squash: CommitInfo
+) -> None:
+    """For as long as each changed a file that the squash changes."""
+    changed = {change.path for change in squash.changes}
+    child = match.source
+    while (parent := orphans[child].parent_commit) in orphans and parent not in sure:
+        if changed.isdisjoint(orphans[parent].blobs):
+            return
+        sure[parent] = Match(match.commit, parent, f"it was the parent of {child[:7]}", sure=True)
+        child = parent

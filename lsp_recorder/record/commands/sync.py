@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lsp_recorder.git.notes import PROCESS, REFS, SUMMARY, TRANSCRIPT, Notes, Writes, identity
@@ -41,11 +42,7 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
                 writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
                 if dry_run or not result.sent:
                     return result
-                if not identity(workspace.repo):
-                    raise RecorderError(
-                        "Git does not know who you are, so no note was sent. "
-                        "Set user.name and user.email with `git config`, and sync again."
-                    )
+                _require_identity(workspace)
                 refusal = remote.push(writes, theirs)
                 if refusal is None:
                     return result
@@ -61,6 +58,14 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
         f"{counted(len(result.sent), 'commit')} were not sent, and are safe here. "
         "Ask its owner to allow refs/notes/lsp-recorder*."
     )
+
+
+def _require_identity(workspace: Workspace) -> None:
+    if not identity(workspace.repo):
+        raise RecorderError(
+            "Git does not know who you are, so no note was sent. "
+            "Set user.name and user.email with `git config`, and sync again."
+        )
 
 
 def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> None:
@@ -113,12 +118,28 @@ def _receive(workspace: Workspace, theirs: Notes, dry_run: bool) -> set[str]:
 def _outgoing(
     workspace: Workspace, remote: Remote, theirs: Notes, result: Synced, dry_run: bool
 ) -> Writes:
+    commits = _commits_to_send(Notes(workspace.repo), remote, theirs, result)
+    if not dry_run:
+        _apply_privacy(workspace, commits, theirs)
+
     ours = Notes(workspace.repo)
     shares_transcript = workspace.settings.privacy == "transcript"
+    writes: Writes = {ref: {} for ref in REFS}
+    result.sent = {}
+    for commit in commits:
+        for ref, content in _changed_notes(ours, theirs, commit, shares_transcript):
+            writes[ref][commit] = content
+            result.sent[commit] = result.sent.get(commit, 0) + len(content)
+    return writes
+
+
+def _commits_to_send(ours: Notes, remote: Remote, theirs: Notes, result: Synced) -> list[str]:
+    """Those that are left out go into the result."""
     commits = _differing(ours, theirs, REFS)
     # A note that the remote has already is kept up to date, or nothing could be taken back there.
     published = theirs.listing(PROCESS).keys() & set(commits)
     allowed = published | (remote.has(commits) if set(commits) - published else set())
+
     result.held_back, result.local = [], []
     for commit in commits:
         summary = Note.parse(ours.read(SUMMARY, commit), commit=commit)
@@ -128,25 +149,23 @@ def _outgoing(
             allowed.discard(commit)
         elif commit not in allowed:
             result.held_back.append(commit)
+    return sorted(allowed)
 
-    if not dry_run:
-        _apply_privacy(workspace, sorted(allowed), theirs)
-        ours = Notes(workspace.repo)
-    writes: Writes = {ref: {} for ref in REFS}
-    result.sent = {}
-    for commit in sorted(allowed):
-        local = _staying(ours, theirs, commit)
-        for ref in (SUMMARY, PROCESS, TRANSCRIPT):
-            there = theirs.read(ref, commit)
-            note = Note.parse(ours.read(ref, commit), commit=commit)
-            note.leave_out(local)
-            if ref == TRANSCRIPT and not shares_transcript:
-                forgotten, note = note.forgotten, Note.parse(there)
-                note.forget(forgotten if there else ())
-            if (content := note.encode()) != there:
-                writes[ref][commit] = content
-                result.sent[commit] = result.sent.get(commit, 0) + len(content)
-    return writes
+
+def _changed_notes(
+    ours: Notes, theirs: Notes, commit: str, shares_transcript: bool
+) -> Iterator[tuple[str, bytes]]:
+    """By ref, what the remote is to have of a commit in place of what it has."""
+    local = _staying(ours, theirs, commit)
+    for ref in (SUMMARY, PROCESS, TRANSCRIPT):
+        there = theirs.read(ref, commit)
+        note = Note.parse(ours.read(ref, commit), commit=commit)
+        note.leave_out(local)
+        if ref == TRANSCRIPT and not shares_transcript:  # only our tombstones go there
+            forgotten, note = note.forgotten, Note.parse(there)
+            note.forget(forgotten if there else ())
+        if (content := note.encode()) != there:
+            yield ref, content
 
 
 def _is_all_local(summary: Note) -> bool:

@@ -38,23 +38,15 @@ class Attacher:
             self.timeline(name) for name in uncommitted_edits.concerned(self._workspace, info)
         ]
         work = [_waiting(timeline, time, worktree) for timeline in timelines]
-        named = {
-            (e.worktree, e.path, e.blob) for edits in work for _, e in edits if e.how != "observed"
-        }
+        named = _named_texts(work)
+
         linked = []
         for timeline, edits in zip(timelines, work, strict=True):
-            # A command that was running while another call wrote a file did not write it.
-            own = [
-                (t, e)
-                for t, e in edits
-                if e.how != "observed" or (e.worktree, e.path, e.blob) not in named
-            ]
-            # A rewrite may have linked the session already, for its earlier work.
-            done = {name for k in timeline.state.links if k.commit == info.id for name in k.steps}
-            link = link_to(info, own, time, self._workspace.texts)
-            if link and not done >= set(link.steps):
+            link = link_to(info, _without_others(edits, named), time, self._workspace.texts)
+            if link and not _is_known(link, timeline):
                 self._add(timeline, link, edits)
                 linked.append(timeline)
+
         self.write(info, linked)
         if linked:
             symbol_queue.enqueue(self._workspace, [info.id])
@@ -65,18 +57,12 @@ class Attacher:
     def attach_session(self, info: CommitInfo, time: float, timeline: Timeline) -> None:
         """Link one session on the user's word, even if the commit holds none of its lines."""
         if all(link.commit != info.id for link in timeline.state.links):
-            edits = [
-                (s, e)
-                for s in timeline.steps
-                if isinstance(s, Tool)
-                for e in s.edits
-                if s.time <= time
-            ]
+            edits: Work = []
+            for step in timeline.steps:
+                if isinstance(step, Tool) and step.time <= time:
+                    edits += [(step, edit) for edit in step.edits]
             link = link_to(info, edits, time, self._workspace.texts)
-            by_hand = Link(commit=info.id, time=time, first_edit=0, reason="attached by hand")
-            unknown = {edit.path for _, edit in edits if not edit.blob and not edit.before}
-            by_hand.files = [change.path for change in info.changes if change.path in unknown]
-            self._add(timeline, link or by_hand, edits)
+            self._add(timeline, link or _by_hand(info, edits, time), edits)
             symbol_queue.enqueue(self._workspace, [info.id])
         self.write(info, [timeline])
         self._save(timeline)
@@ -127,6 +113,34 @@ class Attacher:
             edit for _, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
         ]
         uncommitted_edits.mark(self._workspace, timeline.folder, edits)
+
+
+def _named_texts(work: list[Work]) -> set[tuple[str | None, ...]]:
+    """What calls wrote to files that they named."""
+    edits = (edit for edits in work for _, edit in edits)
+    return {(edit.worktree, edit.path, edit.blob) for edit in edits if edit.how != "observed"}
+
+
+def _without_others(edits: Work, named: set[tuple[str | None, ...]]) -> Work:
+    """A command that was running while another call wrote a file did not write it."""
+    return [
+        (tool, edit)
+        for tool, edit in edits
+        if edit.how != "observed" or (edit.worktree, edit.path, edit.blob) not in named
+    ]
+
+
+def _is_known(link: Link, timeline: Timeline) -> bool:
+    """A rewrite may have linked the session already, for its earlier work."""
+    earlier = [other for other in timeline.state.links if other.commit == link.commit]
+    return set(link.steps) <= {step for other in earlier for step in other.steps}
+
+
+def _by_hand(info: CommitInfo, edits: Work, time: float) -> Link:
+    """It explains the files that the session wrote in ways that we cannot compare."""
+    unknown = {edit.path for _, edit in edits if not edit.blob and not edit.before}
+    files = [change.path for change in info.changes if change.path in unknown]
+    return Link(commit=info.id, time=time, first_edit=0, files=files, reason="attached by hand")
 
 
 def _waiting(timeline: Timeline, time: float, worktree: str | None) -> Work:

@@ -1,4 +1,10 @@
-"""Carries records from commits to the commits that were made from them."""
+"""Carries records from commits to the commits that they became.
+
+Say commits A and B are squashed into C. Each `Move` gives C a share: the sessions whose files C
+still changes, with their steps mapped from that commit's lines to C's. The shares are merged, so a
+step that both had counts once, and A's closing words are now before the commit. The sessions' local
+links move too, so that the end of the turn completes C's note.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,6 +12,7 @@ from typing import Literal
 
 from lsp_recorder.git.history import CommitInfo, FileChange, describe, differences
 from lsp_recorder.git.notes import PROCESS, SUMMARY, TRANSCRIPT, Notes
+from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
@@ -14,10 +21,15 @@ from lsp_recorder.model.symbols import Symbol
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.link import tokens_of
+from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
 from lsp_recorder.record.notes.symbols import anchor
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.journal import SessionFolder
+from lsp_recorder.store.state import Link
+
+Renames = dict[str, str]  # from a file's old name to its new one
 
 
 @dataclass(frozen=True)
@@ -37,45 +49,56 @@ def carry(workspace: Workspace, moves: list[Move], also_clean: tuple[str, ...] =
     """
     stored = Notes(workspace.repo)
     moves = [move for move in moves if move.old != move.new and stored.read(PROCESS, move.old)]
-    copied = [
-        commit
-        for commit in also_clean
-        if stored.read(PROCESS, commit) or stored.read(SUMMARY, commit)
-    ]
-    infos = describe(
-        workspace.repo, [*(commit for m in moves for commit in (m.old, m.new)), *copied]
-    )
-    moves = [move for move in moves if move.new in infos]
-    comparable = [(move.new, move.old) for move in moves if move.old in infos]
-    between = dict(zip(comparable, differences(workspace.repo, comparable), strict=True))
-    by_target = defaultdict(list)
-    for move in moves:
-        by_target[move.new].append(move)
-    carried: dict[Move, list[str]] = {}
-    renamed = {
-        pair: {c.old_path: c.path for c in changes if c.old_path != c.path}
-        for pair, changes in between.items()
-    }
+    copied = [c for c in also_clean if stored.read(PROCESS, c) or stored.read(SUMMARY, c)]
 
-    def change(draft: Draft, notes: Notes) -> None:
+    carrier = _Carrier(workspace, moves, copied)
+    change_notes(workspace, carrier.targets, carrier.change)
+    for session, own in carrier.moves_by_session().items():
+        _move_links(workspace.store.session(session), own, carrier.renames)
+    _move_pending_symbols(workspace, list(carrier.carried))
+    return list(carrier.carried)
+
+
+class _Carrier:
+    def __init__(self, workspace: Workspace, moves: list[Move], copied: list[str]) -> None:
+        self._workspace = workspace
+        news = [move.new for move in moves]
+        self._infos = describe(workspace.repo, [*(move.old for move in moves), *news, *copied])
+        self.targets = [self._infos[c] for c in dict.fromkeys([*news, *copied]) if c in self._infos]
+        self.renames = self._renames_by(moves)
+        self.carried: dict[Move, list[str]] = {}  # with the sessions that went along
+
+        self._moves_to: dict[str, list[Move]] = defaultdict(list)
+        for move in moves:
+            self._moves_to[move.new].append(move)
+
+    def change(self, draft: Draft, notes: Notes) -> None:
         shares = []
-        for move in by_target[draft.info.id]:
-            renames = renamed.get((move.new, move.old), {})
-            share = _Share(workspace, notes, move, infos.get(move.old), draft.info, renames)
+        for move in self._moves_to[draft.info.id]:
+            old = self._infos.get(move.old)
+            share = _Share(self._workspace, notes, move, old, draft.info, self.renames[move])
             draft.process.forget(share.note.forgotten)
             if share.record.sessions:
-                carried[move] = [
-                    session.id for session in share.record.sessions if not session.parent
-                ]
+                self.carried[move] = [s.id for s in share.record.sessions if not s.parent]
                 shares.append(share)
-        _merge(draft, shares)
+        if shares:
+            _merge(draft, shares)
 
-    change_notes(
-        workspace, [infos[c] for c in dict.fromkeys([*by_target, *copied]) if c in infos], change
-    )
-    _move_links(workspace, carried, renamed)
-    _move_pending_symbols(workspace, list(carried))
-    return list(carried)
+    def moves_by_session(self) -> dict[str, list[Move]]:
+        moves = defaultdict(list)
+        for move, sessions in self.carried.items():
+            for session in sessions:
+                moves[session].append(move)
+        return moves
+
+    def _renames_by(self, moves: list[Move]) -> dict[Move, Renames]:
+        comparable = [move for move in moves if {move.old, move.new} <= self._infos.keys()]
+        between = differences(self._workspace.repo, [(move.new, move.old) for move in comparable])
+
+        renames: dict[Move, Renames] = defaultdict(dict)
+        for move, changes in zip(comparable, between, strict=True):
+            renames[move] = {c.old_path: c.path for c in changes if c.old_path != c.path}
+        return renames
 
 
 class _Share:
@@ -88,67 +111,100 @@ class _Share:
         move: Move,
         old: CommitInfo | None,
         new: CommitInfo,
-        renames: dict[str, str],
+        renames: Renames,
     ) -> None:
+        """`old` is None if this clone lacks that commit."""
         self._texts = workspace.texts
-        self.note = Note.parse(
-            notes.read(PROCESS, move.old), notes.read(TRANSCRIPT, move.old), commit=move.old
-        )
+        self._move = move
+        self._renames = renames
+        self._old_changes = {change.path: change for change in old.changes} if old else {}
+        self._new_changes = {path: c for c in new.changes for path in (c.old_path, c.path)}
+
+        contents = (notes.read(ref, move.old) for ref in (PROCESS, TRANSCRIPT))
+        self.note = Note.parse(*contents, commit=move.old)
         self.record = record_of(self.note, old or CommitInfo(move.old, [], 0, "", "", []))
-        kept = self._sessions_that_last(move, old, new, renames)
-        self.record.sessions = [session for session in self.record.sessions if session.id in kept]
-        self.record.steps = [step for step in self.record.steps if step.session in kept]
-        known_ids = {step.id for step in self.record.steps}
-        others = (line for name, line in self.note.lines.items() if name not in known_ids)
-        self.unknown = [line for line in others if str(line.get("session")) in kept]
+        self.unknown = self._keep_only(self._sessions_that_last())
+
         if old is None and (known := fingerprint_of(notes, move.old)):
             self._texts.assume(move.old, known.blobs)
-        line_map = LineMap(workspace, new.id, renames)
+        self._map_steps(workspace)
+
+    def _keep_only(self, sessions: set[str]) -> list[Json]:
+        """Gives these sessions' lines of kinds that we do not know, which go along as they are."""
+        record = self.record
+        record.sessions = [session for session in record.sessions if session.id in sessions]
+        record.steps = [step for step in record.steps if step.session in sessions]
+
+        known = {step.id for step in record.steps}
+        lines = self.note.lines.values()
+        return [
+            line
+            for line in lines
+            if line["id"] not in known and str(line.get("session")) in sessions
+        ]
+
+    def _map_steps(self, workspace: Workspace) -> None:
+        line_map = LineMap(workspace, self._move.new, self._renames)
         for step in self.record.steps:
             if isinstance(step, Symbol):
-                anchor(step, new.id, renames, self._texts)
+                anchor(step, self._move.new, self._renames, self._texts)
             else:
-                line_map.remap(step, move.old)
+                line_map.remap(step, self._move.old)
             workspace.redactor.step(step)
 
-    def _sessions_that_last(
-        self, move: Move, old: CommitInfo | None, new: CommitInfo, renames: dict[str, str]
-    ) -> set[str]:
+    def _sessions_that_last(self) -> set[str]:
         """Those whose work the new commit still has, with their subagents. Updates `files`."""
-        changes = {
-            path: change for change in new.changes for path in (change.old_path, change.path)
-        }
-        before = {change.path: change for change in old.changes} if old else {}
-        kept = set()
-        for session in (session for session in self.record.sessions if session.parent is None):
+        needs, kept = self._move.needs, set()
+        for session in self.record.sessions:
+            if session.parent is not None:
+                continue
             family = {s.id for s in self.record.sessions if session.id in (s.id, s.parent)}
-            edits = [
-                e for tool in self.record.of(Tool) if tool.session in family for e in tool.edits
-            ]
-            files = {path: changes.get(renames.get(path, path)) for path in session.files}
-            held = [
-                change.path
-                for path, change in files.items()
-                if change
-                and (move.needs != "lines" or self._has_lines(edits, before.get(path), change))
-            ]
-            if held or move.needs == "nothing" or (not files and move.needs == "file"):
-                session.files = sorted(set(held))
+            held = self._files_held(session.files, family)
+            was_linked_by_hand = not session.files and needs == "file"
+            if held or needs == "nothing" or was_linked_by_hand:
+                session.files = sorted(held)
                 kept |= family
         return kept
+
+    def _files_held(self, files: list[str], family: set[str]) -> set[str]:
+        tools = [tool for tool in self.record.of(Tool) if tool.session in family]
+        edits = [edit for tool in tools for edit in tool.edits]
+
+        held = set()
+        for path in files:
+            new = self._new_changes.get(self._renames.get(path, path))
+            if new is None:
+                continue
+            if self._move.needs != "lines" or self._has_lines(
+                edits, self._old_changes.get(path), new
+            ):
+                held.add(new.path)
+        return held
 
     def _has_lines(self, edits: list[Edit], old: FileChange | None, new: FileChange) -> bool:
         if old is None:
             return False
-        was, now = self._texts.diff(old.before, old.after), self._texts.diff(new.before, new.after)
+        was = self._texts.diff(old.before, old.after)
+        now = self._texts.diff(new.before, new.after)
         if was is None or now is None or not was.hunks:
             return old.after == new.after
-        own = (edit.commit_lines for edit in edits if edit.path_in_commit == old.path)
-        written = {n - 1 for lines in own for n in each_line(lines, len(was.new))} & was.added
-        if written:
-            return _share_a_line([was.new[i] for i in written], [now.new[i] for i in now.added])
-        removed = [[diff.old[i] for hunk in diff.hunks for i in hunk.old] for diff in (was, now)]
-        return _share_a_line(*removed)
+
+        if written := _written_lines(edits, old.path, was):
+            return _share_a_line(written, [now.new[index] for index in now.added])
+        return _share_a_line(_removed_lines(was), _removed_lines(now))
+
+
+def _written_lines(edits: list[Edit], path: str, committed: Diff) -> list[bytes]:
+    """Those of a commit's new lines in one file that these edits wrote."""
+    indexes: set[int] = set()
+    for edit in edits:
+        if edit.path_in_commit == path:
+            indexes.update(line - 1 for line in each_line(edit.commit_lines, len(committed.new)))
+    return [committed.new[index] for index in indexes & committed.added]
+
+
+def _removed_lines(diff: Diff) -> list[bytes]:
+    return [diff.old[index] for hunk in diff.hunks for index in hunk.old]
 
 
 def _share_a_line(ours: list[bytes], theirs: list[bytes]) -> bool:
@@ -159,51 +215,49 @@ def _share_a_line(ours: list[bytes], theirs: list[bytes]) -> bool:
 
 
 def _merge(draft: Draft, shares: list[_Share]) -> None:
-    if not shares:
-        return
     own = record_of(draft.process, draft.info)
     whole = combined([*(share.record for share in shares), own])
     last = max((step.time for step in whole.steps if not step.after_commit), default=0)
     for step in whole.steps:
         step.after_commit &= step.time > last
-    sources = {name: line for share in shares for name, line in share.note.lines.items()}
-    entries: list[Linked | Step] = [
-        *(Linked(**dict(session)) for session in whole.sessions),
-        *whole.steps,
-    ]
-    for entry in entries:
-        # Keys that a later release added stay with their line.
-        extra = {
-            k: v for k, v in sources.get(entry.id, {}).items() if k not in type(entry).model_fields
-        }
-        draft.put(entry, extra)
-    for line in (line for share in shares for line in share.unknown):
-        draft.process.put(line, draft.info.id)
+
+    sources: dict[str, Json] = {}
+    for share in shares:
+        sources |= share.note.lines
+    for session in whole.sessions:
+        _put(draft, Linked(**dict(session)), sources)
+    for step in whole.steps:
+        _put(draft, step, sources)
+    for share in shares:
+        for line in share.unknown:
+            draft.process.put(line, draft.info.id)
 
 
-def _move_links(
-    workspace: Workspace,
-    carried: dict[Move, list[str]],
-    renamed: dict[tuple[str, str], dict[str, str]],
-) -> None:
-    """So that the end of the turn completes the note of the commit that now stands."""
-    for session in {session for sessions in carried.values() for session in sessions}:
-        folder = workspace.store.session(session)
-        state = folder.state()
-        links = list(state.links)
-        for move in (move for move, sessions in carried.items() if session in sessions):
-            for link in (link for link in links if link.commit == move.old):
-                more = renamed.get((move.new, move.old), {})
-                renames = more | {old: more.get(new, new) for old, new in link.renames.items()}
-                moved = link.model_copy(update={"commit": move.new, "renames": renames})
-                state.links = [
-                    each
-                    for each in state.links
-                    if each != moved and not (move.replaces and each is link)
-                ]
-                state.links.append(moved)
-        if state.links != links:
-            folder.save(state)
+def _put(draft: Draft, entry: Linked | Step, sources: dict[str, Json]) -> None:
+    """Keys that a later release added stay with their line."""
+    source, known = sources.get(entry.id, {}), type(entry).model_fields
+    draft.put(entry, {key: value for key, value in source.items() if key not in known})
+
+
+def _move_links(folder: SessionFolder, moves: list[Move], renames: dict[Move, Renames]) -> None:
+    """One session's. A commit that was split has a move to each of its pieces."""
+    state = folder.state()
+    replaced = {move.old for move in moves if move.replaces}
+    links = [link for link in state.links if link.commit not in replaced]
+    for move in moves:
+        for link in state.links:
+            moved = _moved(link, move.new, renames[move]) if link.commit == move.old else None
+            if moved and moved not in links:
+                links.append(moved)
+
+    if links != state.links:
+        state.links = links
+        folder.save(state)
+
+
+def _moved(link: Link, commit: str, more: Renames) -> Link:
+    renames = {old: more.get(new, new) for old, new in link.renames.items()}
+    return link.model_copy(update={"commit": commit, "renames": more | renames})
 
 
 def _move_pending_symbols(workspace: Workspace, moves: list[Move]) -> None:

@@ -29,27 +29,40 @@ def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
         carry(workspace, [Move(old, new) for old, new in pairs], targets)
         Attacher(workspace).renew(list(targets))
         return
+
+    made = _made_by_rebase(workspace, event)
+    pairs = _past_amends(workspace, pairs, made)
+    carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
+
+    # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
+    if workspace.store.waiting():
+        attacher = Attacher(workspace)
+        for info in describe(workspace.repo, made).values():
+            attacher.attach(info, event["time"], event["worktree"])
+
+
+def _made_by_rebase(workspace: Workspace, event: dict[str, Any]) -> list[str]:
     bases = [f"^{base}" for base in event["bases"] if base]
-    listing = workspace.repo.answer_if_any(
-        "rev-list", "--reverse", "--topo-order", event["head"], *bases
-    )
+    order = ("--reverse", "--topo-order")
+    listing = workspace.repo.answer_if_any("rev-list", *order, event["head"], *bases)
     if listing is None:
         raise UnreadableError("the rebase's commits are gone")
-    made = listing.split()
-    # An `exec` line can amend a commit after git has noted it as the result.
+    return listing.split()
+
+
+def _past_amends(
+    workspace: Workspace, pairs: list[tuple[str, str]], made: list[str]
+) -> list[tuple[str, str]]:
+    """An `exec` line can amend a commit after git has noted it as the result."""
     amended = {old: new for new, old in reversed(amends(workspace.repo).items())}
-    for _ in amended:
-        pairs, before = (
-            [(old, new if new in made else amended.get(new, new)) for old, new in pairs],
-            pairs,
-        )
-        if pairs == before:
-            break
-    carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
-    # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
-    attacher = Attacher(workspace)
-    for info in describe(workspace.repo, made if workspace.store.waiting() else []).values():
-        attacher.attach(info, event["time"], event["worktree"])
+    followed = []
+    for old, new in pairs:
+        passed = set(made)  # a reflog can lead in a circle
+        while new not in passed and new in amended:
+            passed.add(new)
+            new = amended[new]
+        followed.append((old, new))
+    return followed
 
 
 def rebase_moves(pairs: list[tuple[str, str]], made: list[str], done: str) -> list[Move]:

@@ -1,13 +1,30 @@
-"""Maps the lines that were seen to the lines of a commit."""
+"""Maps the lines that were seen to the lines of a commit.
+
+    seen               committed             line 1 is `exact`, and now line 2
+    1 import os        1 # Prices           line 2 is `edited`, and now line 3
+    2 total(prices)    2 import os           line 3 is `gone`
+    3 print(1)         3 total(prices, 1)
+
+Every place names the text that it was seen in, so one diff of that text against the commit's tells.
+A set of lines keeps only those that are unchanged.
+"""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
 from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
+from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.workspace import Workspace
+
+
+class _Mapped(NamedTuple):
+    mapping: Mapping
+    line: int | None
+    lines: Ranges
 
 
 class LineMap:
@@ -54,51 +71,54 @@ class LineMap:
         """From the lines of the commit that this one was made from. It needs no snapshot."""
         step.commit = self._commit
         for place in step.places():
-            was = place.mapping
-            old_blob = self._texts.blob_at(old_commit, place.path_in_commit)
-            if was in ("exact", "edited"):
-                line = getattr(place, "commit_line", None)
-                self._map(place, old_blob, line, getattr(place, "commit_lines", []))
-                place.mapping = was if place.mapping == "exact" else place.mapping
+            had_lines = place.mapping in ("exact", "edited")
+            if had_lines:
+                self._map_onward(place, old_commit)
+
             # The text as seen may still be here: a squash can bring a line back, or cut a chain.
-            if place.blob and (
-                place.mapping in ("unknown", "gone") or was not in ("exact", "edited")
-            ):
+            if place.blob and (not had_lines or place.mapping in ("unknown", "gone")):
                 was = place.mapping
                 self._map_as_seen(place)
-                place.mapping = was if place.mapping == "unknown" else place.mapping
+                if place.mapping == "unknown":
+                    place.mapping = was
+
+    def _map_onward(self, place: Place, old_commit: str) -> None:
+        was = place.mapping
+        blob = self._texts.blob_at(old_commit, place.path_in_commit)
+        self._map(
+            place, blob, getattr(place, "commit_line", None), getattr(place, "commit_lines", [])
+        )
+        if place.mapping == "exact":
+            place.mapping = was  # a line that was edited stays so
 
     def _map_as_seen(self, place: Place) -> None:
         self._map(place, place.blob, getattr(place, "line", None), getattr(place, "lines", []))
 
     def _map(self, place: Place, blob: str | None, line: int | None, lines: Ranges) -> None:
-        path = place.path_in_commit
-        target = self.blob(path)
-        path = self._renames.get(path, path)
+        """From a line, or lines, of the text `blob`."""
+        target = self.blob(place.path_in_commit)
+        path = self._renames.get(place.path_in_commit, place.path_in_commit)
         place.commit_path = path if path != place.path else None
-        diff = self._texts.diff(blob, target) if blob and target and blob != target else None
-        new_line, new_lines = line, lines
-        mapping: Mapping = "exact"
+
         if target is None:
             was_there = not place.is_outside and self._texts.blob_at(f"{self._commit}^", path)
-            mapping, new_line, new_lines = "gone" if was_there else "outside", None, []
-        elif diff is None and blob != target:
-            mapping, new_line, new_lines = "unknown", None, []
-        elif diff and line is not None:
-            index = diff.kept.get(line - 1)
-            if index is None:
-                index = diff.edited(line - 1) if 0 < line <= len(diff.old) else None
-                mapping = "gone" if index is None else "edited"
-            new_line = None if index is None else index + 1
-        elif diff:
-            indexes = [diff.kept.get(number - 1) for number in each_line(lines, len(diff.old))]
-            new_lines = from_lines(index + 1 for index in indexes if index is not None)
-            mapping = "exact" if None not in indexes else "edited" if new_lines else "gone"
-        place.mapping = mapping
+            mapped = _Mapped("gone" if was_there else "outside", None, [])
+        else:
+            mapped = self._between(blob, target, line, lines)
+
+        place.mapping = mapped.mapping
         if isinstance(place, Location):
-            place.commit_line = new_line
+            place.commit_line = mapped.line
         elif isinstance(place, Span):
-            place.commit_lines = new_lines
+            place.commit_lines = mapped.lines
+
+    def _between(self, blob: str | None, target: str, line: int | None, lines: Ranges) -> _Mapped:
+        if blob == target:
+            return _Mapped("exact", line, lines)
+        diff = self._texts.diff(blob, target) if blob else None
+        if diff is None:
+            return _Mapped("unknown", None, [])
+        return _follow_lines(diff, lines) if line is None else _follow_line(diff, line)
 
     def _in_commit_lines(self, spans: list[Span]) -> list[Span]:
         files: dict[str, Ranges] = defaultdict(list)
@@ -112,29 +132,50 @@ class LineMap:
 
     def _name_blobs(self, steps: list[Step]) -> None:
         """Snapshots go by their bytes on disk. Git converts line endings before it names a text."""
-        slots = [(holder, key) for step in steps for holder, key in _blob_slots(step)]
-        texts = {(holder.path, getattr(holder, key)) for holder, key in slots}
-        contents = {
-            (path, blob): content
-            for path, blob in texts
-            if blob != self.blob(path)
-            and (content := self._workspace.store.snapshot(blob)) is not None
-            and (b"\r\n" in content or len(self._commit) != len(blob))
-        }
-        if not contents:
-            return
-        converted = self._workspace.repo.converts_line_endings({path for path, _ in contents})
-        names = {}
-        for (path, blob), content in contents.items():
-            in_commit = (target := self.blob(path)) and self._texts.content(target)
-            if path in converted and b"\0" not in content and b"\r\n" not in (in_commit or b""):
-                content = content.replace(b"\r\n", b"\n")
-            digest = hashlib.sha1 if len(self._commit) == 40 else hashlib.sha256
-            names[path, blob] = digest(b"blob %d\0%b" % (len(content), content)).hexdigest()
+        slots = [slot for step in steps for slot in _blob_slots(step)]
+        names = self._names_in_git({(holder.path, getattr(holder, key)) for holder, key in slots})
         for holder, key in slots:
-            setattr(
-                holder, key, names.get((holder.path, getattr(holder, key)), getattr(holder, key))
-            )
+            if name := names.get((holder.path, getattr(holder, key))):
+                setattr(holder, key, name)
+
+    def _names_in_git(self, texts: set[tuple[str, str]]) -> dict[tuple[str, str], str]:
+        """By path and snapshot, for those that git may name otherwise."""
+        contents = {}
+        for path, blob in texts:
+            content = self._workspace.store.snapshot(blob) if blob != self.blob(path) else None
+            if content is not None and (b"\r\n" in content or len(self._commit) != len(blob)):
+                contents[path, blob] = content
+        if not contents:
+            return {}
+
+        converted = self._workspace.repo.converts_line_endings({path for path, _ in contents})
+        return {
+            (path, blob): self._name_in_git(path, content, path in converted)
+            for (path, blob), content in contents.items()
+        }
+
+    def _name_in_git(self, path: str, content: bytes, is_converted: bool) -> str:
+        target = self.blob(path)
+        in_commit = self._texts.content(target) if target else None
+        if is_converted and b"\0" not in content and b"\r\n" not in (in_commit or b""):
+            content = content.replace(b"\r\n", b"\n")
+        digest = hashlib.sha1 if len(self._commit) == 40 else hashlib.sha256
+        return digest(b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+
+def _follow_line(diff: Diff, line: int) -> _Mapped:
+    if line - 1 in diff.kept:
+        return _Mapped("exact", diff.kept[line - 1] + 1, [])
+    index = diff.edited(line - 1) if 0 < line <= len(diff.old) else None
+    return _Mapped("gone", None, []) if index is None else _Mapped("edited", index + 1, [])
+
+
+def _follow_lines(diff: Diff, lines: Ranges) -> _Mapped:
+    indexes = [diff.kept.get(number - 1) for number in each_line(lines, len(diff.old))]
+    kept = from_lines(index + 1 for index in indexes if index is not None)
+    if None not in indexes:
+        return _Mapped("exact", None, kept)
+    return _Mapped("edited" if kept else "gone", None, kept)
 
 
 def _blob_slots(step: Step) -> Iterable[tuple[Place | Diagnostics, str]]:

@@ -1,7 +1,16 @@
-"""Decides which of a session's edits a commit contains."""
+"""Decides which of a session's edits a commit contains.
 
+Say an edit turned `a` into `a b c`, and the commit turns `a` into `x a b`. The edit wrote `b` and
+`c`. Followed into the commit's text, `b` lands on a line that the commit adds, so the commit holds
+the edit. It lacks `c`, so the edit is not finished, and waits for another commit too.
+
+An edit also counts if the commit takes out a line that it took out, or has one of its lines as a
+formatter wrapped it.
+"""
+
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from lsp_recorder.git.history import CommitInfo, FileChange
@@ -23,45 +32,65 @@ def link_to(
 ) -> Link | None:
     renames = renames_in(commit, [edit for _, edit in edits], texts)
     changes = {change.path: change for change in commit.changes if not change.is_submodule}
-    found: dict[str, set[str]] = {}
-    held = []
+
+    steps: set[str] = set()
+    files: set[str] = set()
+    kinds: set[str] = set()
+    first_edit = math.inf
     for tool, edit in edits:
         change = changes.get(renames.get(edit.path, edit.path))
-        if change and (what := _contained(edit, change, texts)):
-            held.append((tool, edit))
-            found.setdefault(change.path, set()).add(what)
-            if edit.old_path in changes:
-                found.setdefault(edit.old_path, set()).add(what)
-    if not held:
+        if change and (kind := _contained(edit, change, texts)):
+            steps.add(tool.id)
+            files |= changes.keys() & {change.path, edit.old_path}
+            kinds.add(kind)
+            first_edit = min(first_edit, edit.time or tool.time)
+    if not steps:
         return None
-    kinds = sorted({what for kinds in found.values() for what in kinds})
+
     return Link(
         commit=commit.id,
         time=time,
-        first_edit=min(edit.time or tool.time for tool, edit in held),
-        steps=sorted({tool.id for tool, _ in held}),
-        files=sorted(found),
-        reason=f"the commit contains its {' and '.join(kinds)}",
+        first_edit=first_edit,
+        steps=sorted(steps),
+        files=sorted(files),
+        reason=f"the commit contains its {' and '.join(sorted(kinds))}",
         renames=renames,
     )
 
 
 def renames_in(commit: CommitInfo, edits: list[Edit], texts: Texts) -> dict[str, str]:
     """Where the commit has each file that the session knew under another name."""
-    moves = [(edit.old_path, edit.path) for edit in edits if edit.old_path]
-    moves += [(c.old_path, c.path) for c in commit.changes if c.old_path != c.path]
-    # A new file that someone else renamed before its first commit is known by its content alone.
-    added = {change.after: change.path for change in commit.changes if not change.before}
-    moves += [(e.path, added[e.blob]) for e in edits if e.blob in added and e.added]
     renames: dict[str, str] = {}
-    for old, new in moves:
-        renames = {first: new if last == old else last for first, last in renames.items()}
+    for old, new in _moves(commit, edits):
+        for first, last in renames.items():
+            if last == old:
+                renames[first] = new
         renames.setdefault(old, new)
+
     return {
         old: new
         for old, new in renames.items()
         if texts.blob_at(commit.id, new) and not texts.blob_at(commit.id, old)
     }
+
+
+def _moves(commit: CommitInfo, edits: list[Edit]) -> Iterator[tuple[str, str]]:
+    """Old and new names, in the order in which they were given."""
+    for edit in edits:
+        if edit.old_path:
+            yield edit.old_path, edit.path
+
+    added = {}
+    for change in commit.changes:
+        if change.old_path != change.path:
+            yield change.old_path, change.path
+        if not change.before:
+            added[change.after] = change.path
+
+    # A new file that someone else renamed before its first commit is known by its content alone.
+    for edit in edits:
+        if edit.blob in added and edit.added:
+            yield edit.path, added[edit.blob]
 
 
 def is_finished(chain: list[Edit], blob: str | None, texts: Texts) -> bool:
@@ -78,26 +107,45 @@ def is_finished(chain: list[Edit], blob: str | None, texts: Texts) -> bool:
 
 
 def _contained(edit: Edit, change: FileChange, texts: Texts) -> str | None:
+    """What of the edit the change has, in a word for the link's reason."""
     if edit.change == "renamed":
-        return "rename" if change.old_path != change.path or not change.before else None
-    made, committed = texts.diff(edit.before, edit.blob), texts.diff(change.before, change.after)
-    if made is None or committed is None or not (made.old or made.new):
-        same = edit.blob == change.after and (edit.blob or edit.change == "deleted")
-        return (
-            ("new file" if made else "binary file")
-            if same and change.before != change.after
-            else None
-        )
-    onward, back = texts.diff(edit.blob, change.after), texts.diff(edit.before, change.before)
-    if onward is None or back is None:
+        is_new_name = change.old_path != change.path or not change.before
+        return "rename" if is_new_name else None
+
+    made = texts.diff(edit.before, edit.blob)
+    committed = texts.diff(change.before, change.after)
+    if made and committed and (made.old or made.new):
+        return "lines" if _lines_held(edit, change, made, committed, texts) else None
+
+    if not _is_same_file(edit, change):
         return None
+    return "new file" if made else "binary file"
+
+
+def _is_same_file(edit: Edit, change: FileChange) -> bool:
+    """For a file with no lines to compare. An edit with no blob may only be an unknown one."""
+    is_known = edit.blob is not None or edit.change == "deleted"
+    return is_known and edit.blob == change.after and change.before != change.after
+
+
+def _lines_held(edit: Edit, change: FileChange, made: Diff, committed: Diff, texts: Texts) -> bool:
+    onward = texts.diff(edit.blob, change.after)
+    if onward is None:
+        return False
     written = [index for index in sorted(made.added) if TELLING.search(made.new[index])]
     if any(onward.kept.get(index) in committed.added for index in written):
-        return "lines"
-    if any(_removal_held(hunk, made, back, committed) for hunk in made.hunks):
-        return "lines"
-    unplaced = [made.new[index] for index in written if index not in onward.kept]
-    return "lines" if _reformatted(unplaced[:_MAX_SEARCHED], committed) else None
+        return True
+
+    back = texts.diff(edit.before, change.before)
+    if back and any(_removal_held(hunk, made, back, committed) for hunk in made.hunks):
+        return True
+
+    return _reformatted(_unplaced(written, onward), committed)
+
+
+def _unplaced(written: list[int], onward: Diff) -> list[bytes]:
+    lines = [onward.old[index] for index in written if index not in onward.kept]
+    return lines[:_MAX_SEARCHED]
 
 
 def _removal_held(hunk: Hunk, made: Diff, back: Diff, committed: Diff) -> bool:

@@ -1,7 +1,16 @@
-"""Chooses the steps of a session that belong to one commit."""
+"""Chooses the steps of a session that belong to one commit.
+
+    prompt 1, read, edit, COMMIT A, closing words, prompt 2, edit, COMMIT B
+    └───────── A's window ───────┘└── A's tail ─┘└────── B's window ──────┘
+
+A window opens at the session's last commit before the earliest edit that this one holds. The tail
+is the rest of the turn, of which only checks, tokens and words count. B does not get the read, but
+one `Seen` step with its lines.
+"""
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsp_recorder.model.base import stable_id
@@ -12,7 +21,6 @@ from lsp_recorder.model.steps import (
     Diagnostics,
     Gap,
     Lookup,
-    Mark,
     Prompt,
     Seen,
     Step,
@@ -54,20 +62,31 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     """Copies of the steps in these links' windows, and what is needed to make sense of them."""
     steps = fold_usage(timeline, turns)
     chosen: dict[str, Step] = {}
-    windows = [window_of(link, timeline.state.links, turns) for link in links]
-    for link, window in zip(links, windows, strict=True):
+    opens, closes = math.inf, -math.inf
+    for link in links:
+        window = window_of(link, timeline.state.links, turns)
         chosen |= {step.id: step for step in _within(steps, window, link, turns)}
-    opens = min(window.opens for window in windows)
-    closes = max(window.closes for window in windows)
+        opens, closes = min(opens, window.opens), max(closes, window.closes)
+
     before = [step for step in steps if step.time <= opens and step.id not in chosen]
-    # The closing words may speak of a run from before this turn's previous commit.
-    runs = (s for s in before if isinstance(s, Check) and turns.at(s.time) == turns.at(closes))
-    chosen |= {run.id: run for run in {(run.name, *run.scope): run for run in runs}.values()}
-    selected = [*chosen.values(), *_context(before, list(chosen.values()))]
-    copies = [step.clone(after_commit=step.time > closes) for step in selected]
+    selected = [*chosen.values(), *_last_runs(before, turns, closes)]
+    selected += _context(before, selected)
+
+    copies: list[Step] = [
+        step.clone(after_commit=step.time > closes) for step in selected if step.kind != "mark"
+    ]
     if seen := _seen(before, timeline.root.id, opens):
         copies.append(seen)
-    return in_order([step for step in copies if not isinstance(step, Mark)])
+    return in_order(copies)
+
+
+def _last_runs(before: list[Step], turns: Turns, closes: float) -> list[Check]:
+    """The closing words may speak of a run from before this turn's previous commit."""
+    last = {}
+    for step in before:
+        if isinstance(step, Check) and turns.at(step.time) == turns.at(closes):
+            last[step.name, *step.scope] = step
+    return list(last.values())
 
 
 def _within(steps: list[Step], window: Window, link: Link, turns: Turns) -> list[Step]:
@@ -75,55 +94,62 @@ def _within(steps: list[Step], window: Window, link: Link, turns: Turns) -> list
     editing = {turns.at(step.time) for step in steps if step.id in held}
     first_turn = turns.at(window.opens)
     # The previous commit's turn ends in that commit's note, unless this one's work began in it.
-    handed_over = window.opens > 0 and first_turn not in editing
+    handed_over = first_turn if window.opens > 0 and first_turn not in editing else None
+
     inside = [
-        step
-        for step in steps
-        if step.id in held
-        or (
-            window.opens < step.time <= window.closes
-            and not (handed_over and step.kind in _CLOSING and turns.at(step.time) == first_turn)
-        )
-        or (
-            window.closes < step.time < window.tail_ends and step.kind in (*_CLOSING, "diagnostics")
-        )
+        step for step in steps if step.id in held or _belongs(step, window, turns, handed_over)
     ]
-    return inside + [turns.prompts[turn - 1] for turn in editing if turn]
+    return inside + [turns.prompts[turn - 1] for turn in editing - {0}]
+
+
+def _belongs(step: Step, window: Window, turns: Turns, handed_over: int | None) -> bool:
+    is_closing = step.kind in _CLOSING
+    if window.opens < step.time <= window.closes:
+        return not (is_closing and turns.at(step.time) == handed_over)
+    is_in_tail = window.closes < step.time < window.tail_ends
+    return is_in_tail and (is_closing or step.kind == "diagnostics")
 
 
 def _context(before: list[Step], chosen: list[Step]) -> list[Step]:
     """A subagent's brief, damage to the journal, and the errors that were open at the start."""
     sessions = {step.session for step in chosen}
-    context: list[Step] = [
-        step
-        for step in before
-        if (isinstance(step, Prompt) and step.origin == "agent" and step.session in sessions)
-        or (isinstance(step, Gap) and step.time == 0)
-    ]
+    context: list[Step] = []
+    for step in before:
+        match step:
+            case Prompt(origin="agent") if step.session in sessions:
+                context.append(step)
+            case Gap(time=0):
+                context.append(step)
+
     files = {step.path for step in chosen if isinstance(step, Diagnostics)}
-    return context + [sets[-1] for (_, path), sets in series_of(before).items() if path in files]
+    for (_, path), sets in series_of(before).items():
+        if path in files:
+            context.append(sets[-1])
+    return context
 
 
 def _seen(before: list[Step], session: str, opens: float) -> Seen | None:
-    shown: dict[str, dict[tuple[str, str | None], Ranges]] = defaultdict(lambda: defaultdict(list))
+    """One span for each text and each way in which it was shown."""
+    lines: dict[tuple[str, str, str], Ranges] = defaultdict(list)
     for step in before:
-        if isinstance(step, Tool):
-            for how, spans in (("read", step.reads), ("search", step.hits)):
-                for span in spans:
-                    shown[how][span.path, span.blob] += span.lines
-        elif isinstance(step, Lookup):
-            for place in (place for place in step.results if place.shown):
-                shown["lookup"][place.path, place.blob].append((place.line, place.line))
-    spans_by_way = {
-        how: [
-            Span(path=path, blob=blob, lines=joined(lines))
-            for (path, blob), lines in texts.items()
-            if blob
-        ]
-        for how, texts in shown.items()
-    }
-    if not any(spans_by_way.values()):
+        for way, span in _shown_by(step):
+            if span.blob:
+                lines[way, span.path, span.blob] += span.lines
+    if not lines:
         return None
-    return Seen(id=stable_id(session, "seen", opens), session=session, time=opens).model_copy(
-        update=spans_by_way
-    )
+
+    seen = Seen(id=stable_id(session, "seen", opens), session=session, time=opens)
+    for (way, path, blob), ranges in lines.items():
+        getattr(seen, way).append(Span(path=path, blob=blob, lines=joined(ranges)))
+    return seen
+
+
+def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
+    if isinstance(step, Tool):
+        yield from (("read", span) for span in step.reads)
+        yield from (("search", span) for span in step.hits)
+    elif isinstance(step, Lookup):
+        for place in step.results:
+            if place.shown:
+                lines = [(place.line, place.line)]
+                yield "lookup", Span(path=place.path, blob=place.blob, lines=lines)

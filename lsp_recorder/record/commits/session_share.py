@@ -3,7 +3,17 @@
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Diagnostics, Gap, Message, Prompt, Step, Tool, in_order
+from lsp_recorder.model.record import Privacy
+from lsp_recorder.model.steps import (
+    Activity,
+    Diagnostics,
+    Gap,
+    Message,
+    Prompt,
+    Step,
+    Tool,
+    in_order,
+)
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
 from lsp_recorder.record.privacy.levels import shareable
@@ -12,66 +22,97 @@ from lsp_recorder.record.timeline.diagnostic_history import judge_lives
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.store.state import Link
 
 MAX_NOTED = 200_000  # places, with three for each step: about 35 MB
 
 
 def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[Step]:
-    links = [link for link in timeline.state.links if link.commit == commit]
-    renames = {old: new for link in links for old, new in link.renames.items()}
+    links = _links_to(timeline, commit)
+    renames: dict[str, str] = {}
+    files: set[str] = set()
+    for link in links:
+        renames |= link.renames
+        files.update(link.files)
     line_map = LineMap(workspace, commit, renames)
-    steps = [
-        step
-        for step in steps_for(timeline, links, Turns(timeline))
+
+    steps = []
+    for step in steps_for(timeline, links, Turns(timeline)):
         # Diagnostics are slow, and those for the committed text can come after the commit.
-        if not (step.after_commit and isinstance(step, Diagnostics) and not line_map.has_text(step))
-    ]
+        if step.after_commit and isinstance(step, Diagnostics) and not line_map.has_text(step):
+            continue
+        steps.append(step)
+
     judge_lives(steps, line_map.has_text)
-    line_map.map_steps(steps, sorted({path for link in links for path in link.files}))
+    line_map.map_steps(steps, sorted(files))
     return steps
 
 
 def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list[Linked | Step]:
     """The sessions and steps, stripped to the privacy level and redacted once more."""
-    level, commit = workspace.settings.privacy, info.id
-    steps = mapped_steps(workspace, timeline, commit)
-    steps += [
-        Message(
-            **step.model_dump(include={"session", "time", "commit", "text"}),
-            id=f"{step.id}m",
-            role="user",
-        )
-        for step in steps
-        if isinstance(step, Prompt) and step.text
-    ]
-    turns = Turns(timeline)
-    links = [link for link in timeline.state.links if link.commit == commit]
-    until = max(window_of(link, timeline.state.links, turns).tail_ends for link in links)
-    prompts = {step.id for step in steps if isinstance(step, Prompt)}
-    if any(isinstance(step, Tool) and turns.at(step.time) == 0 for step in steps):
-        prompts.add("")  # work that no recorded prompt began
-    steps += [e.model_copy(update={"commit": commit}) for e in entries_of(timeline, until, prompts)]
-    outside = {
-        p.path for s in steps for p in s.places() if p.mapping == "outside" and not p.is_outside
-    }
-    clean = {s.path for s in steps if isinstance(s, Diagnostics) and not s.path.startswith("<")}
-    untracked = {path for path in clean if not workspace.texts.blob_at(commit, path)}
-    ignored = workspace.repo.ignored(outside | untracked)
-    shared = [
-        step
-        for step in steps
-        if shareable(
-            step, level, turns.at(step.time) in turns.spanning, ignored, workspace.redactor
-        )
-    ]
+    level, turns = workspace.settings.privacy, Turns(timeline)
+    steps = mapped_steps(workspace, timeline, info.id)
+    steps += [*_as_messages(steps), *_activity(timeline, turns, steps, info.id)]
+
+    ignored = _ignored_files(workspace, steps, info.id)
+    shared = []
+    for step in steps:
+        is_spanning = turns.at(step.time) in turns.spanning
+        if shareable(step, level, is_spanning, ignored, workspace.redactor):
+            shared.append(step)
+
+    root = _root_for(timeline, info, level)
+    subagents = sorted({step.session for step in steps} - {root.id})
+    return [root, *(timeline.sessions[name] for name in subagents), *_fitting(shared)]
+
+
+def _links_to(timeline: Timeline, commit: str) -> list[Link]:
+    return [link for link in timeline.state.links if link.commit == commit]
+
+
+def _root_for(timeline: Timeline, info: CommitInfo, level: Privacy) -> Linked:
+    links = _links_to(timeline, info.id)
     made = {link.renames.get(path, path) for link in links for path in link.files}
-    files = sorted(change.path for change in info.changes if change.path in made)
-    root = timeline.root.model_copy(
-        update={"reason": links[0].reason, "files": files, "privacy": level}
-    )
+
+    root = timeline.root.model_copy()
+    root.reason, root.privacy = links[0].reason, level
+    root.files = sorted(made & {change.path for change in info.changes})
     root.local = any(link.local for link in links)
-    active = {step.session for step in steps} - {root.id}
-    return [root, *(timeline.sessions[name] for name in sorted(active)), *_fitting(shared)]
+    return root
+
+
+def _as_messages(steps: list[Step]) -> list[Message]:
+    """The user's side of the conversation."""
+    messages = []
+    for step in steps:
+        if isinstance(step, Prompt) and step.text:
+            fields = step.model_dump(include={"session", "time", "commit", "text"})
+            messages.append(Message(**fields, id=f"{step.id}m", role="user"))
+    return messages
+
+
+def _activity(timeline: Timeline, turns: Turns, steps: list[Step], commit: str) -> list[Activity]:
+    """The entries of the turns that these steps are from."""
+    windows = [window_of(link, timeline.state.links, turns) for link in _links_to(timeline, commit)]
+    until = max(window.tail_ends for window in windows)
+
+    prompts = set()
+    for step in steps:
+        if isinstance(step, Prompt):
+            prompts.add(step.id)
+        elif isinstance(step, Tool) and turns.at(step.time) == 0:
+            prompts.add("")  # work that no recorded prompt began
+    return [e.model_copy(update={"commit": commit}) for e in entries_of(timeline, until, prompts)]
+
+
+def _ignored_files(workspace: Workspace, steps: list[Step], commit: str) -> set[str]:
+    """Only a file that the commit lacks can be ignored."""
+    paths: set[str] = set()
+    for step in steps:
+        paths.update(place.path for place in step.places() if place.mapping == "outside")
+        if isinstance(step, Diagnostics) and not workspace.texts.blob_at(commit, step.path):
+            paths.add(step.path)
+    return workspace.repo.ignored({path for path in paths if not path.startswith("<")})
 
 
 def _fitting(steps: list[Step]) -> list[Step]:

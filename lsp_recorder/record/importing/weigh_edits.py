@@ -24,8 +24,8 @@ def share_in(change: FileChange, edit: Edit, last: str | None, texts: Texts) -> 
     if edit.change == "renamed":
         return 1
     made, committed = texts.diff(edit.before, edit.blob), texts.diff(change.before, change.after)
-    if made is None or committed is None or not made.hunks:  # binary, empty, or not known
-        return float(edit.blob == change.after and edit.blob != edit.before)
+    if not (made and committed and made.hunks):  # binary, empty, or not known
+        return float(edit.before != edit.blob == change.after)
 
     written = [index for index in made.added if TELLING.search(made.new[index])]
     if not written:
@@ -34,11 +34,18 @@ def share_in(change: FileChange, edit: Edit, last: str | None, texts: Texts) -> 
     onward, in_parent = texts.diff(edit.blob, last), texts.diff(edit.blob, change.before)
     if onward is None or in_parent is None:
         return 0
+    return _share_of_lines(written, onward, in_parent, committed)
+
+
+def _share_of_lines(
+    written: list[int], onward: Diff, in_parent: Diff, committed: Diff
+) -> float | None:
+    """`written` are indexes into the text after the edit, from which two of the diffs lead."""
     added = tokens_of(committed.new[index] for index in sorted(committed.added))
     left = [index for index in written if index in onward.kept]
-    fresh = [made.new[index] for index in left if index not in in_parent.kept]
+    fresh = [onward.old[index] for index in left if index not in in_parent.kept]
     found = [line for line in fresh if tokens_of([line]) in added]
-    return _share([made.new[index] for index in left], fresh, found)
+    return _share([onward.old[index] for index in left], fresh, found)
 
 
 def _share_of_removal(made: Diff, to_parent: Diff | None, committed: Diff) -> float | None:

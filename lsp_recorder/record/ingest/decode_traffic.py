@@ -70,27 +70,28 @@ class Decoder:
                 break
             taken.append(batch)
             if batch.name > state.done:
-                with batch.open("rb") as file:
-                    for time, side, length in marshal.load(file):
-                        state.conversation.feed(time, side, file.read(length))
-                        size += length
+                size += _feed(state.conversation, batch)
                 state.done = batch.name
         more = len(taken) < len(waiting)
-        if over and not more and not state.conversation.ended:
+        is_last = over and not more
+        if is_last and not state.conversation.ended:
             state.conversation.ledger.gap("the recording was cut short")
             state.conversation.end()
         self._publish(state, state.conversation.ledger.take_steps())
+        self._checkpoint(state)
+        for batch in taken:
+            batch.unlink()
+        if is_last:
+            (self._spool / "run").unlink()
+        return more
+
+    def _checkpoint(self, state: Checkpoint) -> None:
         for bug in state.conversation.take_bugs():
             log_failure(Path(self._home), "decode", text=bug)
         state.disk.forget()
         self._saved = pickle.dumps(state)
         layout.write_whole(str(self._spool / "checkpoint"), self._saved)
         self._state = state
-        for batch in taken:
-            batch.unlink()
-        if over and not more:
-            (self._spool / "run").unlink()
-        return more
 
     def _resume(self) -> Checkpoint:
         """Only our own processes write a checkpoint, in a folder private to the user."""
@@ -115,55 +116,82 @@ class Decoder:
 
     def _publish(self, state: Checkpoint, steps: list[Step]) -> None:
         """Each step goes to the repository that holds its file."""
-        router = Namer(self._home)
+        router, cwd = Namer(self._home), state.run["cwd"]
+        claims_in = cache(lambda store: _claims(state, store) or _claims(state, self._home))
+
         groups: dict[tuple[str, str], list[Step]] = defaultdict(list)
-        claims: dict[str, list[tuple[float, str]]] = {}
         for step in {step.id: step for step in steps}.values():
-            worktree = router.worktree(_file_of(step) or f"{state.run['cwd']}/.")
+            worktree = router.worktree(_file_of(step) or f"{cwd}/.")
             store = worktree.store if worktree else self._home
-            if store not in claims:
-                claims[store] = _claims(state, store) or _claims(state, self._home)
-            owner = next((name for at, name in reversed(claims[store]) if at <= step.time), None)
-            step.session = owner or self._spool.name
-            if isinstance(step, Tool):
-                if owner or not worktree:
-                    continue  # the agent's hooks tell of its edits
-                step.edits[0].worktree = worktree.name
-            sharers = _recent(claims[store], step.time) if isinstance(step, Lookup) else set()
-            if len(sharers) > 1:  # each keeps it only if it matches a call of its own
-                for name in sharers:
-                    groups[store, name].append(step.clone(session=name, shared=True))
-            else:
-                groups[store, step.session].append(step)
+            for copy in self._for_sessions(step, claims_in(store), worktree):
+                groups[store, copy.session].append(copy)
+
         for (store, session), group in groups.items():
-            self._write(store, session, group, state.run["cwd"])
+            self._write(store, session, group, cwd)
+
+    def _for_sessions(
+        self, step: Step, claims: list[tuple[float, str]], worktree: layout.Worktree | None
+    ) -> list[Step]:
+        """The step, once for each session that it may belong to."""
+        owner = next((name for at, name in reversed(claims) if at <= step.time), None)
+        step.session = owner or self._spool.name
+        if isinstance(step, Tool):
+            if owner or not worktree:
+                return []  # the agent's hooks tell of its edits
+            step.edits[0].worktree = worktree.name
+
+        if isinstance(step, Lookup) and len(sharers := _recent(claims, step.time)) > 1:
+            # Each keeps it only if it matches a call of its own.
+            return [step.clone(session=name, shared=True) for name in sharers]
+        return [step]
 
     def _write(self, store: str, session: str, steps: list[Step], cwd: str) -> None:
         if store not in self._workspaces:
             self._workspaces[store] = Workspace(Repo.of_store(store))
-        workspace, namer = self._workspaces[store], Namer(store)
+        workspace = self._workspaces[store]
         if session in workspace.store.forgotten():
             return
-        name, name_in_answer = cache(namer.name), cache(namer.name_in_answer)
+
+        _name_files(steps, Namer(store), cwd)
         for step in steps:
             step.time = round(step.time, 6)
-            if isinstance(step, Lookup):
-                asked_in = step.file or f"{cwd}/."
-                for place in (*step.results, *step.related):
-                    place.path = name_in_answer(place.path, asked_in)
-            for holder in (step, *step.places()):
-                if path := getattr(holder, "path", None):
-                    holder.path = name(path)  # type: ignore[union-attr]
             workspace.redactor.step(step)
-        lone = session == self._spool.name and store not in self._introduced
-        introduction = [Linked(id=session, agent=NO_AGENT)] if lone else []
+
+        is_lone = session == self._spool.name and store not in self._introduced
+        introduction = [Linked(id=session, agent=NO_AGENT)] if is_lone else []
         workspace.store.folder(session).append(self._spool.name, [*introduction, *steps])
-        if lone:
+        if is_lone:
             self._introduced.add(store)
-        if edited := {edit.path for step in steps if isinstance(step, Tool) for edit in step.edits}:
-            marker = str(workspace.store.waiting_marker(session))
-            new = edited - set(layout.read_text(marker).split("\0"))
-            layout.append(marker, os.fsencode("".join(f"{path}\0" for path in new)))
+        _mark_waiting(str(workspace.store.waiting_marker(session)), steps)
+
+
+def _feed(conversation: Conversation, batch: Path) -> int:
+    """Gives the size of the batch's traffic."""
+    size = 0
+    with batch.open("rb") as file:
+        for time, side, length in marshal.load(file):
+            conversation.feed(time, side, file.read(length))
+            size += length
+    return size
+
+
+def _name_files(steps: list[Step], namer: Namer, cwd: str) -> None:
+    name, name_in_answer = cache(namer.name), cache(namer.name_in_answer)
+    for step in steps:
+        if isinstance(step, Lookup):
+            asked_in = step.file or f"{cwd}/."
+            for place in (*step.results, *step.related):
+                place.path = name_in_answer(place.path, asked_in)
+        for holder in (step, *step.places()):
+            if path := getattr(holder, "path", None):
+                holder.path = name(path)  # type: ignore[union-attr]
+
+
+def _mark_waiting(marker: str, steps: list[Step]) -> None:
+    edited = {edit.path for step in steps if isinstance(step, Tool) for edit in step.edits}
+    if edited:
+        new = edited - set(layout.read_text(marker).split("\0"))
+        layout.append(marker, os.fsencode("".join(f"{path}\0" for path in new)))
 
 
 def _file_of(step: Step) -> str | None:
@@ -196,15 +224,16 @@ def _claims(state: Checkpoint, store: str) -> list[tuple[float, str]]:
             state.born[pid] = 0
             with suppress(psutil.Error, OverflowError):
                 state.born[pid] = psutil.Process(pid).create_time()
-        entries = (
-            line.split(" ") for line in layout.read_text(f"{store}/clients/{pid}").split("\n")
-        )
-        # An older claim is another process's, which had the same pid. Start times are a bit off.
-        found = [
-            (float(e[0]), e[1])
-            for e in entries
-            if len(e) == 2 and float(e[0]) > state.born[pid] - 2
-        ]
-        if found:
+        if found := _claims_since(f"{store}/clients/{pid}", state.born[pid]):
             return found
     return []
+
+
+def _claims_since(path: str, born: float) -> list[tuple[float, str]]:
+    """An older claim is another process's, which had the same pid. Start times are a bit off."""
+    claims = []
+    for line in layout.read_text(path).split("\n"):
+        fields = line.split(" ")
+        if len(fields) == 2 and float(fields[0]) > born - 2:
+            claims.append((float(fields[0]), fields[1]))
+    return claims

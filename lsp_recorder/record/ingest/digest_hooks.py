@@ -12,6 +12,7 @@ from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
 from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
 from lsp_recorder.model.events import (
     Boundary,
+    Call,
     CallBegan,
     CallEnded,
     CallRefused,
@@ -21,13 +22,20 @@ from lsp_recorder.model.events import (
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
-from lsp_recorder.record.ingest.inbox_events import FileHistory, History, RawEvent
+from lsp_recorder.record.ingest.inbox_events import (
+    FileChanged,
+    FileHistory,
+    History,
+    RawEvent,
+    View,
+)
 from lsp_recorder.record.ingest.tool_calls import Calls, claimant, edit_of, step_id
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS, REFUSED
+from lsp_recorder.store.state import OpenCall
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
@@ -195,30 +203,42 @@ class Digest:
             self._failed(f"an event from {raw.agent} met {OUR_BUG}", raw.time, "bug")
 
     def _apply(self, event: Event, raw: RawEvent) -> None:
-        running = self._state.open
         match event:
             case Identified():
                 self._identify(event)
             case CallBegan(call):
-                if raw.views or not raw.elsewhere:
-                    self._turn_ended = False
-                    running[call.id] = self._calls.begin(call, raw)
-                    self._keep(running[call.id].step)
-            case CallEnded(call):
-                if opened := running.pop(call.id, None):
-                    self._calls.end(opened, event, raw)
-                    self._keep(opened.step)
-                    for check in self._calls.checks(opened, event, raw):
-                        self._step(check)
+                self._begin(call, raw)
+            case CallEnded():
+                self._end(event, raw)
             case CallRefused():
                 self._refused(event)
             case Boundary(session):
-                self._turn_ended |= session == self._root
-                self._state.open = {k: v for k, v in running.items() if v.step.session != session}
+                self._close_calls(session)
             case _:
                 if isinstance(event, Prompt) and event.session == self._root:
-                    self._apply(Boundary(self._root), raw)  # an interrupted turn has no end
+                    self._close_calls(self._root)  # an interrupted turn has no end
                 self._step(event)
+
+    def _begin(self, call: Call, raw: RawEvent) -> None:
+        if raw.elsewhere and not raw.views:
+            return  # it is another repository's alone
+        self._turn_ended = False
+        opened = self._state.open[call.id] = self._calls.begin(call, raw)
+        self._keep(opened.step)
+
+    def _end(self, ended: CallEnded, raw: RawEvent) -> None:
+        if opened := self._state.open.pop(ended.call.id, None):
+            self._calls.end(opened, ended, raw)
+            self._keep(opened.step)
+            for check in self._calls.checks(opened, ended, raw):
+                self._step(check)
+
+    def _close_calls(self, session: str) -> None:
+        self._turn_ended |= session == self._root
+        running = self._state.open
+        self._state.open = {
+            name: call for name, call in running.items() if call.step.session != session
+        }
 
     def _identify(self, found: Identified) -> None:
         parent = None if found.session == self._root else self._root
@@ -230,38 +250,49 @@ class Digest:
         self._state.transcript = found.transcript or self._state.transcript
 
     def _changes(self, raw: RawEvent, ending: str | None) -> None:
-        running = sorted(
-            self._state.open.items(), key=lambda entry: (entry[0] != ending, -entry[1].since)
-        )
-        calls = [call for _, call in running]
+        """The call that is ending has the first claim to a change, then the latest to begin."""
+        running = self._state.open
+        names = sorted(running, key=lambda name: (name != ending, -running[name].since))
+        calls = [running[name] for name in names]
+
         for view in raw.views:
             if view.overflow:
                 self._gap(
                     f"over {MAX_CHANGES} files changed at once; the rest were not read", raw.time
                 )
             for change in view.changes:
-                claimed = claimant(calls, view.full(change.path), change, not raw.agent)
-                step = claimed[0].step if claimed else None
-                edit = edit_of(change, view, claimed[1], self._workspace.texts) if claimed else None
-                if edit and isinstance(step, Tool):
-                    step.edits.append(edit)
-                    self._keep(step)
-                elif change.relation == DIRTY and any(
-                    c.claim.blurred and c.since <= change.time for c in calls
-                ):
-                    self._gap(_BLURRED, raw.time)
-                if change.before != change.after and UNKNOWN not in (change.before, change.after):
-                    self._keep(
-                        Change(
-                            id=stable_id(self._root, change.path, change.time),
-                            session=self._root,
-                            time=change.time,
-                            path=change.path,
-                            before=change.before,
-                            after=change.after,
-                            by_others=not edit and change.relation == DIRTY,
-                        )
-                    )
+                is_own = self._claim(change, view, calls, raw)
+                self._keep_change(change, by_others=not is_own and change.relation == DIRTY)
+
+    def _claim(self, change: FileChanged, view: View, calls: list[OpenCall], raw: RawEvent) -> bool:
+        """Give a change to the call that made it, if there is one."""
+        if claimed := claimant(calls, view.full(change.path), change, not raw.agent):
+            call, how = claimed
+            edit = edit_of(change, view, how, self._workspace.texts)
+            if edit and isinstance(call.step, Tool):
+                call.step.edits.append(edit)
+                self._keep(call.step)
+                return True
+
+        is_blurred = any(call.claim.blurred and call.since <= change.time for call in calls)
+        if is_blurred and change.relation == DIRTY:
+            self._gap(_BLURRED, raw.time)
+        return False
+
+    def _keep_change(self, change: FileChanged, by_others: bool) -> None:
+        if change.before == change.after or UNKNOWN in (change.before, change.after):
+            return
+        self._keep(
+            Change(
+                id=stable_id(self._root, change.path, change.time),
+                session=self._root,
+                time=change.time,
+                path=change.path,
+                before=change.before,
+                after=change.after,
+                by_others=by_others,
+            )
+        )
 
     def _refused(self, event: CallRefused) -> None:
         call = event.call

@@ -78,25 +78,32 @@ class History:
                     self._changes[view.full(change.path)].append((event.time, change))
 
     def blob_at(self, path: str, event: RawEvent) -> str | None:
-        for seen, change in self._changes.get(path, ()):
-            if seen > event.time:
-                blob = change.after if change.time <= event.time else change.before
-                if blob != UNKNOWN:
-                    return blob
-                break
-        earlier = [change for seen, change in self._changes.get(path, ()) if seen <= event.time]
-        named = event.files().get(path, UNKNOWN)
-        if named != UNKNOWN:
-            return named
-        if (on_disk := self._on_disk(path)) and on_disk[0] <= event.time:
+        changes = self._changes.get(path, [])
+        earlier = [change for seen, change in changes if seen <= event.time]
+        for blob in (self._by_next_change(path, event), event.files().get(path, UNKNOWN)):
+            if blob != UNKNOWN:
+                return blob
+
+        on_disk = self._on_disk(path)
+        if on_disk and on_disk[0] <= event.time:
             return on_disk[1]
         if earlier:
             return None if earlier[-1].after == UNKNOWN else earlier[-1].after
-        # The scan after a command lists all that differs from HEAD, and this was not among it.
-        view = next((v for v in event.views if v.head and path.startswith(f"{v.root}/")), None)
-        if view is None:
-            return None
-        return self._workspace.texts.blob_at(str(view.head), path[len(view.root) + 1 :])
+        return self._in_head(path, event)
+
+    def _by_next_change(self, path: str, event: RawEvent) -> str | None:
+        """A later hook may have found a change that had happened by then."""
+        for seen, change in self._changes.get(path, ()):
+            if seen > event.time:
+                return change.after if change.time <= event.time else change.before
+        return UNKNOWN
+
+    def _in_head(self, path: str, event: RawEvent) -> str | None:
+        """The scan after a command lists all that differs from HEAD, and this was not among it."""
+        for view in event.views:
+            if view.head and path.startswith(f"{view.root}/"):
+                return self._workspace.texts.blob_at(view.head, path[len(view.root) + 1 :])
+        return None
 
     def _on_disk(self, path: str) -> tuple[float, str] | None:
         if path not in self._disk:

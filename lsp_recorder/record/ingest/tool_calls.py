@@ -76,38 +76,49 @@ class Calls:
         )
 
     def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:
-        step, call = opened.step, ended.call
+        step = opened.step
+        waited = round((event.time - step.time) * 1000)
         if isinstance(step, Lookup):
-            step.duration_ms = round((event.time - step.time) * 1000)
+            step.duration_ms = waited
             step.status = "answered" if ended.outcome == "ok" else "error"
-            step.results = [self._location(call, *place) for place in ended.shown]
+            step.results = [self._location(ended.call, *place) for place in ended.shown]
             step.shows_all = ended.shows_all
             return
-        if event.is_past and ended.outcome == "ok":
-            step.edits += self._edits_by_name_only(step, opened.claim)
+
         step.outcome, step.exit_code, step.failure = ended.outcome, ended.exit_code, ended.failure
-        step.path = None if ended.outcome == "ok" else step.path
         step.background, step.child = ended.background, ended.child
-        waited = round((event.time - step.time) * 1000)
         step.duration_ms = waited if ended.duration_ms is None else round(ended.duration_ms)
+        if ended.outcome == "ok":
+            step.path = None
+            if event.is_past:
+                step.edits += self._edits_by_name_only(step, opened.claim)
         step.edits = _with_renames(step.edits)
+        self._add_what_it_showed(step, opened, ended, event)
+
+    def _add_what_it_showed(
+        self, step: Tool, opened: OpenCall, ended: CallEnded, event: RawEvent
+    ) -> None:
+        call = ended.call
         if call.command is not None:
             reads, searches = reads_of(_parsed(call.command, opened.cwd))
-            self._shown(step, reads, searches, Output(ended.output), opened, event)
+            output = Output(ended.output)
+            step.reads = self._printed(reads, output, opened, event)
+            self._add_hits(step, searches, output, event)
         elif ended.outcome == "failed":
             step.path = self.namer.name(call.path) if call.path else None
         elif call.action == "read" and call.path:
-            blob = self._blob(call.path, event)
-            count = (
-                len(text)
-                if blob and (text := self.workspace.texts.lines(blob)) is not None
-                else None
-            )
-            lines = [(a, b if count is None else min(b, count)) for a, b in ended.lines or []]
-            step.reads = self._spans({(call.path, blob): lines})
+            step.reads = self._read(call.path, ended.lines or [], event)
         elif call.action == "search":
             search = Search(call.pattern or "", call.cwd, [call.path] if call.path else [])
-            self._shown(step, [], [search], Output(ended.output), opened, event)
+            self._add_hits(step, [search], Output(ended.output), event)
+
+    def _read(self, path: str, lines: Ranges, event: RawEvent) -> list[Span]:
+        """A read tool can count a line past the end."""
+        blob = self._blob(path, event)
+        text = self.workspace.texts.lines(blob) if blob else None
+        if text is not None:
+            lines = [(first, min(last, len(text))) for first, last in lines]
+        return self._spans({(path, blob): lines})
 
     def checks(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> list[Check]:
         if ended.call.command is None or not isinstance(opened.step, Tool):
@@ -123,34 +134,39 @@ class Calls:
         unknown = names - {edit.path for edit in step.edits}
         return [Edit(path=name, time=step.time) for name in sorted(unknown) if name[0] != "<"]
 
-    def _shown(
-        self,
-        step: Tool,
-        reads: list[Read],
-        searches: list[Search],
-        output: Output,
-        opened: OpenCall,
-        event: RawEvent,
+    def _printed(
+        self, reads: list[Read], output: Output, opened: OpenCall, event: RawEvent
+    ) -> list[Span]:
+        read: dict[tuple[str, str | None], Ranges] = {}
+        for wanted in reads:
+            # The command may also have changed the file, before or after it printed it.
+            tried = []
+            for blob in dict.fromkeys(
+                (self._blob(wanted.path, event), opened.files.get(wanted.path))
+            ):
+                if blob and blob != UNKNOWN and (text := self.workspace.texts.lines(blob)):
+                    lines, is_whole = output.of_read(wanted, text)
+                    tried.append((is_whole, lines, blob))
+
+            _, lines, blob = max(tried, key=lambda each: each[0], default=(False, [], ""))
+            if lines:
+                read.setdefault((wanted.path, blob), []).extend(lines)
+        return self._spans(read)
+
+    def _add_hits(
+        self, step: Tool, searches: list[Search], output: Output, event: RawEvent
     ) -> None:
         def lines_of(path: str) -> Lines | None:
             blob = self._blob(path, event)
             return self.workspace.texts.lines(blob) if blob else None
 
-        read: dict[tuple[str, str | None], Ranges] = {}
-        for wanted in reads:
-            # The command may also have changed the file, before or after it printed it.
-            blobs = dict.fromkeys((self._blob(wanted.path, event), opened.files.get(wanted.path)))
-            texts = {b: self.workspace.texts.lines(b) for b in blobs if b and b != UNKNOWN}
-            tried = [(output.of_read(wanted, text), b) for b, text in texts.items() if text]
-            if tried:
-                (lines, _), blob = max(tried, key=lambda entry: entry[0][1])
-                if lines:
-                    read.setdefault((wanted.path, blob), []).extend(lines)
         hits: dict[tuple[str, str | None], Ranges] = {}
-        for search in (search for search in searches if search.printed):
-            for path, lines in output.of_search(search, lines_of).items():
-                hits.setdefault((path, self._blob(path, event)), []).extend(lines)
-        step.reads, step.hits, step.searches = self._spans(read), self._spans(hits), len(searches)
+        for search in searches:
+            if search.printed:
+                for path, lines in output.of_search(search, lines_of).items():
+                    hits.setdefault((path, self._blob(path, event)), []).extend(lines)
+
+        step.hits, step.searches = self._spans(hits), len(searches)
         if searches:
             patterns = "|".join(search.pattern for search in searches)
             step.pattern = self.workspace.redactor.trimmed(patterns, MAX_PATTERN)
@@ -178,13 +194,17 @@ def claimant(
     """The running call that made a change, and how we know. Of equals, the first is taken."""
     running = [call for call in calls if call.since <= change.time]
     for call in running:
-        if any(path == target or path.startswith(f"{target}/") for target in call.claim.targets):
+        if any(f"{path}/".startswith(f"{target}/") for target in call.claim.targets):
             return call, "named"
     for call in running:
-        committed_here = change.relation == COMMITTED and (call.claim.commits or in_git_hook)
-        if call.claim.anything and (change.relation == DIRTY or committed_here):
+        if _may_have_made(call.claim, change, in_git_hook):
             return call, "observed"
     return None
+
+
+def _may_have_made(claim: Claim, change: FileChanged, in_git_hook: bool) -> bool:
+    committed_here = change.relation == COMMITTED and (claim.commits or in_git_hook)
+    return claim.anything and (change.relation == DIRTY or committed_here)
 
 
 def edit_of(change: FileChanged, view: View, how: Any, texts: Texts) -> Edit | None:

@@ -37,34 +37,49 @@ def entry_of(line: Json) -> Linked | Step | None:
 
 def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] = {}) -> Record:
     """`known` has the entries of lines that need not be read again."""
-    entries = [known.get(name) or entry_of(line) for name, line in note.lines.items()]
-    sessions: list[Session] = [entry for entry in entries if isinstance(entry, Linked)]
-    steps = in_order([entry for entry in entries if entry and not isinstance(entry, Linked)])
-    first = {step.session: step.time for step in reversed(steps)}
-    sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
-    files = [
-        ChangedFile(c.path, c.added, c.removed, c.old_path if c.old_path != c.path else None)
-        for c in info.changes
-    ]
-    explained = {path for session in sessions for path in session.files}
-    record = Record(
-        [Commit(info.id, info.subject, files, bool(sessions), info.time)], sessions, steps
-    )
-    if record.has_agent():
-        record.unexplained = [file.path for file in files if file.path not in explained]
-    if note.newer:
-        record.notices.append(
-            f"The note on {info.id[:7]} has lines of a newer format. "
-            "Upgrade lsp-recorder to read them."
-        )
-    elif skipped := len(note.foreign) + entries.count(None):
-        lines = counted(skipped, "line")
-        record.notices.append(f"Skipped {lines} of the note on {info.id[:7]}: foreign or damaged.")
-    if note.copied and not sessions:
-        record.notices.append(
-            f"Git copied another commit's note to {info.id[:7]}. Run `lsp-recorder repair`."
-        )
+    record, unreadable = Record(), 0
+    for name, line in note.lines.items():
+        entry = known.get(name) or entry_of(line)
+        if entry is None:
+            unreadable += 1
+        elif isinstance(entry, Linked):
+            record.sessions.append(entry)
+        else:
+            record.steps.append(entry)
+
+    record.steps = in_order(record.steps)
+    first = {step.session: step.time for step in reversed(record.steps)}
+    record.sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
+
+    _add_commit(record, info)
+    record.notices = _notices(note, info.id[:7], unreadable, bool(record.sessions))
     return record
+
+
+def _add_commit(record: Record, info: CommitInfo) -> None:
+    files = []
+    for change in info.changes:
+        old_path = change.old_path if change.old_path != change.path else None
+        files.append(ChangedFile(change.path, change.added, change.removed, old_path))
+    record.commits.append(Commit(info.id, info.subject, files, bool(record.sessions), info.time))
+
+    if record.has_agent():
+        explained = {path for session in record.sessions for path in session.files}
+        record.unexplained = [file.path for file in files if file.path not in explained]
+
+
+def _notices(note: Note, commit: str, unreadable: int, has_sessions: bool) -> list[str]:
+    notices = []
+    if note.newer:
+        notices.append(
+            f"The note on {commit} has lines of a newer format. Upgrade lsp-recorder to read them."
+        )
+    elif skipped := len(note.foreign) + unreadable:
+        lines = counted(skipped, "line")
+        notices.append(f"Skipped {lines} of the note on {commit}: foreign or damaged.")
+    if note.copied and not has_sessions:
+        notices.append(f"Git copied another commit's note to {commit}. Run `lsp-recorder repair`.")
+    return notices
 
 
 def fingerprint_of(notes: Notes, commit: str) -> Fingerprint | None:
@@ -101,27 +116,45 @@ def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
 def combined(records: list[Record]) -> Record:
     """Windows overlap, so a step can be in several records. It counts once."""
     whole = Record(symbols=Symbols.joined([record.symbols for record in records]))
-    sessions: dict[str, Session] = {}
     steps: dict[str, Step] = {}
-    lives = [record.diagnostics() for record in records]
-    origins = {item.key: item.origin for items in reversed(lives) for item in items}
-    fates = {item.key: item.fate for items in lives for item in items}
     for record in records:
         whole.commits += record.commits
         whole.notices += record.notices
-        whole.unexplained += [path for path in record.unexplained if path not in whole.unexplained]
-        for session in record.sessions:
-            known = sessions.setdefault(session.id, session)
-            files = sorted({*known.files, *session.files})
-            local = known.local or session.local
-            sessions[session.id] = known.model_copy(update={"files": files, "local": local})
+        whole.unexplained += record.unexplained
         for step in record.steps:
             if step.id not in steps or _says_more(step, steps[step.id]):
                 steps[step.id] = step
-    whole.sessions, whole.steps = list(sessions.values()), in_order(list(steps.values()))
-    for item in (item for step in whole.of(Diagnostics) for item in step.items):
-        item.origin, item.fate = origins[item.key], fates[item.key]
+
+    whole.unexplained = list(dict.fromkeys(whole.unexplained))
+    whole.sessions = _sessions_once_each(records)
+    whole.steps = in_order(list(steps.values()))
+    _join_lives(whole, records)
     return whole
+
+
+def _sessions_once_each(records: list[Record]) -> list[Session]:
+    sessions: dict[str, Session] = {}
+    for record in records:
+        for session in record.sessions:
+            known = sessions.get(session.id, session)
+            files = sorted({*known.files, *session.files})
+            local = known.local or session.local
+            sessions[session.id] = known.model_copy(update={"files": files, "local": local})
+    return list(sessions.values())
+
+
+def _join_lives(whole: Record, records: list[Record]) -> None:
+    """A diagnostic has its origin from the first record that knows it, its fate from the last."""
+    origins, fates = {}, {}
+    for record in reversed(records):
+        for item in record.diagnostics():
+            origins[item.key] = item.origin
+            if item.key not in fates:
+                fates[item.key] = item.fate
+
+    for step in whole.of(Diagnostics):
+        for item in step.items:
+            item.origin, item.fate = origins[item.key], fates[item.key]
 
 
 def _says_more(later: Step, earlier: Step) -> bool:

@@ -65,13 +65,18 @@ class Draft:
         record = record_of(self.process, self.info, self._given)
         if self.process.forgotten and not record.steps:
             record.sessions = []
+
         lines: list[Summary | Unexplained | Fingerprint] = [*_summaries(record)]
+        kinds = ["summary"]
+        if patch or not record.has_agent():
+            kinds += ["unexplained", "fingerprint"]
         if patch and record.has_agent():
             lines += _changes(record, self.info, patch)
-        kinds = [
-            "summary",
-            *(["unexplained", "fingerprint"] if patch or not record.has_agent() else []),
-        ]
+        self._replace_in_summary(kinds, lines)
+
+    def _replace_in_summary(
+        self, kinds: list[str], lines: list[Summary | Unexplained | Fingerprint]
+    ) -> None:
         stale = {line["id"] for kind in kinds for line in self.summary.of_kind(kind)}
         for name in stale - {line.id for line in lines}:
             del self.summary.lines[name]
@@ -108,7 +113,9 @@ def change_notes(
 
 
 def _summaries(record: Record) -> Iterator[Summary]:
-    for root in (session for session in record.sessions if session.parent is None):
+    for root in record.sessions:
+        if root.parent is not None:
+            continue
         family = [s for s in record.sessions if root.id in (s.id, s.parent)]
         names = {session.id for session in family}
         part = Record(

@@ -27,22 +27,31 @@ def shareable(
 
     `spanning` is for a turn that also worked in another repository, which may have other readers.
     """
-    wordless = level == "minimal" or spanning
-    if isinstance(step, Message) and level != "transcript":
+    if not _is_noted(step, level):
         return False
-    if isinstance(step, Statement) and level == "minimal":
-        return False
+
     # A turn can turn out to span after its note was written, so its lines stay to replace those.
+    wordless = level == "minimal" or spanning
     is_brief = isinstance(step, Annotation | Activity)  # a summary is shared at every level
     if spanning or (not is_brief and (wordless or _is_about(step, ignored))):
         step.rewrite(lambda _: None)
-    elif wordless and isinstance(step, Annotation):
-        step.answers = dict.fromkeys(step.answers)
     for place in step.places():
         _strip(place, wordless or place.path in ignored, place.path in ignored)
+
     _cut_down(step, wordless, ignored)
     redactor.step(step)
-    return not (isinstance(step, Prompt) and step.origin == "system")
+    return True
+
+
+def _is_noted(step: Step, level: Privacy) -> bool:
+    match step:
+        case Message():
+            return level == "transcript"
+        case Statement():
+            return level != "minimal"
+        case Prompt():
+            return step.origin != "system"
+    return True
 
 
 def _is_about(step: Step, files: set[str]) -> bool:
@@ -53,6 +62,8 @@ def _is_about(step: Step, files: set[str]) -> bool:
 def _cut_down(step: Step, wordless: bool, ignored: set[str]) -> None:
     """What only journals hold, and what is past a note's limits."""
     match step:
+        case Annotation() if wordless:
+            step.answers = dict.fromkeys(step.answers)
         case Activity():
             _leave_out(step, ignored)
         case Offer():
@@ -60,25 +71,39 @@ def _cut_down(step: Step, wordless: bool, ignored: set[str]) -> None:
                 episode.files = []
         case Check():
             step.files = {}
-            step.scope = [p.partition("::")[0] for p in step.scope] if wordless else step.scope
+            if wordless:  # a test's name follows the colons
+                step.scope = [path.partition("::")[0] for path in step.scope]
         case Lookup():
-            if step.results and all(place.path in ignored for place in step.results):
-                step.signature = None
-            step.omitted += len(step.results[MAX_NOTED_RESULTS:])
-            del step.results[MAX_NOTED_RESULTS:], step.related[MAX_NOTED_RESULTS:]
+            _cut_results(step, ignored)
         case Diagnostics():
-            step.blob = None if step.path in ignored else step.blob
-            step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
-            step.items.sort(key=lambda item: item.severity != "error")
-            del step.items[MAX_NOTED_DIAGNOSTICS:]
+            _cut_diagnostics(step, ignored)
+
+
+def _cut_results(lookup: Lookup, ignored: set[str]) -> None:
+    if lookup.results and all(place.path in ignored for place in lookup.results):
+        lookup.signature = None
+    lookup.omitted += len(lookup.results[MAX_NOTED_RESULTS:])
+    del lookup.results[MAX_NOTED_RESULTS:], lookup.related[MAX_NOTED_RESULTS:]
+
+
+def _cut_diagnostics(step: Diagnostics, ignored: set[str]) -> None:
+    if step.path in ignored:
+        step.blob = None
+    step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
+    step.items.sort(key=lambda item: item.severity != "error")
+    del step.items[MAX_NOTED_DIAGNOSTICS:]
 
 
 def _leave_out(entry: Activity, ignored: set[str]) -> None:
-    areas = {area: [p for p in paths if p not in ignored] for area, paths in entry.paths.items()}
-    entry.paths = {area: paths for area, paths in areas.items() if paths}
+    for area, paths in list(entry.paths.items()):
+        entry.paths[area] = [path for path in paths if path not in ignored]
+        if not entry.paths[area]:
+            del entry.paths[area]
+
     entry.files = [work for work in entry.files if work.file not in ignored]
-    for failure in (failure for failure in entry.failures if failure.file in ignored):
-        failure.file = None
+    for failure in entry.failures:
+        if failure.file in ignored:
+            failure.file = None
 
 
 def _strip(place: object, wordless: bool, is_ignored: bool) -> None:

@@ -53,6 +53,10 @@ def session_or_commit(workspace: Workspace, name: str) -> tuple[Literal["session
         return "session", folder.state().root() or folder.name
     if commit:
         return "commit", commit
+    return "session", _session_with_no_journal(workspace, name)
+
+
+def _session_with_no_journal(workspace: Workspace, name: str) -> str:
     pruned = [
         path.name for path in workspace.store.entries("activity") if path.name.startswith(name)
     ]
@@ -63,7 +67,7 @@ def session_or_commit(workspace: Workspace, name: str) -> tuple[Literal["session
             f"'{name}' is no session, commit or range here. "
             "See `lsp-recorder sessions` and `lsp-recorder log`."
         )
-    return "session", shared[0]
+    return shared[0]
 
 
 def session_named(workspace: Workspace, prefix: str) -> SessionFolder:
@@ -77,21 +81,28 @@ def session_record(workspace: Workspace, folder: SessionFolder) -> Record:
     """From the journals. A step that has reached a commit is mapped for that commit."""
     timeline = load_timeline(workspace, folder)
     infos = describe(workspace.repo, list({link.commit: None for link in timeline.state.links}))
-    record = combined([Record(steps=mapped_steps(workspace, timeline, commit)) for commit in infos])
-    mapped = {step.id: step for step in record.steps}
+    mapped = combined([Record(steps=mapped_steps(workspace, timeline, commit)) for commit in infos])
     whole = unmapped_record(workspace, timeline)
-    lives = {item.key: item for item in whole.diagnostics()}
-    final = {step.id for step in whole.of(Diagnostics) if step.final}
-    whole.steps = [mapped.get(step.id, step) for step in whole.steps]
-    for step in whole.of(Diagnostics):
-        step.final = step.id in final
-    for item in (item for step in whole.of(Diagnostics) for item in step.items):
-        item.origin, item.fate = lives[item.key].origin, lives[item.key].fate
+    _take_mapped_steps(whole, mapped)
+
     for info in infos.values():
         files = [ChangedFile(change.path, change.added, change.removed) for change in info.changes]
         whole.commits.append(Commit(info.id, info.subject, files, recorded=True))
     whole.symbols = Symbols.joined([each.symbols for each in records_of(workspace, list(infos))])
     return whole
+
+
+def _take_mapped_steps(whole: Record, mapped: Record) -> None:
+    """The diagnostics keep the lives that they have in the whole session."""
+    lives = {item.key: item for item in whole.diagnostics()}
+    final = {step.id for step in whole.of(Diagnostics) if step.final}
+
+    by_id = {step.id: step for step in mapped.steps}
+    whole.steps = [by_id.get(step.id, step) for step in whole.steps]
+    for step in whole.of(Diagnostics):
+        step.final = step.id in final
+        for item in step.items:
+            item.origin, item.fate = lives[item.key].origin, lives[item.key].fate
 
 
 def unmapped_record(workspace: Workspace, timeline: Timeline) -> Record:

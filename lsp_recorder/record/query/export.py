@@ -11,20 +11,28 @@ from lsp_recorder.record.workspace import Workspace
 
 def for_export(workspace: Workspace, record: Record) -> Record:
     """A record with no more in it than a note could hold: an export is meant to be shared."""
-    spanning: dict[str, bool] = {}
-    for root in (session for session in record.sessions if not session.parent):
-        timeline = load_timeline(workspace, workspace.store.session(root.id))
-        turns = Turns(timeline)
-        spanning |= {step.id: turns.at(step.time) in turns.spanning for step in timeline.steps}
-    paths = {p.path for step in record.steps for p in step.places() if not p.is_outside}
-    level, ignored = workspace.settings.privacy, workspace.repo.ignored(paths)
-    copies = [step.clone() for step in record.steps]
-    steps = [
-        s
-        for s in copies
-        if shareable(s, level, spanning.get(s.id, False), ignored, workspace.redactor)
-    ]
+    level, spanning = workspace.settings.privacy, _in_spanning_turns(workspace, record)
+    paths = {place.path for step in record.steps for place in step.places() if not place.is_outside}
+    ignored = workspace.repo.ignored(paths)
+
+    steps = []
+    for step in record.steps:
+        copy = step.clone()
+        if shareable(copy, level, step.id in spanning, ignored, workspace.redactor):
+            steps.append(copy)
+
     symbols = [replace(each, symbol=each.symbol.clone()) for each in record.symbols.found]
     for each in symbols:
         shareable(each.symbol, level, False, set(), workspace.redactor)
     return replace(record, steps=steps, findings=[], symbols=replace(record.symbols, found=symbols))
+
+
+def _in_spanning_turns(workspace: Workspace, record: Record) -> set[str]:
+    """The ids of the steps whose turn also worked in another repository."""
+    found = set()
+    for session in record.sessions:
+        if not session.parent:
+            timeline = load_timeline(workspace, workspace.store.session(session.id))
+            turns = Turns(timeline)
+            found |= {step.id for step in timeline.steps if turns.at(step.time) in turns.spanning}
+    return found

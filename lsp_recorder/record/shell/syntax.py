@@ -158,13 +158,21 @@ class _Walk:
         piping, self._piping = self._piping, False
         words = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         simple = Simple(_unwrapped([_word(word) for word in words]), self._cwd, captured=captured)
-        for word in words:
-            if (newline := (word.text or b"").find(b"\n")) >= 0:
-                self.contents.append((word.start_byte + newline, word.end_byte - 1))
+        self._note_later_lines(words)
         if piping and self.pipelines:
             self.pipelines[-1].append(simple)
         elif not self._inner_script(simple, words):
             self.pipelines.append([simple])
+        self._note_effects(simple, words)
+        self._visit_inside(node, captured)
+
+    def _note_later_lines(self, words: list[Node]) -> None:
+        """A word's lines after its first are the contents of a file, or a message."""
+        for word in words:
+            if (newline := (word.text or b"").find(b"\n")) >= 0:
+                self.contents.append((word.start_byte + newline, word.end_byte - 1))
+
+    def _note_effects(self, simple: Simple, words: list[Node]) -> None:
         if simple.program in ("echo", "printf") and len(words) > 1:
             self._echoes.append((words[1].start_byte, words[-1].end_byte))
         elif simple.program.startswith(_INTERPRETERS):
@@ -172,6 +180,8 @@ class _Walk:
             self.contents += [(word.start_byte, word.end_byte) for word in writing]
         elif simple.program in ("cd", "pushd") and len(simple.argv) > 1:
             self._cwd = simple.path(simple.argv[-1])
+
+    def _visit_inside(self, node: Node, captured: bool) -> None:
         for child in node.children:
             if child.type.endswith("_redirect"):
                 self.visit(child, captured)

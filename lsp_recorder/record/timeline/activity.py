@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from lsp_recorder.model.activity import Deed, Failed, FileWork, Use
 from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.places import Edit, is_safe_path
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import (
@@ -39,22 +40,42 @@ def entries_of(
     """One for each turn with a tool call: all of them, or those that these prompts began."""
     latest: dict[tuple[str, str], Diagnostics] = {}
     for turn in _turns(step for step in timeline.steps if step.time < until):
-        opener = turn[0].id if _begins_turn(turn[0]) else ""
-        calls = [s for s in turn if isinstance(s, Call) and s.tool not in (None, WIRE_EDIT)]
-        if calls and (prompts is None or opener in prompts) and not _is_forgotten(turn[0]):
-            entry = Activity(
-                id=stable_id(timeline.root.id, "activity", opener),
-                session=timeline.root.id,
-                agent=timeline.root.agent,
-                time=turn[0].time if opener else calls[0].time,
-                ended=calls[-1].time,
-            )
-            _measure(entry, turn, calls, latest)
-            _derive(entry, [edit for edit in _edits(calls) if _is_inside(edit.path)])
-            for offer in (step for step in turn if isinstance(step, Offer)):
-                entry.offered |= {each.id: _use(each.files, entry) for each in offer.episodes}
-            yield with_words(entry, (step for step in turn if isinstance(step, Annotation)))
-        latest |= {key: sets[-1] for key, sets in series_of(turn).items()}
+        is_wanted = prompts is None or _opener(turn) in prompts
+        if is_wanted and not _is_forgotten(turn[0]) and (calls := _calls(turn)):
+            yield _entry(timeline.root, turn, calls, latest)
+        for key, sets in series_of(turn).items():
+            latest[key] = sets[-1]
+
+
+def _opener(turn: list[Step]) -> str:
+    """The id of the turn's prompt. Work before the first prompt has none."""
+    return turn[0].id if _begins_turn(turn[0]) else ""
+
+
+def _calls(turn: list[Step]) -> list[Call]:
+    return [step for step in turn if isinstance(step, Call) and step.tool not in (None, WIRE_EDIT)]
+
+
+def _entry(
+    root: Linked, turn: list[Step], calls: list[Call], before: dict[tuple[str, str], Diagnostics]
+) -> Activity:
+    entry = Activity(
+        id=stable_id(root.id, "activity", _opener(turn)),
+        session=root.id,
+        agent=root.agent,
+        time=turn[0].time if _opener(turn) else calls[0].time,
+        ended=calls[-1].time,
+    )
+    _measure(entry, turn, calls, before)
+    _derive(entry, [edit for edit in _edits(calls) if _is_inside(edit.path)])
+
+    annotations = []
+    for step in turn:
+        if isinstance(step, Offer):
+            entry.offered |= {each.id: _use(each.files, entry) for each in step.episodes}
+        elif isinstance(step, Annotation):
+            annotations.append(step)
+    return with_words(entry, annotations)
 
 
 def with_words(entry: Activity, annotations: Iterable[Annotation]) -> Activity:
@@ -89,33 +110,47 @@ def _measure(
     entry: Activity, turn: list[Step], calls: list[Call], before: dict[tuple[str, str], Diagnostics]
 ) -> None:
     checks = [step for step in turn if isinstance(step, Check)]
-    hidden = {check.call for check in checks if check.outcome == "failed"}
     files: dict[str, Counter[str]] = defaultdict(Counter)
-    failures = []
-    for call in calls:
-        code = _failure(call) or ("check_failed" if call.id in hidden else None)
-        named = [path for path in _files_named(call) if _is_inside(path)]
-        is_unknown = not code and _is_unknown(call)
-        entry.unknown += is_unknown
-        file = named[0] if len(named) == 1 else None  # a patch can fail on any of its files
-        if file:
-            files[file].update(calls=1, failed=bool(code), unknown=is_unknown)
-        if code:
-            kind = call.action if isinstance(call, Tool) else "lookup"
-            failures.append(Failed(tool=kind, file=file, code=code))
+    _count_calls(entry, calls, checks, files)
     for edit in _edits(calls):
         files[edit.path].update(edits=1)
     for path in _new_errors(turn, before):
         files[path].update(new_errors=1)
 
+    if checks:  # a linter that passes does not make up for the tests that failed before it
+        entry.last_check = (standing_failures(checks) or checks)[-1].outcome
+
+    def trouble(path: str) -> tuple[int, str]:
+        return -files[path]["failed"] - files[path]["new_errors"], path
+
+    telling = sorted(filter(_is_inside, files), key=trouble)
+    entry.files = [FileWork(file=path, **files[path]) for path in telling[:MAX_LISTED]]
+
+
+def _count_calls(
+    entry: Activity, calls: list[Call], checks: list[Check], files: dict[str, Counter[str]]
+) -> None:
+    hidden = {check.call for check in checks if check.outcome == "failed"}
+    failures = []
+    for call in calls:
+        code = _failure(call) or ("check_failed" if call.id in hidden else None)
+        is_unknown = not code and _is_unknown(call)
+        entry.unknown += is_unknown
+
+        file = _one_file(call)
+        if file:
+            files[file].update(calls=1, failed=bool(code), unknown=is_unknown)
+        if code:
+            failures.append(Failed(tool=getattr(call, "action", "lookup"), file=file, code=code))
+
     entry.calls, entry.failed = len(calls), len(failures)
     entry.failures = sorted(failures, key=lambda each: not each.file)[:MAX_LISTED]
-    # A linter that passes does not make up for the tests that failed before it.
-    entry.last_check = (standing_failures(checks) or checks)[-1].outcome if checks else None
-    telling = sorted(
-        filter(_is_inside, files), key=lambda p: (-files[p]["failed"] - files[p]["new_errors"], p)
-    )
-    entry.files = [FileWork(file=path, **files[path]) for path in telling[:MAX_LISTED]]
+
+
+def _one_file(call: Call) -> str | None:
+    """None for a patch of several, which can fail on any of them."""
+    named = [path for path in _files_named(call) if _is_inside(path)]
+    return named[0] if len(named) == 1 else None
 
 
 def _failure(call: Call) -> str | None:
@@ -150,10 +185,19 @@ def _is_inside(path: str) -> bool:
 def _new_errors(turn: list[Step], before: dict[tuple[str, str], Diagnostics]) -> Iterable[str]:
     """The file of each error that appeared after one of this turn's edits."""
     earlier = [before[key] for key in series_of(turn) if key in before]
-    steps = [step.clone() if isinstance(step, Diagnostics) else step for step in (*earlier, *turn)]
-    judge_lives(steps, lambda _: False)
-    items = (item for step in steps if isinstance(step, Diagnostics) for item in step.items)
-    return {i.key: i.path for i in items if i.origin == "edit" and i.severity == "error"}.values()
+    sets = [step.clone() for step in (*earlier, *turn) if isinstance(step, Diagnostics)]
+    judge_lives([*sets, *_calls_with_edits(turn)], lambda _: False)
+
+    files = {}
+    for step in sets:
+        for item in step.items:
+            if item.origin == "edit" and item.severity == "error":
+                files[item.key] = item.path
+    return files.values()
+
+
+def _calls_with_edits(turn: list[Step]) -> list[Tool]:
+    return [step for step in turn if isinstance(step, Tool) and step.edits]
 
 
 def _derive(entry: Activity, edits: list[Edit]) -> None:

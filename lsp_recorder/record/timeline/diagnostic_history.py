@@ -4,6 +4,7 @@ import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Literal
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
@@ -13,6 +14,9 @@ from lsp_recorder.record.blobs import Texts
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
 # Files in which an edit can cause errors in one another
 _FAMILIES = ("py pyi", "js jsx cjs mjs ts tsx cts mts", "c h cc cpp cxx hh hpp hxx")
+
+
+Origin = Literal["start", "edit", "unknown"]
 
 
 class _Edits:
@@ -41,75 +45,102 @@ def series_of(steps: list[Step]) -> dict[tuple[str, str], list[Diagnostics]]:
 def give_keys(steps: list[Step], texts: Texts) -> None:
     """A diagnostic keeps its key for as long as each next set has the same message."""
     for sets in series_of(steps).values():
-        previous = None
-        for current in sets:
-            _carry_keys(previous, current, texts)
-            previous = current
+        for index, current in enumerate(sets):
+            if index:
+                _carry_keys(sets[index - 1], current, texts)
+            for number, item in enumerate(current.items):
+                item.key = item.key or stable_id(current.id, number)[:8]
 
 
-def _carry_keys(previous: Diagnostics | None, current: Diagnostics, texts: Texts) -> None:
+def _carry_keys(previous: Diagnostics, current: Diagnostics, texts: Texts) -> None:
+    """Of several with one message, each goes to the one on its line; the rest go in order."""
     alike: dict[object, list[Diagnostic]] = defaultdict(list)
-    for item in previous.items if previous else ():
+    for item in previous.items:
         alike[item.severity, item.code, item.message].append(item)
-    repeats = previous and any(len(items) > 1 for items in alike.values())
-    diff = texts.diff(previous.blob, current.blob) if previous and repeats else None
-    moved = diff.kept if diff else {}
-    for same_line_only in (True, False):
-        for item in (item for item in current.items if not item.key):
-            olds = alike[item.severity, item.code, item.message]
-            for index, old in enumerate(olds):
-                if not same_line_only or moved.get(old.line - 1) == item.line - 1:
-                    item.key = olds.pop(index).key
-                    break
-    for number, item in enumerate(current.items):
-        item.key = item.key or stable_id(current.id, number)[:8]
+
+    has_repeats = len(alike) < len(previous.items)
+    diff = texts.diff(previous.blob, current.blob) if has_repeats else None
+    for moved in (diff.kept if diff else {}, None):
+        for item in current.items:
+            item.key = item.key or _take_key(
+                alike[item.severity, item.code, item.message], item, moved
+            )
+
+
+def _take_key(olds: list[Diagnostic], item: Diagnostic, moved: dict[int, int] | None) -> str:
+    """From the first of them that has moved to the item's line; with no `moved`, from any."""
+    for index, old in enumerate(olds):
+        if moved is None or moved.get(old.line - 1) == item.line - 1:
+            return olds.pop(index).key
+    return ""
 
 
 def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> None:
     """Set origin and fate within these steps. `is_final` tells if a set is of the last text."""
-    last_word: dict[str, float] = {}
-    made: dict[str, _Edits] = defaultdict(_Edits)
-    for step in steps:
-        if isinstance(step, Diagnostics):
-            last_word[_server(step)] = step.time
-    pairs = ((step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits)
-    for tool, edit in sorted(pairs, key=lambda pair: _when(pair[1])):
-        made[_language(edit.path)].add(tool, edit)
+    last_word = {_server(step): step.time for step in steps if isinstance(step, Diagnostics)}
+    edits = _edits_by_language(steps)
 
     for (server, path), sets in series_of(steps).items():
-        kin = made[_language(path)]
-        origins: dict[str, str] = {}
-        for index, current in enumerate(sets):
-            origin = _origin(current, sets[index - 1] if index else None, kin)
-            for item in current.items:
-                item.origin = origins.setdefault(item.key, origin)  # type: ignore[assignment]
-        last = sets[-1]
+        kin, last = edits[_language(path)], sets[-1]
         later = kin.all[bisect_right(kin.times, last.time) :]
         unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in later)
-        certain = last.source == "wire" and not last.stale and not unheard and is_final(last)
-        last.final = certain
-        remaining = {item.key for item in last.items}
-        for item in (item for current in sets for item in current.items):
+        last.final = last.source == "wire" and not last.stale and not unheard and is_final(last)
+        _set_origins(sets, kin)
+        _set_fates(sets)
+
+
+def _edits_by_language(steps: list[Step]) -> dict[str, _Edits]:
+    pairs = [(step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits]
+    edits: dict[str, _Edits] = defaultdict(_Edits)
+    for tool, edit in sorted(pairs, key=lambda pair: _when(pair[1])):
+        edits[_language(edit.path)].add(tool, edit)
+    return edits
+
+
+def _set_origins(sets: list[Diagnostics], edits: _Edits) -> None:
+    """A diagnostic keeps the origin of the set that first had it."""
+    origins: dict[str, Origin] = {}
+    previous = None
+    for current in sets:
+        origin = _origin(current, previous, edits) if previous else _first_origin(current, edits)
+        for item in current.items:
+            item.origin = origins.setdefault(item.key, origin)
+        previous = current
+
+
+def _set_fates(sets: list[Diagnostics]) -> None:
+    last = sets[-1]
+    remaining = {item.key for item in last.items}
+    is_whole = last.source == "wire" and not last.omitted
+    for current in sets:
+        for item in current.items:
             if item.key in remaining:
-                item.fate = "open" if certain else "unknown"
+                item.fate = "open" if last.final else "unknown"
             else:
-                item.fate = "fixed" if last.source == "wire" and not last.omitted else "unknown"
+                item.fate = "fixed" if is_whole else "unknown"
 
 
-def _origin(current: Diagnostics, previous: Diagnostics | None, edits: _Edits) -> str:
-    made = bisect_right(edits.times, current.time)
-    own = edits.by_file[current.path]
-    own_made = bisect_right(own, current.time, key=_when)
+def _first_origin(first: Diagnostics, edits: _Edits) -> Origin:
+    made = bisect_right(edits.times, first.time)
+    own = edits.by_file[first.path]
+    own_made = bisect_right(own, first.time, key=_when)
     if not made:
         return "start"
-    if previous is None:
-        if made == own_made and current.blob and current.blob == own[0].before:
-            return "start"
-        return "edit" if own_made and own[0].change == "added" else "unknown"
+    if made == own_made and first.blob and first.blob == own[0].before:
+        return "start"  # a late word on the text before the edits
+    return "edit" if own_made and own[0].change == "added" else "unknown"
+
+
+def _origin(current: Diagnostics, previous: Diagnostics, edits: _Edits) -> Origin:
+    made = bisect_right(edits.times, current.time)
+    if not made:
+        return "start"
     if previous.source == "agent":
         return "unknown"
-    # A set may be sent twice for one text, so an edit just before the previous one counts too.
+
+    own_made = bisect_right(edits.by_file[current.path], current.time, key=_when)
     changed = current.blob != previous.blob and own_made
+    # A set may be sent twice for one text, so an edit just before the previous one counts too.
     return "edit" if changed or edits.times[made - 1] > previous.time - _NOTIFIED else "unknown"
 
 

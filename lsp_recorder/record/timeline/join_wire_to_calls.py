@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.places import Location
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Gap, Lookup, Prompt, Step
 
@@ -14,41 +15,56 @@ _PREPARED_BY = {
 # For these the agent prints the very line that we record; for the others, a line nearby.
 _SHOWN_BY_LINE = ("definition", "references", "implementation", "incomingCalls")
 _RETRIED = -32801
+_UNWIRED = "a lookup did not pass through the proxy, so only what the agent was shown is known"
 
 
 def join_lookups(steps: list[Step]) -> list[Step]:
-    wire = [step for step in steps if isinstance(step, Lookup) and step.source == "wire"]
-    times = [lookup.time for lookup in wire]
-    used: set[str] = set()
+    """A call and the requests that it caused become one step."""
+    wire = _Wire(steps)
     joined: list[Step] = []
-    unwired = []
+    gaps: list[Step] = []
     for step in steps:
         if isinstance(step, Lookup) and step.source == "agent":
-            length = LONGEST_CALL if step.duration_ms is None else step.duration_ms / 1000
-            first, last = (
-                bisect_left(times, t) for t in (step.time - _SLACK, step.time + length + _SLACK)
-            )
-            traffic = _traffic_of(
-                step, [lookup for lookup in wire[first:last] if lookup.id not in used]
-            )
-            used.update(lookup.id for lookup in traffic)
-            if traffic:
+            if traffic := wire.take_traffic_of(step):
                 step = _one_step(step, traffic)
             elif step.status == "answered":
-                unwired.append(step)
+                name = stable_id(step.id, "wire")
+                gaps.append(Gap(id=name, session=step.session, time=step.time, reason=_UNWIRED))
         joined.append(step)
-    used |= {lookup.id for lookup in wire if lookup.shared}  # no call of ours: another session's
+
     if _has_agent(steps):
-        for lookup in wire:
+        wire.mark_as_the_clients()
+    return [step for step in joined if step.id not in wire.dropped] + gaps
+
+
+class _Wire:
+    """The lookups that crossed the proxy."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._lookups = [s for s in steps if isinstance(s, Lookup) and s.source == "wire"]
+        self._times = [lookup.time for lookup in self._lookups]
+        self._taken: set[str] = set()
+        # One of a shared proxy that matches no call of ours is another session's.
+        self.dropped = {lookup.id for lookup in self._lookups if lookup.shared}
+
+    def take_traffic_of(self, call: Lookup) -> list[Lookup]:
+        length = LONGEST_CALL if call.duration_ms is None else call.duration_ms / 1000
+        first = bisect_left(self._times, call.time - _SLACK)
+        last = bisect_left(self._times, call.time + length + _SLACK)
+        free = [lookup for lookup in self._lookups[first:last] if lookup.id not in self._taken]
+
+        traffic = _traffic_of(call, free)
+        for lookup in traffic:
+            self._taken.add(lookup.id)
+            self.dropped.add(lookup.id)
+        return traffic
+
+    def mark_as_the_clients(self) -> None:
+        """What no call asked for, the model did not get."""
+        for lookup in self._lookups:
             lookup.by_client = True
             for place in lookup.places():
                 place.shown = False
-    reason = "a lookup did not pass through the proxy, so only what the agent was shown is known"
-    gaps = [
-        Gap(id=stable_id(s.id, "wire"), session=s.session, time=s.time, reason=reason)
-        for s in unwired
-    ]
-    return [step for step in joined if step.id not in used] + list(gaps)
 
 
 def _has_agent(steps: list[Step]) -> bool:
@@ -61,21 +77,24 @@ def _has_agent(steps: list[Step]) -> bool:
 def _traffic_of(call: Lookup, candidates: list[Lookup]) -> list[Lookup]:
     """The requests that one call caused: perhaps a preparation and retries, then the lookup."""
     preparation = _PREPARED_BY.get(call.op)
-    same_file = [c for c in candidates if c.op == (preparation or call.op) and c.file == call.file]
-    if call.op == "symbol":
-        same_file = [c for c in same_file if c.symbol == call.symbol] or same_file
-    nearest = min((_distance(call, lookup) for lookup in same_file), default=None)
-    traffic = _until_answered([c for c in same_file if _distance(call, c) == nearest])
+    traffic = _until_answered(_asked_as(call, preparation or call.op, candidates))
     if preparation and traffic and traffic[-1].results:
         item = traffic[-1].results[0]
-        traffic += _until_answered(
-            [
-                c
-                for c in candidates
-                if c.op == call.op and c.at and (c.at.path, c.at.line) == (item.path, item.line)
-            ]
-        )
+        traffic += _until_answered([c for c in candidates if c.op == call.op and _is_at(c, item)])
     return traffic
+
+
+def _asked_as(call: Lookup, op: str, candidates: list[Lookup]) -> list[Lookup]:
+    """Those about the call's file that are nearest to its position."""
+    alike = [lookup for lookup in candidates if (lookup.op, lookup.file) == (op, call.file)]
+    if call.op == "symbol":
+        alike = [lookup for lookup in alike if lookup.symbol == call.symbol] or alike
+    nearest = min((_distance(call, lookup) for lookup in alike), default=None)
+    return [lookup for lookup in alike if _distance(call, lookup) == nearest]
+
+
+def _is_at(lookup: Lookup, place: Location) -> bool:
+    return lookup.at is not None and (lookup.at.path, lookup.at.line) == (place.path, place.line)
 
 
 def _distance(call: Lookup, lookup: Lookup) -> tuple[int, int]:
@@ -106,32 +125,45 @@ def _one_step(call: Lookup, traffic: list[Lookup]) -> Lookup:
     step.duration_ms = round((last.time - first.time) * 1000 + (last.duration_ms or 0), 1)
     if last.op != call.op:
         step.results = []
-    if call.shows_all:
-        return step
-    by_line = call.op in _SHOWN_BY_LINE and not any(p.stale for p in step.results)
-    lines = {(place.path, place.line) for place in call.results}
+    if not call.shows_all:
+        _mark_shown(step, call)
+    return step
+
+
+def _mark_shown(step: Lookup, call: Lookup) -> None:
+    """By file, or by line where the call printed fewer results than the server gave."""
     files = {place.path for place in call.results}
     for place in (*step.results, *step.related):
         place.shown = None if call.status == "unanswered" else place.path in files
-    for place in step.results if by_line and len(call.results) < len(step.results) else ():
-        place.shown = place.shown and (place.path, place.line) in lines
-    return step
+
+    is_cut = call.op in _SHOWN_BY_LINE and len(call.results) < len(step.results)
+    if is_cut and not any(place.stale for place in step.results):
+        _unmark_other_lines(step.results, call.results)
+
+
+def _unmark_other_lines(results: list[Location], printed: list[Location]) -> None:
+    lines = {(place.path, place.line) for place in printed}
+    for place in results:
+        if place.shown and (place.path, place.line) not in lines:
+            place.shown = False
 
 
 def join_diagnostics(steps: list[Step]) -> list[Step]:
     """Mark what reached the model. The agent's own list stands only where the wire is missing."""
-    sets = [step for step in steps if isinstance(step, Diagnostics)]
-    on_wire = {step.path for step in sets if step.source == "wire"}
-    delivered = set()
-    for step in sets:
-        for item in step.items if step.source == "agent" else ():
-            delivered.add((step.path, (item.message or "")[:100]))
+    by_source: dict[str, list[Diagnostics]] = {"wire": [], "agent": []}
+    for step in steps:
+        if isinstance(step, Diagnostics):
+            by_source[step.source].append(step)
     if _has_agent(steps):
-        for step in sets:
-            for item in step.items if step.source == "wire" else ():
-                item.shown = (step.path, (item.message or "")[:100]) in delivered
-    return [
-        step
-        for step in steps
-        if not (isinstance(step, Diagnostics) and step.source == "agent" and step.path in on_wire)
-    ]
+        _mark_delivered(by_source["wire"], by_source["agent"])
+
+    on_wire = {step.path for step in by_source["wire"]}
+    repeats = {step.id for step in by_source["agent"] if step.path in on_wire}
+    return [step for step in steps if step.id not in repeats]
+
+
+def _mark_delivered(wire: list[Diagnostics], agent: list[Diagnostics]) -> None:
+    delivered = {(step.path, (item.message or "")[:100]) for step in agent for item in step.items}
+    for step in wire:
+        for item in step.items:
+            item.shown = (step.path, (item.message or "")[:100]) in delivered

@@ -26,9 +26,16 @@ def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Text
     earlier = [change for change in changes if change.time <= lookup.time]
     current = earlier[-1].after if earlier else changes[0].before
     older = [change.before for change in reversed(earlier[-_VERSIONS_TRIED:])]
+
     if place.text == "server" and place.blob != current and place.blob in older:
         place.stale = True
-    if place.text != "unknown" or place.column is None:
+    elif place.text == "unknown":
+        _find_text(place, lookup, [current, *older], texts)
+
+
+def _find_text(place: Location, lookup: Lookup, blobs: list[str | None], texts: Texts) -> None:
+    """The first of these texts with the symbol at that place. The file's own comes first."""
+    if place.column is None:
         return
     from lsp_recorder.servers.table import identify  # slow to load, and seldom needed
 
@@ -36,11 +43,15 @@ def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Text
     position = (place.line - 1, place.column - 1)
     dialect = identify((lookup.server or "?").split()).dialect
     counting = counting_of(dialect, lookup.encoding, is_open=False)
-    for blob in [current, *older]:
-        if blob and (content := texts.content(blob)) is not None:
-            text = Text(content.decode(errors="replace"), counting)
-            undoubted = not earlier and not place.stale and text.has_line(position)
-            if undoubted or (lookup.symbol and text.word_at(position) == lookup.symbol):
-                place.line, place.column = text.place(position)
-                place.blob, place.text, place.stale = blob, "disk", blob != current
-                return
+    is_undoubted = len(blobs) == 1 and not place.stale
+
+    for blob in filter(None, blobs):
+        content = texts.content(blob)
+        if content is None:
+            continue
+        text = Text(content.decode(errors="replace"), counting)
+        has_symbol = lookup.symbol and text.word_at(position) == lookup.symbol
+        if has_symbol or (is_undoubted and text.has_line(position)):
+            place.line, place.column = text.place(position)
+            place.blob, place.text, place.stale = blob, "disk", blob != blobs[0]
+            return
