@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.player import Player
-from tests.support.world import prompts
+from tests.support.world import ROOT, prompts
 
 # Each manager runs this for post-rewrite, and so shows whether it got its argument and input.
 RECORD = 'echo "$1 $(wc -w)" >> .git/theirs\n'
@@ -66,7 +66,9 @@ def test_their_hooks_and_ours_both_run_or_status_says_so(world, manager, order):
     project.cli("uninstall")
     project.git("commit", "-q", "--amend", "-m", "Again")
     assert project.read(".git/theirs").splitlines() == [MANAGERS[manager]] * 2
-    assert project.sh("grep -rl lsp-recorder .git/hooks .husky ~/hooks", status=None).stdout == ""
+    # Their hooks name where they are installed, and this checkout may be called lsp-recorder too.
+    hooks = project.sh("grep -rh '' .git/hooks .husky ~/hooks", status=None).stdout
+    assert "lsp-recorder" not in hooks.replace(str(ROOT), "")
 
 
 def test_running_husky_again_keeps_what_it_can_and_the_printed_lines_do_the_rest(world):

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from lsp_recorder.store.error_log import logged
+from tests.support.forked import run_forked
 
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
@@ -60,16 +61,19 @@ class World:
             '[protocol "file"]\nallow = always\n[advice]\ndetachedHead = false\n'
         )
 
+    @property
+    def has_own_recorder(self):
+        """Whether a test has put another installation first on PATH."""
+        found = shutil.which("lsp-recorder", path=self.env["PATH"])
+        return not found or os.path.realpath(found) != os.path.realpath(RECORDER)
+
     def offer(self, *programs):
+        folders = [NODE_BIN, Path(sys.executable).parent, NEWER_BIN, os.environ["PATH"]]
         for program in programs:
-            found = [
-                p for p in (NODE_BIN / program, Path(sys.executable).parent / program) if p.exists()
-            ]
-            found += [NEWER_BIN / program] * (NEWER_BIN / program).exists()
-            found += filter(None, [shutil.which(program)] if not found else [])
+            found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
             assert found, f"{program} is missing: run `make setup`"
             if not (self.bin / program).exists():
-                (self.bin / program).symlink_to(found[0])
+                (self.bin / program).symlink_to(found)
 
     def script(self, name, body):
         (self.bin / name).write_text(f"#!/bin/sh\n{body}\n")
@@ -143,8 +147,14 @@ class Project:
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout.strip()
 
-    def cli(self, *arguments, **options):
-        done = self.run("lsp-recorder", *arguments, **options)
+    def cli(self, *arguments, status=0, env=None, stdin="", timeout=300):
+        if env or self.world.has_own_recorder:  # some variables count only as Python starts
+            done = self.run("lsp-recorder", *arguments, status=None, env=env, stdin=stdin)
+        else:
+            words = [str(word) for word in arguments]
+            done = run_forked(words, self.root, self.world.env, stdin, timeout)
+        assert status in (None, done.returncode), f"{arguments}: {done.stdout}{done.stderr}"
+
         if arguments[:1] == ("init",) and not done.returncode and self.store.is_dir():
             settings = self.store / "settings.toml"
             self.configure(settings.read_text() if settings.exists() else "")
