@@ -4,14 +4,24 @@ NODE := tests/node/node_modules
 NEWER := tests/node/newer/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup demo test matrix lint bench fuzz kills schema
+.PHONY: setup demo quick test matrix lint bench fuzz kills schema
 
-setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready
+INSTALL := $(BIN)/python -m pip install --quiet --constraint tests/constraints.txt
 
-.venv/.ready: pyproject.toml tests/constraints.txt
+setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser
+
+.venv/.package: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt pip
-	$(BIN)/python -m pip install --quiet --constraint tests/constraints.txt --editable '.[dev]'
+	$(INSTALL) pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.ready: .venv/.package
+	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+.venv/.browser: .venv/.ready
+	$(BIN)/python -m tests.support.browser
 	touch $@
 
 # Without the two variables, lefthook would install its hooks into this checkout.
@@ -20,8 +30,11 @@ setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready
 	cd $* && CI=true LEFTHOOK=0 npm install --no-save --no-audit --no-fund
 	touch $@
 
-demo: setup
+demo: .venv/.package
 	$(BIN)/lsp-recorder demo
+
+quick: .venv/.ready
+	$(BIN)/pytest --numprocesses auto -m quick
 
 test: setup
 	$(BIN)/pytest --numprocesses auto
@@ -34,7 +47,7 @@ matrix: setup
 		tests/agents/test_every_agent.py tests/wire/test_conformance.py tests/servers \
 		tests/symbols/test_every_server.py
 
-lint: setup
+lint: .venv/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -53,5 +66,5 @@ fuzz: setup
 kills: setup
 	KILLS=$(or $(KILLS),200) $(BIN)/pytest --numprocesses auto tests/faults/test_kills.py
 
-schema: setup
+schema: .venv/.package
 	$(BIN)/python -m lsp_recorder.model.schema > docs/note.schema.json

@@ -8,6 +8,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Only a world can start a program."""
+    for item in items:
+        if "world" not in item.fixturenames:
+            item.add_marker("quick")
+
+
 @pytest.fixture
 def world(tmp_path):
     world = World(tmp_path)

@@ -21,6 +21,7 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.outline import one_line
 from lsp_recorder.render.review import review_of
+from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.run import review
 from lsp_recorder.review.subject import Subject
 
@@ -55,7 +56,7 @@ def main() -> int:
         return 0
     result = review(Subject.of(workspace, commits or [head]), _REVIEW_SECONDS, lambda _: None)
     _publish(request["number"], as_comment(review_of(result)))
-    status, words = result.gate(kinds)
+    status, words = gate_of(result, kinds)
     print(words)
     return status
 

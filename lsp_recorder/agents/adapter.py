@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.agents.saved import Past, Saved, closing_words_only, stamp_of
+from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import Json, RecorderError, parse_line
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.settings import Settings
-from lsp_recorder.store.changes import FileChanges
 
 # What reading a message of the wrong shape raises
 MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
@@ -43,7 +43,7 @@ class Setup:
     repo: Repo
     folder: Path  # the adapter's own, inside the store
     launcher: Path
-    files: FileChanges
+    files: UserFiles
     settings: Settings = field(default_factory=Settings)
     servers: list[ServerToConnect] = field(default_factory=list)
 

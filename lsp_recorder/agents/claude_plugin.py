@@ -15,9 +15,9 @@ from lsp_recorder.agents.adapter import (
     mapping,
 )
 from lsp_recorder.agents.hook_events import hook_table
+from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.git import hooks
 from lsp_recorder.model.base import Json, RecorderError, stable_id
-from lsp_recorder.store.changes import read_json, write_json
 
 _PLUGIN = "lsp-recorder"
 _SETTINGS = Path(".claude/settings.local.json")

@@ -22,11 +22,11 @@ from lsp_recorder.agents.adapter import (
 from lsp_recorder.agents.codex_saved import item_of, saved_events, text_of, usage_tokens
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
 from lsp_recorder.agents.saved import Past, Saved, stamp_of
+from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
 from lsp_recorder.model.steps import Action, Message, Tokens, Usage
-from lsp_recorder.store.changes import read_json, write_json
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument

@@ -16,11 +16,11 @@ from lsp_recorder.agents.adapter import (
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
 from lsp_recorder.agents.saved import Past, Saved, prompted, returned, stamp_of
+from lsp_recorder.agents.user_files import read_json
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, json_line, stable_id
 from lsp_recorder.model.events import CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action, Message, Statement, Tokens, Usage
-from lsp_recorder.store.changes import read_json
 
 _HOOKS, _SERVERS = ".github/hooks/lsp-recorder.json", ".github/lsp.json"
 

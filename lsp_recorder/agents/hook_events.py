@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from lsp_recorder.agents.adapter import HINT, UNREAD_ROW, Adapter, Setup, mapping
-from lsp_recorder.capture.agent_hook import FILE_KEYS
+from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage

@@ -17,11 +17,11 @@ from lsp_recorder.agents.adapter import (
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
 from lsp_recorder.agents.saved import Past, prompted, returned, said
+from lsp_recorder.agents.user_files import read_json
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.steps import Action, Message, Tokens, Usage
-from lsp_recorder.store.changes import read_json
 
 _SETTINGS, _SERVERS = ".qwen/settings.json", ".lsp.json"
 

@@ -3,22 +3,21 @@
 import fcntl
 import os
 
+from lsp_recorder.capture import agent_habits as habits
 from lsp_recorder.capture import inbox, layout
 from lsp_recorder.capture.follow_up import follow_up
 from lsp_recorder.capture.hook import Hook
 from lsp_recorder.capture.watch import Watch
 
 MAX_NAMED_PATHS = 40
-FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
 Views = dict[str, list[dict[str, object]]]
 
 
 def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
-    is_borrowed = "COPILOT_CLI" in os.environ and os.environ.get("CLAUDE_PID") != str(os.getppid())
-    if agent == "claude-code" and is_borrowed:
-        return  # Copilot also runs Claude Code's hooks and plugins, and has hooks of its own
+    if habits.is_borrowed_hook(agent):
+        return
     hook = Hook(agent, data, home)
     marker = _mark_running(hook.home, hook.session) if hook.home else None
     stores = _keep(hook, _look(hook))
@@ -31,8 +30,8 @@ def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
 def _look(hook: Hook) -> Views:
     """The files that the event is about, by store. After a prompt or a command, that is all."""
     command, tool = str(hook.arguments.get("command") or ""), str(hook.payload.get("tool_name"))
-    runs_code = bool(command) or tool.startswith(("mcp__", "apply_patch"))
-    scans = hook.event == "UserPromptSubmit" or (runs_code and hook.event.startswith("PostToolUse"))
+    runs_code = bool(command) or tool.startswith(habits.TOOLS_THAT_RUN_CODE)
+    scans = hook.event == habits.PROMPT or (runs_code and hook.event in habits.AFTER_CALL)
 
     views: Views = {}
     for worktree, named in _by_worktree(_paths_of(hook, command), hook.home):
@@ -46,7 +45,7 @@ def _look(hook: Hook) -> Views:
 
 
 def _paths_of(hook: Hook, command: str) -> list[str]:
-    files = [file for key in FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
+    files = [file for key in habits.FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
     if files:
         return [os.path.join(hook.cwd, file) for file in files]
     return [hook.cwd, *_paths_in(command, hook.cwd)]
@@ -68,7 +67,9 @@ def _keep(hook: Hook, views: Views) -> set[str]:
             "elsewhere": hook.is_call and bool(is_elsewhere),
         }
         inbox.post(f"{store}/inbox", entry)
-        if hook.event != "SessionEnd":  # after /clear it can come after the next session's start
+        if (
+            hook.event != habits.SESSION_END
+        ):  # after /clear it can come after the next session's start
             _claim_client(store, hook)
     return stores
 
@@ -126,8 +127,7 @@ def _stores_of(session: str, touched: set[str], home: str | None) -> tuple[set[s
 
 def _claim_client(store: str, hook: Hook) -> None:
     """Say which session the agent's process is in, for the proxies that it started."""
-    # The launcher is sourced by the agent's own shell, so our parent is the agent.
-    pid = os.environ.get(f"{hook.agent.partition('-')[0].upper()}_PID") or str(os.getppid())
+    pid = habits.pid_of(hook.agent)
     path, name = f"{store}/clients/{layout.file_name(pid)}", layout.file_name(hook.session)
-    if hook.event == "SessionStart" or not layout.read_text(path).endswith(f" {name}\n"):
+    if hook.event == habits.SESSION_START or not layout.read_text(path).endswith(f" {name}\n"):
         layout.append(path, f"{hook.time} {name}\n".encode())

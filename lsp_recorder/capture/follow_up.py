@@ -2,6 +2,7 @@
 
 import os
 
+from lsp_recorder.capture import agent_habits as habits
 from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.hook import Hook
 
@@ -24,9 +25,9 @@ _WRITING_SIGNS = (
 def follow_up(hook: Hook, stores: set[str]) -> None:
     if hook.here and os.path.exists(f"{hook.here.git_dir}/{layout.TASK_FILE}"):
         _in_task(hook, hook.here)
-    if hook.event == "UserPromptSubmit" and hook.payload.get("prompt") and _is_on(hook, "recall"):
+    if hook.event == habits.PROMPT and hook.payload.get("prompt") and _is_on(hook, "recall"):
         _speak("before-prompt", str(hook.home), hook.agent, hook.session, stdin=hook.data)
-    elif hook.event in ("Stop", "SessionEnd") and not hook.payload.get("agent_id"):
+    elif hook.event in (habits.STOP, habits.SESSION_END) and not hook.payload.get("agent_id"):
         _end_turn(hook, stores)
     else:
         for store in stores:
@@ -38,19 +39,19 @@ def _in_task(hook: Hook, worktree: layout.Worktree) -> None:
     """A new session gets the contract, and a call that may write is held against its scope."""
     command = str(hook.arguments.get("command"))
     writes = _WRITING_KEYS & hook.arguments.keys() or any(s in command for s in _WRITING_SIGNS)
-    if hook.event == "SessionStart":
+    if hook.event == habits.SESSION_START:
         _speak("before-session", worktree.store, hook.agent, worktree.git_dir)
-    elif hook.event == "PreToolUse" and writes:
+    elif hook.event == habits.BEFORE_CALL and writes:
         _speak("before-edit", worktree.store, hook.agent, stdin=hook.data)
 
 
 def _end_turn(hook: Hook, stores: set[str]) -> None:
     """Only a turn whose note must be completed is waited for."""
-    may_speak = hook.event == "Stop" and not hook.payload.get("stop_hook_active")
+    may_speak = hook.event == habits.STOP and not hook.payload.get("stop_hook_active")
     speaker = hook.home if may_speak and _is_on(hook, "tell_agent", "evidence_gate") else None
     for store in stores - {speaker}:
         committed = f"{store}/sessions/{layout.file_name(hook.session)}/committed"
-        if hook.event == "Stop" and os.path.exists(committed):
+        if hook.event == habits.STOP and os.path.exists(committed):
             programs.work("settle", store)
         else:
             programs.start_work("rest", store)

@@ -5,6 +5,7 @@ import sys
 import time
 
 from lsp_recorder.capture import inbox, layout, programs
+from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.capture.watch import Watch, file_clock
 
 SOURCE_FILE = "lsp-recorder-source"  # in the git dir; prepare-commit-msg leaves it for us
@@ -128,22 +129,6 @@ def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
         return bool(commits)
     options = ("--no-walk", "--ignore-missing", "--no-notes", "--notes=lsp-recorder", "--format=%N")
     return bool(programs.git(worktree.root, "log", *options, *commits).strip())
-
-
-def calling_sessions(store: str) -> list[str]:
-    """The sessions that this process runs under. Agents export their id as `…_SESSION_ID`."""
-    named = [
-        value
-        for name, value in os.environ.items()
-        if name.endswith("_SESSION_ID")
-        and value
-        and os.path.isdir(f"{store}/sessions/{layout.file_name(value)}")
-    ]
-    if named or "COPILOT_CLI" not in os.environ:
-        return named
-    # Copilot's subagents export an id that no hook is ever told, so go by the agent's process.
-    claims = (layout.read_text(f"{store}/clients/{pid}").split() for pid in programs.ancestors())
-    return next((words[-1:] for words in claims if words), [])
 
 
 def _tell_sessions(worktree: layout.Worktree, now: float) -> None:

@@ -23,11 +23,9 @@ Treat any secret that was synced as leaked, and replace it."""
 def forget(name: str) -> None:
     """Remove a session, or a commit's record, for good."""
     workspace = Workspace.at()
-    with settled(workspace):
+    with settled(workspace) as held:
         kind, found = session_or_commit(workspace, name)
-        result = (
-            forget_commit(workspace, found) if kind == "commit" else forget_ids(workspace, {found})
-        )
+        result = forget_commit(held, found) if kind == "commit" else forget_ids(held, {found})
     what = f"the record of {found[:7]}" if kind == "commit" else f"session {found}"
     say(
         f"Removed {what} from the journals, the notes of {counted(result.notes, 'commit')}, "

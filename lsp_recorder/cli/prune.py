@@ -23,8 +23,8 @@ def prune(older_than: int | None, waiting: bool, form: str) -> None:
     settings = workspace.settings.model_copy(
         update={} if older_than is None else {"keep_days": older_than}
     )
-    with settled(workspace):
-        result = prune_store(workspace, settings, waiting)
+    with settled(workspace) as held:
+        result = prune_store(held, settings, waiting)
     if form == "json":
         return emit(dumps(vars(result)))
     count = len(result.removed) + len(result.waiting_removed)

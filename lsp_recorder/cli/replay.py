@@ -12,7 +12,7 @@ from lsp_recorder.cli.output import (
     time_limit_option,
 )
 from lsp_recorder.git.history import commits_in
-from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.as_json import dumps, replayed_json
 from lsp_recorder.render.review import replay_of
 
 
@@ -31,7 +31,7 @@ def replay(name: str, time_limit: int, form: str) -> None:
     with progress() as show:
         results = run.replay(workspace, commits_in(workspace.repo, name), time_limit, show)
     if form == "json":
-        emit(dumps({"lookups": [each.model_dump() for each in results]}))
+        emit(dumps({"lookups": [replayed_json(each) for each in results]}))
     else:
         emit_outline(replay_of(results))
     if any(each.result == "differs" for each in results):

@@ -14,7 +14,6 @@ from lsp_recorder.cli.output import (
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.notes.read import records_of
-from lsp_recorder.record.query.by_name import record_for
 from lsp_recorder.record.query.export import for_export
 from lsp_recorder.record.query.uncommitted import waiting_record
 from lsp_recorder.record.workspace import Workspace
@@ -26,8 +25,7 @@ from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.tasks.task import task_ids
-from lsp_recorder.tasks.work import task_record
+from lsp_recorder.tasks.records import judged_record
 
 
 @click.command()
@@ -49,7 +47,11 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
       agent-trace     a commit's lines, as Agent Trace
     """
     workspace = current_workspace()
-    record = _record_named(workspace, name, form)
+    if form == "commit-message" and name is None:
+        record = waiting_record(workspace, workspace.store.waiting())
+    else:
+        record = judged_record(workspace, name)
+
     if form == "json":
         emit(dumps(report_json(record)), output)
     elif form == "html":
@@ -64,14 +66,6 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
         emit(as_markdown(_outline(record, steps)), output)
     else:
         emit_outline(_outline(record, steps), output, brief=not steps)
-
-
-def _record_named(workspace: Workspace, name: str | None, form: str) -> Record:
-    if name and name in task_ids(workspace):
-        return judge(workspace, task_record(workspace, name))
-    if form == "commit-message" and name is None:
-        return waiting_record(workspace, workspace.store.waiting())
-    return judge(workspace, record_for(workspace, name))
 
 
 def _outline(record: Record, with_steps: bool) -> Outline:

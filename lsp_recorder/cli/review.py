@@ -22,6 +22,7 @@ from lsp_recorder.record.commands.annotate import dismiss as dismiss_findings
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
+from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.subject import Subject
 
 
@@ -73,7 +74,7 @@ def review(
         dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
 
     _show(result, subject, form, output)
-    status, words = result.gate(kinds)
+    status, words = gate_of(result, kinds)
     if kinds:
         say(words, err=True)
     sys.exit(status)

@@ -10,7 +10,8 @@ from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.table import as_table
 from lsp_recorder.setup import git_side
 from lsp_recorder.tasks import gates, work
-from lsp_recorder.tasks.contract import Contract, checked_id, contract_text, parse_contract
+from lsp_recorder.tasks.contract import TaskContract, checked_id
+from lsp_recorder.tasks.new_contract import write_contract
 from lsp_recorder.tasks.task import Task, open_task, task_ids
 
 Many = tuple[str, ...]
@@ -35,28 +36,16 @@ def task() -> None:
 def new(name: str, base: str, branch: str | None, acceptance: Many, **lists: Many) -> None:
     """Write a contract, or a commented template."""
     repo = Workspace.at().repo
-    contract = Contract(
+    contract = TaskContract(
         checked_id(name),
         one_commit(repo, base),
         branch or f"task/{name}",
         acceptance=[(c, c) for c in acceptance],
         **{k: list(v) for k, v in lists.items()},
     )
-    path, text = repo.root / contract.folder / "task.yaml", contract_text(contract)
-    if path.exists() or path.resolve() != path:
-        raise RecorderError(
-            f"{contract.folder} exists already. Edit its task.yaml, or choose another id."
-        )
-    if acceptance:
-        parse_contract(text.encode(errors="replace"), "The new contract", name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
-    say(
-        f"Wrote {contract.folder}/task.yaml. "
-        + "Fill it in, then run" * (not acceptance)
-        + "Run" * bool(acceptance)
-        + f" `lsp-recorder task start {name}`."
-    )
+    write_contract(repo.root, contract)
+    advice = "Run" if acceptance else "Fill it in, then run"
+    say(f"Wrote {contract.folder}/task.yaml. {advice} `lsp-recorder task start {name}`.")
 
 
 @task.command()

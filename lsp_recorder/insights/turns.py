@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.steps import Activity, Annotation, Lookup, Prompt, Step, Tool, in_order
 from lsp_recorder.record.timeline.activity import MAX_LISTED, with_words
 
@@ -28,7 +29,7 @@ class Turn(Model):
 
     def paths(self) -> list[str]:
         """The changed ones, with those past the entry's limit."""
-        more = (path for path in self.seen_before if self.entry.omitted and path[0] != "<")
+        more = (path for path in self.seen_before if self.entry.omitted and not is_outside(path))
         return list(dict.fromkeys([*self.entry.changed(), *more]))
 
     def summaries(self) -> list[str | None]:
@@ -78,7 +79,7 @@ def _take(turn: Turn, step: Step) -> None:
 
 def _see(turn: Turn, paths: Iterable[str | None], way: Way) -> None:
     for path in paths:
-        is_new = path and not path.startswith("<") and (path, way) not in turn.seen
+        is_new = path and not is_outside(path) and (path, way) not in turn.seen
         if path and is_new and len(turn.seen) < 2 * MAX_LISTED:
             turn.seen.append((path, way))
 

@@ -10,7 +10,7 @@ from pygments.util import ClassNotFound
 from lsp_recorder.languages.shapes import Point
 
 
-class Prose:
+class ProseMap:
     def __init__(self, path: str, text: str) -> None:
         self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         self._starts = [0]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.fates import FilePath, JournalOnly, Safe
 from lsp_recorder.model.places import is_safe_path
 
 Area = Literal["ui", "backend", "database", "infra", "config", "test", "docs"]
@@ -25,14 +26,16 @@ Count = Annotated[int, Field(ge=0, lt=10**9)]
 
 class Failed(Model):
     tool: str = Field(description="The kind of tool, such as edit or shell")
-    file: RepoPath | None = Field(default=None, description="Only if the call itself named it")
+    file: FilePath[RepoPath | None] = Field(
+        default=None, description="Only if the call itself named it"
+    )
     code: str
 
 
 class FileWork(Model):
     """What rates are worked out from."""
 
-    file: RepoPath
+    file: FilePath[RepoPath]
     calls: Count = Field(default=0, description="Reads, edits and lookups that named it")
     failed: Count = 0
     unknown: Count = Field(default=0, description="Those of them with no reported outcome")
@@ -41,5 +44,5 @@ class FileWork(Model):
 
 
 class OfferedEpisode(Model):
-    id: str
-    files: list[str] = Field(default=[], description="Journals only")
+    id: Safe[str]
+    files: JournalOnly[list[str]] = []

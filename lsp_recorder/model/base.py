@@ -1,4 +1,4 @@
-"""What every stored model shares: the format version, ids, and the JSON line."""
+"""What every stored model shares: its base class, ids, and the JSON line."""
 
 import hashlib
 import json
@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-FORMAT = 1
 MAX_NESTING = 200
 
 Json = dict[str, Any]
@@ -34,13 +33,6 @@ class Model(BaseModel):
 
 class RecorderError(Exception):
     """A command cannot run. The message names the cause and what to do."""
-
-
-def refuse_newer(version: object, what: str) -> None:
-    if isinstance(version, int) and version > FORMAT:
-        raise RecorderError(
-            f"{what} is in format {version}, and was left as it is. Upgrade lsp-recorder to use it."
-        )
 
 
 def stable_id(*parts: object) -> str:

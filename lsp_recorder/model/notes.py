@@ -6,11 +6,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from lsp_recorder.model.base import FORMAT, Json, Model, json_line, parse_line
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import Json, Model, json_line, parse_line
 from lsp_recorder.model.places import BlobId
 from lsp_recorder.model.record import Session, Totals
 
 TOMBSTONE = "forgotten"
+_VERSION = formats.NOTE_LINE.version
 MAX_LINE_BYTES = 4 << 20
 _OF_THE_COMMIT = ("fingerprint", "unexplained")  # every commit has lines with these same ids
 _FORGOTTEN_BY = ("id", "session", "parent", "commit")
@@ -86,7 +88,7 @@ class Note:
     def put(self, line: Json, commit: str) -> None:
         """Write a line, with a higher revision if it differs from the one that is there."""
         old = self.lines.get(line["id"])
-        head = {"v": FORMAT, "id": line["id"], "rev": old["rev"] if old else 1, "commit": commit}
+        head = {"v": _VERSION, "id": line["id"], "rev": old["rev"] if old else 1, "commit": commit}
         new = {**head, **{key: value for key, value in line.items() if key not in head}}
         if old and json_line(old) != json_line(new):
             new["rev"] += 1
@@ -121,21 +123,23 @@ class Note:
     def encode(self) -> bytes:
         ours = [json_line(line) for line in sorted(self.lines.values(), key=_reading_order)]
         gone = [
-            json_line({"v": FORMAT, "id": i, "kind": TOMBSTONE}) for i in sorted(self.forgotten)
+            json_line({"v": _VERSION, "id": i, "kind": TOMBSTONE}) for i in sorted(self.forgotten)
         ]
         return b"".join([*ours, *gone, *(raw + b"\n" for raw in sorted(self.foreign))])
 
     def _read(self, raw: bytes, commit: str | None) -> None:
         line = (parse_line(raw) if len(raw) <= MAX_LINE_BYTES else None) or {}
         version = line.get("v")
-        is_ours = version == FORMAT and isinstance(line.get("id"), str)
+        is_ours = formats.NOTE_LINE.can_read(version) and isinstance(line.get("id"), str)
+        if is_ours and version != _VERSION:
+            line = formats.NOTE_LINE.upgraded(line, line["v"]) | {"v": _VERSION}
 
         if is_ours and line.get("kind") == TOMBSTONE:
             self.forgotten.add(line["id"])
         elif is_ours and _has_envelope(line):
             self._take(line, commit)
         else:
-            self.newer |= isinstance(version, int) and version > FORMAT and "id" in line
+            self.newer |= formats.NOTE_LINE.is_newer(version) and "id" in line
             self.foreign.add(raw)
 
     def _take(self, line: Json, commit: str | None) -> None:

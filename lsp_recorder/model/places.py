@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.fates import FilePath, FreeText, JournalOnly, Safe
 from lsp_recorder.model.ranges import Ranges
 
 Mapping = Literal["exact", "edited", "gone", "outside", "unknown"]
@@ -12,16 +13,20 @@ BlobId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 class Place(Model):
-    path: str = Field(description="From the repository's root, or a name such as <typeshed>/x.pyi")
-    blob: BlobId | None = Field(default=None, description="The text that was seen, if it is known")
+    path: FilePath[str] = Field(
+        description="From the repository's root, or a name such as <typeshed>/x.pyi"
+    )
+    blob: Safe[BlobId | None] = Field(
+        default=None, description="The text that was seen, if it is known"
+    )
     mapping: Mapping = Field(default="unknown", description="How the place relates to the commit")
-    commit_path: str | None = Field(
+    commit_path: FilePath[str | None] = Field(
         default=None, description="The file's name in the commit, if another"
     )
 
     @property
     def is_outside(self) -> bool:
-        return self.path.startswith("<")
+        return is_outside(self.path)
 
     @property
     def path_in_commit(self) -> str:
@@ -36,7 +41,9 @@ class Location(Place):
         default="disk", description="Where the text came from: the server's open copy, or the file"
     )
     stale: bool = Field(default=False, description="The file no longer had this text")
-    name: str | None = Field(default=None, description="The symbol there, or the caller of a call")
+    name: FreeText[str | None] = Field(
+        default=None, description="The symbol there, or the caller of a call"
+    )
     shown: bool | None = Field(
         default=True, description="Whether the agent was shown it; null if unknown"
     )
@@ -44,9 +51,9 @@ class Location(Place):
 
 class Diagnostic(Location):
     severity: Literal["error", "warning", "information", "hint"]
-    message: str | None = None
+    message: FreeText[str | None] = None
     code: str | None = None
-    key: str = Field(description="The same for one diagnostic throughout its life")
+    key: Safe[str] = Field(description="The same for one diagnostic throughout its life")
     origin: Literal["start", "edit", "unknown"] = "unknown"
     fate: Literal["fixed", "open", "unknown"] = "unknown"
 
@@ -62,8 +69,8 @@ class Edit(Span):
     """A change to one file. `blob` is the text after it, and `lines` are the lines it wrote."""
 
     change: Literal["added", "modified", "deleted", "renamed"] = "modified"
-    before: BlobId | None = None
-    old_path: str | None = None
+    before: Safe[BlobId | None] = None
+    old_path: FilePath[str | None] = None
     added: int | None = None
     removed: int | None = None
     how: Literal["named", "observed", "restored", "wire"] = Field(
@@ -71,11 +78,16 @@ class Edit(Span):
         description="The call named the file; it changed while the call ran; "
         "it got back someone else's text; or only the proxy saw it",
     )
-    time: float | None = Field(default=None, description="Journals only")
-    worktree: str | None = Field(default=None, description="Journals only")
+    time: JournalOnly[float | None] = None
+    worktree: JournalOnly[str | None] = None
 
 
 def is_safe_path(path: str) -> bool:
     """Whether a path from a note stays inside the repository."""
     parts = path.split("/")
     return "\0" not in path and all(part.lower() not in ("", ".", "..", ".git") for part in parts)
+
+
+def is_outside(path: str) -> bool:
+    """Whether this is a portable name, such as <typeshed>/x.pyi, and no path of the repository."""
+    return path.startswith("<")

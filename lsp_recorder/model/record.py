@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import Field
 
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.fates import Safe
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS, Standing
 from lsp_recorder.model.places import Diagnostic
@@ -27,13 +28,13 @@ Kind = TypeVar("Kind", bound=Step)
 
 
 class Session(Model):
-    id: str
+    id: Safe[str]
     agent: str
-    parent: str | None = None
+    parent: Safe[str | None] = None
     role: str | None = Field(default=None, description="A subagent's type")
     model: str | None = None
     reason: str | None = Field(default=None, description="Why the session is linked to the commit")
-    files: list[str] = Field(
+    files: Safe[list[str]] = Field(
         default=[], description="The commit's files that hold changes of its making"
     )
     privacy: Privacy | None = None
@@ -52,7 +53,7 @@ class Totals(Model):
 
 
 @dataclass
-class ChangedFile:
+class FileStat:
     path: str
     added: int | None
     removed: int | None
@@ -63,7 +64,7 @@ class ChangedFile:
 class Commit:
     id: str
     subject: str
-    files: list[ChangedFile]
+    files: list[FileStat]
     recorded: bool = False
     time: float = 0
 

@@ -5,7 +5,8 @@ from typing import get_args
 
 from pydantic.json_schema import models_json_schema
 
-from lsp_recorder.model.base import FORMAT, Json
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import TOMBSTONE, Envelope, Fingerprint, Linked, Summary, Unexplained
 from lsp_recorder.model.steps import Change, Mark, Step
 
@@ -24,7 +25,7 @@ def note_schema() -> Json:
         "title": "One line of an lsp-recorder note",
         "type": "object",
         "required": ["v", "id", "kind"],
-        "properties": {"v": {"const": FORMAT}},
+        "properties": {"v": {"const": formats.NOTE_LINE.version}},
         "anyOf": [tombstone, {"allOf": [references[Envelope, "validation"], content]}],
         **schema,
     }

@@ -7,7 +7,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
 
-from lsp_recorder.model.base import Json, Model, RecorderError, refuse_newer
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import Json, Model, RecorderError
 from lsp_recorder.model.dialect import Server
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import Category
@@ -58,8 +59,8 @@ class Settings(Model):
 def parse_settings(content: bytes, source: str) -> Settings:
     try:
         values = tomllib.loads(content.decode("utf-8-sig"))
-        refuse_newer(values.pop("format", None), source)
-        return Settings.model_validate(values)
+        version = values.pop("format", None)
+        return Settings.model_validate(formats.SETTINGS.read(values, version, source))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         problem = f"it is not valid TOML in UTF-8: {error}"
     except ValidationError as error:

@@ -16,7 +16,7 @@ from lsp_recorder.model.activity import (
     Use,
 )
 from lsp_recorder.model.base import Json, Model
-from lsp_recorder.model.phrases import first_few
+from lsp_recorder.model.fates import FilePath, FreeText, JournalOnly, Safe
 from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
 from lsp_recorder.model.step_base import BaseStep
 from lsp_recorder.model.symbols import Symbol, SymbolRun
@@ -33,17 +33,13 @@ Failure = Literal[
 
 
 class Prompt(BaseStep):
-    free_text = ("text",)
-
     kind: Literal["prompt"] = "prompt"
-    text: str | None = None
+    text: FreeText[str | None] = None
     origin: Literal["user", "agent", "system"] = "user"
     skill: str | None = Field(default=None, description="The skill that was typed as /name")
 
 
 class Tool(BaseStep):
-    free_text = ("command", "pattern")
-
     kind: Literal["tool"] = "tool"
     tool: str
     action: Action = "shell"
@@ -52,14 +48,14 @@ class Tool(BaseStep):
     failure: Failure | None = None
     background: bool = False
     duration_ms: int | None = Field(default=None, gt=-1e13, lt=1e13)
-    command: str | None = None
-    path: str | None = Field(
+    command: FreeText[str | None] = None
+    path: FilePath[str | None] = Field(
         default=None, description="The file that the call named, unless it succeeded"
     )
-    pattern: str | None = Field(default=None, description="What it searched for")
+    pattern: FreeText[str | None] = Field(default=None, description="What it searched for")
     searches: int = Field(default=0, description="How many text searches it made")
     skill: str | None = None
-    child: str | None = Field(
+    child: Safe[str | None] = Field(
         default=None, description="The session of the subagent that it started"
     )
     reads: list[Span] = []
@@ -71,13 +67,13 @@ class Tool(BaseStep):
 
 
 class Lookup(BaseStep):
-    free_text = ("symbol", "signature", "error")
-
     kind: Literal["lookup"] = "lookup"
     op: str
-    symbol: str | None = None
+    symbol: FreeText[str | None] = None
     at: Location | None = None
-    path: str | None = Field(default=None, description="The file, for a question with no position")
+    path: FilePath[str | None] = Field(
+        default=None, description="The file, for a question with no position"
+    )
     status: Literal["answered", "error", "cancelled", "unanswered", "unreadable"] = "answered"
     results: list[Location] = []
     related: list[Location] = Field(
@@ -86,8 +82,8 @@ class Lookup(BaseStep):
     )
     omitted: int = Field(default=0, description="Results past the limit")
     with_declaration: bool = Field(default=True, description="References only: it was asked for")
-    signature: str | None = None
-    error: str | None = None
+    signature: FreeText[str | None] = None
+    error: FreeText[str | None] = None
     error_code: int | None = None
     duration_ms: float | None = Field(default=None, gt=-1e13, lt=1e13)
     stale: bool = Field(
@@ -101,8 +97,8 @@ class Lookup(BaseStep):
     source: Literal["both", "wire", "agent"] = Field(
         default="both", description="Who saw it: the proxy, the agent's tool call, or both"
     )
-    shows_all: bool = Field(default=False, description="Journals only: the agent got every result")
-    shared: bool = Field(default=False, description="Journals only: other sessions used that proxy")
+    shows_all: bool = Field(default=False, description="The agent got every result")
+    shared: JournalOnly[bool] = Field(default=False, description="Other sessions used that proxy")
     by_client: bool = Field(
         default=False, description="The client sent it by itself, with no tool call"
     )
@@ -110,6 +106,10 @@ class Lookup(BaseStep):
 
     def places(self) -> Iterator[Location]:
         yield from (*([self.at] if self.at else []), *self.results, *self.related)
+
+    @property
+    def server_name(self) -> str:
+        return _without_version(self.server)
 
     @property
     def file(self) -> str | None:
@@ -120,8 +120,8 @@ class Diagnostics(BaseStep):
     """All that one server holds against one text. No items means clean."""
 
     kind: Literal["diagnostics"] = "diagnostics"
-    path: str
-    blob: BlobId | None = None
+    path: FilePath[str]
+    blob: Safe[BlobId | None] = None
     stale: bool = False
     final: bool = Field(default=False, description="The server's last word, and on the last text")
     server: str | None = None
@@ -131,6 +131,15 @@ class Diagnostics(BaseStep):
 
     def places(self) -> Iterator[Location]:
         return iter(self.items)
+
+    @property
+    def server_name(self) -> str:
+        return _without_version(self.server)
+
+
+def _without_version(server: str | None) -> str:
+    """Notes store a server's name and version in one field."""
+    return (server or "").partition(" ")[0]
 
 
 class Tokens(Model):
@@ -155,94 +164,71 @@ class Usage(BaseStep):
 class Statement(BaseStep):
     """Something that the agent said: a claim, never a measurement."""
 
-    free_text = ("text",)
-
     kind: Literal["statement"] = "statement"
     topic: Literal["closing", "conclusion", "plan"]
-    text: str | None = None
+    text: FreeText[str | None] = None
 
 
 class Check(BaseStep):
     """A run of tests, a linter, a type checker or a build. Its output is not kept."""
 
-    free_text = ("filter", "failing")
-
     kind: Literal["check"] = "check"
     name: str
     category: Category
     runner: str | None = Field(default=None, description="The test tool that printed the counts")
-    call: str | None = Field(default=None, description="The tool step that ran it")
+    call: Safe[str | None] = Field(default=None, description="The tool step that ran it")
     scope: list[str] = Field(default=[""], description="The paths it ran on; empty text is all")
-    filter: str | None = None
+    filter: FreeText[str | None] = None
     outcome: Outcome = "unknown"
     reason: Literal["timeout", "background", "no-tests", "not-found", "hidden"] | None = None
     passed: int | None = None
     failed: int | None = None
     skipped: int | None = None
-    failing: list[str] = []
-    state: str | None = Field(default=None, description="Equal for runs on the same files")
+    failing: FreeText[list[str]] = []
+    state: Safe[str | None] = Field(default=None, description="Equal for runs on the same files")
     on_other_files: bool = Field(default=False, description="Git swapped the files, as by a stash")
-    head: str | None = Field(default=None, description="The commit that was checked out")
-    files: dict[str, str | None] = Field(default={}, description="Journals only: what differed")
-    differs: list[str] = Field(default=[], description="Files that the commit has in another state")
+    head: Safe[str | None] = Field(default=None, description="The commit that was checked out")
+    files: JournalOnly[dict[str, str | None]] = Field(default={}, description="What differed")
+    differs: FilePath[list[str]] = Field(
+        default=[], description="Files that the commit has in another state"
+    )
 
     @property
     def is_test_run(self) -> bool:
         ran = self.reason in (None, "hidden") and not self.on_other_files
         return self.category == "test" and ran
 
-    def describe(self) -> str:
-        counts = {"failed": self.failed, "passed": self.passed, "skipped": self.skipped}
-        tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
-        result = _RESULTS[self.reason or self.outcome]
-        is_news = self.failing and self.failing != self.scope[:2]
-        names = f" ({first_few(self.failing, 3)})" if is_news else ""
-        label = " ".join(filter(None, [self.name, *self.scope[:2], self.filter]))
-        return f"{label} {result}" + (f": {tally}" if tally else "") + names
-
-
-_RESULTS = {
-    "ok": "passed",
-    "failed": "failed",
-    "unknown": "has no known result",
-    "hidden": "has no known result",
-    "timeout": "timed out",
-    "background": "went to the background",
-    "not-found": "was not found, or may not be run",
-    "no-tests": "ran no test",
-}
-
 
 class Annotation(BaseStep):
     """Stated through `annotate`."""
 
-    free_text = ("summary", "subjects", "scope", "answers")
-
     kind: Literal["annotation"] = "annotation"
     by: Literal["agent", "person"] = "agent"
-    summary: str | None = None
-    subjects: list[str] = []
+    summary: FreeText[str | None] = None
+    subjects: FreeText[list[str]] = []
     area: Area | None = None
     action: Deed | None = None
-    scope: str | None = None
-    answers: dict[str, str | None] = Field(default={}, description="Null if given but not shared")
+    scope: FreeText[str | None] = None
+    answers: FreeText[dict[str, str | None]] = Field(
+        default={}, description="Null if given but not shared"
+    )
 
 
 class Activity(BaseStep):
     """One turn in brief. It holds no code, prompt, command or message."""
-
-    free_text = ("summary", "subjects", "scope")
 
     kind: Literal["activity"] = "activity"
     agent: str
     ended: float = Field(ge=0, lt=1e11, description="When its last call began")
     area: Area | None = None
     action: Deed | None = None
-    scope: str | None = None
-    subjects: list[str] = []
-    summary: str | None = None
+    scope: FreeText[str | None] = None
+    subjects: FreeText[list[str]] = []
+    summary: FreeText[str | None] = None
     derived: list[str] = Field(default=[], description="The keys that come from the paths alone")
-    paths: dict[str, list[RepoPath]] = Field(default={}, description="Changed, by area or `other`")
+    paths: FilePath[dict[str, list[RepoPath]]] = Field(
+        default={}, description="Changed, by area or `other`"
+    )
     omitted: Count = Field(default=0, description="Changed paths past the limit")
     calls: Count = 0
     failed: Count = 0
@@ -264,68 +250,56 @@ class Offer(BaseStep):
 
 
 class Verdict(BaseStep):
-    free_text = ("note",)
-
     kind: Literal["verdict"] = "verdict"
     by: Literal["agent", "person"] = "agent"
     reviewer: str
     verdict: str
-    note: str | None = None
-    child: str | None = Field(default=None, description="The reviewing subagent's session")
+    note: FreeText[str | None] = None
+    child: Safe[str | None] = Field(default=None, description="The reviewing subagent's session")
 
 
 class Told(BaseStep):
     """What we said to the agent."""
 
-    free_text = ("text",)
-
     kind: Literal["told"] = "told"
     topic: Topic
-    text: str | None = None
-    findings: list[str] = []
+    text: FreeText[str | None] = None
+    findings: Safe[list[str]] = []
 
 
 class Dismissal(BaseStep):
-    free_text = ("reason",)
-
     kind: Literal["dismissal"] = "dismissal"
-    finding: str
-    reason: str | None = None
+    finding: Safe[str]
+    reason: FreeText[str | None] = None
 
 
 class Contract(BaseStep):
     """The task that the commit was made under."""
 
-    free_text = ("acceptance", "stop_when")
-
     kind: Literal["contract"] = "contract"
     task: str
-    base: str
+    base: Safe[str]
     allow: list[str] = []
     deny: list[str] = []
-    acceptance: list[str] = []
-    stop_when: list[str] = []
+    acceptance: FreeText[list[str]] = []
+    stop_when: FreeText[list[str]] = []
 
 
 class Gate(BaseStep):
     """One of a task's gates, measured outside the agent."""
 
-    free_text = ("name",)
-
     kind: Literal["gate"] = "gate"
     task: str
-    name: str | None = None
+    name: FreeText[str | None] = None
     exit_code: int
 
 
 class Message(BaseStep):
     """A turn of the conversation, as Markdown. Only the transcript note holds these."""
 
-    free_text = ("text",)
-
     kind: Literal["message"] = "message"
     role: Literal["user", "assistant"]
-    text: str | None = None
+    text: FreeText[str | None] = None
 
 
 class Seen(BaseStep):
@@ -351,9 +325,9 @@ class Change(BaseStep):
     """A file changed, by whoever's hand. Journals keep these to tell which text was seen."""
 
     kind: Literal["change"] = "change"
-    path: str
-    before: str | None = None
-    after: str | None = None
+    path: FilePath[str]
+    before: Safe[str | None] = None
+    after: Safe[str | None] = None
     by_others: bool = False  # uncommitted work that is not the session's
 
 

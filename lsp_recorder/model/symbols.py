@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from lsp_recorder.model.activity import Count
+from lsp_recorder.model.fates import FreeText, Safe
 from lsp_recorder.model.places import Location, Span
 from lsp_recorder.model.step_base import BaseStep
 
@@ -25,16 +26,19 @@ class Symbol(BaseStep):
     a release that does not know this kind, the lines are mapped again when they are read.
     """
 
-    free_text = ("name", "owner")
     kind: Literal["symbol"] = "symbol"
-    name: str | None = None
-    owner: str | None = Field(default=None, description="The class or type that it belongs to")
+    name: FreeText[str | None] = None
+    owner: FreeText[str | None] = Field(
+        default=None, description="The class or type that it belongs to"
+    )
     at: Location = Field(description="Its name")
     body: Span = Field(description="The whole definition")
     changed: bool = False
     searched: bool = False
     looked_up: bool = False
-    calls: list[str] = Field(default=[], description="The searches and lookups that were about it")
+    calls: Safe[list[str]] = Field(
+        default=[], description="The searches and lookups that were about it"
+    )
     uses: list[Span] = Field(default=[], description="Imports are left out")
     total: Count | None = Field(
         default=None, description="Lines that use it, listed or not; null if there was no answer"

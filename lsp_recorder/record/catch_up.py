@@ -4,8 +4,8 @@ import marshal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from lsp_recorder.capture import layout, programs
 from lsp_recorder.capture.inbox import post
@@ -13,16 +13,27 @@ from lsp_recorder.git.history import UnreadableError
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.attach import Attacher
-from lsp_recorder.record.commits.git_events import after_commit, after_rewrite
+from lsp_recorder.record.commits.git_events import Committed, Rewritten, after_commit, after_rewrite
 from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import log_failure
-from lsp_recorder.store.locks import is_held, locked
+from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.store import Store
 
 _PATIENCE = 10
 _LIVE_DECODER_SECONDS = 1.5
+
+
+@dataclass
+class NewSteps:
+    """Steps came that a note which is written already may lack."""
+
+    folder: str
+    since: float
+
+
+_EVENTS = {"post-commit": Committed, "post-rewrite": Rewritten, "new-steps": NewSteps}
 
 
 def settle(workspace: Workspace) -> None:
@@ -32,35 +43,38 @@ def settle(workspace: Workspace) -> None:
 
 
 @contextmanager
-def settled(workspace: Workspace) -> Iterator[None]:
+def settled(workspace: Workspace) -> Iterator[LockedWorkspace]:
     """Hold the store's lock, with nothing left to do."""
     finish_decoding(workspace.store)
-    with locked(workspace.store.path / "lock"):
-        # A commit's event is posted after those of its edits, so list the queue first.
-        known = workspace.store.entries("queue")
-        posted = _queue_digested(workspace)
-        for path in [
-            *known,
-            *(entry for entry in workspace.store.entries("queue") if entry.name in posted),
-        ]:
-            workspace.settings  # noqa: B018  # with broken settings, the event waits
-            try:
-                _handle(workspace, marshal.loads(path.read_bytes()))
-            except Exception as error:
-                # The disk or git may recover. Anything else would hold up all that follows.
-                may_pass = isinstance(error, OSError | RecorderError)
-                if may_pass and not isinstance(error, UnreadableError):
-                    raise
-                if not may_pass:
-                    log_failure(workspace.store.path, "git event")
-                cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
-                layout.note_miss(str(workspace.store.path), cause)
-            path.unlink()
-        yield
+    with workspace.locked() as held:
+        _work_off_queue(held)
+        yield held
     symbol_queue.start_job(workspace.store)
 
 
-def _queue_digested(workspace: Workspace) -> set[str]:
+def _work_off_queue(workspace: LockedWorkspace) -> None:
+    # A commit's event is posted after those of its edits, so list the queue first.
+    known = workspace.store.entries("queue")
+    posted = _queue_digested(workspace)
+    following = [path for path in workspace.store.entries("queue") if path.name in posted]
+
+    for path in [*known, *following]:
+        workspace.settings  # noqa: B018  # with broken settings, the event waits
+        try:
+            _handle(workspace, path)
+        except Exception as error:
+            # The disk or git may recover. Anything else would hold up all that follows.
+            may_pass = isinstance(error, OSError | RecorderError)
+            if may_pass and not isinstance(error, UnreadableError):
+                raise
+            if not may_pass:
+                log_failure(workspace.store.path, "git event")
+            cause = f"a git event could not be handled ({error!r}); run `lsp-recorder repair`"
+            layout.note_miss(str(workspace.store.path), cause)
+        path.unlink()
+
+
+def _queue_digested(workspace: LockedWorkspace) -> set[str]:
     """What follows from new steps goes through the queue too, so that a crash cannot lose it."""
     queue = str(workspace.store.path / "queue")
     posted = set()
@@ -77,14 +91,16 @@ def _queue_digested(workspace: Workspace) -> set[str]:
     return posted
 
 
-def _handle(workspace: Workspace, event: dict[str, Any]) -> None:
-    if event["hook"] == "post-commit":
-        after_commit(workspace, event)
-    elif event["hook"] == "post-rewrite":
-        after_rewrite(workspace, event)
-    else:
-        attacher = Attacher(workspace)
-        send_again(workspace, attacher.complete(attacher.timeline(event["folder"]), event["since"]))
+def _handle(workspace: LockedWorkspace, path: Path) -> None:
+    fields = marshal.loads(path.read_bytes())
+    match _EVENTS[fields.pop("hook")](**fields):
+        case Committed() as event:
+            after_commit(workspace, event)
+        case Rewritten() as event:
+            after_rewrite(workspace, event)
+        case NewSteps(folder, since):
+            attacher = Attacher(workspace)
+            send_again(workspace, attacher.complete(attacher.timeline(folder), since))
 
 
 def send_again(workspace: Workspace, commits: list[str]) -> None:

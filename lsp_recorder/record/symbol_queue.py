@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lsp_recorder.capture import layout, programs
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace
 from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.store import Store
 
@@ -26,8 +26,8 @@ def queued(store: Store) -> list[str]:
     return [path.name for path in store.entries("symbols")]
 
 
-def enqueue(workspace: Workspace, commits: Iterable[str]) -> None:
-    """Call this with the store's lock held. The job starts when that is released."""
+def enqueue(workspace: LockedWorkspace, commits: Iterable[str]) -> None:
+    """The job starts when that is released."""
     if workspace.settings.symbols:
         for commit in commits:
             layout.write_whole(str(marker(workspace.store, commit)), b"")

@@ -1,13 +1,17 @@
 """A repository with its store: what nearly every job needs at hand."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NewType
 
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
 from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.privacy.redact import Redactor
+from lsp_recorder.store.locks import locked
 from lsp_recorder.store.store import Store
 
 
@@ -22,6 +26,12 @@ class Workspace:
     @classmethod
     def at(cls, path: str | Path = ".") -> "Workspace":
         return cls(Repo.at(path))
+
+    @contextmanager
+    def locked(self) -> Iterator["LockedWorkspace"]:
+        """Hold the store's lock. Most callers want `settled`, which also catches up."""
+        with locked(self.store.path / "lock"):
+            yield LockedWorkspace(self)
 
     @cached_property
     def settings(self) -> Settings:
@@ -38,3 +48,7 @@ class Workspace:
     @cached_property
     def redactor(self) -> Redactor:
         return Redactor(self.journal_settings.redact, map(str, self.repo.checkouts))
+
+
+# A function that asks for one needs the store's lock, and mypy holds its callers to that.
+LockedWorkspace = NewType("LockedWorkspace", Workspace)

@@ -2,11 +2,16 @@
 
 import json
 from datetime import UTC, datetime
+from functools import cache
 
-from lsp_recorder.model.base import FORMAT, Json
+from lsp_recorder.model import formats
+from lsp_recorder.model.activity import OfferedEpisode
+from lsp_recorder.model.base import Json, Model
+from lsp_recorder.model.fates import Fate, fields_by_fate, nested_models
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.review import Review
+from lsp_recorder.model.review import ChangedSymbol, Replayed, Review
 from lsp_recorder.model.steps import (
+    Activity,
     Check,
     Contract,
     Gap,
@@ -18,14 +23,18 @@ from lsp_recorder.model.steps import (
     Step,
 )
 from lsp_recorder.render.symbols import symbol_json, symbols_json
+from lsp_recorder.render.wording import replay_reason
 from lsp_recorder.review.why import Origin
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
+# Where the first release's keys differ from what the fates of the fields would give.
+_STILL_PRINTED: dict[type[Model], list[str]] = {Lookup: ["shared"], OfferedEpisode: ["files"]}
+_NEVER_PRINTED: dict[type[Model], list[str]] = {Activity: ["files"]}
 
 
 def dumps(value: Json) -> str:
     """ASCII only, so that nothing in it can act on a terminal."""
-    return json.dumps({"format": FORMAT, **value}, indent=2) + "\n"
+    return json.dumps({"format": formats.JSON_OUTPUT.version, **value}, indent=2) + "\n"
 
 
 def timestamp(time: float) -> str:
@@ -76,10 +85,21 @@ def report_json(record: Record) -> Json:
 
 
 def step_json(step: Step) -> Json:
-    fields = step.model_dump(exclude={"files": True, "edits": {"__all__": {"time", "worktree"}}})
+    fields = step.model_dump(exclude=_left_out(type(step)))
     if isinstance(step, Lookup):
         fields["outcome"] = _OUTCOMES.get(step.status, "unknown")
     return {"kind": step.kind, **fields, "time": timestamp(step.time)}
+
+
+@cache
+def _left_out(model: type[Model]) -> Json:
+    """The fields that are for journals only, as pydantic's `exclude` names them."""
+    names = fields_by_fate(model)[Fate.JOURNAL_ONLY] + _NEVER_PRINTED.get(model, [])
+    left_out: Json = {name: True for name in names if name not in _STILL_PRINTED.get(model, [])}
+    for name, nested in nested_models(model).items():
+        if inside := _left_out(nested):
+            left_out[name] = {"__all__": inside}
+    return left_out
 
 
 def review_json(review: Review) -> Json:
@@ -88,12 +108,24 @@ def review_json(review: Review) -> Json:
     return {
         **{key: whole[key] for key in ("commits", "sessions", "findings")},
         "dismissed": [finding.model_dump() for finding in record.findings if finding.dismissed],
-        "symbols": [symbol.model_dump() for symbol in review.symbols],
+        "symbols": [_changed_symbol_json(symbol) for symbol in review.symbols],
         "complete": not review.not_searched,
         "searched": review.searched,
         "not_searched": review.not_searched,
         "seconds": {name: round(seconds, 2) for name, seconds in review.seconds.items()},
     }
+
+
+def _changed_symbol_json(symbol: ChangedSymbol) -> Json:
+    callers = []
+    for caller in symbol.callers:
+        state = ", ".join(caller.ways) if caller.state == "seen" else caller.state
+        callers.append(caller.model_dump(exclude={"ways"}) | {"state": state})
+    return symbol.model_dump() | {"callers": callers}
+
+
+def replayed_json(replayed: Replayed) -> Json:
+    return replayed.model_dump(exclude={"doubts"}) | {"reason": replay_reason(replayed)}
 
 
 def why_json(origin: Origin) -> Json:

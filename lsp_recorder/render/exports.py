@@ -16,13 +16,14 @@ from lsp_recorder.render.markdown import as_markdown, fence
 from lsp_recorder.render.outline import clipped, one_line, visible
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.symbols import symbols_json
+from lsp_recorder.review.check_words import describe_check
 
 AGENT_TRACE_VERSION = "0.1.0"
 _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google", "qwen": "alibaba"}
 
 
 def commit_message(record: Record) -> str:
-    checks = {(check.name, *check.scope): check.describe() for check in record.of(Check)}
+    checks = {(check.name, *check.scope): describe_check(check) for check in record.of(Check)}
     alternatives = record.answers().get("alternatives")
     lines = {
         "Task": _task(record),

@@ -8,6 +8,7 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Check, Gate, Statement
 from lsp_recorder.render.outline import Code, Prose, Section, Tone, clipped
+from lsp_recorder.review.check_words import describe_check
 
 _CHECKS, _VERDICTS = 4, 4
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
@@ -70,7 +71,9 @@ def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     last = list({(c.name, *c.scope, c.after_commit): c for c in record.of(Check)}.values())
     for check in last[-limit:]:
         section.add(
-            check.describe(), " (after the commit)" * check.after_commit, tone=_TONES[check.outcome]
+            describe_check(check),
+            " (after the commit)" * check.after_commit,
+            tone=_TONES[check.outcome],
         )
     if gates := record.of(Gate):
         failed = [gate.name or "a command" for gate in gates if gate.exit_code]

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Statement
-from lsp_recorder.render import summary
+from lsp_recorder.render import summary, wording
 from lsp_recorder.render.layers import checks_of, closing_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Section, visible
 from lsp_recorder.render.page_diff import diffs_of
@@ -29,6 +29,7 @@ def as_html(record: Record, subject: Subject | None, review: Review | None = Non
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) in (str, Code) else value,
     )
+    environment.filters["state"] = wording.caller_state
     environment.tests["code"] = lambda part: isinstance(part, Code)
     style, script = (
         (files("lsp_recorder.render") / "templates" / name).read_text()

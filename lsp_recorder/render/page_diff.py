@@ -36,7 +36,7 @@ def diffs_of(subject: Subject, record: Record) -> list[FileDiff]:
     files, room = [], MAX_DIFF_LINES
     for change in subject.changes:
         files.append(file := FileDiff(change.path, change.path in record.unexplained))
-        diff = subject.workspace.texts.diff(change.before, change.after) if room else None
+        diff = subject.diff_of(change) if room else None
         if diff is None:
             file.remark = "Binary or too large." if room else "Left out: the diff is too long."
             continue

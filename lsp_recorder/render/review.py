@@ -8,6 +8,7 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
 from lsp_recorder.model.steps import Step, in_order
+from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped
 from lsp_recorder.render.summary import byline_of, title_of
@@ -61,12 +62,8 @@ def coverage_of(review: Review) -> list[Section]:
 def _users(review: Review) -> Section:
     section = Section("Users of changed definitions")
     for symbol in review.symbols[:_SYMBOLS]:
-        states = Counter(caller.state for caller in symbol.callers)
-        plain = ("changed", "unseen", "not recorded")
-        parts = [
-            f"{count} {state if state in plain else f'seen by {state}'}"
-            for state, count in states.most_common()
-        ]
+        states = Counter(map(wording.caller_state, symbol.callers))
+        parts = [f"{count} {state}" for state, count in states.most_common()]
         section.add(Code(symbol.name), "  ", ", ".join(parts))
     if len(review.symbols) > _SYMBOLS:
         section.add(f"and {len(review.symbols) - _SYMBOLS} more (see --format json)", tone="faint")
@@ -82,7 +79,7 @@ def replay_of(results: list[Replayed]) -> Outline:
             Code(each.symbol or ""),
             " at " * bool(place),
             Code(place),
-            f": {each.reason}" * bool(each.reason),
+            f": {wording.replay_reason(each)}" * bool(wording.replay_reason(each)),
             " ",
             tone=_TONES[each.result],
         )

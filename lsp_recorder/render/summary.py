@@ -1,12 +1,11 @@
 """The one-screen report: what a reviewer needs, in the order in which they need it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.places import Location
-from lsp_recorder.model.record import ChangedFile, Record, Session
-from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Lookup, Tool
+from lsp_recorder.model.record import FileStat, Record, Session
+from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Tool
+from lsp_recorder.record.query.asked_about import AskedAbout, asked_about
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Prose, Section, clipped, duration
@@ -94,64 +93,12 @@ def _asked(record: Record) -> Section:
     return section
 
 
-@dataclass
-class _Symbol:
-    """The lookups of one symbol: of each kind, the last that can be trusted."""
-
-    name: str | None
-    anchor: Location | None
-    is_definition: bool
-    lookups: dict[str, Lookup] = field(default_factory=dict)
-
-    def paths(self) -> list[str]:
-        places = [self.anchor, *(p for lookup in self.lookups.values() for p in lookup.places())]
-        named = [lookup.path for lookup in self.lookups.values() if lookup.path]
-        return [place.path_in_commit for place in places if place] + named
-
-
-def _symbols(record: Record) -> list[_Symbol]:
-    asked = [lookup for lookup in record.of(Lookup) if not lookup.by_client]
-    symbols: dict[object, list[_Symbol]] = {}
-    for lookup in sorted(asked, key=lambda one: (not _defines(one), _trust(one), one.time)):
-        anchor = lookup.results[0] if _defines(lookup) else lookup.at
-        paths = {
-            place.path for place in ([anchor] if anchor and _defines(lookup) else lookup.places())
-        }
-        namesakes = symbols.setdefault(
-            lookup.symbol or (lookup.file, lookup.at and lookup.at.line), []
-        )
-        symbol = next(
-            (
-                s
-                for s in namesakes
-                if not paths
-                or paths & set(s.paths() if not _defines(lookup) else [s.anchor and s.anchor.path])
-            ),
-            None,
-        )
-        if symbol is None:
-            symbol = _Symbol(lookup.symbol, anchor, _defines(lookup))
-            namesakes.append(symbol)
-        elif _defines(lookup) or (lookup.op == "references" and not symbol.is_definition):
-            symbol.anchor = anchor
-        symbol.lookups[lookup.op] = lookup
-    return [symbol for namesakes in symbols.values() for symbol in namesakes]
-
-
-def _defines(lookup: Lookup) -> bool:
-    return lookup.op == "definition" and bool(lookup.results)
-
-
-def _trust(lookup: Lookup) -> tuple[bool, bool]:
-    return lookup.status == "answered", not (lookup.stale or lookup.indexing)
-
-
 def _changed(record: Record) -> list[Section]:
     section, others = Section("Changed"), Section("Also looked up")
     files = _changed_files(record)
     shown = {file.path for file in files[:_FILES]}
     edits = Counter(edit.path for tool in record.of(Tool) for edit in tool.edits)
-    symbols = [(next((p for p in s.paths() if p in shown), None), s) for s in _symbols(record)]
+    symbols = [(next((p for p in s.paths() if p in shown), None), s) for s in asked_about(record)]
     listed = sorted(symbols, key=lambda entry: entry[0] is None)[:_SYMBOLS]
     for file in files[:_FILES]:
         size = "" if file.added is None else f"  +{file.added} -{file.removed}"
@@ -176,22 +123,22 @@ def _changed(record: Record) -> list[Section]:
     return [section, others]
 
 
-def _changed_files(record: Record) -> list[ChangedFile]:
+def _changed_files(record: Record) -> list[FileStat]:
     """Of a session, its edits. Of commits, their changes, the explained ones first."""
     edits = [edit for tool in record.of(Tool) for edit in tool.edits]
-    changes = [ChangedFile(e.path, e.added, e.removed, e.old_path) for e in edits]
+    changes = [FileStat(e.path, e.added, e.removed, e.old_path) for e in edits]
     if not record.of_session:
         changes = [file for commit in record.commits if commit.recorded for file in commit.files]
-    files: dict[str, ChangedFile] = {}
+    files: dict[str, FileStat] = {}
     for change in changes:
-        file = files.setdefault(change.path, ChangedFile(change.path, None, None, change.old_path))
+        file = files.setdefault(change.path, FileStat(change.path, None, None, change.old_path))
         if change.added is not None:
             file.added = (file.added or 0) + change.added
             file.removed = (file.removed or 0) + (change.removed or 0)
     return sorted(files.values(), key=lambda file: (file.path in record.unexplained, file.path))
 
 
-def _symbol_row(symbol: _Symbol) -> list[str]:
+def _symbol_row(symbol: AskedAbout) -> list[str]:
     first, *rest = symbol.lookups.values()
     parts: list[str] = [Code(symbol.name or first.path or "(no symbol)")]
     if symbol.anchor:

@@ -22,6 +22,7 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.render import wording
 from lsp_recorder.render.outline import Code, Row, Section, duration
+from lsp_recorder.review.check_words import describe_check
 
 _RESULTS = 50
 
@@ -76,7 +77,7 @@ def rows_of(step: Step) -> Iterator[Row]:
             yield Row([f"said ({step.topic})  ", step.text or ""])
         case Check():
             yield Row(
-                [f"{step.category}  ", step.describe()],
+                [f"{step.category}  ", describe_check(step)],
                 tone="bad" if step.outcome == "failed" else "plain",
             )
         case Annotation():

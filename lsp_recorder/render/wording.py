@@ -3,6 +3,7 @@
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import Diagnostic, Location, Span
 from lsp_recorder.model.ranges import Ranges, spelled
+from lsp_recorder.model.review import Caller, Replayed
 from lsp_recorder.model.steps import Lookup, Tool
 from lsp_recorder.render.outline import Code
 
@@ -21,6 +22,7 @@ _NOUNS = {
 }
 _ORIGINS = {"start": "there from the start", "edit": "introduced", "unknown": "origin unknown"}
 _FATES = {"fixed": "fixed", "open": "still open", "unknown": "outcome unknown"}
+_MARKED = {"stale": " (it was marked stale)", "indexing": " (it was marked as still indexing)"}
 
 
 def where(place: Location, committed: bool) -> list[str]:
@@ -82,3 +84,11 @@ def outcome(tool: Tool) -> str:
             else "outcome unknown"
         )
     return ""
+
+
+def caller_state(caller: Caller) -> str:
+    return f"seen by {', '.join(caller.ways)}" if caller.state == "seen" else caller.state
+
+
+def replay_reason(replayed: Replayed) -> str:
+    return replayed.reason + "".join(_MARKED[doubt] for doubt in replayed.doubts)

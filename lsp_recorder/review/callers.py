@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from lsp_recorder.languages.checkers import ABOUT_A_CALL
 from lsp_recorder.languages.registry import parse
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
@@ -12,11 +13,10 @@ from lsp_recorder.model.review import Caller, ChangedSymbol
 from lsp_recorder.model.steps import Lookup, Tool
 from lsp_recorder.review.breaks import Break, breaks
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.uses import Use
+from lsp_recorder.review.uses import AffectedUse
 from lsp_recorder.symbols.tree import Error, Spot, Tree
 
 _FINDS_USERS = ("references", "incomingCalls", "implementation", "subtypes")
-_ABOUT_A_CALL = re.compile(r"argument|parameter|overload", re.I)
 
 
 def breaks_in(subject: Subject, paths: set[str]) -> list[Break]:
@@ -30,7 +30,9 @@ def breaks_in(subject: Subject, paths: set[str]) -> list[Break]:
     return found
 
 
-async def still_affected(subject: Subject, change: Break, uses: list[Use], tip: Tree) -> list[Use]:
+async def still_affected(
+    subject: Subject, change: Break, uses: list[AffectedUse], tip: Tree
+) -> list[AffectedUse]:
     """A use of something that is gone may now lead elsewhere: to a base class, or a new import."""
     kept = []
     for use in uses:
@@ -54,7 +56,11 @@ async def still_affected(subject: Subject, change: Break, uses: list[Use], tip: 
 
 
 def symbol_of(
-    subject: Subject, change: Break, uses: list[Use], errors: list[Error], others: list[Break]
+    subject: Subject,
+    change: Break,
+    uses: list[AffectedUse],
+    errors: list[Error],
+    others: list[Break],
 ) -> ChangedSymbol:
     path, line = subject.near_in_tip(change.path, change.old.at[0])
     symbol = ChangedSymbol(
@@ -66,8 +72,12 @@ def symbol_of(
     recorded = change.path in subject.explained
     broken = {(error.at.path, error.at.line) for error in errors}
 
-    def state(path: str, line: int) -> str:
-        return ", ".join(subject.how_seen(path, line)) or ("unseen" if recorded else "not recorded")
+    def caller_at(path: str, line: int, kind: str, is_broken: bool) -> Caller:
+        caller = Caller(path=path, line=line, kind=kind, state="seen", broken=is_broken)
+        caller.ways = subject.how_seen(path, line)
+        if not caller.ways:
+            caller.state = "unseen" if recorded else "not recorded"
+        return caller
 
     covered = set()
     for use in uses:
@@ -82,10 +92,10 @@ def symbol_of(
         covered |= span
         gone = (moved := subject.by_old_path.get(use.at.path)) and not moved.after
         if not gone and (use.kind != "reference" or span & broken):
-            how = "changed" if is_changed else state(path, line)
-            symbol.callers.append(
-                Caller(path=path, line=line, kind=use.kind, state=how, broken=bool(span & broken))
-            )
+            caller = caller_at(path, line, use.kind, is_broken=bool(span & broken))
+            if is_changed:
+                caller.state = "changed"
+            symbol.callers.append(caller)
     # Uses with no name to look up, such as x[key], show only in the type checker's words.
     own_names = change.new_names - {
         name for other in others if other is not change for name in other.new_names
@@ -95,22 +105,18 @@ def symbol_of(
         named = own_names & set(re.findall(r"[\"'`](\w+)[\"'`]", error.message))
         if (
             named
-            and _ABOUT_A_CALL.search(error.message)
+            and ABOUT_A_CALL.search(error.message)
             and place not in covered
             and _is_old(subject, *place)
         ):
             covered.add(place)
-            symbol.callers.append(
-                Caller(
-                    path=place[0], line=place[1], kind="implied", state=state(*place), broken=True
-                )
-            )
+            symbol.callers.append(caller_at(*place, "implied", is_broken=True))
     return symbol
 
 
 def _is_old(subject: Subject, path: str, line: int) -> bool:
     change = next((change for change in subject.changes if change.path == path), None)
-    diff = subject.workspace.texts.diff(change.before, change.after) if change else None
+    diff = subject.diff_of(change) if change else None
     return not diff or line - 1 not in diff.added
 
 

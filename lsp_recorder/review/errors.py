@@ -4,23 +4,16 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 
+from lsp_recorder.languages.checkers import IGNORE_COMMENT, UNRESOLVED_IMPORT
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.symbols.tree import Error, Tree
 
-_IGNORE = re.compile(
-    rb"\b(?:type|pyright|ty|pyrefly): ?ignore\b|@ts-(?:ignore|expect-error|nocheck)\b"
-)
-_UNRESOLVED = re.compile(
-    r"""(?:^Import|Cannot find module|Cannot resolve imported module"""
-    r"""|Could not find import of) ["'`]([^"'`]+)["'`]"""
-)
-
 
 def missing_dependency(error: Error, tree: Tree) -> str | None:
     """The name of an import that is not the project's own and is not installed."""
-    found = _UNRESOLVED.search(error.message)
+    found = UNRESOLVED_IMPORT.search(error.message)
     if not found or found[1].startswith("."):
         return None
     name = re.split(r"[./]", found[1])[0]
@@ -75,21 +68,21 @@ async def silenced(subject: Subject, tip: Tree) -> AsyncIterator[Finding]:
     for change in (
         change for change in subject.changes if change.after and change.path in tip.files
     ):
-        diff = subject.workspace.texts.diff(change.before, change.after)
+        diff = subject.diff_of(change)
         if diff is None:
             continue
         old = Counter(diff.old[i].strip() for hunk in diff.hunks for i in hunk.old)
         added = [
             i
             for i in sorted(diff.added)
-            if _IGNORE.search(diff.new[i]) and not old[diff.new[i].strip()]
+            if IGNORE_COMMENT.search(diff.new[i]) and not old[diff.new[i].strip()]
         ]
         # A line that had the comment before, and was only edited, silences nothing new.
         had = {
             diff.edited(i)
             for hunk in diff.hunks
             for i in hunk.old
-            if added and _IGNORE.search(diff.old[i])
+            if added and IGNORE_COMMENT.search(diff.old[i])
         }
         comments = [index for index in added if index not in had]
         if not comments:
@@ -97,7 +90,7 @@ async def silenced(subject: Subject, tip: Tree) -> AsyncIterator[Finding]:
         shown = set(await tip.errors(change.path))
         lines = tip.content(change.path).split(b"\n")
         for index in comments:
-            lines[index] = _IGNORE.sub(lambda found: b"_" * len(found[0]), lines[index])
+            lines[index] = IGNORE_COMMENT.sub(lambda found: b"_" * len(found[0]), lines[index])
         tip.overlay({change.path: b"\n".join(lines)})
         hidden = [
             e

@@ -1,9 +1,9 @@
 """The findings that a record gives by itself, with no language server."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from lsp_recorder.languages import file_kinds
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS, Standing
@@ -22,12 +22,9 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.check_words import describe_check
 from lsp_recorder.review.claims import Claim, claims_in, claims_in_answer, files_in
 
-_DOCS = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|pdf)$|^(?:docs?|\.sessions|\.agent-runs)/"
-    r"|(?:^|/)(?:(?!requirements|constraints|CMakeLists)[^/]*\.txt|LICEN[CS]E|README|CHANGELOG|AUTHORS|NOTICE|\.gitignore)$"
-)
 _MAX_FILES = 50
 
 
@@ -55,7 +52,7 @@ def dismiss_known(record: Record) -> None:
 
 
 def is_code(path: str) -> bool:
-    return not _DOCS.search(path)
+    return not file_kinds.DOCS.search(path)
 
 
 class Evidence:
@@ -70,7 +67,7 @@ class Evidence:
                 id=stable_id("failed-check", check.id),
                 kind="failed-check",
                 commit=check.commit,
-                message=f"the last run of {check.describe()}",
+                message=f"the last run of {describe_check(check)}",
             )
 
     def untested_edits(self) -> Iterator[Finding]:
@@ -145,12 +142,12 @@ class Evidence:
         is_tests = claim.about == "tests"
         relevant = [c for c in checks if c.category == ("test" if is_tests else "typecheck")]
         if failures := standing_failures(relevant):
-            return f"the last run of {failures[-1].describe()}"
+            return f"the last run of {describe_check(failures[-1])}"
         if not relevant:
             return "the record shows no test run" if is_tests else self._against_types(checks)
         last = next((c for c in reversed(relevant) if c.outcome == "ok"), relevant[-1])
         if last.outcome != "ok":
-            return f"the last run of {last.describe()}"
+            return f"the last run of {describe_check(last)}"
         if stale := self._untested(last, time):
             return f"{next(iter(stale))} changed after the last run of {last.name}"
         return None

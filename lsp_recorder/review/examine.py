@@ -16,7 +16,7 @@ from lsp_recorder.review import callers, errors
 from lsp_recorder.review.breaks import Break
 from lsp_recorder.review.replay import Replayer
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.uses import Use, affected_uses
+from lsp_recorder.review.uses import AffectedUse, affected_uses
 from lsp_recorder.servers.client import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.symbols.checkouts import Checkouts, Progress
@@ -36,7 +36,7 @@ class Examination:
 
     label: str = ""
     breaks: list[Break] = field(default_factory=list)
-    uses: dict[int, list[Use]] = field(default_factory=dict)
+    uses: dict[int, list[AffectedUse]] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     checked: int = 0
     new_errors: list[Error] = field(default_factory=list)
@@ -140,7 +140,7 @@ class Examination:
                         path=lookup.at.path_in_commit,
                         line=lookup.at.commit_line,
                         message=f"the {lookup.op} lookup for {lookup.symbol or 'a symbol'} "
-                        f"was answered {when}: {again.reason.partition(' (it was')[0]}",
+                        f"was answered {when}: {again.reason}",
                     )
                 )
 

@@ -5,7 +5,7 @@ from typing import Any
 from lsprotocol import converters, types
 
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.places import Edit, Location
+from lsp_recorder.model.places import Edit, Location, is_outside
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed
@@ -49,6 +49,11 @@ class Replayer:
             result.result, result.reason = await self._compare(lookup, as_on_disk)
         except RefusedError as error:
             result.reason = str(error)
+
+        if result.result == "differs" and lookup.stale:
+            result.doubts.append("stale")
+        if result.result == "differs" and lookup.indexing:
+            result.doubts.append("indexing")
         result.replayed_server = self._tree.client.label
         return result
 
@@ -67,7 +72,7 @@ class Replayer:
         if lookup.op == "hover":
             return self._hover_verdict(lookup, answer, is_exact)
         found = self._tree.spots(answer, spot.path if spot else lookup.path or "")
-        return self._verdict(lookup, [s for s in found if not s.path.startswith("<")], is_exact)
+        return self._verdict(lookup, [s for s in found if not is_outside(s.path)], is_exact)
 
     def _where_to_ask(self, lookup: Lookup, at: Location, is_exact: bool) -> Spot | str:
         """The place, or the reason why there is none."""
@@ -105,14 +110,10 @@ class Replayer:
         places = [place for place in inside if place.path not in ignored]
         placed = [place for place in places if self._can_be_checked(place, is_exact)]
         invented, missed = self._differences(lookup, placed, found, is_exact)
-        doubt = (
-            " (it was marked stale)" * lookup.stale
-            + " (it was marked as still indexing)" * lookup.indexing
-        )
         if invented:
-            return "differs", f"the server does not give {_listed(invented)}{doubt}"
+            return "differs", f"the server does not give {_listed(invented)}"
         if missed and lookup.source != "agent" and not lookup.omitted:  # else it is only a part
-            return "differs", f"the server also gives {_listed(missed)}{doubt}"
+            return "differs", f"the server also gives {_listed(missed)}"
         if places and not placed:
             return "cannot", "none of its results is in the commit"
         if unplaced := len(places) - len(placed):

@@ -7,6 +7,7 @@ from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describ
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
@@ -73,12 +74,16 @@ class Subject:
             p for c in renamed if {c.path, c.old_path} & named for p in (c.path, c.old_path)
         }
 
+    def diff_of(self, change: FileChange) -> Diff | None:
+        """None for a file that is binary or too large."""
+        return self.workspace.texts.diff(change.before, change.after)
+
     def in_tip(self, path: str, line: int) -> tuple[str, int | None]:
         """Where a line of the base is now, if it is there unchanged."""
         change = self.by_old_path.get(path)
         if change is None:
             return path, line
-        diff = self.workspace.texts.diff(change.before, change.after)
+        diff = self.diff_of(change)
         index = diff.kept.get(line - 1) if diff else None
         return change.path, None if index is None else index + 1
 
@@ -86,9 +91,7 @@ class Subject:
         """The same, or the place where it was."""
         new_path, exact = self.in_tip(path, line)
         change = self.by_old_path.get(path)
-        diff = (
-            self.workspace.texts.diff(change.before, change.after) if change and not exact else None
-        )
+        diff = self.diff_of(change) if change and not exact else None
         if diff is None or line > len(diff.old):
             return new_path, exact or 1
         edited = diff.edited(line - 1)

@@ -13,13 +13,13 @@ UseKind = Literal["call", "override", "import", "reference"]
 
 
 @dataclass(frozen=True, order=True)
-class Use:
+class AffectedUse:
     at: Spot
     lines: tuple[int, int]  # of the whole call
     kind: UseKind
 
 
-async def affected_uses(finder: Finder, change: Break) -> list[Use]:
+async def affected_uses(finder: Finder, change: Break) -> list[AffectedUse]:
     """A `reference` takes the definition as a value. Only a checker knows if that breaks."""
     old = change.old
     at = Spot(change.path, *old.at)
@@ -29,7 +29,7 @@ async def affected_uses(finder: Finder, change: Break) -> list[Use]:
     owner_at = Spot(change.path, *owner.at) if owner else None
     is_constructor = old.kind == "constructor"
 
-    found: list[Use] = []
+    found: list[AffectedUse] = []
     if not is_constructor or at != owner_at:
         is_exact = is_constructor and module.constructor_finds_calls
         found += await _direct(finder, change, at, is_exact)
@@ -37,13 +37,13 @@ async def affected_uses(finder: Finder, change: Break) -> list[Use]:
         found += await _constructions(finder, change, owner_at)
     elif owner_at and old.kind in ("method", "property"):
         overrides = await finder.overrides(owner_at, old.name)
-        found += [Use(spot, (spot.line, spot.line), "override") for spot in overrides]
+        found += [AffectedUse(spot, (spot.line, spot.line), "override") for spot in overrides]
 
     weakest_first = sorted(found, key=lambda use: use.kind != "reference")
     return sorted({(use.at.path, use.at.line): use for use in weakest_first}.values())
 
 
-async def _direct(finder: Finder, change: Break, at: Spot, is_exact: bool) -> list[Use]:
+async def _direct(finder: Finder, change: Break, at: Spot, is_exact: bool) -> list[AffectedUse]:
     """`is_exact` if the references of this member are its own, and no related one's."""
     old = change.old
     needs_check = old.kind in ("method", "property", "constructor") and not is_exact
@@ -64,13 +64,13 @@ async def _direct(finder: Finder, change: Break, at: Spot, is_exact: bool) -> li
             kind = "import"
         elif occurrence.role == "call" or change.is_gone or old.kind == "property":
             kind = "call"
-        found.append(Use(spot, occurrence.lines, kind))
+        found.append(AffectedUse(spot, occurrence.lines, kind))
     return found
 
 
-async def _constructions(finder: Finder, change: Break, owner: Spot) -> list[Use]:
+async def _constructions(finder: Finder, change: Break, owner: Spot) -> list[AffectedUse]:
     return [
-        Use(spot, occurrence.lines, "call" if occurrence.role == "call" else "reference")
+        AffectedUse(spot, occurrence.lines, "call" if occurrence.role == "call" else "reference")
         for spot, occurrence in await finder.constructions(owner, change.old.name)
         if _may_matter(change, occurrence)
     ]

@@ -37,14 +37,14 @@ _REINSTALL = "reinstall lsp-recorder, then run lsp-recorder init"
 
 
 @dataclass
-class Link:
+class Trial:
     link: str
     ok: bool
     detail: str
     fix: str | None = None
 
 
-def examine(workspace: Workspace) -> list[Link]:
+def examine(workspace: Workspace) -> list[Trial]:
     """Its words are safe to paste: no secret, address or path of this machine is left in them."""
 
     def clean(text: str) -> str:
@@ -56,19 +56,19 @@ def examine(workspace: Workspace) -> list[Link]:
     ]
 
 
-def _links(workspace: Workspace) -> Iterator[Link]:
+def _links(workspace: Workspace) -> Iterator[Trial]:
     try:
-        yield Link("settings", True, f"privacy is {workspace.settings.privacy}")
+        yield Trial("settings", True, f"privacy is {workspace.settings.privacy}")
     except RecorderError as error:
-        yield Link("settings", False, str(error), "correct the file")
+        yield Trial("settings", False, str(error), "correct the file")
         return
     if failures := health.recent_failures(workspace):
-        yield Link("error log", True, failures)
+        yield Trial("error log", True, failures)
 
     broken = set()
     for problem in health.problems(workspace):
         broken.add(problem.link)
-        yield Link(problem.link, False, problem.cause, problem.fix)
+        yield Trial(problem.link, False, problem.cause, problem.fix)
     if broken & {"launcher", "store"}:
         return
 
@@ -77,21 +77,21 @@ def _links(workspace: Workspace) -> Iterator[Link]:
     yield from _server_links(workspace, servers)
     yield from _probed_links(workspace, servers, broken)
     for cause in health.recent_misses(workspace):
-        yield Link("missed", True, f"lately: {cause}")
+        yield Trial("missed", True, f"lately: {cause}")
 
 
-def _agent_links(workspace: Workspace, broken: set[str]) -> Iterator[Link]:
+def _agent_links(workspace: Workspace, broken: set[str]) -> Iterator[Trial]:
     agents = ", ".join(adapter.title for adapter in install.connected(workspace))
     if "agent configuration" not in broken:
-        yield Link("agent configuration", True, agents or "no agent is installed")
+        yield Trial("agent configuration", True, agents or "no agent is installed")
     if "rival plugin" not in broken:
-        yield Link("rival plugin", True, "none")
+        yield Trial("rival plugin", True, "none")
 
 
-def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Link]:
+def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Trial]:
     """Each server is tried alone, and then through the proxy, in a scratch repository."""
     for cause, fix in install.missing_servers(workspace):
-        yield Link("server", False, cause, fix)
+        yield Trial("server", False, cause, fix)
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         subprocess.run(
@@ -107,7 +107,7 @@ def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Link]
                 yield _try("proxy", _REINSTALL, partial(_through_proxy, workspace, scratch, server))
 
 
-def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str]) -> Iterator[Link]:
+def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str]) -> Iterator[Trial]:
     for name, fix, probe in (
         ("agent hooks", _REINSTALL, _agent_hook),
         ("git hooks", _AGAIN, _git_hook),
@@ -121,13 +121,13 @@ def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str])
     )
 
 
-def _try(name: str, fix: str, probe: Callable[[], str]) -> Link:
+def _try(name: str, fix: str, probe: Callable[[], str]) -> Trial:
     try:
-        return Link(name, True, probe())
+        return Trial(name, True, probe())
     except TimeoutError:
-        return Link(name, False, f"no answer within {_SECONDS} s", fix)
+        return Trial(name, False, f"no answer within {_SECONDS} s", fix)
     except (RecorderError, OSError, subprocess.SubprocessError) as error:
-        return Link(name, False, str(error), fix)
+        return Trial(name, False, str(error), fix)
 
 
 def _install_hint(choice: Choice) -> str:

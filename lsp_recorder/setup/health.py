@@ -6,10 +6,10 @@ from collections import Counter
 
 from lsp_recorder.agents.adapter import Problem
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import git_side, install, launcher
-from lsp_recorder.store.changes import FileChanges
 from lsp_recorder.store.error_log import log_path, logged
 
 _RECENT_SECONDS = 7 * 86400
@@ -31,7 +31,7 @@ def problems(workspace: Workspace) -> list[Problem]:
     if not install.connected(workspace) and any(a.is_installed() for a in ADAPTERS.values()):
         found.append(Problem("no agent is connected"))
     for adapter in install.connected(workspace):
-        setup = install.setup_for(workspace, adapter, FileChanges(store))
+        setup = install.setup_for(workspace, adapter, UserFiles(store))
         found += [
             Problem(f"{adapter.title}: {p.cause}", p.fix, p.link) for p in adapter.problems(setup)
         ]

@@ -8,22 +8,23 @@ from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter, ServerToConnect, Setup
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.languages.file_kinds import COMMON_SUFFIXES
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
-from lsp_recorder.store.changes import FileChanges
 
 
 def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
     """Gives what the user should be told, as it goes."""
     adapters = _adapters_named(agents)
     repo = workspace.repo.main_checkout()
-    files = FileChanges(workspace.store.path)
+    files = UserFiles(workspace.store.path)
     failures = []
     try:
         yield from _install_git_hooks(repo, workspace)
@@ -92,7 +93,7 @@ def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
 
 def uninstall(workspace: Workspace) -> Iterator[str]:
     repo = workspace.repo.main_checkout()
-    files = FileChanges(workspace.store.path)
+    files = UserFiles(workspace.store.path)
     was_set_up = (workspace.store.path / "launcher").exists() or connected(workspace)
     for adapter in connected(workspace):
         setup = Setup(repo, _folder(workspace, adapter), workspace.store.path / "launcher", files)
@@ -111,7 +112,7 @@ def connected(workspace: Workspace) -> list[Adapter]:
     return [adapter for adapter in ADAPTERS.values() if _folder(workspace, adapter).is_dir()]
 
 
-def setup_for(workspace: Workspace, adapter: Adapter, files: FileChanges) -> Setup:
+def setup_for(workspace: Workspace, adapter: Adapter, files: UserFiles) -> Setup:
     return Setup(
         workspace.repo.main_checkout(),
         _folder(workspace, adapter),
@@ -124,7 +125,7 @@ def setup_for(workspace: Workspace, adapter: Adapter, files: FileChanges) -> Set
 
 def chosen_here(workspace: Workspace) -> list[Choice]:
     """Some agents start every server that they know of, so only the likely languages get one."""
-    wanted = _extensions(workspace) | {".py", ".ts"}
+    wanted = _extensions(workspace) | COMMON_SUFFIXES
     own = workspace.settings.servers
     own_names = {server.name for server in own}
     return [

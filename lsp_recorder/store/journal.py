@@ -11,14 +11,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import FORMAT, Json, json_line, parse_line, refuse_newer
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import Json, json_line, parse_line
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Step, step_from
+from lsp_recorder.model.steps import Step, Tool, step_from
 from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.state import SessionState
 
-REFUSED = "?"  # ends the id of a step that only stands in for what the hooks may lack
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
+_REFUSAL = "?"  # ends a refusal's id on disk, so that it does not replace the hooks' own step
 _BLOB = re.compile(rb"[0-9a-f]{40}")
 
 
@@ -28,6 +29,9 @@ class Contents:
 
     sessions: dict[str, Linked] = field(default_factory=dict)
     steps: dict[str, Step] = field(default_factory=dict)
+    refusals: dict[str, Tool] = field(
+        default_factory=dict
+    )  # failed calls, as a transcript has them
     unreadable: int = 0
     newer: int = 0
 
@@ -37,11 +41,11 @@ class SessionFolder:
         self.path = path
         self.name = path.name
 
-    def append(self, journal: str, entries: Iterable[Step | Linked]) -> None:
-        rows = [
-            {"v": FORMAT, "kind": entry.kind, **entry.model_dump(exclude_defaults=True)}
-            for entry in entries
-        ]
+    def append(
+        self, journal: str, entries: Iterable[Step | Linked], refusals: Iterable[Tool] = ()
+    ) -> None:
+        rows = [_row(entry) for entry in entries]
+        rows += [_row(call) | {"id": call.id + _REFUSAL} for call in refusals]
         if not rows:
             return
         path = self.path / f"{journal}.jsonl"
@@ -105,14 +109,17 @@ class SessionFolder:
         return " ".join(sorted(f"{path.name}:{path.stat().st_size}" for path in self._journals()))
 
     def state(self) -> SessionState:
+        saved = self._saved_state()
+        if formats.SESSION_STATE.can_read(saved.get("v")):
+            saved = formats.SESSION_STATE.upgraded(saved, saved["v"])
         try:
-            return SessionState.model_validate(self._saved_state())
+            return SessionState.model_validate(saved)
         except ValidationError:
             return SessionState()
 
     def save(self, state: SessionState) -> None:
-        refuse_newer(self._saved_state().get("v"), f"Session {self.name}")
-        saved = {"v": FORMAT, **state.model_dump(exclude_defaults=True)}
+        formats.SESSION_STATE.refuse_newer(self._saved_state().get("v"), f"Session {self.name}")
+        saved = {"v": formats.SESSION_STATE.version, **state.model_dump(exclude_defaults=True)}
         layout.write_whole(str(self.path / "state.json"), json_line(saved))
 
     def _saved_state(self) -> Json:
@@ -124,20 +131,36 @@ class SessionFolder:
 
 def _names(row: bytes) -> list[str]:
     fields = parse_line(row) or {}
-    return [str(fields[key]).rstrip("?") for key in ("id", "session") if key in fields]
+    return [str(fields[key]).removesuffix(_REFUSAL) for key in ("id", "session") if key in fields]
+
+
+def _row(entry: Step | Linked) -> Json:
+    fields = entry.model_dump(exclude_defaults=True)
+    return {"v": formats.JOURNAL_LINE.version, "kind": entry.kind, **fields}
 
 
 def _read_line(line: bytes, contents: Contents) -> None:
     row = parse_line(line) or {}
-    try:
-        if row.get("v") != FORMAT:
-            contents.newer += isinstance(row.get("v"), int)
-            contents.unreadable += bool(line.strip()) and not isinstance(row.get("v"), int)
-        elif row.get("kind") == "session":
-            session = Linked.model_validate(row)
-            contents.sessions[session.id] = session
-        else:
-            step = step_from(row)
-            contents.steps[step.id] = step
-    except ValueError:
+    if formats.JOURNAL_LINE.can_read(row.get("v")):
+        try:
+            _take(formats.JOURNAL_LINE.upgraded(row, row["v"]), contents)
+        except ValueError:
+            contents.unreadable += 1
+    elif formats.JOURNAL_LINE.is_newer(row.get("v")):
+        contents.newer += 1
+    elif line.strip():
         contents.unreadable += 1
+
+
+def _take(row: Json, contents: Contents) -> None:
+    if row.get("kind") == "session":
+        session = Linked.model_validate(row)
+        contents.sessions[session.id] = session
+        return
+
+    step = step_from(row)
+    if isinstance(step, Tool) and step.id.endswith(_REFUSAL):
+        step.id = step.id.removesuffix(_REFUSAL)
+        contents.refusals[step.id] = step
+    else:
+        contents.steps[step.id] = step

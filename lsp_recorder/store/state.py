@@ -5,7 +5,7 @@ from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Lookup, Tool
 
 
-class Claim(Model):
+class WriteClaim(Model):
     """Which changes to files can be a call's doing."""
 
     targets: list[str] = []  # absolute files and folders that it says it writes
@@ -18,7 +18,7 @@ class OpenCall(Model):
     step: Tool | Lookup
     since: float  # by the file system's clock
     cwd: str  # where it began; a `cd` has moved the agent by its end
-    claim: Claim
+    claim: WriteClaim
     files: dict[str, str | None] = {}  # the blobs of the files it named, before it ran
 
 

@@ -18,9 +18,9 @@ from lsp_recorder.record.catch_up import send_again, settled
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.notes.write import Draft, change_notes
-from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.load import load_timeline
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.servers.launch import ServerError
 from lsp_recorder.servers.table import Choice, is_code
 from lsp_recorder.store.error_log import log_failure
@@ -78,8 +78,8 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
             await _try_session(workspace, servers, stored, steps, session, info)
         results.append(stored)
 
-    with settled(workspace):
-        changed = _write(workspace, info, results)
+    with settled(workspace) as held:
+        changed = _write(held, info, results)
         with suppress(FileNotFoundError):
             if marker.stat().st_size:  # an empty one is new: more work was linked meanwhile
                 marker.unlink()
@@ -155,8 +155,8 @@ def _store(survey: Survey, server: str, stored: Stored) -> None:
         stored.add(measured)
 
 
-def _write(workspace: Workspace, info: CommitInfo, results: list[Stored]) -> bool:
-    """Call this with the store's lock held. Earlier symbols of these sessions give way."""
+def _write(workspace: LockedWorkspace, info: CommitInfo, results: list[Stored]) -> bool:
+    """Earlier symbols of these sessions give way."""
     level = workspace.settings.privacy
 
     def change(draft: Draft, _: Notes) -> None:
@@ -169,7 +169,7 @@ def _write(workspace: Workspace, info: CommitInfo, results: list[Stored]) -> boo
                 del draft.process.lines[name]
             strictest = "minimal" if session.get("privacy") == "minimal" else level
             for entry in entries:
-                shareable(entry, strictest, False, set(), workspace.redactor)
+                strip_for_sharing(entry, strictest, workspace.redactor)
                 draft.put(entry)
 
     return bool(results) and change_notes(workspace, [info], change)

@@ -40,7 +40,7 @@ class Declared:
         return self.is_callable and self.owner is not None
 
 
-class Outline:
+class Definitions:
     def __init__(self, tree: Tree, path: str, answer: Sequence[object] | None) -> None:
         self._tree = tree
         self._path = path

@@ -15,14 +15,14 @@ from itertools import groupby, islice
 from pathlib import PurePath
 from typing import Literal
 
-from lsp_recorder.languages.prose import Prose
+from lsp_recorder.languages.prose import ProseMap
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.servers import table
 from lsp_recorder.servers.client import RefusedError
 from lsp_recorder.symbols.clues import ChangedLines, Clues, Line, Sought
-from lsp_recorder.symbols.outline import Declared, Outline
+from lsp_recorder.symbols.outline import Declared, Definitions
 from lsp_recorder.symbols.tree import Spot, Tree
 from lsp_recorder.symbols.uses import Finder, Reference
 
@@ -63,8 +63,8 @@ class Survey:
         self._tree = tree
         self._finder = Finder(tree)
         self._files = set(tree.files)
-        self._outlines: dict[str, Outline] = {}
-        self._prose = cache(lambda path: Prose(path, "\n".join(tree.lines(path))))
+        self._outlines: dict[str, Definitions] = {}
+        self._prose = cache(lambda path: ProseMap(path, "\n".join(tree.lines(path))))
         self._spots_of = cache(tree.spots_of)
 
     async def run(self) -> None:
@@ -81,14 +81,14 @@ class Survey:
         for name, sought in self._clues.sought.items():
             await self._follow_search(name, sought)
 
-    async def _outline(self, path: str) -> Outline:
+    async def _outline(self, path: str) -> Definitions:
         if path not in self._outlines:
             answer = None
             try:
                 answer = await self._tree.document_symbols(path)
             except RefusedError:
                 self.refused.add(path)
-            self._outlines[path] = Outline(self._tree, path, answer)
+            self._outlines[path] = Definitions(self._tree, path, answer)
         return self._outlines[path]
 
     async def _measure(self, declared: Declared, limit: int = MAX_SYMBOLS) -> Measured | None:
@@ -298,7 +298,7 @@ def _is_another_declaration(reference: Reference, declared: Declared) -> bool:
     return reference.occurrence.role == "definition" and declared.is_callable
 
 
-def _changed_in(outline: Outline, lines: ChangedLines) -> list[Declared]:
+def _changed_in(outline: Definitions, lines: ChangedLines) -> list[Declared]:
     touched = _holders(outline, lines.in_commit)
     if lines.by_session is not None:
         by_session = set(_holders(outline, lines.by_session))
@@ -311,7 +311,7 @@ def _changed_in(outline: Outline, lines: ChangedLines) -> list[Declared]:
     return [declared for declared in touched if not is_field_of_new_type(declared)]
 
 
-def _holders(outline: Outline, lines: set[float]) -> list[Declared]:
+def _holders(outline: Definitions, lines: set[float]) -> list[Declared]:
     found = []
     for line in sorted(lines):
         number = int(line)
@@ -324,7 +324,7 @@ def _holders(outline: Outline, lines: set[float]) -> list[Declared]:
     return list(dict.fromkeys(found))
 
 
-def _holder_of_removal(outline: Outline, above: int) -> Declared | None:
+def _holder_of_removal(outline: Definitions, above: int) -> Declared | None:
     """The definition that goes on below the removed lines, or whose last lines they were."""
     holder = outline.around(above)
     if holder and not holder.is_callable and not holds(holder.extents, above + 1):

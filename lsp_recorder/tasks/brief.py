@@ -1,11 +1,11 @@
 """What an agent is given in place of the old chat."""
 
 from lsp_recorder.agents.adapter import own_command
-from lsp_recorder.tasks.contract import Contract
+from lsp_recorder.tasks.contract import TaskContract
 from lsp_recorder.tasks.state import Checkpoint
 
 
-def brief(contract: Contract, point: Checkpoint) -> str:
+def brief(contract: TaskContract, point: Checkpoint) -> str:
     parts = {
         "You may change": contract.allow or ["anything"],
         "You may not change": contract.deny,

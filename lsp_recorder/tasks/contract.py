@@ -1,6 +1,5 @@
 """A task's contract, read as people type it."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +10,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
-from lsp_recorder.model.base import RecorderError, refuse_newer
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import parse_kinds
 
 FOLDER = ".agent-runs"
@@ -22,7 +22,7 @@ _OWN_FILES = re.compile(r"task\.yaml|checkpoint\.json|review\.md|evidence/.+")
 
 
 @dataclass
-class Contract:
+class TaskContract:
     id: str
     base_commit: str
     branch: str
@@ -64,7 +64,7 @@ def checked_id(task: str) -> str:
     return task
 
 
-def parse_contract(content: bytes, source: str, task: str) -> Contract:
+def parse_contract(content: bytes, source: str, task: str) -> TaskContract:
     """Every value is taken as text, so that a commit id such as 0123456 or 12e4567 survives."""
     if len(content) > MAX_CONTRACT_BYTES:
         raise RecorderError(f"{source} is over the limit of {MAX_CONTRACT_BYTES // 1000} kB.")
@@ -84,7 +84,7 @@ class _Reader:
     def __init__(self, source: str) -> None:
         self._source = source
 
-    def contract(self, root: Any, task: str) -> Contract:
+    def contract(self, root: Any, task: str) -> TaskContract:
         self._check_format(root)
         top = self._table(root, "the contract", (*_KEYS, "format"))
         scope = self._table(top.get("scope"), "scope", ("allow", "deny"))
@@ -98,7 +98,7 @@ class _Reader:
         if re.search(r"^[-/.]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$", branch):
             raise self._wrong(top["branch"], "branch", "is no name that git allows")
 
-        return Contract(
+        return TaskContract(
             name,
             base,
             branch,
@@ -115,7 +115,7 @@ class _Reader:
             return
         for key, value in root.value:
             if key.value == "format" and re.fullmatch(r"\d{1,9}", str(value.value)):
-                refuse_newer(int(value.value), self._source)
+                formats.TASK_FILES.refuse_newer(int(value.value), self._source)
 
     def _texts(self, table: dict[str, Any], key: str) -> list[str]:
         return [self._text(item, key) for item in self._items(table.get(key))]
@@ -181,26 +181,3 @@ class _Reader:
         return RecorderError(
             f"{self._source}, line {node.start_mark.line + 1 if node else 1}: {key} {problem}."
         )
-
-
-def contract_text(contract: Contract) -> str:
-    def listed(values: list[str], example: str, indent: str = "  ") -> str:
-        rows = [f"- {json.dumps(value, ensure_ascii=False)}" for value in values] or [
-            f"# - {example}"
-        ]
-        return "".join(f"{indent}{row}\n" for row in rows)
-
-    return (
-        f'id: "{contract.id}"\nbase_commit: "{contract.base_commit}"\nbranch: "{contract.branch}"\n'
-        "# Globs, as in .gitignore. Deny wins. With nothing under allow, all else is allowed.\n"
-        f"scope:\n  allow:\n{listed(contract.allow, 'src/**', '    ')}  "
-        f"deny:\n{listed(contract.deny, 'migrations/**', '    ')}"
-        "# Commands that must pass on the committed head. At least one.\n"
-        f"acceptance:\n{listed([command for _, command in contract.acceptance], 'make test')}"
-        "# When the agent should stop and ask, in any language.\n"
-        f"stop_when:\n{listed(contract.stop_when, 'The database schema would have to change')}"
-        f"# What must be there before it is accepted. ui stands for {', '.join(UI_EVIDENCE)}.\n"
-        f"evidence:\n{listed(contract.evidence, 'ui')}"
-        "# Kinds of review findings that fail the gate.\n"
-        f"fail_on:\n{listed(contract.fail_on, 'unseen-caller')}"
-    )

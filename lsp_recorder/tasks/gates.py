@@ -19,11 +19,12 @@ from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.annotate import add_to_commit
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.tasks.packet import write_packet
-from lsp_recorder.tasks.state import Verdict
+from lsp_recorder.tasks.records import contract_step
+from lsp_recorder.tasks.state import GateRun
 from lsp_recorder.tasks.task import Task, open_task
-from lsp_recorder.tasks.work import contract_step
 
 MAX_LOG_BYTES = 1 << 20  # of its end
 TIMED_OUT = 124
@@ -37,7 +38,7 @@ def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
         )
     changed = task.paths_between(task.base, task.head)
     outside = [path for path in changed if not task.contract.permits(path)]
-    verdict = Verdict(
+    verdict = GateRun(
         head=task.head,
         contract=stable_id(task.text),
         results=[],
@@ -76,7 +77,7 @@ def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
     return task
 
 
-def _diff_gates(task: Task, verdict: Verdict) -> dict[str, str]:
+def _diff_gates(task: Task, verdict: GateRun) -> dict[str, str]:
     repo, span = task.repo, (task.base, verdict.head)
     if not repo.is_ancestor(*span):
         verdict.failures.append(f"the head does not come from the base {task.base[:7]}")
@@ -114,7 +115,7 @@ def _diff_gates(task: Task, verdict: Verdict) -> dict[str, str]:
 
 
 @contextmanager
-def _checkout_of_head(task: Task, verdict: Verdict) -> Iterator[Path]:
+def _checkout_of_head(task: Task, verdict: GateRun) -> Iterator[Path]:
     """A checkout that is clean at the head has its dependencies, so it beats a new one."""
     for root in filter(None, dict.fromkeys([task.worktree, task.repo.root])):
         repo = Repo.at(root)
@@ -163,7 +164,7 @@ def _run(command: str, folder: Path, seconds: float) -> tuple[int, str]:
 
 
 def _review_gate(
-    task: Task, verdict: Verdict, seconds: float, progress: Callable[[str], None]
+    task: Task, verdict: GateRun, seconds: float, progress: Callable[[str], None]
 ) -> None:
     """The record's own findings are always listed. A server is asked only for `fail_on`."""
     commits = commits_in(task.repo, f"{task.base}..{verdict.head}")
@@ -177,7 +178,7 @@ def _review_gate(
         record.findings = [
             f for f in record.findings if not task.contract.is_own_file(f.path or "")
         ]
-        status, words = result.gate(set(task.contract.fail_on))
+        status, words = gate_of(result, set(task.contract.fail_on))
         verdict.failures += [f"review: {words}"] * bool(status)
         verdict.risks += [f"Not searched: {gap}" for gap in result.not_searched]
     else:
@@ -189,7 +190,7 @@ def _review_gate(
         verdict.findings.append(" ".join(filter(None, (finding.kind, place, finding.message))))
 
 
-def _conclude(task: Task, verdict: Verdict, files: dict[str, str]) -> None:
+def _conclude(task: Task, verdict: GateRun, files: dict[str, str]) -> None:
     point = task.state.checkpoint
     for old in (name for name in point.evidence if re.fullmatch(r"evidence/\d+-[\w-]*\.log", name)):
         task.remove(old)
@@ -221,8 +222,8 @@ def _conclude(task: Task, verdict: Verdict, files: dict[str, str]) -> None:
         for number, (name, status) in enumerate(results)
     ]
     if verdict.head != task.base:
-        with settled(task.workspace):
-            add_to_commit(task.workspace, [contract_step(task), *gates], verdict.head)
+        with settled(task.workspace) as held:
+            add_to_commit(held, [contract_step(task), *gates], verdict.head)
 
 
 def _cell(text: str) -> str:

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from lsp_recorder.model.base import FORMAT, Model
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import Model
 from lsp_recorder.model.settings import OneOrMany
 
 Status = Literal["planned", "running", "blocked", "needs-review", "accepted"]
@@ -26,7 +27,7 @@ class Checkpoint(Model):
     preview: dict[str, str] = {}
 
 
-class Verdict(Model):
+class GateRun(Model):
     """The last run of the gates."""
 
     head: str
@@ -40,10 +41,10 @@ class Verdict(Model):
 
 
 class TaskState(Model):
-    v: int = FORMAT
+    v: int = formats.TASK_FILES.version
     checkpoint: Checkpoint
     pin: str | None = Field(default=None, description="The contract's text, as a person pinned it")
     base: str | None = None
     agent: tuple[int, float] | None = None  # pid and start time
-    verdict: Verdict | None = None
+    verdict: GateRun | None = None
     written: float = 0  # a checkpoint file that is newer was edited by hand

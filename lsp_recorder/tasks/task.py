@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from lsp_recorder.capture import layout
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
-from lsp_recorder.model.base import RecorderError, json_line, parse_line, refuse_newer, stable_id
+from lsp_recorder.model import formats
+from lsp_recorder.model.base import RecorderError, json_line, parse_line, stable_id
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
 from lsp_recorder.tasks.brief import brief
-from lsp_recorder.tasks.contract import FOLDER, Contract, checked_id, parse_contract
+from lsp_recorder.tasks.contract import FOLDER, TaskContract, checked_id, parse_contract
 from lsp_recorder.tasks.state import Checkpoint, TaskState
 
 
@@ -52,7 +53,7 @@ class Task:
         self.workspace, self.repo, self.id = workspace, workspace.repo, checked_id(name)
         self._file = workspace.store.path / "tasks" / f"{name}.json"
         saved = parse_line(layout.read_bytes(str(self._file)) or b"") or {}
-        refuse_newer(saved.get("v"), f"Task {name}")
+        saved = formats.TASK_FILES.read(saved, saved.pop("v", None), f"Task {name}")
         self.state = TaskState(checkpoint=Checkpoint(sessionId=name))
         with suppress(ValidationError):  # what is lost is rebuilt from the branch and the contract
             self.state = TaskState.model_validate(saved)
@@ -258,7 +259,7 @@ class Task:
             for root in dict.fromkeys([*filter(None, [own]), *others] or [self.repo.root])
         ]
 
-    def _parsed(self, text: str, source: str) -> Contract:
+    def _parsed(self, text: str, source: str) -> TaskContract:
         return parse_contract(text.encode("latin-1"), source, self.id)  # latin-1 keeps the bytes
 
     def _take_checkpoint_file(self) -> None:
@@ -271,7 +272,7 @@ class Task:
             return
         try:
             fields = {"sessionId": self.id, **json.loads(newest.read_bytes())}
-            refuse_newer(fields.get("format"), str(newest))
+            formats.TASK_FILES.refuse_newer(fields.get("format"), str(newest))
             given = Checkpoint.model_validate(fields)
         except (ValueError, TypeError, RecursionError) as error:
             problem = (

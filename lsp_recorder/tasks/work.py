@@ -4,26 +4,22 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import psutil
 
 from lsp_recorder.capture import layout
-from lsp_recorder.capture.git_hook import calling_sessions
+from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git import hooks
-from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.repo import Repo
-from lsp_recorder.model import steps
-from lsp_recorder.model.base import RecorderError, stable_id
-from lsp_recorder.model.record import Record
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.annotate import add_to_commit
-from lsp_recorder.record.notes.read import combined, records_of
-from lsp_recorder.record.query.by_name import session_record
+from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief
 from lsp_recorder.tasks.packet import write_packet
+from lsp_recorder.tasks.records import contract_step
 from lsp_recorder.tasks.task import Task, open_task, task_here
 
 IN_TASK = "LSP_RECORDER_TASK"
@@ -180,43 +176,13 @@ def accept(task: Task) -> str | None:
     return None
 
 
-def contract_step(task: Task) -> steps.Contract:
-    contract = task.contract
-    return steps.Contract(
-        id=stable_id("contract", task.id),
-        session="",
-        time=time.time(),
-        task=task.id,
-        base=task.base,
-        allow=contract.allow,
-        deny=contract.deny,
-        acceptance=[command for _, command in contract.acceptance],
-        stop_when=contract.stop_when,
-    )
-
-
-def task_record(workspace: Workspace, name: str) -> Record:
-    """Its commits' records, and the sessions in its worktree that have no commit."""
-    task = Task(workspace, name)
-    records = records_of(workspace, commits_in(task.repo, f"{task.base}..{task.head or task.base}"))
-    known = {session.id for record in records for session in record.sessions}
-    records += [
-        session_record(workspace, workspace.store.folder(s))
-        for s in task.sessions()
-        if s not in known
-    ]
-    record = combined(records)
-    record.steps += [] if record.of(steps.Contract) else [contract_step(task)]
-    return record
-
-
 def after_commit(workspace: Workspace) -> None:
     """The checkpoint follows the commit, and the commit's record gets the contract."""
     with open_task(workspace, None) as task:
         task.save()
-    with settled(workspace):
+    with settled(workspace) as held:
         if task.head and records_of(workspace, [task.head])[0].sessions:
-            add_to_commit(workspace, [contract_step(task)], task.head)
+            add_to_commit(held, [contract_step(task)], task.head)
 
 
 def refusal(workspace: Workspace, paths: list[str]) -> str | None:

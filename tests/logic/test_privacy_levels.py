@@ -13,7 +13,7 @@ from lsp_recorder.model.steps import (
     Statement,
     Tool,
 )
-from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.privacy.redact import Redactor
 
 STAMP = {"id": "i", "session": "s", "time": 1}
@@ -54,9 +54,9 @@ ABOUT_A_FILE = "standard transcript"
 )
 def test_where_a_steps_words_reach_a_note(step, keeps_its_words):
     kept = []
-    for name, circumstances in CIRCUMSTANCES.items():
-        copy = step.clone()
-        if shareable(copy, *circumstances, Redactor([], [])) and "WORDS" in str(pack(copy)):
+    for name, (level, is_spanning, ignored) in CIRCUMSTANCES.items():
+        shared = strip_for_sharing(step.clone(), level, Redactor([], []), ignored, is_spanning)
+        if shared and "WORDS" in str(pack(shared)):
             kept.append(name)
     assert " ".join(kept) == keeps_its_words
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from lsp_recorder.capture.git_hook import calling_sessions
+from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.notes import Notes
 from lsp_recorder.model.base import RecorderError, stable_id
@@ -17,40 +17,36 @@ from lsp_recorder.record.commands.annotate_input import MAX_ANSWER, Stated
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.notes.write import Draft, change_notes
-from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.query.by_name import session_named
 from lsp_recorder.record.timeline.load import Timeline
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS
 
 
 def annotate_session(workspace: Workspace, stated: Stated, name: str | None) -> Timeline:
-    with settled(workspace):
+    with settled(workspace) as held:
         calling = calling_sessions(str(workspace.store.path))
-        timeline = Attacher(workspace).timeline(_folder(workspace, name, calling))
+        timeline = Attacher(held).timeline(_folder(workspace, name, calling))
         _sign(stated, timeline.root.id, timeline if calling else None)
         timeline.folder.append(HOOKS, stated.steps())
-        attacher = Attacher(workspace)
+        attacher = Attacher(held)
         timeline = attacher.timeline(timeline.folder.name)
         attacher.complete(timeline, stated.annotation.time)
     return timeline
 
 
 def annotate_commit(workspace: Workspace, stated: Stated, commit: str) -> None:
-    with settled(workspace):
+    with settled(workspace) as held:
         calling = calling_sessions(str(workspace.store.path))
         timeline = (
-            Attacher(workspace).timeline(workspace.store.session(calling[0]).name)
-            if calling
-            else None
+            Attacher(held).timeline(workspace.store.session(calling[0]).name) if calling else None
         )
         _sign(stated, "", timeline)
-        add_to_commit(workspace, stated.steps(), commit)
+        add_to_commit(held, stated.steps(), commit)
 
 
-def add_to_commit(workspace: Workspace, steps: list[Step], commit: str) -> None:
-    """Call this with the store's lock held."""
-
+def add_to_commit(workspace: LockedWorkspace, steps: list[Step], commit: str) -> None:
     def change(draft: Draft, _: Notes) -> None:
         known = {session.id: session for session in record_of(draft.process, draft.info).sessions}
         host = next((name for name, session in known.items() if not session.parent), None)
@@ -60,7 +56,7 @@ def add_to_commit(workspace: Workspace, steps: list[Step], commit: str) -> None:
         for step in steps:
             step.session = step.session if step.session in known else host
             step.commit, step.after_commit = commit, True
-            if shareable(step, workspace.settings.privacy, False, set(), workspace.redactor):
+            if strip_for_sharing(step, workspace.settings.privacy, workspace.redactor):
                 draft.put(step)
 
     change_notes(workspace, list(describe(workspace.repo, [commit]).values()), change)
@@ -85,8 +81,8 @@ def dismiss(
             "time": time.time(),
         }
         steps.append(Dismissal(**stamp, finding=named[0].id, reason=named[0].dismissed))
-    with settled(workspace):
-        add_to_commit(workspace, steps, commit)
+    with settled(workspace) as held:
+        add_to_commit(held, steps, commit)
 
 
 def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:

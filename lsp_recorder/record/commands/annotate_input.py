@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import Json, RecorderError, stable_id
+from lsp_recorder.model.fates import Fate, fields_by_fate
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.steps import Annotation, Step, Verdict
 from lsp_recorder.record.privacy.redact import Redactor
@@ -26,7 +27,8 @@ class Stated:
 
     def steps(self) -> list[Step]:
         said = self.annotation
-        has_words = any(getattr(said, key) for key in (*_CHOICES, *said.free_text))
+        keys = [*_CHOICES, *fields_by_fate(Annotation)[Fate.FREE_TEXT]]
+        has_words = any(getattr(said, key) for key in keys)
         return [*([said] if has_words else []), *self.verdicts]
 
 

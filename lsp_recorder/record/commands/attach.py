@@ -23,16 +23,16 @@ from lsp_recorder.record.importing.read_session import (
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.query.by_name import session_named
 from lsp_recorder.record.timeline.load import load_timeline
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 
 
 def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
-    with settled(workspace):
+    with settled(workspace) as held:
         if session and not has_recorded_journal(workspace.store, session):
-            _import(workspace, session)
-        attacher = Attacher(workspace)
+            _import(held, session)
+        attacher = Attacher(held)
         if session:
             timeline = attacher.timeline(session_named(workspace, session).name)
             began = next((step.time for step in timeline.steps if step.time > 1), 0)
@@ -42,11 +42,11 @@ def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Re
             attacher.attach(info, made_at(workspace, info), worktree=None)
             attacher.renew([commit])
         if records_of(workspace, [commit])[0].symbols.state in ("absent", "partial", "impossible"):
-            symbol_queue.enqueue(workspace, [commit])
+            symbol_queue.enqueue(held, [commit])
     return records_of(workspace, [commit])[0]
 
 
-def _import(workspace: Workspace, session: str) -> None:
+def _import(workspace: LockedWorkspace, session: str) -> None:
     found = find_session(workspace, session)
     if found is None or is_read(workspace, found):
         return
@@ -64,10 +64,10 @@ def _import(workspace: Workspace, session: str) -> None:
 
 def attach_from(workspace: Workspace, commit: str, name: str) -> Record:
     """Carry the records of a commit or range. A full id need not be in this clone."""
-    with settled(workspace):
+    with settled(workspace) as held:
         noted = Notes(workspace.repo).listing(PROCESS)
         sources = [name] if name in noted else commits_in(workspace.repo, name)
-        if not carry(workspace, [Move(old, commit, "nothing", replaces=False) for old in sources]):
+        if not carry(held, [Move(old, commit, "nothing", replaces=False) for old in sources]):
             raise RecorderError(
                 f"No other commit in '{name}' has a record here. "
                 "Try `lsp-recorder sync --fetch` first."

@@ -34,5 +34,5 @@ def _identity(info: CommitInfo) -> tuple[str, str]:
 
 
 def _carry(workspace: Workspace, targets: dict[str, str | None]) -> None:
-    with settled(workspace):
-        carry(workspace, [Move(old, new, replaces=False) for old, new in targets.items() if new])
+    with settled(workspace) as held:
+        carry(held, [Move(old, new, replaces=False) for old, new in targets.items() if new])

@@ -13,7 +13,7 @@ from lsp_recorder.model.steps import Mark, Prompt
 from lsp_recorder.record.commands.prune import collect_snapshots
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.write import change_notes, infos_for
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS, SessionFolder
 from lsp_recorder.store.locks import locked
 
@@ -25,7 +25,7 @@ class Forgotten:
     sharing: list[str] = field(default_factory=list)
 
 
-def forget_commit(workspace: Workspace, commit: str) -> Forgotten:
+def forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
     """Its steps go from its earlier versions too, but stay with other commits that stand."""
     stored = Notes(workspace.repo)
     lines = Note.parse(stored.read(PROCESS, commit), stored.read(TRANSCRIPT, commit)).lines
@@ -64,8 +64,8 @@ def _is_version(one: Fingerprint | None, other: Fingerprint | None) -> bool:
     )
 
 
-def forget_ids(workspace: Workspace, ids: set[str]) -> Forgotten:
-    """Ids of sessions, steps or commits. Call this with the store's lock held."""
+def forget_ids(workspace: LockedWorkspace, ids: set[str]) -> Forgotten:
+    """Ids of sessions, steps or commits."""
     store = workspace.store
     store.add_forgotten(ids)
     stored = Notes(workspace.repo)

@@ -11,7 +11,7 @@ from lsp_recorder.model.notes import Note
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import settle, settled
 from lsp_recorder.record.commits.session_share import share_of
-from lsp_recorder.record.importing.find_sessions import Found, Search, find_sessions
+from lsp_recorder.record.importing.find_sessions import Found, SessionSearch, find_sessions
 from lsp_recorder.record.importing.link_history import keep_only_uncommitted_waiting, links_of
 from lsp_recorder.record.importing.past_commits import PastCommits
 from lsp_recorder.record.importing.read_session import (
@@ -23,8 +23,7 @@ from lsp_recorder.record.importing.read_session import (
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
-from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.locks import locked
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.state import Link
 from lsp_recorder.store.store import Store
 
@@ -33,7 +32,7 @@ WITH_SYMBOLS = 20  # the latest commits
 
 @dataclass
 class Imported:
-    search: Search
+    search: SessionSearch
     linked: dict[str, CommitInfo] = field(default_factory=dict)  # by this run or an earlier one
     new: dict[str, CommitInfo] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
@@ -54,12 +53,12 @@ def import_sessions(
 
     commits = PastCommits(workspace, sessions[0].saved.began, only or ())
     with _scratch_if(dry_run, workspace) as place:
-        importer = _Importer(place, commits, only, workspace.store.forgotten(), dry_run, result)
+        forgotten = workspace.store.forgotten()
         for number, found in enumerate(reversed(sessions), 1):
             progress(f"Reading session {number} of {len(sessions)}")
             try:
-                with locked(place.store.path / "lock"):
-                    importer.take(found)
+                with place.locked() as held:
+                    _Importer(held, commits, only, forgotten, dry_run, result).take(found)
             except UnreadableTranscriptError as error:
                 result.problems.append(str(error))
 
@@ -70,7 +69,7 @@ def import_sessions(
 
 @dataclass
 class _Importer:
-    workspace: Workspace
+    workspace: LockedWorkspace
     commits: PastCommits
     only: list[str] | None
     forgotten: set[str]
@@ -149,6 +148,6 @@ def _queue_symbols(workspace: Workspace, linked: list[CommitInfo]) -> int:
     latest = sorted(linked, key=lambda info: info.time)[-WITH_SYMBOLS:]
     records = records_of(workspace, [info.id for info in latest])
     lacking = [record.commits[0].id for record in records if record.symbols.state == "absent"]
-    with settled(workspace):
-        symbol_queue.enqueue(workspace, lacking)
+    with settled(workspace) as held:
+        symbol_queue.enqueue(held, lacking)
     return len(lacking)

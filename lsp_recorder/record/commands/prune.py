@@ -12,7 +12,7 @@ from lsp_recorder.model.settings import DAY, Settings
 from lsp_recorder.record.ingest.spools import relay_is_alive
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.load import load_timeline
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS, SessionFolder
 from lsp_recorder.store.store import Store
 
@@ -28,8 +28,7 @@ class Pruned:
     bytes_left: int = 0
 
 
-def prune(workspace: Workspace, settings: Settings, drop_waiting: bool = False) -> Pruned:
-    """Call this with the store's lock held."""
+def prune(workspace: LockedWorkspace, settings: Settings, drop_waiting: bool = False) -> Pruned:
     store, now, result = workspace.store, time.time(), Pruned()
     cutoff = now - settings.keep_days * DAY
     grace = now - min(_IN_USE_SECONDS, settings.keep_days * DAY)

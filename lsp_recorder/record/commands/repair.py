@@ -27,16 +27,16 @@ class Match:
 
 def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
     """Carry over the sure matches. Gives those, and the doubtful ones."""
-    with settled(workspace):
+    with settled(workspace) as held:
         notes = Notes(workspace.repo)
         bare = [commit for commit in commits if not fingerprint_of(notes, commit)]
         infos = describe(workspace.repo, bare)
         matches = _matches(workspace, infos, _orphans(workspace, notes, commits)) if infos else []
 
         sure = [match for match in matches if match.sure]
-        carry(workspace, [Move(m.source, m.commit, "nothing", replaces=False) for m in sure])
+        carry(held, [Move(m.source, m.commit, "nothing", replaces=False) for m in sure])
 
-        attacher = Attacher(workspace)
+        attacher = Attacher(held)
         for info in infos.values():
             for timeline in attacher.attach(info, made_at(workspace, info), worktree=None):
                 reason = "it holds that session's work"

@@ -33,8 +33,8 @@ def share_imported(workspace: Workspace, commits: list[str]) -> None:
             del line["local"]
             draft.process.put(line, draft.info.id)
 
-    with settled(workspace):
-        change_notes(workspace, infos_for(workspace, commits), change)
+    with settled(workspace) as held:
+        change_notes(held, infos_for(workspace, commits), change)
         for folder in map(workspace.store.session, sessions):
             state = folder.state()
             for link in state.links:

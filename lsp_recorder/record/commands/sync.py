@@ -14,8 +14,8 @@ from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.forget import forget_ids
 from lsp_recorder.record.notes.read import entry_of
 from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
-from lsp_recorder.record.privacy.levels import shareable
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.privacy.levels import strip_for_sharing
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.locks import locked
 
 _ATTEMPTS = 30
@@ -37,8 +37,8 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
         try:
             theirs = remote.fetch()
             for attempt in range(_ATTEMPTS):
-                with settled(workspace):
-                    result.received |= _receive(workspace, theirs, dry_run)
+                with settled(workspace) as held:
+                    result.received |= _receive(held, theirs, dry_run)
                 writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
                 if dry_run or not result.sent:
                     return result
@@ -77,8 +77,8 @@ def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> No
         draft.take(theirs)
         draft.process.forgotten = draft.summary.forgotten = draft.transcript.forgotten = own
 
-    with settled(workspace):
-        change_notes(workspace, infos_for(workspace, commits), change)
+    with settled(workspace) as held:
+        change_notes(held, infos_for(workspace, commits), change)
 
 
 def _differing(source: Notes, target: Notes, refs: tuple[str, ...]) -> list[str]:
@@ -92,7 +92,7 @@ def _differing(source: Notes, target: Notes, refs: tuple[str, ...]) -> list[str]
     return sorted(found)
 
 
-def _receive(workspace: Workspace, theirs: Notes, dry_run: bool) -> set[str]:
+def _receive(workspace: LockedWorkspace, theirs: Notes, dry_run: bool) -> set[str]:
     commits = _differing(theirs, Notes(workspace.repo), REFS)
     received, tombstones = set(), set()
 
@@ -198,11 +198,11 @@ def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> N
                 step = entry_of(note.lines[name])
                 if step is None or isinstance(step, Linked):
                     continue
-                before = step.clone()
-                if not shareable(step, level, False, set(), workspace.redactor):
+                shared = strip_for_sharing(step.clone(), level, workspace.redactor)
+                if shared is None:
                     del note.lines[name]
-                elif step != before:
-                    draft.put(step)
+                elif shared != step:
+                    draft.put(shared)
 
-    with settled(workspace):
-        change_notes(workspace, infos_for(workspace, commits), change)
+    with settled(workspace) as held:
+        change_notes(held, infos_for(workspace, commits), change)

@@ -12,16 +12,16 @@ from lsp_recorder.record.commits.session_share import share_of
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.state import Link
 
 Work = list[tuple[Tool, Edit]]
 
 
 class Attacher:
-    """Use it with the store's lock held, and not after the journals have changed."""
+    """It keeps the timelines that it has read, so make a new one after the journals change."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: LockedWorkspace) -> None:
         self._workspace = workspace
         self._timelines: dict[str, Timeline] = {}
 

@@ -25,7 +25,7 @@ from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
 from lsp_recorder.record.notes.symbols import anchor
 from lsp_recorder.record.notes.write import Draft, change_notes
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import SessionFolder
 from lsp_recorder.store.state import Link
 
@@ -41,8 +41,10 @@ class Move:
     replaces: bool = True  # the old commit is given up, unlike one that was picked
 
 
-def carry(workspace: Workspace, moves: list[Move], also_clean: tuple[str, ...] = ()) -> list[Move]:
-    """Call this with the store's lock held. Gives the moves that carried something.
+def carry(
+    workspace: LockedWorkspace, moves: list[Move], also_clean: tuple[str, ...] = ()
+) -> list[Move]:
+    """Gives the moves that carried something.
 
     Git's own `notes.rewriteRef` may have copied notes, also to the wrong commit. Writing a note
     drops such copies, which is why `also_clean` names commits that receive nothing.
@@ -260,7 +262,7 @@ def _moved(link: Link, commit: str, more: Renames) -> Link:
     return link.model_copy(update={"commit": commit, "renames": more | renames})
 
 
-def _move_pending_symbols(workspace: Workspace, moves: list[Move]) -> None:
+def _move_pending_symbols(workspace: LockedWorkspace, moves: list[Move]) -> None:
     pending = set(symbol_queue.queued(workspace.store))
     symbol_queue.enqueue(workspace, [move.new for move in moves if move.old in pending])
     for move in moves:

@@ -1,50 +1,72 @@
 """Works out from what git's hooks were told which commit became which."""
 
 import re
-from typing import Any
+from dataclasses import dataclass, field
 
 from lsp_recorder.git.history import UnreadableError, amends, describe
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.commits.carry_over import Move, carry
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 
 _FOLDED = re.compile(r"^(?:s|squash|f|fixup)(?: -[cC])? ([0-9a-f]{4,})", re.M)
 
 
-def after_commit(workspace: Workspace, event: dict[str, Any]) -> None:
-    commit = event["commit"]
-    moves = [Move(old, commit, replaces=False) for old in event.get("sources", ())]
-    moves += [Move(old, commit, "lines") for old in event.get("undone", ())]
-    moves += [Move(event["amended"], commit)] if event.get("amended") else []
+@dataclass
+class Committed:
+    commit: str
+    time: float
+    worktree: str
+    sources: list[str] = field(default_factory=list)  # of a pick or a squash merge
+    undone: list[str] = field(default_factory=list)  # by a reset just before
+    amended: str | None = None
+
+
+@dataclass
+class Rewritten:
+    command: str  # "amend" or "rebase"
+    pairs: list[list[str]]  # an old commit and its new one
+    time: float
+    worktree: str
+    head: str = ""  # these three are a rebase's
+    bases: list[str] = field(default_factory=list)
+    done: str = ""
+
+
+def after_commit(workspace: LockedWorkspace, event: Committed) -> None:
+    moves = [Move(old, event.commit, replaces=False) for old in event.sources]
+    moves += [Move(old, event.commit, "lines") for old in event.undone]
+    if event.amended:
+        moves.append(Move(event.amended, event.commit))
     if moves:
         carry(workspace, moves)
-    if info := describe(workspace.repo, [commit]).get(commit):
-        Attacher(workspace).attach(info, event["time"], event["worktree"])
+
+    if info := describe(workspace.repo, [event.commit]).get(event.commit):
+        Attacher(workspace).attach(info, event.time, event.worktree)
 
 
-def after_rewrite(workspace: Workspace, event: dict[str, Any]) -> None:
-    pairs = [(old, new) for old, new in event["pairs"]]
+def after_rewrite(workspace: LockedWorkspace, event: Rewritten) -> None:
+    pairs = [(old, new) for old, new in event.pairs]
     targets = tuple(new for _, new in pairs)
-    if event["command"] != "rebase":
+    if event.command != "rebase":
         carry(workspace, [Move(old, new) for old, new in pairs], targets)
         Attacher(workspace).renew(list(targets))
         return
 
     made = _made_by_rebase(workspace, event)
     pairs = _past_amends(workspace, pairs, made)
-    carry(workspace, rebase_moves(pairs, made, event["done"]), targets)
+    carry(workspace, rebase_moves(pairs, made, event.done), targets)
 
     # An agent that resolves a conflict, or edits at a stop, has new work in these commits.
     if workspace.store.waiting():
         attacher = Attacher(workspace)
         for info in describe(workspace.repo, made).values():
-            attacher.attach(info, event["time"], event["worktree"])
+            attacher.attach(info, event.time, event.worktree)
 
 
-def _made_by_rebase(workspace: Workspace, event: dict[str, Any]) -> list[str]:
-    bases = [f"^{base}" for base in event["bases"] if base]
+def _made_by_rebase(workspace: Workspace, event: Rewritten) -> list[str]:
+    bases = [f"^{base}" for base in event.bases if base]
     order = ("--reverse", "--topo-order")
-    listing = workspace.repo.answer_if_any("rev-list", *order, event["head"], *bases)
+    listing = workspace.repo.answer_if_any("rev-list", *order, event.head, *bases)
     if listing is None:
         raise UnreadableError("the rebase's commits are gone")
     return listing.split()

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span
+from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
 from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
 from lsp_recorder.record.diff import Diff
@@ -36,7 +36,7 @@ class LineMap:
 
     def blob(self, path: str) -> str | None:
         """The commit's text of a file that may have been renamed since."""
-        if path.startswith("<"):
+        if is_outside(path):
             return None
         return self._texts.blob_at(self._commit, self._renames.get(path, path))
 
@@ -185,5 +185,5 @@ def _blob_slots(step: Step) -> Iterable[tuple[Place | Diagnostics, str]]:
     ]
     for holder in holders:
         for key in ("blob", "before") if isinstance(holder, Edit) else ("blob",):
-            if getattr(holder, key) and not holder.path.startswith("<"):
+            if getattr(holder, key) and not is_outside(holder.path):
                 yield holder, key

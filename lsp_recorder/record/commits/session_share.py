@@ -3,6 +3,7 @@
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import (
     Activity,
@@ -16,7 +17,7 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
-from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
 from lsp_recorder.record.timeline.load import Timeline
@@ -58,8 +59,8 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     shared = []
     for step in steps:
         is_spanning = turns.at(step.time) in turns.spanning
-        if shareable(step, level, is_spanning, ignored, workspace.redactor):
-            shared.append(step)
+        if stripped := strip_for_sharing(step, level, workspace.redactor, ignored, is_spanning):
+            shared.append(stripped)
 
     root = _root_for(timeline, info, level)
     subagents = sorted({step.session for step in steps} - {root.id})
@@ -112,7 +113,7 @@ def _ignored_files(workspace: Workspace, steps: list[Step], commit: str) -> set[
         paths.update(place.path for place in step.places() if place.mapping == "outside")
         if isinstance(step, Diagnostics) and not workspace.texts.blob_at(commit, step.path):
             paths.add(step.path)
-    return workspace.repo.ignored({path for path in paths if not path.startswith("<")})
+    return workspace.repo.ignored({path for path in paths if not is_outside(path)})
 
 
 def _fitting(steps: list[Step]) -> list[Step]:

@@ -23,15 +23,15 @@ class Found:
 
 
 @dataclass
-class Search:
+class SessionSearch:
     sessions: list[Found] = field(default_factory=list)  # the oldest first
     recorded: int = 0  # left out, since hooks recorded them
     unreadable: list[Path] = field(default_factory=list)
 
 
-def find_sessions(workspace: Workspace) -> Search:
+def find_sessions(workspace: Workspace) -> SessionSearch:
     repo, store = workspace.repo, workspace.store
-    search, ours = Search(), []
+    search, ours = SessionSearch(), []
     for adapter in ADAPTERS.values():
         for saved in adapter.saved_sessions():
             if saved.cwd is None:

@@ -17,9 +17,10 @@ from lsp_recorder.agents.file_writes import FileWrite
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.watch import DIRTY, UNKNOWN
 from lsp_recorder.model.events import CallEnded
+from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.record.importing.past_commits import PastCommits
-from lsp_recorder.record.ingest.inbox_events import FileChanged, RawEvent, View
+from lsp_recorder.record.ingest.inbox_events import DiskChange, RawEvent, View
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.workspace import Workspace
@@ -79,7 +80,7 @@ class PastFiles:
                     view, name = self._view(version.event, path), self._namer.name(path)
                     time = version.event.time
                     view.changes.append(
-                        FileChanged(name, version.before, version.after, time, DIRTY)
+                        DiskChange(name, version.before, version.after, time, DIRTY)
                     )
 
     def read(self, ended: CallEnded, event: RawEvent) -> None:
@@ -143,7 +144,7 @@ class PastFiles:
             versions[-1].after = blob
 
     def _is_ours(self, path: str) -> bool:
-        return not self._namer.name(path).startswith("<")
+        return not is_outside(self._namer.name(path))
 
     def _keep(self, text: str) -> str:
         return self._workspace.store.keep(text.encode(errors="replace"))

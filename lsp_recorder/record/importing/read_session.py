@@ -20,7 +20,7 @@ from lsp_recorder.record.ingest.digest_hooks import Digest
 from lsp_recorder.record.ingest.inbox_events import RawEvent
 from lsp_recorder.record.ingest.tool_calls import claim_for
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS
 
 _REASON = (
@@ -40,8 +40,10 @@ def is_read(workspace: Workspace, found: Found) -> bool:
     return is_current and bool(store.session(saved.id).last_active())
 
 
-def read_session(workspace: Workspace, found: Found, commits: PastCommits, local: bool) -> None:
-    """Call this with the store's lock held. A step that was read before keeps its id."""
+def read_session(
+    workspace: LockedWorkspace, found: Found, commits: PastCommits, local: bool
+) -> None:
+    """A step that was read before keeps its id."""
     adapter, saved = found.adapter, found.saved
     try:
         past = list(adapter.past(saved))

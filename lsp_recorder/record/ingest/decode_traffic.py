@@ -31,7 +31,7 @@ _PASS_BYTES = 4 << 20  # between checkpoints, and so between chances for others 
 
 
 @dataclass
-class Checkpoint:
+class DecoderState:
     conversation: Conversation
     disk: LocalDisk
     run: dict[str, Any]
@@ -43,7 +43,7 @@ class Decoder:
     def __init__(self, spool: Path) -> None:
         self._spool = spool
         self._home = str(spool.parents[1])
-        self._state: Checkpoint | None = None
+        self._state: DecoderState | None = None
         self._saved = b""
         self._workspaces: dict[str, Workspace] = {}
         self._introduced: set[str] = set()
@@ -85,7 +85,7 @@ class Decoder:
             (self._spool / "run").unlink()
         return more
 
-    def _checkpoint(self, state: Checkpoint) -> None:
+    def _checkpoint(self, state: DecoderState) -> None:
         for bug in state.conversation.take_bugs():
             log_failure(Path(self._home), "decode", text=bug)
         state.disk.forget()
@@ -93,13 +93,13 @@ class Decoder:
         layout.write_whole(str(self._spool / "checkpoint"), self._saved)
         self._state = state
 
-    def _resume(self) -> Checkpoint:
+    def _resume(self) -> DecoderState:
         """Only our own processes write a checkpoint, in a folder private to the user."""
         saved = layout.read_bytes(str(self._spool / "checkpoint"))
         if self._state and saved == self._saved:
             return self._state
         with suppress(Exception):  # none yet, or one from before an upgrade
-            resumed: Checkpoint = pickle.loads(saved or b"")
+            resumed: DecoderState = pickle.loads(saved or b"")
             return resumed
         run = marshal.loads((self._spool / "run").read_bytes())
         with suppress(psutil.Error):
@@ -112,9 +112,9 @@ class Decoder:
         )
         if saved:
             conversation.ledger.gap("the decoder lost its place")
-        return Checkpoint(conversation, disk, run)
+        return DecoderState(conversation, disk, run)
 
-    def _publish(self, state: Checkpoint, steps: list[Step]) -> None:
+    def _publish(self, state: DecoderState, steps: list[Step]) -> None:
         """Each step goes to the repository that holds its file."""
         router, cwd = Namer(self._home), state.run["cwd"]
         claims_in = cache(lambda store: _claims(state, store) or _claims(state, self._home))
@@ -212,7 +212,7 @@ def _recent(claims: list[tuple[float, str]], time: float) -> set[str]:
     }
 
 
-def _claims(state: Checkpoint, store: str) -> list[tuple[float, str]]:
+def _claims(state: DecoderState, store: str) -> list[tuple[float, str]]:
     """The sessions that our client's process has been in, and since when."""
     named = state.conversation.protocol.client_pid
     # A client that names the server's own pid may be a bridge, whose parent is the agent.

@@ -21,9 +21,10 @@ from lsp_recorder.model.events import (
 )
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import OUR_BUG, counted
+from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
 from lsp_recorder.record.ingest.inbox_events import (
-    FileChanged,
+    DiskChange,
     FileHistory,
     History,
     RawEvent,
@@ -32,9 +33,9 @@ from lsp_recorder.record.ingest.inbox_events import (
 from lsp_recorder.record.ingest.tool_calls import Calls, claimant, edit_of, step_id
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import Kind, log_failure
-from lsp_recorder.store.journal import HOOKS, REFUSED
+from lsp_recorder.store.journal import HOOKS
 from lsp_recorder.store.state import OpenCall
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
@@ -62,8 +63,7 @@ class Digested:
     turn_ended: bool
 
 
-def digest(workspace: Workspace) -> Iterator[Digested]:
-    """Call this with the store's lock held."""
+def digest(workspace: LockedWorkspace) -> Iterator[Digested]:
     entries = workspace.store.entries("inbox")
     forgotten = workspace.store.forgotten() if entries else set()
     for start in range(0, len(entries), _BATCH):
@@ -121,6 +121,7 @@ class Digest:
         roots = {view.root for event in events for view in event.views}
         self._calls = Calls(workspace, files, Namer(workspace.repo.worktree.store, roots))
         self._steps: dict[str, Step] = {}
+        self._refusals: list[Tool] = []
         self._gaps: set[str] = set()
         self._turn_ended = False
         self._agent = next((event.agent for event in events if event.agent), None)
@@ -141,7 +142,8 @@ class Digest:
         for marker in cut_short:
             marker.unlink()
 
-        since = min((step.time for step in self._steps.values()), default=self._events[0].time)
+        written = [*self._steps.values(), *self._refusals]
+        since = min((step.time for step in written), default=self._events[0].time)
         commits = _commits_seen(self._events, state.started)
         return Digested(self._root, since, commits, bool(state.links), self._turn_ended)
 
@@ -158,8 +160,8 @@ class Digest:
         """`known` are the sessions as the journal has them."""
         state, steps = self._state, list(self._steps.values())
         introduced = [new for name, new in state.sessions.items() if new != known.get(name)]
-        if steps or self._folder.last_active():
-            self._folder.append(HOOKS, [*introduced, *steps])
+        if steps or self._refusals or self._folder.last_active():
+            self._folder.append(HOOKS, [*introduced, *steps], self._refusals)
         else:
             state.sessions = {}  # a session that did nothing is not listed
 
@@ -264,7 +266,7 @@ class Digest:
                 is_own = self._claim(change, view, calls, raw)
                 self._keep_change(change, by_others=not is_own and change.relation == DIRTY)
 
-    def _claim(self, change: FileChanged, view: View, calls: list[OpenCall], raw: RawEvent) -> bool:
+    def _claim(self, change: DiskChange, view: View, calls: list[OpenCall], raw: RawEvent) -> bool:
         """Give a change to the call that made it, if there is one."""
         if claimed := claimant(calls, view.full(change.path), change, not raw.agent):
             call, how = claimed
@@ -279,7 +281,7 @@ class Digest:
             self._gap(_BLURRED, raw.time)
         return False
 
-    def _keep_change(self, change: FileChanged, by_others: bool) -> None:
+    def _keep_change(self, change: DiskChange, by_others: bool) -> None:
         if change.before == change.after or UNKNOWN in (change.before, change.after):
             return
         self._keep(
@@ -298,9 +300,9 @@ class Digest:
         call = event.call
         path = self._calls.namer.name(call.path) if call.path else None
         self._state.open.pop(call.id, None)
-        self._keep(
+        self._refusals.append(
             Tool(
-                id=step_id(call) + REFUSED,
+                id=step_id(call),
                 session=call.session,
                 time=event.time,
                 tool=call.tool,
@@ -317,7 +319,7 @@ class Digest:
             step.path = self._calls.namer.name(step.path)
             for item in step.items:
                 item.path = step.path
-            if step.path.startswith("<"):
+            if is_outside(step.path):
                 return
         if (limit := MAX_TEXT.get(step.kind)) and (text := getattr(step, "text", None)):
             step = step.model_copy(update={"text": redactor.trimmed(text, limit)})

@@ -11,7 +11,7 @@ from lsp_recorder.record.ingest.local_disk import read_file
 from lsp_recorder.record.workspace import Workspace
 
 
-class FileChanged(NamedTuple):
+class DiskChange(NamedTuple):
     path: str
     before: str | None
     after: str | None
@@ -27,7 +27,7 @@ class View:
     worktree: str
     head: str | None
     files: dict[str, str | None]
-    changes: list[FileChanged]
+    changes: list[DiskChange]
     commits: list[tuple[str, float, str | None]]  # with its time, and the commit that it amends
     overflow: bool
     dirty: dict[str, str | None] | None  # all that differs from HEAD, if the hook scanned
@@ -54,7 +54,7 @@ class RawEvent:
         fields: dict[str, Any] = marshal.loads(path.read_bytes())
         views = [View(**view) for view in fields.pop("views")]
         for view in views:
-            view.changes = [FileChanged(*change) for change in view.changes]
+            view.changes = [DiskChange(*change) for change in view.changes]
         return cls(name=path.name, views=views, **{**fields, "time": round(fields["time"], 3)})
 
     def files(self) -> dict[str, str | None]:
@@ -70,7 +70,7 @@ class History:
 
     def __init__(self, workspace: Workspace, events: list[RawEvent]) -> None:
         self._workspace = workspace
-        self._changes: dict[str, list[tuple[float, FileChanged]]] = defaultdict(list)
+        self._changes: dict[str, list[tuple[float, DiskChange]]] = defaultdict(list)
         self._disk: dict[str, tuple[float, str] | None] = {}
         for event in events:
             for view in event.views:

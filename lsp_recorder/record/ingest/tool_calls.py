@@ -8,20 +8,20 @@ from typing import Any
 from lsp_recorder.capture.watch import COMMITTED, DIRTY, UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import Call, CallEnded
-from lsp_recorder.model.places import Edit, Location, Span
+from lsp_recorder.model.places import Edit, Location, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.steps import Check, Lookup, Tool
 from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.ingest.check_runs import ShellCall
-from lsp_recorder.record.ingest.inbox_events import FileChanged, FileHistory, RawEvent, View
+from lsp_recorder.record.ingest.inbox_events import DiskChange, FileHistory, RawEvent, View
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Read, Search, reads_of
 from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.state import Claim, OpenCall
+from lsp_recorder.store.state import OpenCall, WriteClaim
 
 MAX_COMMAND = 400
 MAX_PATTERN = 200
@@ -33,13 +33,13 @@ def step_id(call: Call, began: float = 0) -> str:
     return stable_id(call.session, call.id, *[began] * call.id_repeats)
 
 
-def claim_for(call: Call) -> Claim:
+def claim_for(call: Call) -> WriteClaim:
     if call.command is not None:
         return claim_of(_parsed(call.command, call.cwd))
     if call.action == "edit":
         targets = [call.path] if call.path else call.targets
-        return Claim(targets=targets, anything=not targets)
-    return Claim(anything=call.tool.startswith("mcp__") and not call.op)
+        return WriteClaim(targets=targets, anything=not targets)
+    return WriteClaim(anything=call.tool.startswith("mcp__") and not call.op)
 
 
 @dataclass
@@ -128,11 +128,11 @@ class Calls:
         )
         return call.checks(self.workspace.journal_settings.checks)
 
-    def _edits_by_name_only(self, step: Tool, claim: Claim) -> list[Edit]:
+    def _edits_by_name_only(self, step: Tool, claim: WriteClaim) -> list[Edit]:
         """A transcript may tell that a call wrote a file, and not what it wrote."""
         names = {self.namer.name(path) for path in claim.targets if not os.path.isdir(path)}
         unknown = names - {edit.path for edit in step.edits}
-        return [Edit(path=name, time=step.time) for name in sorted(unknown) if name[0] != "<"]
+        return [Edit(path=name, time=step.time) for name in sorted(unknown) if not is_outside(name)]
 
     def _printed(
         self, reads: list[Read], output: Output, opened: OpenCall, event: RawEvent
@@ -173,7 +173,7 @@ class Calls:
 
     def _blob(self, path: str, event: RawEvent) -> str | None:
         """Nothing is read or kept of a file outside this repository."""
-        return None if self.namer.name(path).startswith("<") else self.history.blob_at(path, event)
+        return None if is_outside(self.namer.name(path)) else self.history.blob_at(path, event)
 
     def _spans(self, shown: dict[tuple[str, str | None], Ranges]) -> list[Span]:
         spans = [
@@ -189,7 +189,7 @@ class Calls:
 
 
 def claimant(
-    calls: list[OpenCall], path: str, change: FileChanged, in_git_hook: bool
+    calls: list[OpenCall], path: str, change: DiskChange, in_git_hook: bool
 ) -> tuple[OpenCall, Any] | None:
     """The running call that made a change, and how we know. Of equals, the first is taken."""
     running = [call for call in calls if call.since <= change.time]
@@ -202,12 +202,12 @@ def claimant(
     return None
 
 
-def _may_have_made(claim: Claim, change: FileChanged, in_git_hook: bool) -> bool:
+def _may_have_made(claim: WriteClaim, change: DiskChange, in_git_hook: bool) -> bool:
     committed_here = change.relation == COMMITTED and (claim.commits or in_git_hook)
     return claim.anything and (change.relation == DIRTY or committed_here)
 
 
-def edit_of(change: FileChanged, view: View, how: Any, texts: Texts) -> Edit | None:
+def edit_of(change: DiskChange, view: View, how: Any, texts: Texts) -> Edit | None:
     before = change.before
     if before == UNKNOWN:
         before = texts.blob_at(view.head or "HEAD", change.path)

@@ -10,7 +10,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
-from lsp_recorder.model.record import ChangedFile, Commit, Record, Session
+from lsp_recorder.model.record import Commit, FileStat, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.record.notes.symbols import take_symbols
@@ -60,7 +60,7 @@ def _add_commit(record: Record, info: CommitInfo) -> None:
     files = []
     for change in info.changes:
         old_path = change.old_path if change.old_path != change.path else None
-        files.append(ChangedFile(change.path, change.added, change.removed, old_path))
+        files.append(FileStat(change.path, change.added, change.removed, old_path))
     record.commits.append(Commit(info.id, info.subject, files, bool(record.sessions), info.time))
 
     if record.has_agent():
@@ -102,7 +102,7 @@ def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
         # Without its parent, git takes every file for new.
         [commit] = record.commits
         explained = {path for session in record.sessions for path in session.files}
-        commit.files = [ChangedFile(path, None, None) for path in sorted(explained)]
+        commit.files = [FileStat(path, None, None) for path in sorted(explained)]
         record.unexplained = []
         record.notices.append(
             f"This clone is shallow, so what {commit.id[:7]} changed is not known. "

@@ -12,7 +12,7 @@ from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexpla
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Message, Step
 from lsp_recorder.record.notes.read import record_of
-from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 
 _SUMMARY_FILES = 8
 _SUMMARY_REQUEST = 200
@@ -92,9 +92,9 @@ def infos_for(workspace: Workspace, commits: list[str]) -> list[CommitInfo]:
 
 
 def change_notes(
-    workspace: Workspace, commits: list[CommitInfo], change: Callable[[Draft, Notes], None]
+    workspace: LockedWorkspace, commits: list[CommitInfo], change: Callable[[Draft, Notes], None]
 ) -> bool:
-    """Call this with the store's lock held. Gives whether any note changed."""
+    """Gives whether any note changed."""
     if not commits:
         return False
     forgotten = workspace.store.forgotten()

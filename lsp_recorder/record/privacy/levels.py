@@ -1,7 +1,10 @@
 """What of a step may go into a note."""
 
-from lsp_recorder.model.places import Diagnostic, Edit, Location
-from lsp_recorder.model.record import Privacy
+from collections.abc import Set as AbstractSet
+
+from lsp_recorder.model.fates import drop_free_text, drop_journal_fields, parts_of
+from lsp_recorder.model.places import Edit, Place
+from lsp_recorder.model.record import Kind, Privacy
 from lsp_recorder.model.steps import (
     Activity,
     Annotation,
@@ -9,7 +12,6 @@ from lsp_recorder.model.steps import (
     Diagnostics,
     Lookup,
     Message,
-    Offer,
     Prompt,
     Statement,
     Step,
@@ -20,27 +22,34 @@ MAX_NOTED_RESULTS = 2000
 MAX_NOTED_DIAGNOSTICS = 200
 
 
-def shareable(
-    step: Step, level: Privacy, spanning: bool, ignored: set[str], redactor: Redactor
-) -> bool:
-    """Strip a step in place, and say whether what is left belongs in a note.
+def strip_for_sharing(
+    step: Kind,
+    level: Privacy,
+    redactor: Redactor,
+    ignored: AbstractSet[str] = frozenset(),
+    withhold_words: bool = False,
+) -> Kind | None:
+    """Take out of a step all that may not be shared. Gives it, or None if nothing may.
 
-    `spanning` is for a turn that also worked in another repository, which may have other readers.
+    `ignored` are the files that git ignores. `withhold_words` is for a turn whose words may be
+    meant for other readers, such as one that also worked in another repository.
     """
     if not _is_noted(step, level):
-        return False
+        return None
 
     # A turn can turn out to span after its note was written, so its lines stay to replace those.
-    wordless = level == "minimal" or spanning
+    wordless = level == "minimal" or withhold_words
     is_brief = isinstance(step, Annotation | Activity)  # a summary is shared at every level
-    if spanning or (not is_brief and (wordless or _is_about(step, ignored))):
-        step.rewrite(lambda _: None)
+    if withhold_words or (not is_brief and (wordless or _is_about(step, ignored))):
+        drop_free_text(step)
     for place in step.places():
-        _strip(place, wordless or place.path in ignored, place.path in ignored)
+        _strip(place, wordless, place.path in ignored)
 
+    for part in parts_of(step):
+        drop_journal_fields(part)
     _cut_down(step, wordless, ignored)
     redactor.step(step)
-    return True
+    return step
 
 
 def _is_noted(step: Step, level: Privacy) -> bool:
@@ -54,39 +63,34 @@ def _is_noted(step: Step, level: Privacy) -> bool:
     return True
 
 
-def _is_about(step: Step, files: set[str]) -> bool:
+def _is_about(step: Step, files: AbstractSet[str]) -> bool:
     named = step.file if isinstance(step, Lookup) else getattr(step, "path", None)
     return named in files or any(edit.path in files for edit in getattr(step, "edits", ()))
 
 
-def _cut_down(step: Step, wordless: bool, ignored: set[str]) -> None:
-    """What only journals hold, and what is past a note's limits."""
+def _cut_down(step: Step, wordless: bool, ignored: AbstractSet[str]) -> None:
+    """What the fates of fields do not cover, and what is past a note's limits."""
     match step:
         case Annotation() if wordless:
             step.answers = dict.fromkeys(step.answers)
         case Activity():
             _leave_out(step, ignored)
-        case Offer():
-            for episode in step.episodes:
-                episode.files = []
-        case Check():
-            step.files = {}
-            if wordless:  # a test's name follows the colons
-                step.scope = [path.partition("::")[0] for path in step.scope]
+        case Check() if wordless:  # a test's name follows the colons
+            step.scope = [path.partition("::")[0] for path in step.scope]
         case Lookup():
             _cut_results(step, ignored)
         case Diagnostics():
             _cut_diagnostics(step, ignored)
 
 
-def _cut_results(lookup: Lookup, ignored: set[str]) -> None:
+def _cut_results(lookup: Lookup, ignored: AbstractSet[str]) -> None:
     if lookup.results and all(place.path in ignored for place in lookup.results):
         lookup.signature = None
     lookup.omitted += len(lookup.results[MAX_NOTED_RESULTS:])
     del lookup.results[MAX_NOTED_RESULTS:], lookup.related[MAX_NOTED_RESULTS:]
 
 
-def _cut_diagnostics(step: Diagnostics, ignored: set[str]) -> None:
+def _cut_diagnostics(step: Diagnostics, ignored: AbstractSet[str]) -> None:
     if step.path in ignored:
         step.blob = None
     step.omitted += len(step.items[MAX_NOTED_DIAGNOSTICS:])
@@ -94,7 +98,7 @@ def _cut_diagnostics(step: Diagnostics, ignored: set[str]) -> None:
     del step.items[MAX_NOTED_DIAGNOSTICS:]
 
 
-def _leave_out(entry: Activity, ignored: set[str]) -> None:
+def _leave_out(entry: Activity, ignored: AbstractSet[str]) -> None:
     for area, paths in list(entry.paths.items()):
         entry.paths[area] = [path for path in paths if path not in ignored]
         if not entry.paths[area]:
@@ -106,13 +110,10 @@ def _leave_out(entry: Activity, ignored: set[str]) -> None:
             failure.file = None
 
 
-def _strip(place: object, wordless: bool, is_ignored: bool) -> None:
-    if isinstance(place, Location) and wordless:
-        place.name = None
-    if isinstance(place, Diagnostic) and wordless:
-        place.message = None
-    if isinstance(place, Edit):
-        place.time = place.worktree = None
-        place.before = None if is_ignored else place.before
+def _strip(place: Place, wordless: bool, is_ignored: bool) -> None:
+    if wordless or is_ignored:
+        drop_free_text(place)
     if is_ignored:
-        place.blob = None  # type: ignore[attr-defined]
+        place.blob = None
+    if is_ignored and isinstance(place, Edit):
+        place.before = None

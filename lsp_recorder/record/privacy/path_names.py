@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from lsp_recorder.capture import layout
+from lsp_recorder.model.places import is_outside
 
 OTHER_REPOSITORY = "<another repository>"
 OTHER_WORKTREE = "<another worktree>"
@@ -58,6 +59,6 @@ class Namer:
         """A server can index two checkouts. The other's lines are not those of the question's."""
         name = self.name(path)
         holder, asked = self.worktree(path), self.worktree(asked_in)
-        if name.startswith("<") or not holder or not asked or asked.store != self.store:
+        if is_outside(name) or not holder or not asked or asked.store != self.store:
             return name
         return name if holder.root == asked.root else f"{OTHER_WORKTREE}/{name}"

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from lsp_recorder.capture.inbox import secret_values
+from lsp_recorder.model.fates import Fate, parts_of, rewrite
+from lsp_recorder.model.record import Session
 from lsp_recorder.model.steps import Step
 from lsp_recorder.record.privacy.path_names import portable_name
 
@@ -110,12 +112,11 @@ class Redactor:
             text = rule.sub(lambda found: found[1] + MARK, text)
         return re.sub(_ASSIGNMENT, _hide_assigned, text)
 
-    def step(self, step: Step) -> None:
-        step.rewrite(self.text)
-        for place in step.places():
-            for name in ("name", "message"):
-                if value := getattr(place, name, None):
-                    setattr(place, name, self.text(value))
+    def step(self, step: Step | Session) -> None:
+        """Redact each field as its type asks."""
+        changes = {Fate.FREE_TEXT: self.text, Fate.LABEL: self.secrets}
+        for part in parts_of(step):
+            rewrite(part, changes)
 
     def _without_paths(self, text: str) -> str:
         if "/" not in text:

@@ -8,7 +8,7 @@ from lsp_recorder.git.notes import SUMMARY, Notes
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.record import ChangedFile, Commit, Record
+from lsp_recorder.model.record import Commit, FileStat, Record
 from lsp_recorder.model.steps import Diagnostics, Mark, Step, in_order
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.record.commits.session_share import mapped_steps
@@ -86,7 +86,7 @@ def session_record(workspace: Workspace, folder: SessionFolder) -> Record:
     _take_mapped_steps(whole, mapped)
 
     for info in infos.values():
-        files = [ChangedFile(change.path, change.added, change.removed) for change in info.changes]
+        files = [FileStat(change.path, change.added, change.removed) for change in info.changes]
         whole.commits.append(Commit(info.id, info.subject, files, recorded=True))
     whole.symbols = Symbols.joined([each.symbols for each in records_of(workspace, list(infos))])
     return whole

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lsp_recorder.model.record import Record
-from lsp_recorder.record.privacy.levels import shareable
+from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
@@ -17,13 +17,16 @@ def for_export(workspace: Workspace, record: Record) -> Record:
 
     steps = []
     for step in record.steps:
-        copy = step.clone()
-        if shareable(copy, level, step.id in spanning, ignored, workspace.redactor):
-            steps.append(copy)
+        is_spanning = step.id in spanning
+        if shared := strip_for_sharing(
+            step.clone(), level, workspace.redactor, ignored, is_spanning
+        ):
+            steps.append(shared)
 
-    symbols = [replace(each, symbol=each.symbol.clone()) for each in record.symbols.found]
-    for each in symbols:
-        shareable(each.symbol, level, False, set(), workspace.redactor)
+    symbols = []
+    for each in record.symbols.found:
+        if symbol := strip_for_sharing(each.symbol.clone(), level, workspace.redactor):
+            symbols.append(replace(each, symbol=symbol))
     return replace(record, steps=steps, findings=[], symbols=replace(record.symbols, found=symbols))
 
 

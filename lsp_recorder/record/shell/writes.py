@@ -5,7 +5,7 @@ import os
 from itertools import islice
 
 from lsp_recorder.record.shell.syntax import Script, Simple, split_options
-from lsp_recorder.store.state import Claim
+from lsp_recorder.store.state import WriteClaim
 
 _MAX_MATCHES = 1000
 _NEVER_WRITE = frozenset(
@@ -21,8 +21,8 @@ _GIT_BRINGS = ("am", "cherry-pick", "merge", "pull", "rebase", "revert", "stash"
 _GIT_WRITES = ("apply", "clean", "commit")  # a commit's hooks may run a formatter
 
 
-def claim_of(script: Script) -> Claim:
-    claim = Claim(anything=not script.understood)
+def claim_of(script: Script) -> WriteClaim:
+    claim = WriteClaim(anything=not script.understood)
     brings = False
     for simple in (simple for pipeline in script.pipelines for simple in pipeline):
         claim.targets += simple.writes

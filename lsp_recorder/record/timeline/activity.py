@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from lsp_recorder.model.activity import Deed, Failed, FileWork, Use
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.places import Edit, is_safe_path
+from lsp_recorder.model.places import Edit, is_outside, is_safe_path
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import (
     Activity,
@@ -179,7 +179,7 @@ def _edits(calls: list[Call]) -> list[Edit]:
 
 
 def _is_inside(path: str) -> bool:
-    return not path.startswith("<") and is_safe_path(path)
+    return not is_outside(path) and is_safe_path(path)
 
 
 def _new_errors(turn: list[Step], before: dict[tuple[str, str], Diagnostics]) -> Iterable[str]:

@@ -38,7 +38,7 @@ def series_of(steps: list[Step]) -> dict[tuple[str, str], list[Diagnostics]]:
     series = defaultdict(list)
     for step in steps:
         if isinstance(step, Diagnostics):
-            series[_server(step), step.path].append(step)
+            series[step.server_name, step.path].append(step)
     return series
 
 
@@ -77,7 +77,7 @@ def _take_key(olds: list[Diagnostic], item: Diagnostic, moved: dict[int, int] | 
 
 def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> None:
     """Set origin and fate within these steps. `is_final` tells if a set is of the last text."""
-    last_word = {_server(step): step.time for step in steps if isinstance(step, Diagnostics)}
+    last_word = {step.server_name: step.time for step in steps if isinstance(step, Diagnostics)}
     edits = _edits_by_language(steps)
 
     for (server, path), sets in series_of(steps).items():
@@ -158,7 +158,3 @@ def _language(path: str) -> str:
 
 def _when(edit: Edit) -> float:
     return edit.time or 0
-
-
-def _server(step: Diagnostics) -> str:
-    return (step.server or "").partition(" ")[0]

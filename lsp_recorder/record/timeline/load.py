@@ -13,7 +13,7 @@ from lsp_recorder.record.timeline.diagnostic_history import give_keys
 from lsp_recorder.record.timeline.join_wire_to_calls import join_diagnostics, join_lookups
 from lsp_recorder.record.timeline.resolve_locations import resolve_texts
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.journal import REFUSED, Contents, SessionFolder
+from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
 
 
@@ -34,7 +34,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
 
     steps: list[Step] = []
     changes: dict[str, list[Change]] = defaultdict(list)
-    for step in in_order(_with_refusals(contents.steps)):
+    for step in in_order(_with_refusals(contents)):
         if step.session not in sessions:
             step.session = root.id
         if isinstance(step, Change):
@@ -76,13 +76,11 @@ def _complete_edits(steps: list[Step], changes: dict[str, list[Change]], texts: 
             edit.how = "restored"
 
 
-def _with_refusals(steps: dict[str, Step]) -> list[Step]:
+def _with_refusals(contents: Contents) -> list[Step]:
     """The transcript's word on a failed call counts where the hooks had none."""
-    merged = {name: step for name, step in steps.items() if not name.endswith(REFUSED)}
-    for name in steps.keys() - merged.keys():
-        refusal = steps[name]
-        refusal.id = name.removesuffix(REFUSED)
+    merged = dict(contents.steps)
+    for refusal in contents.refusals.values():
         step = merged.setdefault(refusal.id, refusal)
-        if isinstance(step, Tool) and isinstance(refusal, Tool) and step.duration_ms is None:
+        if isinstance(step, Tool) and step.duration_ms is None:
             step.outcome, step.failure, step.path = "failed", refusal.failure, refusal.path
     return list(merged.values())

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from lsp_recorder.languages import file_kinds
 from lsp_recorder.model.activity import Area
 
 
@@ -33,7 +34,6 @@ _AREAS: dict[Area, re.Pattern[str]] = {
         r"\.(?:[jt]sx|vue|svelte|astro|html?|s?css|less|svg)",
     ),
 }
-_SOURCE = re.compile(r"\.(?:py|[cm]?[jt]s|go|rs|rb|php|java|kt|scala|cs|c|cc|cpp|h|hpp|exs?|sh)$")
 _SCOPES = {
     "migration": re.compile(r"/(?:migrations?|migrate|alembic)/"),
     "api": re.compile(r"/(?:api|routes|controllers|endpoints)[/.]"),
@@ -46,7 +46,7 @@ _ACCOMPANY = ("test", "docs", "config")
 
 def area_of(path: str) -> Area | None:
     named = (area for area, rule in _AREAS.items() if rule.search(f"/{path}"))
-    return next(named, "backend" if _SOURCE.search(path) else None)
+    return next(named, "backend" if file_kinds.SOURCE.search(path) else None)
 
 
 def main_area(paths: Iterable[str]) -> Area | None:

@@ -41,7 +41,7 @@ def _find_text(place: Location, lookup: Lookup, blobs: list[str | None], texts: 
 
     # An unknown location still holds the server's own line and character.
     position = (place.line - 1, place.column - 1)
-    dialect = identify((lookup.server or "?").split()).dialect
+    dialect = identify([lookup.server_name]).dialect
     counting = counting_of(dialect, lookup.encoding, is_open=False)
     is_undoubted = len(blobs) == 1 and not place.stale
 

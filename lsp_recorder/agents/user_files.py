@@ -28,7 +28,7 @@ def write_json(path: Path, value: Json) -> None:
     path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-class FileChanges:
+class UserFiles:
     """Paths are kept relative to the store, so that the record moves with the repository."""
 
     def __init__(self, store: Path) -> None:

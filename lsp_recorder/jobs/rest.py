@@ -1,0 +1,20 @@
+"""A turn has ended and nobody waits: the moment for housekeeping."""
+
+import os
+
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands import prune
+from lsp_recorder.record.workspace import Workspace
+
+
+def run(store: str) -> None:
+    workspace = Workspace(Repo.of_store(store))
+    with settled(workspace) as held:
+        if prune.is_due(workspace.store):
+            prune.prune(held, workspace.settings)
+    if workspace.settings.recall:
+        from lsp_recorder.insights.refresh import ask_index
+
+        os.nice(10)
+        ask_index(workspace, lambda _: None, lambda _: None)

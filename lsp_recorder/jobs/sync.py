@@ -1,0 +1,9 @@
+"""Sends notes after a push. `updates` is what git told the pre-push hook."""
+
+from lsp_recorder.record.commands import sync_on_push
+
+
+def run(store: str, remote: str, updates: str | None = None) -> None:
+    if updates is not None:
+        sync_on_push.outlast_push()
+    sync_on_push.sync_after_push(store, remote, updates)

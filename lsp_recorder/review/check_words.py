@@ -1,0 +1,28 @@
+"""A check in one phrase, for findings and reports alike."""
+
+from lsp_recorder.model.phrases import first_few
+from lsp_recorder.model.steps import Check
+
+_RESULTS = {
+    "ok": "passed",
+    "failed": "failed",
+    "unknown": "has no known result",
+    "hidden": "has no known result",
+    "timeout": "timed out",
+    "background": "went to the background",
+    "not-found": "was not found, or may not be run",
+    "no-tests": "ran no test",
+}
+
+
+def describe_check(check: Check) -> str:
+    """Such as "pytest tests failed: 1 failed, 4 passed (test_cart.py::test_empty)"."""
+    label = " ".join(filter(None, [check.name, *check.scope[:2], check.filter]))
+    words = f"{label} {_RESULTS[check.reason or check.outcome]}"
+
+    counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
+    if tally := [f"{count} {word}" for word, count in counts.items() if count]:
+        words += f": {', '.join(tally)}"
+    if check.failing and check.failing != check.scope[:2]:
+        words += f" ({first_few(check.failing, 3)})"
+    return words
