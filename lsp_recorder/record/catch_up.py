@@ -92,7 +92,11 @@ def _queue_digested(workspace: LockedWorkspace) -> set[str]:
 
 
 def _handle(workspace: LockedWorkspace, path: Path) -> None:
-    fields = marshal.loads(path.read_bytes())
+    try:
+        fields = marshal.loads(path.read_bytes())
+    except (EOFError, ValueError) as error:
+        raise UnreadableError("its file is damaged") from error
+
     match _EVENTS[fields.pop("hook")](**fields):
         case Committed() as event:
             after_commit(workspace, event)

@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import tempfile
 
 import pytest
 
@@ -33,7 +33,7 @@ def set_up(world, claude, kind):
 
 def from_transcript(project, *command):
     project.cli("status")
-    shutil.rmtree(project.store)
+    project.store.rename(tempfile.mkdtemp(dir=project.root.parent))  # a job may still be writing
     project.sh("git for-each-ref --format='delete %(refname)' refs/notes | git update-ref --stdin")
     project.configure("")
     project.cli(*command)
@@ -135,7 +135,7 @@ def test_a_subagent_is_a_child_session_and_the_gate_holds_a_commit(world, claude
 
     assert steps(report, "usage", session=writer)
 
-    past = from_transcript(project, root)
+    past = from_transcript(project, "attach", "--session", root)
     [child] = [session["id"] for session in past["sessions"] if session["parent"] == root]
     assert len(steps(past, "tool", session=child, action="shell")) == 2
 
