@@ -56,6 +56,7 @@ lint: .venv/.ready
 bench: setup
 	test -x .venv/rival/bin/python || $(PYTHON) -m venv .venv/rival
 	.venv/rival/bin/pip install --quiet lsp-devtools==0.4.0
+	$(INSTALL) google-re2
 	PATH="$$PATH:$(CURDIR)/.venv/rival/bin" $(BIN)/python -m tests.bench $(ONLY)
 
 # A crash is saved in tests/fuzz/crashes, where `make test` tries it from then on.

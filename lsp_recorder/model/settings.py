@@ -81,7 +81,11 @@ def combine(team: Settings, local: Settings) -> Settings:
         for key in team.checks | local.checks
     }
     both = {"redact": team.redact + local.redact, "checks": checks}
-    return Settings(**{**trusted, **_chosen(local), **both})
+    combined = Settings(**{**trusted, **_chosen(local), **both})
+
+    if team.privacy == "minimal":  # the notes go to the team's remote, so this one binds everyone
+        combined.privacy = "minimal"
+    return combined
 
 
 def proposals(team: Settings, local: Settings) -> Json:

@@ -20,6 +20,7 @@ BENCHMARKS = (
     "callers",
     "python_servers",
     "real",
+    "secrets",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

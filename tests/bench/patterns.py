@@ -13,7 +13,7 @@ from lsp_recorder.agents.hook_events import failure_of, places_in
 from lsp_recorder.insights import words
 from lsp_recorder.model.events import Call
 from lsp_recorder.record.privacy.path_names import portable_name
-from lsp_recorder.record.privacy.redact import Redactor
+from lsp_recorder.record.privacy.redact import Redactor, secret_spans
 from lsp_recorder.record.shell.check_output import OTHER_READERS, TEST_READERS, clean
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Search, reads_of
@@ -32,6 +32,9 @@ SCREEN, SHORT, LONG = 1000, 20_000, 200_000
 FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a|", "a/", "a.", "1 "]
 READERS = {
     "record/privacy/redact.py": lambda text: Redactor([], []).text(text),
+    "record/privacy/known_shapes.py": secret_spans,
+    "record/privacy/judged_values.py": secret_spans,
+    "record/privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
     "record/privacy/path_names.py": portable_name,
     "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),
     "record/shell/check_output.py": lambda text: [

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from lsp_recorder.record.privacy.redact import MARK, Redactor
 from tests.support.claude import bash, lsp, say
 from tests.support.player import Player
-from tests.support.world import steps
+from tests.support.released import on_released
+from tests.support.secret_shapes import SHAPES, values
+from tests.support.world import everything_in, steps
 
 # Built from parts, so that scanners do not take this file for a leak.
 RANDOM = "Zq8vN3xT7bK2mW9cR4yL6dH1sF5gJ0aP3eU7"
@@ -63,6 +65,19 @@ HARMLESS = [
     "Add a route /api/users/list and run it 2>/dev/null",
     "pip install scikit-learn task-scheduler-for-everything",
     "curl https://example.com/usr/lib/x ./tmp/a $HOME/etc/x",
+    "DEPLOY_TOKEN: ${{ secrets.DEPLOY_TOKEN }}",
+    "permissions: `id-token: write`",
+    "signingKey: Uint8Array",
+    "use shop::credentials::Vault;",
+    '"token_counts": {',
+    "Please set SHOP_API_KEY beforehand.",
+    "pub secret: Option<String>, fn load(key: &CartKey, token: &config.shop.token)",
+    "The token check broke in 9fceb02d0ae598e95dc970b74767f19372d61af8, see auth 9fceb02",
+    "See [the token guide](https://example.com/v2/rfc8693) and readToken src/v2/a.ts:15:3",
+    "docker run -u 1000 -p 8080:80 shop && psql -U shop -p 5432",
+    "KEY_FILE=certs/server2.pem npm_config_user_agent=x ./run --key server2.pem",
+    'url = "?token=" + shopToken + "&page=2", as in key=shop-api03-...',
+    "Token: gho_************ and the --token flag",
 ]
 
 
@@ -95,6 +110,15 @@ def test_a_known_value_goes_from_any_text_and_a_cut_keeps_its_limit(secret, part
 @pytest.mark.parametrize("text", HARMLESS)
 def test_ordinary_text_is_left_alone(text):
     assert Redactor([], []).text(text) == text
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_value_of_any_kind_goes_from_each_ordinary_shape(shape):
+    for seed in range(5):
+        for secret in values(seed).values():
+            clean = Redactor([], []).text(shape.replace("<value>", secret))
+            assert secret[:6] not in clean and secret[-6:] not in clean
+            assert clean.startswith(shape[:4]) and clean.count(MARK) == 1
 
 
 def test_this_machines_paths_become_relative_or_portable():
@@ -150,7 +174,8 @@ def test_each_level_shares_what_it_says(world, claude, level):
     [
         ("minimal", None, "minimal"),
         ("transcript", None, "standard"),
-        ("minimal", "standard", "standard"),
+        ("minimal", "standard", "minimal"),
+        ("standard", "transcript", "transcript"),
     ],
 )
 def test_the_teams_file_can_only_tighten_by_itself(project, team, local, effective):
@@ -158,3 +183,27 @@ def test_the_teams_file_can_only_tighten_by_itself(project, team, local, effecti
     if local:
         project.configure(f'privacy = "{local}"')
     assert project.json("status")["privacy"] == effective
+
+
+def test_a_token_in_a_tests_name_reaches_no_note(project):
+    agent = Player(project)
+    agent.write("a.py", "x = 1\n")
+    agent.bash(f"python3 -m pytest -q 'a.py::t[ghp_{RANDOM}]'")
+    project.commit()
+    assert steps(project.report("HEAD"), "check")[0]["scope"][0].startswith("a.py")
+    assert RANDOM not in everything_in(project)
+
+
+def test_a_note_of_the_released_version_gets_todays_rules_before_it_leaves(world):
+    project, remote = world.project(init=False), world.bare()
+    released = on_released(project)
+    released.cli("init")
+    Player(released, f"Log in with Secret key: {RANDOM}").write("a.py", "x = 1\n")
+    released.commit()
+    assert RANDOM in project.note()
+
+    project.git("remote", "add", "origin", remote.root)
+    project.git("push", "-q", "origin", "main")
+    project.cli("sync")
+    assert f"Secret key: {MARK}" in everything_in(remote)
+    assert RANDOM not in everything_in(remote)

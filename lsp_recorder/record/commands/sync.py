@@ -10,6 +10,7 @@ from lsp_recorder.git.remote import Remote, drop_tracking_refs
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.steps import Step
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.forget import forget_ids
 from lsp_recorder.record.notes.read import entry_of
@@ -196,9 +197,9 @@ def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> N
         ):
             for name in note.lines.keys() - there.keys():
                 step = entry_of(note.lines[name])
-                if step is None or isinstance(step, Linked):
+                if step is None:
                     continue
-                shared = strip_for_sharing(step.clone(), level, workspace.redactor)
+                shared = _as_shared_today(workspace, step.clone())
                 if shared is None:
                     del note.lines[name]
                 elif shared != step:
@@ -206,3 +207,10 @@ def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> N
 
     with settled(workspace) as held:
         change_notes(held, infos_for(workspace, commits), change)
+
+
+def _as_shared_today(workspace: Workspace, entry: Linked | Step) -> Linked | Step | None:
+    if isinstance(entry, Linked):
+        workspace.redactor.step(entry)
+        return entry
+    return strip_for_sharing(entry, workspace.settings.privacy, workspace.redactor)

@@ -64,7 +64,10 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
 
     root = _root_for(timeline, info, level)
     subagents = sorted({step.session for step in steps} - {root.id})
-    return [root, *(timeline.sessions[name] for name in subagents), *_fitting(shared)]
+    sessions = [root, *(timeline.sessions[name].clone() for name in subagents)]
+    for session in sessions:
+        workspace.redactor.step(session)
+    return [*sessions, *_fitting(shared)]
 
 
 def _links_to(timeline: Timeline, commit: str) -> list[Link]:

@@ -48,7 +48,7 @@ def strip_for_sharing(
     for part in parts_of(step):
         drop_journal_fields(part)
     _cut_down(step, wordless, ignored)
-    redactor.step(step)
+    redactor.step(step, paths_too=True)
     return step
 
 
