@@ -25,4 +25,4 @@ BENCHMARKS = (
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        import_module(f"tests.bench.{name}").run(World(folder))
+        import_module(f"tests.bench.{name}").run(World(folder, forks=False))

@@ -35,12 +35,13 @@ SHOP = {
 class World:
     """Only the programs that a test offers are on its PATH, besides the system's own."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, forks=True):
         self.folder = Path(folder).resolve()
         self.home = self.folder / "home"
         self.bin = self.folder / "bin"
         # The job changes notes at a time of its own, so only the tests about it have it on.
         self.symbols = False
+        self.forks = forks  # see forked.py. A benchmark must pay for a real start.
         for each in (self.home, self.bin, self.folder / "tmp"):
             each.mkdir()
         for program in ("git", "node", "make"):
@@ -148,7 +149,8 @@ class Project:
         return self.run("git", *arguments, **options).stdout.strip()
 
     def cli(self, *arguments, status=0, env=None, stdin="", timeout=300):
-        if env or self.world.has_own_recorder:  # some variables count only as Python starts
+        # Some variables count only as Python starts.
+        if env or self.world.has_own_recorder or not self.world.forks:
             done = self.run("lsp-recorder", *arguments, status=None, env=env, stdin=stdin)
         else:
             words = [str(word) for word in arguments]
