@@ -1,15 +1,15 @@
 """An agent's hook: keep the event, with the state of the files that it is about."""
 
-import fcntl
 import os
 
 from lsp_recorder.capture import agent_habits as habits
-from lsp_recorder.capture import inbox, layout
+from lsp_recorder.capture import inbox, layout, locking
 from lsp_recorder.capture.follow_up import follow_up
 from lsp_recorder.capture.hook import Hook
 from lsp_recorder.capture.watch import Watch
 
 MAX_NAMED_PATHS = 40
+_GLANCE_SECONDS = 0.1
 _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
 Views = dict[str, list[dict[str, object]]]
@@ -36,6 +36,7 @@ def _look(hook: Hook) -> Views:
     views: Views = {}
     for worktree, named in _by_worktree(_paths_of(hook, command), hook.home):
         with Watch(worktree, hook.session) as watch:
+            hook.file_time = watch.file_time
             if scans:
                 watch.scan(after_command=hook.is_call)
             for path in named:
@@ -67,9 +68,8 @@ def _keep(hook: Hook, views: Views) -> set[str]:
             "elsewhere": hook.is_call and bool(is_elsewhere),
         }
         inbox.post(f"{store}/inbox", entry)
-        if (
-            hook.event != habits.SESSION_END
-        ):  # after /clear it can come after the next session's start
+        # After /clear, a session's end can come after the next session's start.
+        if hook.event != habits.SESSION_END:
             _claim_client(store, hook)
     return stores
 
@@ -84,7 +84,7 @@ def _mark_running(store: str, session: str) -> tuple[str, int]:
     """A marker that outlives its lock tells the worker that an event was lost."""
     path = f"{store}/sessions/{layout.file_name(session)}/running.{os.getpid()}"
     descriptor = layout.open_private(path, os.O_WRONLY)
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    locking.wait_for_lock(descriptor, _GLANCE_SECONDS)  # the worker may be testing an old one
     os.ftruncate(descriptor, 1)  # it needs no room on a full disk
     return path, descriptor
 
@@ -120,8 +120,11 @@ def _stores_of(session: str, touched: set[str], home: str | None) -> tuple[set[s
     """Every store that the session has worked in, as each needs its prompts; and the new ones."""
     register = f"{layout.user_state()}/visits/{layout.file_name(session)}"
     visited = {store for store in layout.read_text(register).split("\0") if os.path.isdir(store)}
-    if new := touched - visited - {home}:
-        layout.append(register, os.fsencode("\0".join([*new, ""])))
+    new = touched - visited - {home}
+    for store in new:
+        layout.append(register, os.fsencode(f"{store}\0"))
+        if home:  # the traffic of its proxies may be about this store's files
+            layout.append(f"{store}/neighbours", os.fsencode(f"{home}\0"))
     return touched | visited | ({home} if home else set()), new
 
 

@@ -6,7 +6,7 @@ import time
 
 from lsp_recorder.capture import inbox, layout, programs
 from lsp_recorder.capture.agent_habits import calling_sessions
-from lsp_recorder.capture.watch import Watch, file_clock
+from lsp_recorder.capture.watch import Watch
 
 SOURCE_FILE = "lsp-recorder-source"  # in the git dir; prepare-commit-msg leaves it for us
 HOLD = 77  # the one exit status that a hook passes on to git
@@ -48,7 +48,7 @@ def _after_commit(worktree: layout.Worktree) -> None:
     words = [
         field.split(" ")[3] if field[:1] == ":" and " " in field else field for field in fields
     ]
-    _tell_sessions(worktree, now)
+    sessions = _tell_sessions(worktree, now)
     reflog = programs.git(worktree.root, "log", "-g", "-20", "--format=%H %gs", "HEAD").split("\n")
     if reflog[0].partition(" ")[2].startswith("revert"):
         return
@@ -59,7 +59,7 @@ def _after_commit(worktree: layout.Worktree) -> None:
         or _any_noted(worktree, sources + undone)
     ):
         event: dict[str, object] = {"commit": commit.strip(), "sources": sources, "undone": undone}
-        _queue(worktree, "post-commit", now, event)
+        _queue(worktree, "post-commit", now, {**event, "by": sessions})
         programs.work("settle", worktree.store)
 
 
@@ -131,13 +131,15 @@ def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
     return bool(programs.git(worktree.root, "log", *options, *commits).strip())
 
 
-def _tell_sessions(worktree: layout.Worktree, now: float) -> None:
-    """The call that is committing has not ended, so its edits have not been looked for yet."""
-    for session in calling_sessions(worktree.store):
+def _tell_sessions(worktree: layout.Worktree, now: float) -> list[str]:
+    """Look for the edits of the committing call, which has not ended. Gives its sessions."""
+    sessions = calling_sessions(worktree.store)
+    for session in sessions:
         with Watch(worktree, session) as watch:
             watch.scan(after_command=True)
-        event = {"session": session, "time": now, "file_time": file_clock()}
+        event = {"session": session, "time": now, "file_time": watch.file_time}
         inbox.post(f"{worktree.store}/inbox", {**event, "views": [watch.findings()]})
+    return sessions
 
 
 def _has_new_input(store: str) -> bool:

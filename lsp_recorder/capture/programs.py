@@ -3,6 +3,8 @@
 import os
 import sys
 
+AWAITED = "--awaited"  # tells the worker that git or an agent waits for it
+
 # Inherited from a git hook, these would point our calls at the wrong repository or author.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # The user's settings must not add to the output that we read.
@@ -40,7 +42,7 @@ def ancestors() -> list[str]:
 
 def work(job: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """Run one of the worker's jobs to its end, and give its output."""
-    return _capture(worker_command(job, *arguments), stdin)[1]
+    return _capture(worker_command(AWAITED, job, *arguments), stdin)[1]
 
 
 def start_work(job: str, *arguments: str) -> None:

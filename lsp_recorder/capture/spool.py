@@ -22,6 +22,7 @@ _EAGER_BYTES = 1536 << 10
 class Spool:
     def __init__(self, command: list[str], client: int, pid: int, home: str | None) -> None:
         self._run = {"command": command, "client": client, "started": time.time(), "pid": pid}
+        self._run["bridged"] = _parent_of(client)
         self._home = home
         self._folder: str | None = None
         self._decoder = -1
@@ -119,6 +120,12 @@ class Spool:
             programs.start_decoder(folder, calls)
         finally:
             os.close(calls)
+
+
+def _parent_of(pid: int) -> int | None:
+    """A short-lived client can be gone before the decoder has loaded. Only Linux has /proc."""
+    fields = layout.read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    return int(fields[1]) if fields else None
 
 
 def _store_here() -> str | None:

@@ -1,17 +1,16 @@
 """What one session last saw of one worktree, and which files have changed since."""
 
-import fcntl
 import marshal
 import os
-import stat
 import sys
 import time
 
-from lsp_recorder.capture import layout, snapshots
+from lsp_recorder.capture import layout, locking
+from lsp_recorder.capture.file_reader import UNKNOWN, FileReader
 
-UNKNOWN = "?"  # in place of a blob id; None means that the file did not exist
-MAX_FILE_BYTES = 64 << 20
-MAX_CHANGES = 2000
+MAX_LISTED = 2000  # files that differ from HEAD, for telling which state a check ran on
+_LOCK_SECONDS = 1
+_SAME_CLOCK = 0.25  # seconds
 
 # How a change relates to HEAD.
 DIRTY, CLEAN, COMMITTED = "dirty", "clean", "committed"
@@ -20,7 +19,7 @@ _STATUS = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-
 
 
 def file_clock() -> float:
-    """Now, by the coarse clock that Linux stamps files with; it lags `time.time` by a tick."""
+    """Now, by the coarse clock that Linux stamps local files with. It lags by a tick."""
     return time.clock_gettime(5) if sys.platform == "linux" else time.time()
 
 
@@ -34,27 +33,45 @@ class Watch:
         self._known: dict[str, tuple[tuple[int, ...] | None, str | None]] = {}
         self._dirty: dict[str, str | None] | None = None
         self._files: dict[str, str | None] = {}
-        self._changes: list[tuple[str, str | None, str | None, float, str]] = []
+        self._reader = FileReader(worktree.store)
+        self._changes: list[tuple[str, str | None, str | None, float, str, float]] = []
         self._commits: list[tuple[str, float, str | None]] = []
 
     def __enter__(self) -> "Watch":
+        """Without its turn it goes ahead all the same. A change may then be reported twice."""
         self._lock = layout.open_private(f"{self._path}.lock", os.O_WRONLY)
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        locking.wait_once(self._lock, f"{self._path}.lock", _LOCK_SECONDS)
+        self._read_clock()
+
+        self._began = self.file_time
+        self._is_new = False
         try:
-            self._head, self._known = marshal.loads(layout.read_bytes(self._path) or b"")
+            self._head, self._known, *began = marshal.loads(layout.read_bytes(self._path) or b"")
+            self._began = began[0] if began else 0  # the first release did not save it
         except (EOFError, ValueError, TypeError):
-            pass
+            self._is_new = True
         self._first_head = self._head
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
+        has_news = self._is_new or self._changes or self._head != self._first_head
         try:
-            if not failure and (self._changes or self._head != self._first_head):
-                layout.write_whole(self._path, marshal.dumps((self._head, self._known)))
+            if has_news and not failure:
+                layout.write_whole(
+                    self._path, marshal.dumps((self._head, self._known, self._began))
+                )
             if self._commits:
                 layout.append(f"{os.path.dirname(self._path)}/committed", b"")
         finally:
             os.close(self._lock)
+        self._reader.count_growth()
+
+    def _read_clock(self) -> None:
+        """A network or container mount stamps files by a clock of its own, so stamp one."""
+        os.utime(self._lock)
+        self.file_time = os.fstat(self._lock).st_ctime
+        lag = time.time() - self.file_time
+        self._lag = lag if abs(lag) > _SAME_CLOCK else 0
 
     def findings(self) -> dict[str, object]:
         rebasing = f"{self._worktree.git_dir}/rebase-merge"  # its commits may yet be abandoned
@@ -66,11 +83,13 @@ class Watch:
             "changes": self._changes,
             "commits": [] if os.path.isdir(rebasing) else self._commits,
             "dirty": self._dirty,
-            "overflow": len(self._changes) > MAX_CHANGES,
+            "overflow": self._reader.has_overflowed,
         }
 
     def look(self, path: str) -> None:
         """Take note of one file that a call names."""
+        if path in self._known and self._known[path][1] == UNKNOWN:
+            del self._known[path]  # a scan passed over it
         self._compare(path, UNKNOWN, DIRTY)
         self._files[path] = self._known[path][1]
 
@@ -84,11 +103,14 @@ class Watch:
         if is_born and head != self._head and (self._head or after_command):
             self._scan_commits()
         self._head = head
+
+        self._reader.in_git.update(dirty.values())
+        touched_since = self._began if after_command else float("inf")
         for path, in_head in dirty.items():
-            self._compare(path, in_head, DIRTY)
+            self._compare(path, in_head, DIRTY, touched_since)
         for path in self._known.keys() - dirty.keys():
-            self._compare(path, UNKNOWN, CLEAN)
-        if len(dirty) <= MAX_CHANGES:
+            self._compare(path, UNKNOWN, CLEAN, touched_since)
+        if len(dirty) <= MAX_LISTED:
             self._dirty = {path: self._known[path][1] for path in dirty}
 
     def _scan_commits(self) -> None:
@@ -113,7 +135,10 @@ class Watch:
             for modes_and_blobs, path in zip(fields[::2], fields[1::2], strict=False):
                 self._compare(path, unless_null(modes_and_blobs.split(" ")[2]), COMMITTED)
 
-    def _compare(self, path: str, first: str | None, relation: str) -> None:
+    def _compare(
+        self, path: str, first: str | None, relation: str, touched_since: float = 0
+    ) -> None:
+        """A file that last changed before `touched_since` is none of the agent's doing."""
         full = f"{self._worktree.root}/{path}"
         try:
             status = os.lstat(full)
@@ -123,17 +148,16 @@ class Watch:
         old_mark, before = self._known.get(path, ((), first))
         if mark == old_mark:
             return
-        after = None if status is None else self._snapshot(full, status)
-        self._known[path] = (mark, after)
-        when = status.st_ctime if status else _removal_time(full)
-        self._changes.append((path, before, after, when, relation))
 
-    def _snapshot(self, full: str, status: os.stat_result) -> str:
-        if stat.S_ISLNK(status.st_mode):
-            return snapshots.keep(self._worktree.store, os.fsencode(os.readlink(full)))
-        readable = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES
-        content = layout.read_bytes(full) if readable and len(self._changes) < MAX_CHANGES else None
-        return UNKNOWN if content is None else snapshots.keep(self._worktree.store, content)
+        stamp = status.st_ctime if status else _removal_time(full)
+        if status is None:
+            after = None
+        elif stamp < touched_since:
+            after = self._reader.read_untouched(full, status)
+        else:
+            after = self._reader.read(full, status)
+        self._known[path] = (mark, after)
+        self._changes.append((path, before, after, stamp + self._lag, relation, stamp))
 
 
 def _parse_status(listing: str) -> tuple[str, dict[str, str | None]]:

@@ -11,3 +11,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def first_few(names: Sequence[str], limit: int) -> str:
     return ", ".join(names[:limit]) + f" and {len(names) - limit} more" * (len(names) > limit)
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")

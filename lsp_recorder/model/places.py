@@ -78,8 +78,14 @@ class Edit(Span):
         description="The call named the file; it changed while the call ran; "
         "it got back someone else's text; or only the proxy saw it",
     )
+    mentioned: JournalOnly[bool] = Field(default=False, description="The command had its name")
+    doubtful: JournalOnly[bool] = Field(default=False, description="It may be someone else's")
     time: JournalOnly[float | None] = None
     worktree: JournalOnly[str | None] = None
+
+    @property
+    def is_own(self) -> bool:
+        return self.how != "restored" and not self.doubtful
 
 
 def is_safe_path(path: str) -> bool:

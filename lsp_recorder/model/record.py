@@ -37,6 +37,9 @@ class Session(Model):
     files: Safe[list[str]] = Field(
         default=[], description="The commit's files that hold changes of its making"
     )
+    doubtful: bool = Field(
+        default=False, description="It may have written none of the commit, so it has no words here"
+    )
     privacy: Privacy | None = None
     local: bool = Field(default=False, description="Imported, and not to be sent by `sync`")
 

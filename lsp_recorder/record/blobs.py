@@ -2,14 +2,13 @@
 
 from functools import lru_cache
 
+from lsp_recorder.capture.snapshots import is_binary
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import from_lines
 from lsp_recorder.record.diff import Diff, split_lines
 from lsp_recorder.store.store import Store
-
-_BINARY_PROBE = 8000  # as git
 
 
 class Texts:
@@ -40,7 +39,7 @@ class Texts:
     def _lines(self, blob: str | None) -> list[bytes] | None:
         """No blob has no lines. None means binary, too large or lost."""
         content = b"" if blob is None else self.content(blob)
-        if content is None or b"\0" in content[:_BINARY_PROBE]:
+        if content is None or is_binary(content):
             return None
         return split_lines(content)
 

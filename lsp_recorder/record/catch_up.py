@@ -3,7 +3,7 @@
 import marshal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +18,11 @@ from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import log_failure
-from lsp_recorder.store.locks import is_held
+from lsp_recorder.store.locks import BusyError, hurry, is_held
 from lsp_recorder.store.store import Store
 
 _PATIENCE = 10
-_LIVE_DECODER_SECONDS = 1.5
+_LIVE_DECODER_SECONDS = 1
 
 
 @dataclass
@@ -121,19 +121,26 @@ def send_again(workspace: Workspace, commits: list[str]) -> None:
 
 
 def finish_decoding(store: Store) -> None:
-    for spool in store.entries("spool"):
+    for spool in store.spools():
         last = max(batches(spool), default=None)
-        deadline = time.monotonic() + _LIVE_DECODER_SECONDS
-        # Its own decoder is usually just about done, and loading ours takes half a second.
-        while (
-            is_held(spool / "decoder") and _is_behind(spool, last) and time.monotonic() < deadline
-        ):
-            time.sleep(0.01)
+        _wait_for_decoder(spool, last)
+        if not _is_behind(spool, last) or not (spool / "run").exists():
+            continue
 
-        if _is_behind(spool, last) and (spool / "run").exists():
-            from lsp_recorder.record.ingest.decode_traffic import Decoder
+        from lsp_recorder.record.ingest.decode_traffic import Decoder
 
+        with suppress(BusyError):  # its own decoder is at work, and will complete the notes
             Decoder(spool).catch_up(_PATIENCE)
+
+
+def _wait_for_decoder(spool: Path, last_batch: Path | None) -> None:
+    """It is usually just about done, and loading ours takes half a second."""
+    with hurry.allowing(_LIVE_DECODER_SECONDS) as seconds:
+        deadline = time.monotonic() + seconds
+        while is_held(spool / "decoder") and _is_behind(spool, last_batch):
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(0.01)
 
 
 def _is_behind(spool: Path, last_batch: Path | None) -> bool:

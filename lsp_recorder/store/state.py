@@ -1,8 +1,13 @@
 """What the worker remembers about a session from one run to the next."""
 
+from typing import Literal
+
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Lookup, Tool
+
+# What became of a call's claim to a change that another session's call claimed too.
+Dispute = Literal["lost", "doubtful"]
 
 
 class WriteClaim(Model):
@@ -11,6 +16,8 @@ class WriteClaim(Model):
     targets: list[str] = []  # absolute files and folders that it says it writes
     anything: bool = False  # it runs a program that might write anywhere
     commits: bool = False
+    mentions: list[str] = []  # hashes of the file names in its text, which may hold a secret
+    only_tests: bool = False  # the programs that it runs are tests, which seldom write source
     blurred: bool = False  # it might write, and git also brings lines: nothing tells them apart
 
 
@@ -31,9 +38,14 @@ class Link(Model):
     steps: list[str] = []  # those whose edits it holds
     files: list[str] = []
     reason: str
+    doubted: list[str] = []  # those of the files that it is not sure to have written
     renames: dict[str, str] = {}
     local: bool = False  # it was imported, and not shared since
     opens: float | None = None  # the session's commit before, if that may have no link here
+
+    @property
+    def is_doubtful(self) -> bool:
+        return bool(self.doubted) and self.doubted == self.files
 
 
 class SessionState(Model):
@@ -46,6 +58,7 @@ class SessionState(Model):
     local: bool = False  # it was imported and is not shared, so new links start as local
     offsets: dict[str, int] = {}
     links: list[Link] = []
+    disputed: dict[str, Dispute] = {}  # by call and path
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed
 
     def root(self) -> str | None:

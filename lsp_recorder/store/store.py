@@ -45,6 +45,16 @@ class Store:
     def entries(self, folder: str) -> list[Path]:
         return [self.path / folder / name for name in layout.names_in(str(self.path / folder))]
 
+    def spools(self) -> list[Path]:
+        """Ours, and those of other repositories whose agents work here too, as in a submodule."""
+        neighbours = layout.read_text(str(self.path / "neighbours")).split("\0")
+        stores = [self, *map(Store, sorted(set(neighbours) - {""}))]
+        return [spool for store in stores for spool in store.entries("spool")]
+
+    def busy_marker(self, name: str) -> Path:
+        """It exists while one of a session's calls is running that may write anywhere."""
+        return self.path / "busy" / name
+
     def waiting(self) -> list[str]:
         """The folder names of the sessions that have uncommitted edits."""
         return layout.names_in(str(self.path / "waiting"))

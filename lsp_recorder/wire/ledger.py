@@ -54,7 +54,7 @@ class Ledger:
     _edits: int = 0
     _warm_at: float = 0
     _typing: dict[str, tuple[dict[str, Any], str]] = field(default_factory=dict)
-    _gaps: set[str] = field(default_factory=set)
+    _gaps_noted: dict[str, float] = field(default_factory=dict)
 
     def take_steps(self) -> list[Step]:
         for path in list(self._typing):
@@ -63,8 +63,9 @@ class Ledger:
         return steps
 
     def gap(self, reason: str) -> None:
-        if reason not in self._gaps:
-            self._gaps.add(reason)
+        """A fault that keeps coming is noted once a second, so that each commit gets its own."""
+        if self.now >= self._gaps_noted.get(reason, -1) + 1:
+            self._gaps_noted[reason] = self.now
             self.steps.append(Gap(**self._stamp(reason), reason=f"{self.server}: {reason}"))
 
     def lose_track(self) -> None:

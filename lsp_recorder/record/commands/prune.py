@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lsp_recorder.capture import layout
 from lsp_recorder.model.settings import DAY, Settings
+from lsp_recorder.record.commands.make_room import drop_snapshots
 from lsp_recorder.record.ingest.spools import relay_is_alive
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.load import load_timeline
@@ -24,6 +25,7 @@ class Pruned:
     removed: list[str] = field(default_factory=list)
     waiting_kept: list[str] = field(default_factory=list)
     waiting_removed: list[str] = field(default_factory=list)
+    texts_dropped: list[str] = field(default_factory=list)  # files with work that still waits
     bytes_freed: int = 0
     bytes_left: int = 0
 
@@ -36,7 +38,7 @@ def prune(workspace: LockedWorkspace, settings: Settings, drop_waiting: bool = F
 
     _remove_leftovers(store, cutoff)
     collect_snapshots(store, lambda _, used: used < grace)
-    excess = size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
+    excess = _excess(store, settings)
 
     for folder, size in _oldest_first(store):
         if _last_use(folder) >= (grace if excess > 0 else cutoff):
@@ -49,10 +51,15 @@ def prune(workspace: LockedWorkspace, settings: Settings, drop_waiting: bool = F
 
     _expire_activity(store, now - settings.keep_activity_days * DAY)
     collect_snapshots(store, lambda _, used: used < grace)
+    result.texts_dropped = drop_snapshots(workspace, _excess(store, settings))
     layout.write_whole(str(store.path / "pruned"), b"")
     result.bytes_left = size_of(store.path)
     result.bytes_freed = max(before - result.bytes_left, 0)
     return result
+
+
+def _excess(store: Store, settings: Settings) -> int:
+    return size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
 
 
 def _oldest_first(store: Store) -> Iterator[tuple[SessionFolder, int]]:
@@ -75,6 +82,7 @@ def _remove_session(workspace: Workspace, folder: SessionFolder, result: Pruned)
     said = [s.clone(session=timeline.root.id) for s in timeline.steps if s.kind == "annotation"]
     workspace.store.outlived(folder.name).append(HOOKS, [*entries_of(timeline), *said])
     marker.unlink(missing_ok=True)
+    workspace.store.busy_marker(folder.name).unlink(missing_ok=True)
     shutil.rmtree(folder.path)
 
 
@@ -118,7 +126,7 @@ def _remove_leftovers(store: Store, cutoff: float) -> None:
         with suppress(FileNotFoundError):
             if spool.stat().st_mtime < cutoff and not relay_is_alive(spool):
                 shutil.rmtree(spool)
-    patterns = ("clients/*", "inbox/.*", "queue/.*", "*.log")
+    patterns = ("clients/*", "busy/*", "inbox/.*", "queue/.*", "*.log")
     files = [path for pattern in patterns for path in store.path.glob(pattern)]
     for path in [*files, *Path(layout.user_state()).glob("visits/*")]:
         with suppress(FileNotFoundError):

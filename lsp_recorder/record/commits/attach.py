@@ -1,21 +1,22 @@
 """Links sessions to a commit, and writes their shares of its record."""
 
+from collections.abc import Sequence
+
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.notes import Note
-from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import symbol_queue, uncommitted_edits
+from lsp_recorder.record.commits.authorship import Work, disputes
 from lsp_recorder.record.commits.link import is_finished, link_to
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
 from lsp_recorder.record.notes.write import Draft, change_notes
+from lsp_recorder.record.timeline.disputes import apply_disputes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.state import Link
-
-Work = list[tuple[Tool, Edit]]
 
 
 class Attacher:
@@ -32,17 +33,19 @@ class Attacher:
             )
         return self._timelines[folder]
 
-    def attach(self, info: CommitInfo, time: float, worktree: str | None) -> list[Timeline]:
+    def attach(
+        self, info: CommitInfo, time: float, worktree: str | None, committers: Sequence[str] = ()
+    ) -> list[Timeline]:
         """Link every waiting session whose work the commit holds. No worktree means any."""
         timelines = [
             self.timeline(name) for name in uncommitted_edits.concerned(self._workspace, info)
         ]
-        work = [_waiting(timeline, time, worktree) for timeline in timelines]
-        named = _named_texts(work)
+        self._settle_disputes(timelines, info, time, worktree, committers)
 
         linked = []
-        for timeline, edits in zip(timelines, work, strict=True):
-            link = link_to(info, _without_others(edits, named), time, self._workspace.texts)
+        for timeline in timelines:
+            edits = _waiting(timeline, time, worktree)
+            link = link_to(info, edits, time, self._workspace.texts)
             if link and not _is_known(link, timeline):
                 self._add(timeline, link, edits)
                 linked.append(timeline)
@@ -53,6 +56,31 @@ class Attacher:
         for timeline in timelines:
             self._save(timeline)
         return linked
+
+    def _settle_disputes(
+        self,
+        timelines: list[Timeline],
+        info: CommitInfo,
+        time: float,
+        worktree: str | None,
+        committers: Sequence[str],
+    ) -> None:
+        """About the commit's files. The outcome is saved, since a rival's call may end later."""
+        store, paths = self._workspace.store, {change.path for change in info.changes}
+        work = {}
+        for timeline in timelines:
+            edits = _waiting(timeline, time, worktree)
+            work[timeline.folder.name] = [
+                (tool, edit) for tool, edit in edits if edit.path in paths
+            ]
+        busy = {path.name: store.folder(path.name).state() for path in store.entries("busy")}
+
+        folders = [store.session(session).name for session in committers]
+        for name, disputed in disputes(work, busy, folders, time).items():
+            timeline = self.timeline(name)
+            timeline.state.disputed = disputed | timeline.state.disputed
+            apply_disputes(timeline.steps, timeline.state.disputed)
+            timeline.folder.save(timeline.state)
 
     def attach_session(self, info: CommitInfo, time: float, timeline: Timeline) -> None:
         """Link one session on the user's word, even if the commit holds none of its lines."""
@@ -113,21 +141,6 @@ class Attacher:
             edit for _, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
         ]
         uncommitted_edits.mark(self._workspace, timeline.folder, edits)
-
-
-def _named_texts(work: list[Work]) -> set[tuple[str | None, ...]]:
-    """What calls wrote to files that they named."""
-    edits = (edit for edits in work for _, edit in edits)
-    return {(edit.worktree, edit.path, edit.blob) for edit in edits if edit.how != "observed"}
-
-
-def _without_others(edits: Work, named: set[tuple[str | None, ...]]) -> Work:
-    """A command that was running while another call wrote a file did not write it."""
-    return [
-        (tool, edit)
-        for tool, edit in edits
-        if edit.how != "observed" or (edit.worktree, edit.path, edit.blob) not in named
-    ]
 
 
 def _is_known(link: Link, timeline: Timeline) -> bool:

@@ -19,6 +19,7 @@ class Committed:
     sources: list[str] = field(default_factory=list)  # of a pick or a squash merge
     undone: list[str] = field(default_factory=list)  # by a reset just before
     amended: str | None = None
+    by: list[str] = field(default_factory=list)  # the sessions that git ran under
 
 
 @dataclass
@@ -41,7 +42,7 @@ def after_commit(workspace: LockedWorkspace, event: Committed) -> None:
         carry(workspace, moves)
 
     if info := describe(workspace.repo, [event.commit]).get(event.commit):
-        Attacher(workspace).attach(info, event.time, event.worktree)
+        Attacher(workspace).attach(info, event.time, event.worktree, event.by)
 
 
 def after_rewrite(workspace: LockedWorkspace, event: Rewritten) -> None:

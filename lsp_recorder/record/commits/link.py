@@ -10,6 +10,7 @@ formatter wrapped it.
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -23,6 +24,7 @@ from lsp_recorder.store.state import Link
 
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")
+_IN_DOUBT = "in doubt: files changed while its command ran, but someone else may have written them"
 _MIN_TOKENS = 3
 _MAX_SEARCHED = 200  # lines of one edit that are looked for by their tokens
 
@@ -35,13 +37,17 @@ def link_to(
 
     steps: set[str] = set()
     files: set[str] = set()
+    sure: set[str] = set()
     kinds: set[str] = set()
     first_edit = math.inf
     for tool, edit in edits:
         change = changes.get(renames.get(edit.path, edit.path))
         if change and (kind := _contained(edit, change, texts)):
             steps.add(tool.id)
-            files |= changes.keys() & {change.path, edit.old_path}
+            held = {path for path in (change.path, edit.old_path) if path and path in changes}
+            files |= held
+            if not edit.doubtful:
+                sure |= held
             kinds.add(kind)
             first_edit = min(first_edit, edit.time or tool.time)
     if not steps:
@@ -53,7 +59,8 @@ def link_to(
         first_edit=first_edit,
         steps=sorted(steps),
         files=sorted(files),
-        reason=f"the commit contains its {' and '.join(sorted(kinds))}",
+        doubted=sorted(files - sure),
+        reason=f"the commit contains its {' and '.join(sorted(kinds))}" if sure else _IN_DOUBT,
         renames=renames,
     )
 
@@ -61,11 +68,13 @@ def link_to(
 def renames_in(commit: CommitInfo, edits: list[Edit], texts: Texts) -> dict[str, str]:
     """Where the commit has each file that the session knew under another name."""
     renames: dict[str, str] = {}
+    earlier_names: dict[str, list[str]] = defaultdict(list)
     for old, new in _moves(commit, edits):
-        for first, last in renames.items():
-            if last == old:
-                renames[first] = new
-        renames.setdefault(old, new)
+        moving = earlier_names.pop(old, [])
+        if old not in renames:
+            moving.append(old)
+        earlier_names[new] += moving
+        renames.update(dict.fromkeys(moving, new))
 
     return {
         old: new

@@ -3,6 +3,7 @@
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
+from lsp_recorder.model.phrases import listed
 from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import (
@@ -54,15 +55,17 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     level, turns = workspace.settings.privacy, Turns(timeline)
     steps = mapped_steps(workspace, timeline, info.id)
     steps += [*_as_messages(steps), *_activity(timeline, turns, steps, info.id)]
+    root = _root_for(timeline, info, level)
+    if not root.doubtful:
+        steps += _take_out_doubtful_edits(steps, root, _links_to(timeline, info.id))
 
     ignored = _ignored_files(workspace, steps, info.id)
     shared = []
     for step in steps:
-        is_spanning = turns.at(step.time) in turns.spanning
-        if stripped := strip_for_sharing(step, level, workspace.redactor, ignored, is_spanning):
+        withholds = root.doubtful or turns.at(step.time) in turns.spanning
+        if stripped := strip_for_sharing(step, level, workspace.redactor, ignored, withholds):
             shared.append(stripped)
 
-    root = _root_for(timeline, info, level)
     subagents = sorted({step.session for step in steps} - {root.id})
     sessions = [root, *(timeline.sessions[name].clone() for name in subagents)]
     for session in sessions:
@@ -76,13 +79,32 @@ def _links_to(timeline: Timeline, commit: str) -> list[Link]:
 
 def _root_for(timeline: Timeline, info: CommitInfo, level: Privacy) -> Linked:
     links = _links_to(timeline, info.id)
-    made = {link.renames.get(path, path) for link in links for path in link.files}
+    sure = [link for link in links if not link.is_doubtful]
+    made: set[str] = set()
+    for link in sure:
+        made.update(link.renames.get(path, path) for path in set(link.files) - set(link.doubted))
 
     root = timeline.root.model_copy()
-    root.reason, root.privacy = links[0].reason, level
+    root.reason, root.privacy = (sure or links)[0].reason, level
     root.files = sorted(made & {change.path for change in info.changes})
+    root.doubtful = not sure
     root.local = any(link.local for link in links)
     return root
+
+
+def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link]) -> list[Gap]:
+    """They are not claimed. A gap stands in for those that the commit holds."""
+    doubted = sorted({path for link in links for path in link.doubted} - set(root.files))
+    for step in steps:
+        if isinstance(step, Tool):
+            step.edits = [e for e in step.edits if not e.doubtful or e.path in root.files]
+    if not doubted:
+        return []
+
+    reason = f"in doubt: {listed(doubted)} changed while a command ran, perhaps by another hand"
+    link = links[0]
+    name = stable_id(root.id, "doubt", link.time)
+    return [Gap(id=name, session=root.id, time=link.time, commit=link.commit, reason=reason)]
 
 
 def _as_messages(steps: list[Step]) -> list[Message]:

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 
 from lsp_recorder.agents.file_writes import FileWrite
 from lsp_recorder.capture import layout
-from lsp_recorder.capture.watch import DIRTY, UNKNOWN
+from lsp_recorder.capture.file_reader import UNKNOWN
+from lsp_recorder.capture.watch import DIRTY
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.ranges import each_line

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 
-from lsp_recorder.capture.watch import UNKNOWN
+from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import Category, Check, Tool

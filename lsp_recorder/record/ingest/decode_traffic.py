@@ -13,7 +13,8 @@ from typing import Any
 
 import psutil
 
-from lsp_recorder.capture import layout, snapshots
+from lsp_recorder.capture import layout, programs, snapshots
+from lsp_recorder.capture.inbox import post
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Lookup, Step, Tool
@@ -24,6 +25,7 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.table import identify
 from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.store.locks import locked
+from lsp_recorder.store.store import Store
 from lsp_recorder.wire.conversation import Conversation
 
 NO_AGENT = "proxy"
@@ -103,7 +105,7 @@ class Decoder:
             return resumed
         run = marshal.loads((self._spool / "run").read_bytes())
         with suppress(psutil.Error):
-            run["bridged"] = psutil.Process(run["client"]).ppid()
+            run["bridged"] = run.get("bridged") or psutil.Process(run["client"]).ppid()
         own = Workspace(Repo.of_store(self._home)).journal_settings.servers
         server, disk = identify(run["command"], own), LocalDisk(self._home)
         seed = f"{self._spool.name}{snapshots.blob_id(saved) if saved else ''}"
@@ -163,6 +165,19 @@ class Decoder:
         if is_lone:
             self._introduced.add(store)
         _mark_waiting(str(workspace.store.waiting_marker(session)), steps)
+        _complete_notes(workspace.store, session, min(step.time for step in steps))
+
+
+def _complete_notes(store: Store, session: str, since: float) -> None:
+    """On a busy machine, a commit's note can be written before its lookups are decoded.
+
+    The queue is tested first: a commit's event stays in it until the link is saved.
+    """
+    if store.entries("queue") or any(
+        link.time >= since for link in store.folder(session).state().links
+    ):
+        post(str(store.path / "queue"), {"hook": "new-steps", "folder": session, "since": since})
+        programs.start_work("settle", str(store.path))
 
 
 def _feed(conversation: Conversation, batch: Path) -> int:

@@ -8,7 +8,8 @@ from pathlib import Path
 from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript, seconds
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.capture import layout
-from lsp_recorder.capture.watch import DIRTY, MAX_CHANGES, UNKNOWN
+from lsp_recorder.capture.file_reader import UNKNOWN
+from lsp_recorder.capture.watch import DIRTY
 from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
 from lsp_recorder.model.events import (
     Boundary,
@@ -23,6 +24,7 @@ from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
+from lsp_recorder.record.ingest.claim_changes import Claimants
 from lsp_recorder.record.ingest.inbox_events import (
     DiskChange,
     FileHistory,
@@ -30,17 +32,17 @@ from lsp_recorder.record.ingest.inbox_events import (
     RawEvent,
     View,
 )
-from lsp_recorder.record.ingest.tool_calls import Calls, claimant, edit_of, step_id
+from lsp_recorder.record.ingest.tool_calls import Calls, step_id
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS
-from lsp_recorder.store.state import OpenCall
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
+_OVERFLOW = "too much changed at once, so not every file was read"
 _BATCH = 2000  # events in memory at once
 
 
@@ -169,6 +171,12 @@ class Digest:
         state.consumed = [event.name for event in self._events if not event.is_past]
         self._folder.save(state)
 
+        marker = str(self._workspace.store.busy_marker(self._folder.name))
+        if any(call.claim.anything for call in state.open.values()):
+            layout.append(marker, b"")
+        else:
+            layout.remove(marker)
+
     def _take(self, raw: RawEvent) -> None:
         events = self._events_in(raw)
         ending = next((event for event in events if isinstance(event, CallEnded)), None)
@@ -256,28 +264,25 @@ class Digest:
         running = self._state.open
         names = sorted(running, key=lambda name: (name != ending, -running[name].since))
         calls = [running[name] for name in names]
+        claimants = Claimants(calls, not raw.agent, self._workspace.texts)
 
         for view in raw.views:
             if view.overflow:
-                self._gap(
-                    f"over {MAX_CHANGES} files changed at once; the rest were not read", raw.time
-                )
+                self._gap(_OVERFLOW, raw.time)
             for change in view.changes:
-                is_own = self._claim(change, view, calls, raw)
+                is_own = self._claim(change, view, claimants, raw)
                 self._keep_change(change, by_others=not is_own and change.relation == DIRTY)
 
-    def _claim(self, change: DiskChange, view: View, calls: list[OpenCall], raw: RawEvent) -> bool:
+    def _claim(self, change: DiskChange, view: View, claimants: Claimants, raw: RawEvent) -> bool:
         """Give a change to the call that made it, if there is one."""
-        if claimed := claimant(calls, view.full(change.path), change, not raw.agent):
-            call, how = claimed
-            edit = edit_of(change, view, how, self._workspace.texts)
-            if edit and isinstance(call.step, Tool):
+        if claimed := claimants.claim(change, view):
+            call, edit = claimed
+            if isinstance(call.step, Tool):
                 call.step.edits.append(edit)
                 self._keep(call.step)
                 return True
 
-        is_blurred = any(call.claim.blurred and call.since <= change.time for call in calls)
-        if is_blurred and change.relation == DIRTY:
+        if claimants.is_blurred(change):
             self._gap(_BLURRED, raw.time)
         return False
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from lsp_recorder.capture.watch import UNKNOWN
+from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.record.ingest.local_disk import read_file
 from lsp_recorder.record.workspace import Workspace
 
@@ -17,6 +17,10 @@ class DiskChange(NamedTuple):
     after: str | None
     time: float
     relation: str
+    stamp: float | None = None  # the time by the file system's own clock, which may be off
+
+    def came_after(self, file_time: float) -> bool:
+        return file_time <= (self.stamp or self.time)
 
 
 @dataclass

@@ -1,24 +1,24 @@
-"""Makes a step of each tool call: what it was shown, and which changes were its doing."""
+"""Makes a step of each tool call: what it was asked, how it ended, and what it showed."""
 
 import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from lsp_recorder.capture.watch import COMMITTED, DIRTY, UNKNOWN
+from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import Call, CallEnded
 from lsp_recorder.model.places import Edit, Location, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.steps import Check, Lookup, Tool
-from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.ingest.check_runs import ShellCall
-from lsp_recorder.record.ingest.inbox_events import DiskChange, FileHistory, RawEvent, View
+from lsp_recorder.record.ingest.inbox_events import FileHistory, RawEvent
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Read, Search, reads_of
 from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.record.shell.write_hints import add_hints
 from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import OpenCall, WriteClaim
@@ -67,12 +67,13 @@ class Calls:
                 step.path = self.namer.name(call.path)
             if call.command is not None:
                 step.command = trimmed(_parsed(call.command, call.cwd).text, MAX_COMMAND)
+
+        claim = claim_for(call)
+        if call.command is not None and claim.anything:
+            own_checks = self.workspace.journal_settings.checks
+            add_hints(claim, call.command, _parsed(call.command, call.cwd), own_checks)
         return OpenCall(
-            step=step,
-            since=event.file_time,
-            cwd=call.cwd,
-            claim=claim_for(call),
-            files=event.files(),
+            step=step, since=event.file_time, cwd=call.cwd, claim=claim, files=event.files()
         )
 
     def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:
@@ -186,40 +187,6 @@ class Calls:
         """Without the wire, we cannot know which text the server had."""
         name = self.namer.name_in_answer(path, asked_in=call.path or f"{call.cwd}/.")
         return Location(path=name, line=line, column=column, text="unknown")
-
-
-def claimant(
-    calls: list[OpenCall], path: str, change: DiskChange, in_git_hook: bool
-) -> tuple[OpenCall, Any] | None:
-    """The running call that made a change, and how we know. Of equals, the first is taken."""
-    running = [call for call in calls if call.since <= change.time]
-    for call in running:
-        if any(f"{path}/".startswith(f"{target}/") for target in call.claim.targets):
-            return call, "named"
-    for call in running:
-        if _may_have_made(call.claim, change, in_git_hook):
-            return call, "observed"
-    return None
-
-
-def _may_have_made(claim: WriteClaim, change: DiskChange, in_git_hook: bool) -> bool:
-    committed_here = change.relation == COMMITTED and (claim.commits or in_git_hook)
-    return claim.anything and (change.relation == DIRTY or committed_here)
-
-
-def edit_of(change: DiskChange, view: View, how: Any, texts: Texts) -> Edit | None:
-    before = change.before
-    if before == UNKNOWN:
-        before = texts.blob_at(view.head or "HEAD", change.path)
-    if before == change.after:
-        return None
-    edit = Edit(path=change.path, before=before, how=how, time=change.time, worktree=view.worktree)
-    edit.change = "deleted" if change.after is None else "modified" if before else "added"
-    if change.after != UNKNOWN:
-        edit.blob = change.after
-        measure(edit, texts)
-    only_line_endings = edit.change == "modified" and edit.added == edit.removed == 0
-    return None if only_line_endings else edit
 
 
 def _with_renames(edits: list[Edit]) -> list[Edit]:

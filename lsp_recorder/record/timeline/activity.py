@@ -173,9 +173,7 @@ def _files_named(call: Call) -> set[str]:
 
 
 def _edits(calls: list[Call]) -> list[Edit]:
-    return [
-        e for call in calls if isinstance(call, Tool) for e in call.edits if e.how != "restored"
-    ]
+    return [e for call in calls if isinstance(call, Tool) for e in call.edits if e.is_own]
 
 
 def _is_inside(path: str) -> bool:

@@ -10,6 +10,7 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.steps import Change, Gap, Step, Tool, in_order
 from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
+from lsp_recorder.record.timeline.disputes import apply_disputes
 from lsp_recorder.record.timeline.join_wire_to_calls import join_diagnostics, join_lookups
 from lsp_recorder.record.timeline.resolve_locations import resolve_texts
 from lsp_recorder.record.workspace import Workspace
@@ -42,12 +43,14 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
         else:
             steps.append(step)
 
+    state = folder.state()
+    apply_disputes(steps, state.disputed)
     _complete_edits(steps, changes, workspace.texts)
     resolve_texts(steps, changes, workspace.texts)
     steps = join_diagnostics(join_lookups(steps))
     give_keys(steps, workspace.texts)
     steps += _gaps_in(contents, root.id)
-    return Timeline(folder, folder.state(), root, sessions, in_order(steps))
+    return Timeline(folder, state, root, sessions, in_order(steps))
 
 
 def _gaps_in(contents: Contents, session: str) -> list[Step]:
@@ -72,7 +75,8 @@ def _complete_edits(steps: list[Step], changes: dict[str, list[Change]], texts: 
         if edit.how == "wire":
             measure(edit, texts)
         origin = first.get((edit.path, edit.blob))
-        if edit.blob and origin and origin.by_others:
+        # One change can be reported twice, the second time when its call is over.
+        if edit.blob and origin and origin.by_others and origin.time != edit.time:
             edit.how = "restored"
 
 

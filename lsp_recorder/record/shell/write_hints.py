@@ -1,0 +1,53 @@
+"""Signs of which files a program wrote, for a command that does not say."""
+
+import os
+import re
+from dataclasses import replace
+
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.steps import Category
+from lsp_recorder.record.shell.check_commands import recognise
+from lsp_recorder.record.shell.syntax import Script, Simple
+from lsp_recorder.record.shell.writes import claim_of
+from lsp_recorder.store.state import WriteClaim
+
+_MAX_MENTIONS = 200
+_INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|(?:ba|z)?sh"
+_UPDATES = r"(?i)(?<!\S)-u(?!\S)|update|regen|bless|accept|--fix|--write"
+_WRITTEN_BY_TESTS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod)$"
+
+
+def add_hints(
+    claim: WriteClaim, command: str, script: Script, own: dict[Category, list[str]]
+) -> None:
+    """`own` are the user's check commands."""
+    simples = [simple for pipeline in script.pipelines for simple in pipeline]
+    programs = [each for each in simples if claim_of(replace(script, pipelines=[[each]])).anything]
+    are_tests = bool(programs) and all(_is_test(program, own) for program in programs)
+    claim.only_tests = are_tests and not re.search(_UPDATES, command)
+    if claim.only_tests:
+        return  # a test file that is named is run, not written
+
+    names = dict.fromkeys(word for word in re.findall(r"[\w.-]+", command) if "." in word)
+    for program in programs:
+        names.pop(_file_run_by(program), None)
+    claim.mentions = [stable_id(name) for name in list(names)[:_MAX_MENTIONS]]
+
+
+def mentions(claim: WriteClaim, path: str) -> bool:
+    return bool(claim.mentions) and stable_id(os.path.basename(path)) in claim.mentions
+
+
+def is_unlikely_to_write(claim: WriteClaim, path: str) -> bool:
+    """A file that changes during a test run was more likely saved by a person."""
+    return claim.only_tests and not re.search(_WRITTEN_BY_TESTS, path)
+
+
+def _is_test(simple: Simple, own: dict[Category, list[str]]) -> bool:
+    known = recognise(simple, own)
+    return known is not None and known.category in ("test", "typecheck")
+
+
+def _file_run_by(simple: Simple) -> str:
+    is_interpreted = re.fullmatch(_INTERPRETER, simple.program) and len(simple.argv) > 1
+    return os.path.basename(simple.argv[1]) if is_interpreted else simple.program
