@@ -63,6 +63,7 @@ def _keep(hook: Hook, views: Views) -> set[str]:
             "time": hook.time,
             "file_time": hook.file_time,
             "payload": hook.data,
+            "cwd": hook.cwd,
             "secrets": [value for value in inbox.secret_values() if _may_be_in(hook.text, value)],
             "views": views.get(store, []),
             "elsewhere": hook.is_call and bool(is_elsewhere),

@@ -37,6 +37,6 @@ class Hook:
         self.is_call = "tool_name" in payload
         given = payload.get("tool_input")
         self.arguments: dict[str, Any] = given if isinstance(given, dict) else {}
-        self.cwd: str = payload.get("cwd") or os.getcwd()
+        self.cwd: str = os.path.abspath(payload.get("cwd") or ".")
         self.here = layout.find_worktree(self.cwd)
         self.home = home or (self.here.store if self.here else None)

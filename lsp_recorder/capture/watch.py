@@ -33,6 +33,7 @@ class Watch:
         self._known: dict[str, tuple[tuple[int, ...] | None, str | None]] = {}
         self._dirty: dict[str, str | None] | None = None
         self._files: dict[str, str | None] = {}
+        self._removed: dict[str, dict[str | None, float]] = {}  # times, by file name and blob
         self._reader = FileReader(worktree.store)
         self._changes: list[tuple[str, str | None, str | None, float, str, float]] = []
         self._commits: list[tuple[str, float, str | None]] = []
@@ -106,10 +107,10 @@ class Watch:
 
         self._reader.in_git.update(dirty.values())
         touched_since = self._began if after_command else float("inf")
-        for path, in_head in dirty.items():
-            self._compare(path, in_head, DIRTY, touched_since)
         for path in self._known.keys() - dirty.keys():
             self._compare(path, UNKNOWN, CLEAN, touched_since)
+        for path in sorted(dirty, key=lambda path: dirty[path] is None):  # new files last
+            self._compare(path, dirty[path], DIRTY, touched_since)
         if len(dirty) <= MAX_LISTED:
             self._dirty = {path: self._known[path][1] for path in dirty}
 
@@ -150,8 +151,14 @@ class Watch:
             return
 
         stamp = status.st_ctime if status else _removal_time(full)
+        name = os.path.basename(path)
         if status is None:
             after = None
+            self._removed.setdefault(name, {})[before] = stamp
+        elif before is None and name in self._removed:
+            # A file whose folder was moved keeps its own time. It came when the old one went.
+            after = self._reader.read(full, status)
+            stamp = max(stamp, self._removed[name].get(after, 0))
         elif stamp < touched_since:
             after = self._reader.read_untouched(full, status)
         else:

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from lsp_recorder.cli.output import Decorator, say
+from lsp_recorder.cli.output import Decorator, hurry_inside_an_agent, say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_deep
@@ -45,6 +45,7 @@ def annotate(commit: str | None, session: str | None, **flags: Any) -> None:
     list of reviewer, verdict and note). What is too long is trimmed, never refused.
     """
     workspace = Workspace.at()
+    hurry_inside_an_agent(workspace)
     given = {key: value for key, value in flags.items() if value} or _from_stdin()
     if verdict := {key: given.pop(key) for key in ("reviewer", "verdict", "note") if key in given}:
         given["verdicts"] = [verdict]

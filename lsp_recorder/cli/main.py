@@ -1,5 +1,6 @@
 """The command group. Each command's module is loaded only when it is needed."""
 
+import io
 import os
 import sys
 import traceback
@@ -47,6 +48,8 @@ class Commands(click.Group):
         from lsp_recorder.model.base import RecorderError
         from lsp_recorder.render.outline import visible
 
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -12,11 +12,12 @@ from typing import Any
 
 import click
 
+from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import Outline, visible
 from lsp_recorder.render.text import as_text
-from lsp_recorder.store.locks import BusyError
+from lsp_recorder.store.locks import BusyError, hurry
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -86,11 +87,18 @@ def current_workspace() -> Workspace:
     """The repository that we are in, with its records up to date if they can be written."""
     workspace = Workspace.at()
     workspace.settings  # noqa: B018  # broken settings stop every command, with one message
+    hurry_inside_an_agent(workspace)
     try:
         settle(workspace)
     except (OSError, BusyError) as error:
         say(f"The newest steps could not be saved, and may be missing here: {error}", err=True)
     return workspace
+
+
+def hurry_inside_an_agent(workspace: Workspace) -> None:
+    """An agent is better told to try again than kept waiting for a lock."""
+    if calling_sessions(str(workspace.store.path)):
+        hurry.begin()
 
 
 def terminal_width() -> int | None:

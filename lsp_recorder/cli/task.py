@@ -10,8 +10,11 @@ from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.table import as_table
 from lsp_recorder.setup import git_side
 from lsp_recorder.tasks import gates, work
+from lsp_recorder.tasks.close import close as close_task
+from lsp_recorder.tasks.commands import DEFAULT_SECONDS
 from lsp_recorder.tasks.contract import TaskContract, checked_id
 from lsp_recorder.tasks.new_contract import write_contract
+from lsp_recorder.tasks.next_step import next_step
 from lsp_recorder.tasks.task import Task, open_task, task_ids
 
 Many = tuple[str, ...]
@@ -25,6 +28,8 @@ def task() -> None:
 
 @task.command()
 @click.argument("name", metavar="ID")
+@click.option("--goal", metavar="TEXT", help="What the task is for.")
+@click.option("--setup", multiple=True, metavar="COMMAND", help="What prepares a new checkout.")
 @click.option("--base", default="HEAD", metavar="COMMIT", help="The default is HEAD.")
 @click.option("--branch", help="The default is task/ID.")
 @click.option("--allow", multiple=True, metavar="GLOB", help="What may change.")
@@ -33,7 +38,9 @@ def task() -> None:
 @click.option("--stop-when", multiple=True, metavar="TEXT", help="When to stop and ask.")
 @click.option("--evidence", multiple=True, metavar="NAME", help="What must be shown, such as ui.")
 @click.option("--fail-on", multiple=True, metavar="KIND", help="A finding that fails the gate.")
-def new(name: str, base: str, branch: str | None, acceptance: Many, **lists: Many) -> None:
+def new(
+    name: str, base: str, branch: str | None, goal: str | None, acceptance: Many, **lists: Many
+) -> None:
     """Write a contract, or a commented template."""
     repo = Workspace.at().repo
     contract = TaskContract(
@@ -41,6 +48,7 @@ def new(name: str, base: str, branch: str | None, acceptance: Many, **lists: Man
         one_commit(repo, base),
         branch or f"task/{name}",
         acceptance=[(c, c) for c in acceptance],
+        goal=goal,
         **{k: list(v) for k, v in lists.items()},
     )
     write_contract(repo.root, contract)
@@ -61,6 +69,8 @@ def start(name: str, command: Many, pin: bool) -> None:
             for line in git_side.install(workspace.repo.main_checkout(), workspace.settings):
                 say(line)
         say(f"Task {name} is on {found.contract.branch}, in {worktree}")
+        with progress() as show:
+            work.set_up(found, worktree, show)
         agent = work.launch(found, worktree, command) if command else None
     if agent:
         _say_state(work.hand_over(workspace, name, agent))
@@ -101,10 +111,10 @@ def block(name: str | None, reason: str) -> None:
 @_name
 @click.option(
     "--time-limit",
-    default=1800,
+    default=DEFAULT_SECONDS,
     type=click.IntRange(1),
     metavar="SECONDS",
-    help="For each command. The default is 1800.",
+    help=f"For each command. The default is {DEFAULT_SECONDS}.",
 )
 def check(name: str | None, time_limit: int) -> None:
     """Run the gates on the committed head, and write the packet."""
@@ -132,6 +142,18 @@ def accept(name: str | None) -> None:
         say(f"Task {found.id} is not accepted: {reason}.", err=True)
         sys.exit(1)
     _say_state(found)
+
+
+@task.command()
+@_name
+def close(name: str | None) -> None:
+    """Remove the worktree, unless work would be lost. The branch and the packet stay."""
+    with open_task(Workspace.at(), name) as found:
+        reason = close_task(found)
+    if reason:
+        say(f"Task {found.id} is not closed: {reason}.", err=True)
+        sys.exit(1)
+    say(f"Task {found.id} has no worktree now. Its branch {found.contract.branch} is kept.")
 
 
 @task.command()
@@ -175,9 +197,10 @@ def _facts_or_problem(workspace: Workspace, name: str) -> Json:
 
 
 def _facts(found: Task) -> Json:
-    point, (who, step) = found.state.checkpoint, found.next_step()
+    point, (who, step) = found.state.checkpoint, next_step(found)
     return {
         "id": found.id,
+        "goal": found.contract.goal,
         "status": point.status,
         "who": who,
         "step": step,
@@ -192,5 +215,5 @@ def _facts(found: Task) -> Json:
 
 
 def _say_state(found: Task) -> None:
-    who, step = found.next_step()
+    who, step = next_step(found)
     say(f"Task {found.id} is {found.state.checkpoint.status}. Next, for the {who}: {step}")

@@ -1,12 +1,15 @@
 """Reads and writes notes refs. `git notes` is not used: its concurrent writers lose notes."""
 
 import os
+import shlex
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from lsp_recorder.capture import layout
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import NOBODY, GitError, Repo
+from lsp_recorder.model.base import RecorderError
 
 SUMMARY = "refs/notes/lsp-recorder"
 PROCESS = "refs/notes/lsp-recorder-process"
@@ -19,14 +22,36 @@ _STALE_SECONDS = 5
 Writes = dict[str, dict[str, bytes]]  # by ref, then by commit; empty content removes a note
 
 
+class DamagedRefError(RecorderError):
+    def __init__(self, ref: str, fix: str) -> None:
+        self.cause, self.fix = f"the file of {ref} is empty or damaged", fix
+        super().__init__(f"No note can be read or written: {self.cause}. Run: {fix}")
+
+
 class Notes:
     """The notes as they stood when this was made."""
 
-    def __init__(self, repo: Repo, refs: Iterable[str] = REFS) -> None:
+    def __init__(self, repo: Repo, refs: Collection[str] = REFS) -> None:
         self._repo = repo
         self._objects = Objects(repo)
         listing = repo.run("for-each-ref", "--format=%(refname) %(objectname)", *refs)
         self.tips = dict(line.split(" ") for line in listing.splitlines())
+        for ref in refs:
+            if ref not in self.tips and (repo.common_dir / ref).is_file():
+                self._refuse_if_damaged(ref)
+
+    def _refuse_if_damaged(self, ref: str) -> None:
+        """A crash can leave a ref's file empty, and git then lists no such ref."""
+        if self._repo.commit_id(ref):
+            return  # it has just been made
+        file, reflog = self._repo.common_dir / ref, self._repo.common_dir / "logs" / ref
+        entries = layout.read_text(str(reflog)).splitlines()
+        last = entries[-1].split(" ")[1] if entries else ""
+        if is_object_id(last) and self._repo.commit_id(last):
+            restore = f"git update-ref {ref} {last}"
+        else:
+            restore = "lsp-recorder sync --fetch"
+        raise DamagedRefError(ref, f"rm {shlex.quote(os.path.relpath(file))} && {restore}")
 
     def read(self, ref: str, commit: str) -> bytes:
         for path in _spellings(commit) if ref in self.tips else ():

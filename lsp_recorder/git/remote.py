@@ -49,7 +49,7 @@ class Remote:
             self._address,
             spec,
         )
-        notes = Notes(self._repo, map(self._tracking, REFS))
+        notes = Notes(self._repo, list(map(self._tracking, REFS)))
         notes.tips = {
             ref: notes.tips[self._tracking(ref)]
             for ref in REFS

@@ -278,6 +278,7 @@ class Contract(BaseStep):
 
     kind: Literal["contract"] = "contract"
     task: str
+    goal: FreeText[str | None] = None
     base: Safe[str]
     allow: list[str] = []
     deny: list[str] = []

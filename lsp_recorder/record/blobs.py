@@ -1,8 +1,10 @@
 """Texts by blob id, from the snapshots or from git, and the differences between them."""
 
 from functools import lru_cache
+from pathlib import Path
 
-from lsp_recorder.capture.snapshots import is_binary
+from lsp_recorder.capture.file_reader import MAX_FILE_BYTES
+from lsp_recorder.capture.snapshots import blob_id, is_binary
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.places import Edit
@@ -13,9 +15,11 @@ from lsp_recorder.store.store import Store
 
 class Texts:
     def __init__(self, repo: Repo, store: Store) -> None:
+        self._repo = repo
         self._store = store
         self._objects = Objects(repo)
         self._ids: dict[tuple[str, str], str | None] = {}
+        self._differing: dict[tuple[Path, str], set[str]] = {}
         self.lines = lru_cache(maxsize=256)(self._lines)
         self.diff = lru_cache(maxsize=256)(self._diff)
 
@@ -31,6 +35,26 @@ class Texts:
             found = self._objects.blob(f"{commit}:{path}")
             self._ids[commit, path] = found.id if found else None
         return self._ids[commit, path]
+
+    def is_checked_out_as(self, commit: str, path: str, blob: str) -> bool:
+        """Whether a checkout has the commit's file with these bytes.
+
+        Git may know it by another id: by SHA-256, or after a filter such as LFS.
+        """
+        for root in self._repo.checkouts:
+            file = root / path
+            if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+                continue
+            if blob_id(file.read_bytes()) == blob and path not in self._changed_since(root, commit):
+                return True
+        return False
+
+    def _changed_since(self, root: Path, commit: str) -> set[str]:
+        if (root, commit) not in self._differing:
+            options = ("--name-only", "-z", "--no-renames", "--no-ext-diff")
+            listing = Repo.at(root).run("diff", *options, commit, "--")
+            self._differing[root, commit] = set(listing.split("\0"))
+        return self._differing[root, commit]
 
     def assume(self, commit: str, blobs: dict[str, str]) -> None:
         """Take a note's word for the files of a commit that this clone lacks."""

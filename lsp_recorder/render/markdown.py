@@ -2,12 +2,13 @@
 
 import re
 
-from lsp_recorder.render.outline import Code, Outline, one_line
+from lsp_recorder.render.outline import Code, Outline, clipped, one_line
 
 _SPECIAL = re.compile(
     r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]"
 )
 MAX_COMMENT = 60_000
+_MAX_HEAD_LINE, _MAX_HEAD_LINES = 300, 20
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u2060"})
 
 
@@ -24,6 +25,8 @@ def as_markdown(outline: Outline) -> str:
 
 def as_comment(outline: Outline) -> str:
     """Within GitHub's limit. Findings give way, so that what was not searched is always there."""
+    outline.title = clipped(outline.title, _MAX_HEAD_LINE)
+    outline.byline = [clipped(line, _MAX_HEAD_LINE) for line in outline.byline[:_MAX_HEAD_LINES]]
     while len(text := as_markdown(outline)) > MAX_COMMENT:
         longest = max(
             outline.sections,

@@ -27,7 +27,7 @@ def as_html(record: Record, subject: Subject | None, review: Review | None = Non
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) in (str, Code) else value,
+        finalize=_without_controls,
     )
     environment.filters["state"] = wording.caller_state
     environment.tests["code"] = lambda part: isinstance(part, Code)
@@ -65,6 +65,11 @@ def as_html(record: Record, subject: Subject | None, review: Review | None = Non
             f"{kind}-src '{_digest(text)}'" for kind, text in (("style", style), ("script", script))
         ),
     )
+
+
+def _without_controls(value: object) -> object:
+    is_recorded_text = isinstance(value, str) and not isinstance(value, Markup)
+    return visible(str(value)) if is_recorded_text else value
 
 
 def _digest(text: str) -> str:

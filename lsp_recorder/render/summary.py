@@ -76,17 +76,18 @@ def _by(session: Session, record: Record) -> str:
 def _asked(record: Record) -> Section:
     section, requests = Section("Asked"), record.requests()
     for contract in record.of(Contract)[-1:]:
-        denied = f", not {', '.join(contract.deny)}" * bool(contract.deny)
-        section.add(
-            f"Task {contract.task}: ",
-            f"may change {', '.join(contract.allow) or 'anything'}{denied}",
-        )
+        scope = f"may change {', '.join(contract.allow) or 'anything'}"
+        if contract.deny:
+            scope += f", not {', '.join(contract.deny)}"
+        section.add(f"Task {contract.task}: ", scope)
+        if contract.goal:
+            section.add(Prose(clipped(contract.goal, 300)), depth=1)
     for prompt in requests[:_REQUESTS]:
         if prompt.text:
             section.add(Prose(clipped(prompt.text, 300)))
     if requests and not section.rows:
         section.add(
-            "The words were not shared (privacy level, or a turn across repositories).",
+            "The words were not shared (privacy level, doubt, or a turn across repositories).",
             tone="faint",
         )
     _more(section, len(requests) - _REQUESTS, "prompt")

@@ -7,6 +7,7 @@ from collections import Counter
 from lsp_recorder.agents.adapter import Problem
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.agents.user_files import UserFiles
+from lsp_recorder.git.notes import DamagedRefError, Notes
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import git_side, install, launcher
@@ -22,6 +23,10 @@ def problems(workspace: Workspace) -> list[Problem]:
     found = []
     if not os.access(store, os.W_OK):
         found.append(Problem("the store cannot be written", f"chmod -R u+w {store}", "store"))
+    try:
+        Notes(workspace.repo)
+    except DamagedRefError as error:
+        found.append(Problem(error.cause, error.fix, "notes"))
     if names := git_side.displaced(workspace.repo, workspace.settings):
         found.append(
             Problem(

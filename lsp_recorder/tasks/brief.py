@@ -7,6 +7,7 @@ from lsp_recorder.tasks.state import Checkpoint
 
 def brief(contract: TaskContract, point: Checkpoint) -> str:
     parts = {
+        "The goal": [contract.goal] if contract.goal else [],
         "You may change": contract.allow or ["anything"],
         "You may not change": contract.deny,
         "These must pass": [command for _, command in contract.acceptance],

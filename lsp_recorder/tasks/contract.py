@@ -13,12 +13,14 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import parse_kinds
+from lsp_recorder.model.task_files import FOLDER, task_owning
 
-FOLDER = ".agent-runs"
 MAX_CONTRACT_BYTES = 100_000
 UI_EVIDENCE = ("preview_url", "route", "reproduce", "artifact")
-_KEYS = ("id", "base_commit", "branch", "scope", "acceptance", "stop_when", "evidence", "fail_on")
-_OWN_FILES = re.compile(r"task\.yaml|checkpoint\.json|review\.md|evidence/.+")
+_KEYS = (
+    *("id", "goal", "base_commit", "branch", "scope", "setup"),
+    *("acceptance", "stop_when", "evidence", "fail_on"),
+)
 
 
 @dataclass
@@ -32,14 +34,15 @@ class TaskContract:
     stop_when: list[str] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     fail_on: list[str] = field(default_factory=list)
+    goal: str | None = None
+    setup: list[str] = field(default_factory=list)  # commands that prepare a new checkout
 
     @property
     def folder(self) -> str:
         return f"{FOLDER}/{self.id}"
 
     def is_own_file(self, path: str) -> bool:
-        inside = path.removeprefix(f"{self.folder}/")
-        return inside != path and bool(_OWN_FILES.fullmatch(inside))
+        return task_owning(path) == self.id
 
     def permits(self, path: str) -> bool:
         """Deny wins. With no allow list, all else is allowed."""
@@ -107,6 +110,8 @@ class _Reader:
             stop_when=self._texts(top, "stop_when"),
             evidence=self._evidence(top),
             fail_on=self._kinds(top),
+            goal="\n".join(self._texts(top, "goal")) or None,
+            setup=self._texts(top, "setup"),
             acceptance=[self._command(item) for item in self._items(top["acceptance"])],
         )
 

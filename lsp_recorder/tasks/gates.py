@@ -1,16 +1,12 @@
 """Runs a task's gates on its committed head, outside any agent, and writes the evidence."""
 
-import os
 import re
-import signal
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError, stable_id
@@ -21,13 +17,12 @@ from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.tasks.commands import Runner, SetupError
+from lsp_recorder.tasks.environment import Environment
 from lsp_recorder.tasks.packet import write_packet
 from lsp_recorder.tasks.records import contract_step
 from lsp_recorder.tasks.state import GateRun
 from lsp_recorder.tasks.task import Task, open_task
-
-MAX_LOG_BYTES = 1 << 20  # of its end
-TIMED_OUT = 124
 
 
 def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
@@ -48,33 +43,44 @@ def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
         risks=[],
         findings=[],
     )
+
     files = _diff_gates(task, verdict)
     with _checkout_of_head(task, verdict) as folder:
-        for number, (name, command) in enumerate(task.contract.acceptance, 1):
-            progress(f"Running {name}")
-            status, printed = _run(command, folder, seconds)
-            label = task.workspace.redactor.text(" ".join(name.split()))
-            verdict.results.append((label, status))
-            slug = "-".join(re.findall(r"\w+", label))[:40]
-            files[f"{number:02}-{slug}.log"] = task.workspace.redactor.text(
-                f"$ {command}\n{printed}"
-            )
-            if status:
-                verdict.failures.append(
-                    f"{label} "
-                    + (
-                        f"timed out after {seconds:g} s"
-                        if status == TIMED_OUT
-                        else f"exited {status}"
-                    )
-                )
-    files["acceptance.tsv"] = "".join(
-        f"{_cell(name)}\t{status}\n" for name, status in verdict.results
-    )
+        files |= _acceptance_gates(Runner(task, folder, seconds, progress), verdict)
+    rows = (f"{_cell(name)}\t{status}\n" for name, status in verdict.results)
+    files["acceptance.tsv"] = "".join(rows)
     _review_gate(task, verdict, seconds, progress)
+
     with open_task(task.workspace, task.id) as task:
         _conclude(task, verdict, files)
     return task
+
+
+def _acceptance_gates(runner: Runner, verdict: GateRun) -> dict[str, str]:
+    """Gives the logs, by file name."""
+    task, clean = runner.task, runner.task.workspace.redactor.text
+    try:
+        if runner.folder != task.worktree or task.state.set_up_by != task.contract.setup:
+            runner.set_up()
+    except SetupError as error:
+        verdict.failures.append(clean(str(error)).partition(":\n")[0] + ". See 00-setup.log")
+        return {"00-setup.log": clean(str(error))}
+
+    logs = {}
+    for number, (name, command) in enumerate(task.contract.acceptance, 1):
+        runner.progress(f"Running {name}")
+        status, printed = runner.run(command)
+        label = clean(" ".join(name.split()))
+        verdict.results.append((label, status))
+        if status:
+            verdict.failures.append(f"{label} {runner.ending(status)}")
+        slug = "-".join(re.findall(r"\w+", label))[:40]
+        logs[f"{number:02}-{slug}.log"] = clean(f"$ {command}\n{printed}")
+
+    # Afterwards, since a command may have made the link.
+    if problem := Environment(task.repo, runner.folder).stray_link():
+        verdict.failures.append(problem)
+    return logs
 
 
 def _diff_gates(task: Task, verdict: GateRun) -> dict[str, str]:
@@ -120,10 +126,7 @@ def _checkout_of_head(task: Task, verdict: GateRun) -> Iterator[Path]:
     for root in filter(None, dict.fromkeys([task.worktree, task.repo.root])):
         repo = Repo.at(root)
         if repo.commit_id("HEAD") == verdict.head:
-            entries = repo.run("status", "--porcelain", "-z", "-uall", "--no-renames").split("\0")[
-                :-1
-            ]
-            if all(task.contract.is_own_file(entry[3:]) for entry in entries):
+            if not task.uncommitted_in(root):
                 yield root
                 return
             verdict.risks.append(
@@ -136,31 +139,6 @@ def _checkout_of_head(task: Task, verdict: GateRun) -> Iterator[Path]:
         )
         Repo.at(f"{scratch}/head").run("checkout", "-q", "--detach", verdict.head)
         yield Path(scratch, "head")
-
-
-def _run(command: str, folder: Path, seconds: float) -> tuple[int, str]:
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=git_environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            status = TIMED_OUT
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # and whatever it left running
-            process.wait()
-        start = log.seek(max(log.seek(0, os.SEEK_END) - MAX_LOG_BYTES, 0))
-        text = log.read().decode(errors="replace")
-    return status, "[cut]\n" + text.partition("\n")[2] if start else text
 
 
 def _review_gate(

@@ -26,12 +26,16 @@ def _as_yaml(contract: TaskContract) -> str:
     commands = [command for _, command in contract.acceptance]
     lines = [
         f'id: "{contract.id}"',
+        "# What the task is for. The agent is told.",
+        f"goal: {_quoted(contract.goal)}" if contract.goal else "# goal: Cap the cart at ten items",
         f'base_commit: "{contract.base_commit}"',
         f'branch: "{contract.branch}"',
         "# Globs, as in .gitignore. Deny wins. With nothing under allow, all else is allowed.",
         "scope:",
         *_listed("  allow", contract.allow, "src/**"),
         *_listed("  deny", contract.deny, "migrations/**"),
+        "# Commands that prepare a new checkout, which has no ignored files.",
+        *(_listed("setup", contract.setup, "") if contract.setup else ["# setup: npm ci"]),
         "# Commands that must pass on the committed head. At least one.",
         *_listed("acceptance", commands, "make test"),
         "# When the agent should stop and ask, in any language.",
@@ -46,5 +50,9 @@ def _as_yaml(contract: TaskContract) -> str:
 
 def _listed(key: str, values: list[str], example: str) -> list[str]:
     indent = " " * (key.count(" ") + 2)
-    rows = [f"{indent}- {json.dumps(value, ensure_ascii=False)}" for value in values]
+    rows = [f"{indent}- {_quoted(value)}" for value in values]
     return [f"{key}:", *(rows or [f"{indent}# - {example}"])]
+
+
+def _quoted(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)

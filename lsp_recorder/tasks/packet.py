@@ -19,8 +19,9 @@ def write_packet(task: Task) -> None:
     missing = [f"{name}: MISSING" for name in task.missing_evidence()]
     decision = [point.status, *(f"failed: {failure}" for failure in verdict.failures)]
     decision += [f"blocked: {point.blockedBy}"] * (point.status == "blocked")
+    goal = [f"goal: {task.contract.goal}"] if task.contract.goal else []
     parts = {
-        "session_id": [task.id, f"contract: {task.source}"],
+        "session_id": [task.id, *goal, f"contract: {task.source}"],
         "base_commit": [task.base],
         "head_commit": [verdict.head],
         "changed_paths": paths[:_MAX_PATHS]

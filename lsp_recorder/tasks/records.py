@@ -27,6 +27,7 @@ def contract_step(task: Task) -> steps.Contract:
         session="",
         time=time.time(),
         task=task.id,
+        goal=contract.goal,
         base=task.base,
         allow=contract.allow,
         deny=contract.deny,

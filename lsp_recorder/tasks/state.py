@@ -46,5 +46,6 @@ class TaskState(Model):
     pin: str | None = Field(default=None, description="The contract's text, as a person pinned it")
     base: str | None = None
     agent: tuple[int, float] | None = None  # pid and start time
+    set_up_by: list[str] = []  # the commands that last prepared the worktree
     verdict: GateRun | None = None
     written: float = 0  # a checkpoint file that is newer was edited by hand

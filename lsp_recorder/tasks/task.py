@@ -15,10 +15,11 @@ from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import RecorderError, json_line, parse_line, stable_id
+from lsp_recorder.model.task_files import FOLDER
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
 from lsp_recorder.tasks.brief import brief
-from lsp_recorder.tasks.contract import FOLDER, TaskContract, checked_id, parse_contract
+from lsp_recorder.tasks.contract import TaskContract, checked_id, parse_contract
 from lsp_recorder.tasks.state import Checkpoint, TaskState
 
 
@@ -135,16 +136,15 @@ class Task:
     def passed(self) -> bool:
         """The gates passed under this contract, on this head but for the task's own files."""
         verdict = self.state.verdict
-        if (
-            not verdict
-            or verdict.failures
-            or verdict.contract != stable_id(self.text)
-            or not self.head
-        ):
+        if not verdict or verdict.failures or verdict.contract != stable_id(self.text):
             return False
-        return self.repo.commit_id(verdict.head) is not None and all(
-            map(self.contract.is_own_file, self.paths_between(verdict.head, self.head))
-        )
+        return not self.has_work_since(verdict.head)
+
+    def has_work_since(self, commit: str) -> bool:
+        """Whether the head differs from it in more than the task's own files, or cannot be told."""
+        if not self.head or not self.repo.commit_id(commit):
+            return True
+        return not all(map(self.contract.is_own_file, self.paths_between(commit, self.head)))
 
     @property
     def running_agent(self) -> int | None:
@@ -168,29 +168,11 @@ class Task:
             if not preview.get(name) or (name == "artifact" and not has_file)
         ]
 
-    def next_step(self) -> tuple[str, str]:
-        """Who must act, and how."""
-        point, command = self.state.checkpoint, "lsp-recorder task"
-        if point.status == "blocked":
-            return "person", f"answer “{point.blockedBy}”, then {command} start {self.id}"
-        if point.status == "accepted":
-            return "person", f"merge {self.contract.branch}"
-        if point.status == "needs-review":
-            missing = ", ".join(self.missing_evidence())
-            return (
-                "person",
-                f"add the evidence: {missing}"
-                if missing
-                else f"read review.md, then {command} accept {self.id}",
-            )
-        if point.status == "planned":
-            return "person", f"{command} start {self.id}"
-        work = next(iter(point.next), f"commit the work, then {command} check {self.id}")
-        return (
-            ("agent", work)
-            if self.running_agent
-            else ("person", f"{work} ({command} start {self.id} resumes)")
-        )
+    def uncommitted_in(self, checkout: Path) -> list[str]:
+        """The paths that differ from its HEAD, but for the task's own files."""
+        listing = Repo.at(checkout).run("status", "--porcelain", "-z", "-uall", "--no-renames")
+        paths = (entry[3:] for entry in listing.split("\0")[:-1])
+        return [path for path in paths if not self.contract.is_own_file(path)]
 
     def remove(self, name: str) -> None:
         for folder in self._folders():

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,8 @@ from lsp_recorder.record.commands.annotate import add_to_commit
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief
+from lsp_recorder.tasks.commands import DEFAULT_SECONDS, Runner
+from lsp_recorder.tasks.environment import Environment
 from lsp_recorder.tasks.packet import write_packet
 from lsp_recorder.tasks.records import contract_step
 from lsp_recorder.tasks.task import Task, open_task, task_here
@@ -53,7 +56,16 @@ def start(task: Task, repin: bool) -> Path:
     return worktree
 
 
+def set_up(task: Task, worktree: Path, progress: Callable[[str], None]) -> None:
+    """Once for each worktree, and again after a failure or a change to the commands."""
+    if task.state.set_up_by != task.contract.setup:
+        Runner(task, worktree, DEFAULT_SECONDS, progress).set_up()
+        task.state.set_up_by = task.contract.setup
+        task.save()
+
+
 def _make_worktree(task: Task) -> Path:
+    task.state.set_up_by = []
     repo, branch = task.repo, task.contract.branch
     main = repo.main_checkout()
     path = main.root.with_name(f"{main.root.name}-tasks") / task.id
@@ -89,7 +101,8 @@ def _make_worktree(task: Task) -> Path:
 def launch(task: Task, worktree: Path, command: tuple[str, ...]) -> subprocess.Popen[bytes]:
     """An agent whose hooks we have gets the brief by them. Any other can take it as {brief}."""
     text = brief(task.contract, task.state.checkpoint)
-    env = {**os.environ, IN_TASK: task.id, f"{IN_TASK}_BRIEF": text, "PWD": str(worktree)}
+    env = Environment(task.repo, worktree).variables(os.environ)
+    env |= {IN_TASK: task.id, f"{IN_TASK}_BRIEF": text}
     try:
         agent = subprocess.Popen(
             [word.replace("{brief}", text) for word in command], cwd=worktree, env=env

@@ -11,36 +11,8 @@ from tests.support.agents import AGENTS
 from tests.support.claude import bash
 from tests.support.player import Player
 from tests.support.schemas import check_notes
+from tests.support.tasks import FILES, FIX, new_task, started, state
 from tests.support.world import eventually, prompts
-
-FILES = ".agent-runs/cap"
-FIX = "echo 'CAP = 10' >> shop/cart.py && git commit -qam cap"
-
-
-def new_task(project, *more, acceptance="grep -q CAP shop/cart.py"):
-    project.cli(
-        "task",
-        "new",
-        "cap",
-        "--allow",
-        "shop/**",
-        "--deny",
-        "shop/pricing.py",
-        "--acceptance",
-        acceptance,
-        *more,
-    )
-    return project.at("../shop-tasks/cap")
-
-
-def started(project, *more, **options):
-    worktree = new_task(project, *more, **options)
-    project.cli("task", "start", "cap")
-    return worktree
-
-
-def state(project):
-    return project.json("task", "status", "cap")
 
 
 def checkpoint(project):
@@ -242,3 +214,41 @@ def test_a_review_finding_can_fail_the_gate_and_a_template_says_what_it_lacks(pr
     project.cli("task", "new", "draft")
     assert "acceptance is missing" in project.cli("task", "start", "draft", status=2).stderr
     assert [task["id"] for task in project.json("task", "status")["tasks"]] == ["cap", "draft"]
+
+
+def test_the_tasks_own_files_are_nobodys_work(project):
+    worktree = started(project)
+    assert state(project)["step"].startswith("do the work")
+    agent = Player(worktree)
+    agent.bash("echo 'CAP = 10' >> shop/cart.py")
+    assert state(project)["step"].startswith("commit the work")
+
+    agent.commit()
+    assert f"{FILES}/task.yaml" in worktree.git("show", "--name-only")
+    assert worktree.report("HEAD")["unexplained_files"] == []
+    assert state(project)["step"].startswith("lsp-recorder task check")
+    assert project.json("status")["waiting"] == []
+
+
+def test_close_removes_the_worktree_and_loses_nothing(project):
+    worktree = started(project)
+    for risk, undo, reason in (
+        ("echo draft > shop/new.py", "rm shop/new.py", "uncommitted work in shop/new.py"),
+        (f"git checkout -q --detach && {FIX}", "git checkout -q task/cap", "on no branch"),
+        (f"echo '# more' >> {FILES}/task.yaml", f"sed -i '$d' {FILES}/task.yaml", "was edited"),
+    ):
+        worktree.sh(risk)
+        assert reason in project.cli("task", "close", "cap", status=1).stderr
+        worktree.sh(undo)
+    assert "a person's decision" in Player(worktree).bash("lsp-recorder task close").stdout
+
+    worktree.sh(f"{FIX} && lsp-recorder task check && lsp-recorder task accept")
+    head = worktree.head()
+    project.git("merge", "-q", "task/cap")
+    assert state(project)["step"] == "lsp-recorder task close cap"
+    shutil.rmtree(project.root / FILES)
+    worktree.cli("task", "close")
+
+    assert not worktree.root.exists() and project.head("task/cap") == head
+    assert "accepted" in project.read(f"{FILES}/review.md")
+    assert (state(project)["status"], state(project)["worktree"]) == ("accepted", None)

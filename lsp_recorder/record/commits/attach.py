@@ -8,7 +8,7 @@ from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
-from lsp_recorder.record.commits.link import is_finished, link_to
+from lsp_recorder.record.commits.link import is_finished, is_stored_otherwise, link_to
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
 from lsp_recorder.record.notes.write import Draft, change_notes
@@ -129,9 +129,13 @@ class Attacher:
         link.local = timeline.state.local
         timeline.state.links.append(link)
         texts, settled = self._workspace.texts, timeline.state.settled
+        files = set(link.files)
         for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
             path = link.renames.get(chain[0].path, chain[0].path)
-            if path in link.files and is_finished(chain, texts.blob_at(link.commit, path), texts):
+            if path not in files:
+                continue
+            is_whole = is_finished(chain, texts.blob_at(link.commit, path), texts)
+            if is_whole or is_stored_otherwise(chain[-1], link.commit, path, texts):
                 settled[key] = max(chain[-1].time or 0, settled.get(key, 0))
 
     def _save(self, timeline: Timeline) -> None:

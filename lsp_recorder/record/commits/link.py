@@ -42,7 +42,12 @@ def link_to(
     first_edit = math.inf
     for tool, edit in edits:
         change = changes.get(renames.get(edit.path, edit.path))
-        if change and (kind := _contained(edit, change, texts)):
+        if change is None:
+            continue
+        kind = _contained(edit, change, texts)
+        if not kind and is_stored_otherwise(edit, commit.id, change.path, texts):
+            kind = "file"
+        if kind:
             steps.add(tool.id)
             held = {path for path in (change.path, edit.old_path) if path and path in changes}
             files |= held
@@ -113,6 +118,15 @@ def is_finished(chain: list[Edit], blob: str | None, texts: Texts) -> bool:
     removed = {made.old[index] for hunk in made.hunks for index in hunk.old}
     back = {left_out.new[index] for index in left_out.added}
     return made.added <= left_out.kept.keys() and not removed & back
+
+
+def is_stored_otherwise(edit: Edit, commit: str, path: str, texts: Texts) -> bool:
+    """The commit has the very file that the edit left, in a form with no line in common."""
+    stored = texts.blob_at(commit, path)
+    if not edit.blob or not stored or edit.blob == stored:
+        return False
+    onward = texts.diff(edit.blob, stored)
+    return not (onward and onward.kept) and texts.is_checked_out_as(commit, path, edit.blob)
 
 
 def _contained(edit: Edit, change: FileChange, texts: Texts) -> str | None:

@@ -94,10 +94,11 @@ def _root_for(timeline: Timeline, info: CommitInfo, level: Privacy) -> Linked:
 
 def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link]) -> list[Gap]:
     """They are not claimed. A gap stands in for those that the commit holds."""
-    doubted = sorted({path for link in links for path in link.doubted} - set(root.files))
+    made = set(root.files)
+    doubted = sorted({path for link in links for path in link.doubted} - made)
     for step in steps:
         if isinstance(step, Tool):
-            step.edits = [e for e in step.edits if not e.doubtful or e.path in root.files]
+            step.edits = [e for e in step.edits if not e.doubtful or e.path in made]
     if not doubted:
         return []
 

@@ -7,7 +7,6 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.settings import DAY
 from lsp_recorder.record import uncommitted_edits
 from lsp_recorder.record.blobs import Texts
-from lsp_recorder.record.commits.attach import Work
 from lsp_recorder.record.commits.authorship import Work
 from lsp_recorder.record.commits.link import link_to
 from lsp_recorder.record.importing.past_commits import PastCommits

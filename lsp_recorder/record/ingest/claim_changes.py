@@ -5,6 +5,7 @@ from pathlib import PurePath
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import COMMITTED, DIRTY
 from lsp_recorder.model.places import Edit
+from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
 from lsp_recorder.record.shell.write_hints import is_unlikely_to_write, mentions
@@ -20,6 +21,8 @@ class Claimants:
         self._texts = texts
 
     def claim(self, change: DiskChange, view: View) -> tuple[OpenCall, Edit] | None:
+        if task_owning(change.path):
+            return None  # our own commands and hooks write these while calls run
         call = self._naming(change, view.full(change.path))
         is_named = call is not None
         call = call or self._likeliest(change)

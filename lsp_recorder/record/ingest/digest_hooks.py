@@ -196,8 +196,11 @@ class Digest:
         events: list[Event] = []
         if not raw.agent:
             return events
+        payload = parse_line(raw.payload) or {}
+        if raw.cwd:
+            payload["cwd"] = raw.cwd
         try:
-            events += READERS[raw.agent].events(parse_line(raw.payload) or {}, raw.time)
+            events += READERS[raw.agent].events(payload, raw.time)
         except MISREAD as error:
             lacks = f": it lacks {error}" if isinstance(error, KeyError) else ""
             self._failed(f"an event from {raw.agent} could not be read{lacks}", raw.time, "misread")

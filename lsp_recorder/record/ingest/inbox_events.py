@@ -49,6 +49,7 @@ class RawEvent:
     views: list[View]
     agent: str | None = None  # None comes from a git hook inside the session
     payload: bytes = b""
+    cwd: str | None = None  # the payload's in full, or else the hook's own
     secrets: list[str] = field(default_factory=list)
     elsewhere: bool = False
     is_past: bool = False  # from a transcript, long after

@@ -13,6 +13,7 @@ from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import Commit, FileStat, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
 from lsp_recorder.model.symbols import Symbols
+from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.notes.symbols import take_symbols
 from lsp_recorder.record.workspace import Workspace
 
@@ -65,7 +66,9 @@ def _add_commit(record: Record, info: CommitInfo) -> None:
 
     if record.has_agent():
         explained = {path for session in record.sessions for path in session.files}
-        record.unexplained = [file.path for file in files if file.path not in explained]
+        record.unexplained = [
+            file.path for file in files if file.path not in explained and not task_owning(file.path)
+        ]
 
 
 def _notices(note: Note, commit: str, unreadable: int, has_sessions: bool) -> list[str]:

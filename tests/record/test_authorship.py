@@ -1,0 +1,102 @@
+"""Whose a change is, when several sessions or a person were at work."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.player import Player
+from tests.support.world import prompts, session_ids, steps
+
+WRITE = "echo 'made = 1' > made.py"
+
+
+@pytest.fixture
+def generate(world):
+    """A command that writes made.py, and does not say so."""
+    world.script("generate", WRITE)
+    return "generate"
+
+
+def test_a_lone_agents_script_is_linked_with_its_words(project, generate):
+    agent = Player(project, "Generate it")
+    agent.bash(generate)
+    project.commit()
+    report = project.report("HEAD")
+    assert (prompts(report), report["sessions"][0]["files"]) == (["Generate it"], ["made.py"])
+
+
+@pytest.mark.parametrize("slow", ["make slow", "make slow && git commit -qm later"])
+@pytest.mark.parametrize("is_over", [True, False])
+def test_the_session_that_commits_wins_over_one_that_merely_ran(project, generate, slow, is_over):
+    maker, other = Player(project, "Generate it"), Player(project, "PRIVATE")
+    with other.call("Bash", command=slow):
+        maker.bash(generate)
+        if not is_over:
+            maker.commit()
+    if is_over:
+        maker.commit()
+    other.stop()
+    project.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert session_ids(project.report("HEAD")) == [maker.id]
+    assert "PRIVATE" not in project.all_notes()
+    assert project.json("status")["waiting"] == []
+
+
+def test_the_much_shorter_call_wins_when_a_person_commits(project, generate):
+    maker, other = Player(project, "Generate it"), Player(project, "PRIVATE")
+    with other.call("Bash", command="make slow") as result:
+        maker.bash(generate)
+        result["duration_ms"] = 60_000
+    project.commit()
+    assert session_ids(project.report("HEAD")) == [maker.id]
+
+
+def test_a_command_that_mentions_the_file_wins(project):
+    maker, other = Player(project, "Generate it"), Player(project, "PRIVATE")
+    with other.call("Bash", command="python3 made.py"):
+        maker.bash("""python3 -c "open('made.py', 'w').write('made = 1')" """)
+    other.commit()
+    assert session_ids(project.report("HEAD")) == [maker.id]
+
+
+def test_eight_scripts_at_once_give_a_stated_doubt_and_nobodys_words(project):
+    agents = [Player(project, f"PRIVATE {n}") for n in range(8)]
+    with ExitStack() as running:
+        for agent in agents:
+            running.enter_context(agent.call("Bash", command="make PRIVATE"))["duration_ms"] = 9000
+        project.sh(WRITE)
+    project.commit()
+    for agent in agents:
+        agent.stop("PRIVATE words")
+
+    report = project.report("HEAD")
+    assert [session["doubtful"] for session in report["sessions"]] == [True] * 8
+    assert report["unexplained_files"] == ["made.py"]
+    assert "in doubt" in project.cli("report", "HEAD").stdout
+    assert "PRIVATE" not in project.all_notes()
+    assert "PRIVATE" not in project.cli("why", "made.py:1").stdout
+
+
+def test_a_call_that_is_still_running_at_the_commit_raises_the_doubt(project, generate):
+    one, other = Player(project, "PRIVATE"), Player(project, "PRIVATE too")
+    with other.call("Bash", command="make slow"):
+        with one.call("Bash", command="make other") as result:
+            project.sh(WRITE)
+            result["duration_ms"] = 60_000
+        project.commit()
+    assert "PRIVATE" not in project.all_notes()
+
+
+def test_a_file_that_a_person_saves_during_a_test_run_is_not_claimed(project):
+    agent = Player(project, "Add it")
+    agent.write("own.py", "own = 1\n")
+    with agent.call("Bash", command="pytest tests/test_mine.py | tail"):
+        project.write("tests/test_mine.py", "by_hand = 1\n")
+        project.write("tests/__snapshots__/cart.ambr", "total: 3\n")
+    project.commit()
+
+    report = project.report("HEAD")
+    assert report["sessions"][0]["files"] == ["own.py", "tests/__snapshots__/cart.ambr"]
+    assert report["process"]["files_written"] == report["sessions"][0]["files"]
+    assert (report["unexplained_files"], prompts(report)) == (["tests/test_mine.py"], ["Add it"])
+    assert "in doubt: tests/test_mine.py" in steps(report, "gap")[0]["reason"]
