@@ -15,7 +15,7 @@ from lsp_recorder.model.activity import (
     RepoPath,
     Use,
 )
-from lsp_recorder.model.base import Json, Model
+from lsp_recorder.model.base import Json, Model, stable_id
 from lsp_recorder.model.fates import FilePath, FreeText, JournalOnly, Safe
 from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
 from lsp_recorder.model.step_base import BaseStep
@@ -110,6 +110,11 @@ class Lookup(BaseStep):
     @property
     def server_name(self) -> str:
         return _without_version(self.server)
+
+    @property
+    def unwired_gap_id(self) -> str:
+        """Of the gap that says that the proxy did not see this lookup."""
+        return stable_id(self.id, "wire")
 
     @property
     def file(self) -> str | None:

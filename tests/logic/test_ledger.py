@@ -85,3 +85,13 @@ def test_a_run_of_changes_is_one_edit():
         ledger.change(URI, [(None, text)], number)
     [step] = ledger.take_steps()
     assert (int(step.edits[0].before), int(step.edits[0].blob)) == (1, 3)
+
+
+def test_a_fault_that_comes_again_later_is_a_gap_of_its_own():
+    ledger = opened()
+    for time in (10, 10.1, 3610):
+        ledger.now = time
+        ledger.count += 1
+        ledger.gap("a message was lost")
+    gaps = ledger.take_steps()
+    assert [gap.time for gap in gaps] == [10, 3610] and gaps[0].id != gaps[1].id

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.tasks import FILES, new_task, started, state
+from tests.support.tasks import FILES, FIX, new_task, started, state
 
 LIBRARY = {
     "src/shop/__init__.py": "CAP = 10\n",
@@ -94,6 +94,7 @@ def test_setup_prepares_each_checkout_once_and_the_goal_is_told(project):
     assert "The goal:\n- Cap the cart" in told
     assert worktree.read("build/ready") == "once\n" * 2
 
+    worktree.sh(FIX)
     worktree.write("uncommitted.txt", "The gates now run in a fresh clone.\n")
     worktree.cli("task", "check")
     assert "goal: Cap the cart" in worktree.read(f"{FILES}/review.md")

@@ -11,7 +11,7 @@ from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import Commit, FileStat, Record, Session
-from lsp_recorder.model.steps import Diagnostics, Step, in_order, step_from
+from lsp_recorder.model.steps import Diagnostics, Lookup, Step, in_order, step_from
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.notes.symbols import take_symbols
@@ -48,13 +48,20 @@ def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] =
         else:
             record.steps.append(entry)
 
-    record.steps = in_order(record.steps)
+    record.steps = in_order(_without_closed_gaps(record.steps))
     first = {step.session: step.time for step in reversed(record.steps)}
     record.sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
 
     _add_commit(record, info)
     record.notices = _notices(note, info.id[:7], unreadable, bool(record.sessions))
     return record
+
+
+def _without_closed_gaps(steps: list[Step]) -> list[Step]:
+    """A lookup's traffic can come after its note was written, and a note's lines only add up."""
+    wired = (step for step in steps if isinstance(step, Lookup) and step.source == "both")
+    closed = {lookup.unwired_gap_id for lookup in wired}
+    return [step for step in steps if step.id not in closed]
 
 
 def _add_commit(record: Record, info: CommitInfo) -> None:

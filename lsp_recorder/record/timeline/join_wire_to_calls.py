@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 
-from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Gap, Lookup, Prompt, Step
@@ -28,7 +27,7 @@ def join_lookups(steps: list[Step]) -> list[Step]:
             if traffic := wire.take_traffic_of(step):
                 step = _one_step(step, traffic)
             elif step.status == "answered":
-                name = stable_id(step.id, "wire")
+                name = step.unwired_gap_id
                 gaps.append(Gap(id=name, session=step.session, time=step.time, reason=_UNWIRED))
         joined.append(step)
 
