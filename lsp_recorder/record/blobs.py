@@ -1,5 +1,6 @@
 """Texts by blob id, from the snapshots or from git, and the differences between them."""
 
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from lsp_recorder.model.ranges import from_lines
 from lsp_recorder.record.diff import Diff, split_lines
 from lsp_recorder.store.store import Store
 
+# Git reads a whole folder for each path that it is asked about. Past this many, we list the commit.
+_ASKED_SINGLY = 300
+
 
 class Texts:
     def __init__(self, repo: Repo, store: Store) -> None:
@@ -20,6 +24,8 @@ class Texts:
         self._objects = Objects(repo)
         self._ids: dict[tuple[str, str], str | None] = {}
         self._differing: dict[tuple[Path, str], set[str]] = {}
+        self._asked: Counter[str] = Counter()
+        self._files_of = lru_cache(maxsize=4)(self._list_files)
         self.lines = lru_cache(maxsize=256)(self._lines)
         self.diff = lru_cache(maxsize=256)(self._diff)
 
@@ -32,9 +38,23 @@ class Texts:
 
     def blob_at(self, commit: str, path: str) -> str | None:
         if (commit, path) not in self._ids:
-            found = self._objects.blob(f"{commit}:{path}")
-            self._ids[commit, path] = found.id if found else None
+            self._asked[commit] += 1
+            if self._asked[commit] <= _ASKED_SINGLY:
+                found = self._objects.blob(f"{commit}:{path}")
+                self._ids[commit, path] = found.id if found else None
+            else:
+                self._ids[commit, path] = self._files_of(commit).get(path)
         return self._ids[commit, path]
+
+    def _list_files(self, commit: str) -> dict[str, str]:
+        listing = self._repo.answer_if_any("ls-tree", "-r", "-z", "--full-tree", commit) or ""
+        files = {}
+        for entry in listing.split("\0")[:-1]:
+            described, path = entry.split("\t", 1)
+            _, kind, blob = described.split(" ")
+            if kind == "blob":
+                files[path] = blob
+        return files
 
     def is_checked_out_as(self, commit: str, path: str, blob: str) -> bool:
         """Whether a checkout has the commit's file with these bytes.
