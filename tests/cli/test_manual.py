@@ -33,8 +33,7 @@ def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
         line for page in pages for text in blocks(ROOT / page, "sh") for line in text.split("\n")
     )
     commands = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
-    demo, importing, first, *rest = commands
-    assert demo.startswith("lsp-recorder demo")  # the next test runs it
+    importing, first, *rest = commands
     assert first.startswith("lsp-recorder init") and len(rest) > 10
     assert "no session to import" in project.sh(importing).stdout
     project.sh(first)

@@ -242,7 +242,7 @@ def test_what_is_forgotten_stays_gone_in_every_clone(world, project, remote, tar
 def test_prune_goes_by_age_and_size_and_spares_waiting_work_and_notes(project):
     old, waiting = work(project, "old"), Player(project)
     large = Player(project)
-    large.bash("head -c 2000000 /dev/urandom > big.bin")
+    large.bash("head -c 1400000 /dev/urandom | base64 > big.txt")
     large.commit()
     fresh = work(project, "fresh")
     waiting.write("draft.py", "draft = 1\n")
