@@ -10,6 +10,7 @@ MAX_NESTING = 200
 
 Json = dict[str, Any]
 _PLAIN = {str, int, float, bool, tuple, type(None)}
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 
 
 class Model(BaseModel):
@@ -41,8 +42,7 @@ def stable_id(*parts: object) -> str:
 
 def json_line(value: Json) -> bytes:
     """One line of JSON. A lone surrogate, which servers do send, becomes its JSON escape."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace") + b"\n"
+    return _COMPACT.encode(value).encode(errors="backslashreplace") + b"\n"
 
 
 def parse_line(line: bytes) -> Json | None:

@@ -171,11 +171,13 @@ def _reading_order(line: Json) -> tuple[float, str]:
 def pack(model: Model) -> Json:
     """A model as a line. It leaves out defaults, a line that has not moved, and a repeated blob."""
     line = {"kind": getattr(model, "kind", None), **model.model_dump(exclude_defaults=True)}
+    places = list(_places(line))
     blobs: dict[str, set[str | None]] = {}
-    for place in _places(line):
+    for place in places:
         blobs.setdefault(place["path"], set()).add(place.get("blob"))
+
     written = set()
-    for place in _places(line):
+    for place in places:
         if len(blobs[place["path"]]) > 1:
             place.setdefault("blob", None)
         elif place["path"] in written:

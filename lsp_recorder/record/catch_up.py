@@ -14,7 +14,6 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.commits.git_events import Committed, Rewritten, after_commit, after_rewrite
-from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import log_failure
@@ -76,6 +75,12 @@ def _work_off_queue(workspace: LockedWorkspace) -> None:
 
 def _queue_digested(workspace: LockedWorkspace) -> set[str]:
     """What follows from new steps goes through the queue too, so that a crash cannot lose it."""
+    if not workspace.store.entries("inbox"):
+        return set()
+
+    # It loads every agent's adapter and the shell's grammar.
+    from lsp_recorder.record.ingest.digest_hooks import digest
+
     queue = str(workspace.store.path / "queue")
     posted = set()
     for digested in digest(workspace):

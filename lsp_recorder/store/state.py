@@ -1,10 +1,15 @@
 """What the worker remembers about a session from one run to the next."""
 
+import os
+import re
 from typing import Literal
 
-from lsp_recorder.model.base import Model
+from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Lookup, Tool
+
+_WRITTEN_BY_TESTS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod)$"
+
 
 # What became of a call's claim to a change that another session's call claimed too.
 Dispute = Literal["lost", "doubtful"]
@@ -19,6 +24,13 @@ class WriteClaim(Model):
     mentions: list[str] = []  # hashes of the file names in its text, which may hold a secret
     only_tests: bool = False  # the programs that it runs are tests, which seldom write source
     blurred: bool = False  # it might write, and git also brings lines: nothing tells them apart
+
+    def names_file(self, path: str) -> bool:
+        return bool(self.mentions) and stable_id(os.path.basename(path)) in self.mentions
+
+    def is_unlikely_to_write(self, path: str) -> bool:
+        """A file that changes during a test run was more likely saved by a person."""
+        return self.only_tests and not re.search(_WRITTEN_BY_TESTS, path)
 
 
 class OpenCall(Model):

@@ -147,6 +147,10 @@ def print_replay(outcomes):
 
     spread("git commit", (each.seconds["commit"] for each in linked), "s")
     spread("Steps note", (each.note_bytes / 1000 for each in linked), "kB")
+    sizes = sorted(each.note_bytes for each in linked) or [0]
+    row(
+        "Steps note, 95th percentile / its limit", sizes[int(0.95 * (len(sizes) - 1))], 2e5, 1, "kB"
+    )
     spread("The job's CPU time", (each.seconds["job"] for each in of_code), "s")
     if os.environ.get("CHECK"):
         jobs, checks = ([each.seconds[key] for each in of_code] for key in ("job", "check"))

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +20,6 @@ from tests.support.world import eventually
 CALLS, FILES, LINES = 500, 60, 200
 DENSE, PLAIN = "rrerlbrelb", "rrerbrrebr"  # only the first has a server, and searches
 ONE_MODEL = "import os, pydantic\nclass A(pydantic.BaseModel): a: int\nos._exit(0)"
-FIXED = re.compile(rb'^.*?"time":[\d.]+|"(?:blob|before)":"\w+"', re.M)
 MODULES = {
     f"app/m{n}.py": "".join(f"value_{n}_{line} = compute({line})\n" for line in range(LINES))
     for n in range(FILES)
@@ -165,15 +163,8 @@ def run(world):
             project.note(ref=ref).encode() for ref in ("lsp-recorder", "lsp-recorder-process")
         )
         row(f"The summary note, {name} / its limit", len(summary), 4e3, 1, "kB")
-        row(f"The steps note, {name} / its limit", len(steps), 2e5, 1, "kB")
-        row(
-            "  the floor: envelopes and blob ids",
-            len(b"".join(FIXED.findall(steps))),
-            2e5,
-            None,
-            "kB",
-        )
-        row("  compressed, as git stores and sends it", len(zlib.compress(steps)), 2e5, None, "kB")
+        row(f"The steps note, {name} / its calls", len(steps), CALLS, None, "kB")
+        row("  compressed, as git stores it", len(zlib.compress(steps)), len(steps), None, "kB")
 
     work(long, 10 * CALLS)
     for what, measure in (

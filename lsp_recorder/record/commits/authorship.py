@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from lsp_recorder.capture import layout
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
-from lsp_recorder.record.shell.write_hints import is_unlikely_to_write, mentions
 from lsp_recorder.record.timeline.disputes import dispute_key
 from lsp_recorder.store.state import Dispute, OpenCall, SessionState
 
@@ -98,8 +97,8 @@ def _claiming(session: str, tool: Tool, edit: Edit, now: float) -> Suspect:
 
 def _still_running(session: str, call: OpenCall, path: str, now: float) -> Suspect:
     suspect = Suspect(session, now - call.step.time, call.step.id)
-    suspect.mentions = mentions(call.claim, path)
-    suspect.is_unlikely = is_unlikely_to_write(call.claim, path)
+    suspect.mentions = call.claim.names_file(path)
+    suspect.is_unlikely = call.claim.is_unlikely_to_write(path)
     return suspect
 
 

@@ -8,7 +8,6 @@ from lsp_recorder.model.places import Edit
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
-from lsp_recorder.record.shell.write_hints import is_unlikely_to_write, mentions
 from lsp_recorder.store.state import OpenCall, WriteClaim
 
 
@@ -32,8 +31,8 @@ class Claimants:
 
         if not is_named:
             edit.how = "observed"
-            edit.mentioned = mentions(call.claim, change.path)
-            edit.doubtful = is_unlikely_to_write(call.claim, change.path)
+            edit.mentioned = call.claim.names_file(change.path)
+            edit.doubtful = call.claim.is_unlikely_to_write(change.path)
         return call, edit
 
     def is_blurred(self, change: DiskChange) -> bool:
@@ -56,7 +55,7 @@ class Claimants:
 
     def _likeliest(self, change: DiskChange) -> OpenCall | None:
         def rank(call: OpenCall) -> tuple[bool, bool]:
-            return not mentions(call.claim, change.path), call.claim.only_tests
+            return not call.claim.names_file(change.path), call.claim.only_tests
 
         running = [call for call, _ in self._calls if change.came_after(call.since)]
         able = [call for call in running if self._may_have_made(call.claim, change)]

@@ -14,7 +14,6 @@ from lsp_recorder.store.state import WriteClaim
 _MAX_MENTIONS = 200
 _INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|(?:ba|z)?sh"
 _UPDATES = r"(?i)(?<!\S)-u(?!\S)|update|regen|bless|accept|--fix|--write"
-_WRITTEN_BY_TESTS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod)$"
 
 
 def add_hints(
@@ -32,15 +31,6 @@ def add_hints(
     for program in programs:
         names.pop(_file_run_by(program), None)
     claim.mentions = [stable_id(name) for name in list(names)[:_MAX_MENTIONS]]
-
-
-def mentions(claim: WriteClaim, path: str) -> bool:
-    return bool(claim.mentions) and stable_id(os.path.basename(path)) in claim.mentions
-
-
-def is_unlikely_to_write(claim: WriteClaim, path: str) -> bool:
-    """A file that changes during a test run was more likely saved by a person."""
-    return claim.only_tests and not re.search(_WRITTEN_BY_TESTS, path)
 
 
 def _is_test(simple: Simple, own: dict[Category, list[str]]) -> bool:
