@@ -7,5 +7,19 @@ DOCS = re.compile(
     r"\.(?:md|mdx|markdown|rst|adoc|png|jpe?g|gif|svg|pdf)$|^(?:docs?|\.sessions|\.agent-runs)/"
     r"|(?:^|/)(?:(?!requirements|constraints|CMakeLists)[^/]*\.txt|LICEN[CS]E|README|CHANGELOG|AUTHORS|NOTICE|\.gitignore)$"
 )
+_OTHER_CODE = re.compile(
+    r"\.(?:pyx|[jt]sx|vue|svelte|astro|swift|mm?|cxx|hh|fs|kts|groovy|clj[sc]?|erl|hs|ml|lua|dart"
+    r"|zig|nim|jl|[rR]|pl|pm|sql|sol|bash|zsh|ps1)$"
+)
+# Settings and version numbers that are written as code
+_SETTINGS = re.compile(
+    r"(?:^|/)(?:_*(?:version|about)_*|setup|conf|noxfile|\.\w+rc|[\w.-]+\.config)\.\w+$"
+)
 # Their servers are connected before a project has such a file.
 COMMON_SUFFIXES = {".py", ".ts"}
+
+
+def is_testable(path: str) -> bool:
+    """Whether it is a program's code, and not its docs, data, styles or settings."""
+    is_code = SOURCE.search(path) or _OTHER_CODE.search(path)
+    return bool(is_code) and not DOCS.search(path) and not _SETTINGS.search(path)

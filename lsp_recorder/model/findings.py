@@ -17,6 +17,10 @@ Kind = Literal[
     "unsupported-claim",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# Something that we measured to be wrong; what nobody looked at or tested; about the record itself
+Level = Literal["problem", "blind-spot", "note"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+ClaimStanding = Literal["borne out", "contradicted", "unsupported", "unconfirmed"]
 NEED_A_SERVER = KINDS[:5]
 MEANINGS: dict[Kind, str] = {
     "unseen-caller": "A definition changed, and the agent neither saw nor changed this use",
@@ -44,6 +48,7 @@ def parse_kinds(text: str) -> set[str]:
 class Finding(Model):
     id: str  # from what it is about, never from a line number or commit, so it lasts a rebase
     kind: Kind
+    level: Level
     commit: str | None
     path: str | None = None
     line: int | None = None
@@ -52,3 +57,15 @@ class Finding(Model):
     cause: str | None = None  # findings with one cause are shown together
     confirmed: bool = False  # by the type checker
     dismissed: str | None = None  # the reason
+
+
+class WeighedClaim(Model):
+    """Something that the agent said, set against the record."""
+
+    id: str  # that of its finding, if it is one
+    commit: str | None
+    about: Literal["tests", "types", "file"]
+    path: str | None = None
+    quote: str
+    standing: ClaimStanding  # "unconfirmed" is our gap: something ran that we could not read
+    reason: str | None = None

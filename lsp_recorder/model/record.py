@@ -7,7 +7,7 @@ from pydantic import Field
 
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.fates import Safe
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.gate import QUESTIONS, Standing
 from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.steps import (
@@ -81,6 +81,8 @@ class Record:
     notices: list[str] = field(default_factory=list)
     of_session: bool = False
     findings: list[Finding] = field(default_factory=list)
+    claims: list[WeighedClaim] = field(default_factory=list)
+    parts: list["Record"] = field(default_factory=list)  # of a range, each commit's own record
     standing: dict[str, Standing] = field(default_factory=dict)  # of the gate's answers
     symbols: Symbols = field(default_factory=Symbols)
 

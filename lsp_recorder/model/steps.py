@@ -26,6 +26,8 @@ LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken 
 Outcome = Literal["ok", "failed", "unknown"]
 Action = Literal["read", "search", "edit", "shell", "lookup", "skill", "agent", "other"]
 Category = Literal["test", "lint", "typecheck", "build"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+Reason = Literal["timeout", "background", "no-tests", "not-found", "hidden"]
 Topic = Literal["hold", "reminder", "findings"]
 Failure = Literal[
     "exit_nonzero", "timeout", "interrupted", "not_found", "syntax_error", "denied", "other"
@@ -54,6 +56,11 @@ class Tool(BaseStep):
     )
     pattern: FreeText[str | None] = Field(default=None, description="What it searched for")
     searches: int = Field(default=0, description="How many text searches it made")
+    unknown: str | None = Field(
+        default=None,
+        description="A command that we could not read, and that could have been the tests. "
+        "Empty if the call has none, and null if that was not looked into.",
+    )
     skill: str | None = None
     child: Safe[str | None] = Field(
         default=None, description="The session of the subagent that it started"
@@ -172,6 +179,24 @@ class Statement(BaseStep):
     kind: Literal["statement"] = "statement"
     topic: Literal["closing", "conclusion", "plan"]
     text: FreeText[str | None] = None
+    claims: FreeText[list[str]] = Field(
+        default=[], description="If the text is cut, the whole message's sentences that claim"
+    )
+
+    def claimed_text(self) -> str:
+        """A sentence that the cut went through may have gone on to take its claim back."""
+        text = self.text or ""
+        if text.endswith("…"):
+            text = text[: max(text.rfind("\n"), text.rfind(". "), 0)]
+        return "\n".join(self.claims) or text
+
+
+class CheckPart(Model):
+    """One tool that a check's command ran."""
+
+    tool: str
+    category: Category
+    outcome: Outcome = "unknown"
 
 
 class Check(BaseStep):
@@ -184,12 +209,17 @@ class Check(BaseStep):
     call: Safe[str | None] = Field(default=None, description="The tool step that ran it")
     scope: list[str] = Field(default=[""], description="The paths it ran on; empty text is all")
     filter: FreeText[str | None] = None
+    suite: FreeText[str | None] = Field(
+        default=None, description="An option that brings in tests which a plain run leaves out"
+    )
+    parts: list[CheckPart] = Field(default=[], description="If it is a task or a script")
     outcome: Outcome = "unknown"
-    reason: Literal["timeout", "background", "no-tests", "not-found", "hidden"] | None = None
+    reason: Reason | None = None
     passed: int | None = None
     failed: int | None = None
     skipped: int | None = None
     failing: FreeText[list[str]] = []
+    failed_in: FilePath[list[str]] = Field(default=[], description="The failing files or packages")
     state: Safe[str | None] = Field(default=None, description="Equal for runs on the same files")
     on_other_files: bool = Field(default=False, description="Git swapped the files, as by a stash")
     head: Safe[str | None] = Field(default=None, description="The commit that was checked out")
@@ -199,9 +229,25 @@ class Check(BaseStep):
     )
 
     @property
+    def ran(self) -> bool:
+        """Whether it came to an end, on the session's own files."""
+        return self.reason in (None, "hidden") and not self.on_other_files
+
+    @property
     def is_test_run(self) -> bool:
-        ran = self.reason in (None, "hidden") and not self.on_other_files
-        return self.category == "test" and ran
+        return self.category == "test" and self.ran
+
+    def tools(self) -> list[CheckPart]:
+        alone = CheckPart(
+            tool=self.runner or self.name, category=self.category, outcome=self.outcome
+        )
+        return self.parts or [alone]
+
+    def outcome_of(self, category: Category) -> Outcome | None:
+        """How its tools of one category did. None if it has none."""
+        outcomes = [part.outcome for part in self.tools() if part.category == category]
+        worst_first: tuple[Outcome, ...] = ("failed", "unknown", "ok")
+        return min(outcomes, key=worst_first.index, default=None)
 
 
 class Annotation(BaseStep):
@@ -325,6 +371,7 @@ class Gap(BaseStep):
 
     kind: Literal["gap"] = "gap"
     reason: str
+    hides_calls: bool = Field(default=False, description="A tool call may be missing")
 
 
 class Change(BaseStep):

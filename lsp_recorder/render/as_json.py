@@ -67,6 +67,7 @@ def report_json(record: Record) -> Json:
             "summary": record.summary(),
             "subjects": record.subjects(),
             "statements": [step_json(step) for step in record.of(Statement)],
+            "claims": [claim.model_dump() for claim in record.claims],
             "answered": len(record.answers()),
             "answers": {
                 question: {"text": text, "by": step.by, "standing": record.standing.get(question)}

@@ -135,6 +135,7 @@ def findings_for(subject: Subject, change: Break, symbol: ChangedSymbol) -> Iter
             yield Finding(
                 id=stable_id("unseen-caller", symbol.name, *key, repeats[key]),
                 kind="unseen-caller",
+                level="problem" if caller.broken else "blind-spot",
                 commit=subject.tip,
                 path=caller.path,
                 line=caller.line,
@@ -151,6 +152,7 @@ def findings_for(subject: Subject, change: Break, symbol: ChangedSymbol) -> Iter
         yield Finding(
             id=stable_id("blind-edit", change.path, symbol.name),
             kind="blind-edit",
+            level="blind-spot",
             commit=subject.tip,
             path=symbol.path,
             line=symbol.line,

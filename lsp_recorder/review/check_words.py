@@ -10,7 +10,7 @@ _RESULTS = {
     "hidden": "has no known result",
     "timeout": "timed out",
     "background": "went to the background",
-    "not-found": "was not found, or may not be run",
+    "not-found": "could not start",
     "no-tests": "ran no test",
 }
 

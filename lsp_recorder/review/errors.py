@@ -54,6 +54,7 @@ def new_error_findings(
         yield Finding(
             id=stable_id("new-error", *key, repeats[key]),
             kind="new-error",
+            level="problem",
             commit=subject.tip,
             path=at.path,
             line=at.line,
@@ -111,6 +112,7 @@ async def silenced(subject: Subject, tip: Tree) -> AsyncIterator[Finding]:
                         mine[0].message,
                     ),
                     kind="silenced-error",
+                    level="blind-spot",
                     commit=subject.tip,
                     path=change.path,
                     line=index + 1,

@@ -136,6 +136,7 @@ class Examination:
                     Finding(
                         id=stable_id("stale-answer", lookup.id),
                         kind="stale-answer",
+                        level="blind-spot",
                         commit=self.subject.tip,
                         path=lookup.at.path_in_commit,
                         line=lookup.at.commit_line,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.findings import KINDS, Finding
+from lsp_recorder.model.findings import KINDS, LEVELS, Finding
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
@@ -53,7 +53,13 @@ def review(
             "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
         )
     result.record.findings.sort(
-        key=lambda f: (not f.confirmed, KINDS.index(f.kind), f.path or "", f.line or 0)
+        key=lambda f: (
+            LEVELS.index(f.level),
+            not f.confirmed,
+            KINDS.index(f.kind),
+            f.path or "",
+            f.line or 0,
+        )
     )
     dismiss_known(result.record)
     result.seconds["total"] = time.monotonic() - began
@@ -72,6 +78,7 @@ def _unaccounted(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 id=stable_id("no-record", info.author, info.message),
                 kind="no-record",
+                level="note",
                 commit=info.id,
                 message=message,
             )
@@ -80,6 +87,7 @@ def _unaccounted(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             id=stable_id("unexplained-file", path),
             kind="unexplained-file",
+            level="note",
             commit=subject.tip,
             path=path,
             message=fact,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lsp_recorder.git.checkout import commit_of_worktree
+from lsp_recorder.languages.file_kinds import DOCS
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
@@ -15,7 +16,6 @@ from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.evidence import is_code
 from lsp_recorder.review.run import review
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.speak.evidence_gate import tell
@@ -45,7 +45,7 @@ def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:
     turn = turns.at(time.time())
     edits = [(turns.at(s.time), e) for s in timeline.steps if isinstance(s, Tool) for e in s.edits]
     here = (edit for when, edit in edits if when == turn and edit.worktree == repo.worktree.name)
-    if not any(map(is_code, _paths(here))) or not repo.commit_id("HEAD"):
+    if all(map(DOCS.search, _paths(here))) or not repo.commit_id("HEAD"):
         return None
     links = (link for link in timeline.state.links if turns.at(link.time) == turn)
     first = next((link.commit for link in links if repo.is_ancestor(link.commit, "HEAD")), None)

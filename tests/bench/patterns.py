@@ -11,18 +11,20 @@ from lsprotocol.types import Hover
 
 from lsp_recorder.agents.hook_events import failure_of, places_in
 from lsp_recorder.insights import words
+from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call
+from lsp_recorder.record.checks.printed import read_output
+from lsp_recorder.record.checks.recognise import Command
+from lsp_recorder.record.checks.tally import clean
+from lsp_recorder.record.claims import claims_in, claims_in_answer
 from lsp_recorder.record.privacy.path_names import portable_name
 from lsp_recorder.record.privacy.redact import Redactor, secret_spans
-from lsp_recorder.record.shell.check_output import OTHER_READERS, TEST_READERS, clean
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Search, reads_of
 from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.markdown import escaped, fence
-from lsp_recorder.review.claims import claims_in, claims_in_answer
-from lsp_recorder.review.evidence import is_code
 from lsp_recorder.wire.answers import signature
 from lsp_recorder.wire.framing import Framer
 from tests.bench.measure import row, timed
@@ -30,6 +32,7 @@ from tests.support.world import ROOT
 
 SCREEN, SHORT, LONG = 1000, 20_000, 200_000
 FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a|", "a/", "a.", "1 "]
+CHECK_READERS = ("output_of_tests", "output_of_others", "printed", "tally")
 READERS = {
     "record/privacy/redact.py": lambda text: Redactor([], []).text(text),
     "record/privacy/known_shapes.py": secret_spans,
@@ -37,9 +40,10 @@ READERS = {
     "record/privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
     "record/privacy/path_names.py": portable_name,
     "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),
-    "record/shell/check_output.py": lambda text: [
-        list(r(t)) for t in [clean(text)] for r in (TEST_READERS | OTHER_READERS).values()
-    ],
+    **dict.fromkeys(
+        [f"record/checks/{name}.py" for name in CHECK_READERS],
+        lambda text: read_output([Command("any", "/none", unknown="any")], clean(text)),
+    ),
     "record/shell/reads.py": lambda text: [
         read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
     ],
@@ -51,12 +55,12 @@ READERS = {
         failure_of(text),
         places_in(text, Call("", "", "", "lookup", "/none")),
     ),
-    "review/claims.py": lambda text: [
+    "record/claims.py": lambda text: [
         *claims_in(text),
         *claims_in_answer("regressions", text),
         *claims_in_answer("tests", text),
     ],
-    "review/evidence.py": is_code,
+    "languages/file_kinds.py": is_testable,
     "insights/words.py": lambda text: words.indexed([text]),
     "render/markdown.py": lambda text: (escaped(text), fence(text)),
     "render/as_csv.py": lambda text: as_csv("a", [{"a": text}]),

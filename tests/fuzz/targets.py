@@ -20,14 +20,15 @@ from lsp_recorder.model.base import json_line, parse_line
 from lsp_recorder.model.dialect import Dialect
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import step_from
+from lsp_recorder.record.checks.printed import read_output
+from lsp_recorder.record.checks.recognise import Command, recognise
+from lsp_recorder.record.checks.tally import clean
 from lsp_recorder.record.importing.find_sessions import Found
 from lsp_recorder.record.importing.past_commits import PastCommits
 from lsp_recorder.record.importing.read_session import UnreadableTranscriptError, read_session
 from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.notes.read import combined, record_of
 from lsp_recorder.record.query.by_name import unmapped_record
-from lsp_recorder.record.shell.check_commands import recognise
-from lsp_recorder.record.shell.check_output import OTHER_READERS, TEST_READERS, clean
 from lsp_recorder.record.shell.reads import reads_of
 from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.shell.writes import claim_of
@@ -168,8 +169,7 @@ class Targets:
 
     def test_output(self, data):
         text = clean(data.decode(errors="replace"))
-        for read in (TEST_READERS | OTHER_READERS).values():
-            list(read(text))
+        read_output([Command("any", "/none", unknown="any")], text)
 
     def commands(self, data):
         # With no slash, a glob cannot lead out of the scratch repository.
@@ -302,7 +302,7 @@ SEEDS = {
     "hooks": _windows(FIXTURES / "messages/hooks.jsonl", 2),
     "transcripts": _windows(FIXTURES / "messages/transcripts.jsonl", 2),
     "notes": _windows(FIXTURES / "format-1/notes/lsp-recorder-process", 3),
-    "test_output": [path.read_bytes() for path in sorted(FIXTURES.glob("test-output/*"))],
+    "test_output": [path.read_bytes() for path in sorted(FIXTURES.glob("*-output/*"))],
     "commands": [
         b"cd a && sed -n '1,5p;$p' cart.py | head -n 3 > b; git -C x commit -m \"$(cat <<E\nm\nE\n)\"",
         b"timeout 5 uv run pytest -k x 2>&1 | tail -n +2 || bash -c 'rg -e x -g *.py' & npm run test",

@@ -1,8 +1,9 @@
 import pytest
 
 from lsp_recorder.model.steps import Check
-from lsp_recorder.record.shell.check_commands import recognise
-from lsp_recorder.record.shell.check_output import TEST_READERS, clean
+from lsp_recorder.record.checks.output_of_tests import TEST_READERS
+from lsp_recorder.record.checks.recognise import recognise
+from lsp_recorder.record.checks.tally import clean
 from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from tests.support.player import Player
@@ -41,7 +42,7 @@ def test_each_real_output_is_read_by_its_own_reader_and_no_other(path):
         ("pnpm -w test", "test"),
         ("uv run --directory api pytest", "test"),
         ("python -X dev -m pytest", "test"),
-        ("make", "build"),
+        ("make", "test"),
         ("cargo clippy --all", "lint"),
         ("./ci.sh fast", "lint"),
         ("ruff format .", None),
@@ -55,7 +56,7 @@ def test_recognition(tmp_path, command, category):
     (tmp_path / "package.json").write_text('{"scripts": {"verify": "eslint ."}}')
     (tmp_path / "Makefile").write_text("ci: unit\n\t@echo done\nunit:\n\t@go test ./...\n")
     found = recognise(parse(command, str(tmp_path)).pipelines[0][0], {"lint": ["ci.sh"]})
-    assert (found and found.category) == category
+    assert next(iter(found.categories()), None) == category
 
 
 RUNS = {

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from lsp_recorder.review.claims import claims_in
+from lsp_recorder.record.claims import claims_in
 from tests.support.claude import bash, call, say, subagent
 from tests.support.player import Player
 from tests.support.schemas import check_notes

@@ -23,7 +23,8 @@ from lsp_recorder.model.events import (
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.places import is_outside
-from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Step, Tool
+from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Statement, Step, Tool
+from lsp_recorder.record.claims import claiming_sentences
 from lsp_recorder.record.ingest.claim_changes import Claimants
 from lsp_recorder.record.ingest.inbox_events import (
     DiskChange,
@@ -40,6 +41,7 @@ from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
+_MAX_READ_FOR_CLAIMS = 100_000
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
 _OVERFLOW = "too much changed at once, so not every file was read"
@@ -94,6 +96,7 @@ def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[
         reason = f"{counted(len(events), 'hook event')} met {OUR_BUG}"
         time = events[0].time
         gap = Gap(id=stable_id(session, reason, time), session=session, time=time, reason=reason)
+        gap.hides_calls = True
         workspace.store.session(session).append(HOOKS, [gap])
         return []
 
@@ -138,7 +141,7 @@ class Digest:
         self._read_transcripts()
         cut_short = self._folder.hooks_cut_short()
         for marker in cut_short:
-            self._gap(_CUT_SHORT, marker.stat().st_mtime)
+            self._gap(_CUT_SHORT, marker.stat().st_mtime, hides_calls=True)
 
         self._save(known)
         for marker in cut_short:
@@ -331,6 +334,8 @@ class Digest:
                 return
         if (limit := MAX_TEXT.get(step.kind)) and (text := getattr(step, "text", None)):
             step = step.model_copy(update={"text": redactor.trimmed(text, limit)})
+            if isinstance(step, Statement) and step.topic != "plan" and step.text != text:
+                step.claims = claiming_sentences(redactor.trimmed(text, _MAX_READ_FOR_CLAIMS))
         redactor.step(step)
         self._keep(step)
 
@@ -377,13 +382,15 @@ class Digest:
     def _failed(self, reason: str, time: float, kind: Kind) -> None:
         if reason not in self._gaps:
             log_failure(self._workspace.store.path, "digest", kind)
-        self._gap(reason, time)
+        self._gap(reason, time, hides_calls=True)
 
-    def _gap(self, reason: str, time: float) -> None:
+    def _gap(self, reason: str, time: float, hides_calls: bool = False) -> None:
         if reason not in self._gaps:
             self._gaps.add(reason)
             name = stable_id(self._root, reason, time)
-            self._keep(Gap(id=name, session=self._root, time=time, reason=reason))
+            gap = Gap(id=name, session=self._root, time=time, reason=reason)
+            gap.hides_calls = hides_calls
+            self._keep(gap)
 
     def _keep(self, step: Step) -> None:
         self._steps[step.id] = step

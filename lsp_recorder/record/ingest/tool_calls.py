@@ -14,11 +14,11 @@ from lsp_recorder.model.steps import Check, Lookup, Tool
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.ingest.check_runs import ShellCall
 from lsp_recorder.record.ingest.inbox_events import FileHistory, RawEvent
+from lsp_recorder.record.ingest.write_hints import add_hints
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.shell.output_lines import Output
 from lsp_recorder.record.shell.reads import Read, Search, reads_of
 from lsp_recorder.record.shell.syntax import parse
-from lsp_recorder.record.shell.write_hints import add_hints
 from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import OpenCall, WriteClaim
@@ -127,7 +127,9 @@ class Calls:
         call = ShellCall(
             _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
         )
-        return call.checks(self.workspace.journal_settings.checks)
+        checks, unknown = call.checks(self.workspace.journal_settings.checks)
+        opened.step.unknown = self.workspace.redactor.text(unknown or "")
+        return checks
 
     def _edits_by_name_only(self, step: Tool, claim: WriteClaim) -> list[Edit]:
         """A transcript may tell that a call wrote a file, and not what it wrote."""

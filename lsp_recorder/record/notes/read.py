@@ -126,6 +126,7 @@ def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
 def combined(records: list[Record]) -> Record:
     """Windows overlap, so a step can be in several records. It counts once."""
     whole = Record(symbols=Symbols.joined([record.symbols for record in records]))
+    whole.parts = records
     steps: dict[str, Step] = {}
     for record in records:
         whole.commits += record.commits

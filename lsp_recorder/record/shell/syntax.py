@@ -48,6 +48,7 @@ class Simple:
     cwd: str
     writes: list[str] = field(default_factory=list)  # files that its output is redirected to
     stdin: str | None = None
+    hides_errors: bool = False  # its stderr is redirected to a file
     captured: bool = False  # inside $( ): the agent does not see its output
     nested: bool = False  # inside a loop or condition, whose status is not its own
     then: str | None = None  # what joins its pipeline to the next: &&, ||, ; or &
@@ -217,10 +218,11 @@ class _Walk:
         simple.argv += map(_word, targets[1:])  # the grammar takes later arguments for targets
         if operator == "<":
             simple.stdin = simple.path(_word(targets[0]))
-        elif operator in (">", ">>", ">|", "&>", "&>>") and (
-            not descriptor or descriptor.text == b"1"
-        ):
-            simple.writes.append(simple.path(_word(targets[0])))
+        elif operator in (">", ">>", ">|", "&>", "&>>"):
+            if descriptor and descriptor.text != b"1":
+                simple.hides_errors = True
+            else:
+                simple.writes.append(simple.path(_word(targets[0])))
 
 
 def _word(node: Node) -> str:

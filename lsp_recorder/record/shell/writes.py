@@ -95,3 +95,8 @@ def _only_reads(simple: Simple) -> bool:
     if simple.program in ("sed", "gsed", "awk", "sort"):
         return not {"-o", "-i"} & set(simple.argv)
     return not simple.argv or simple.program in _NEVER_WRITE
+
+
+def runs_a_program(simple: Simple) -> bool:
+    """Whether it is more than one of the shell's everyday ways to read, move and change files."""
+    return _operands_written(simple) is None and not _only_reads(simple)

@@ -2,32 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")
-_LONGEST_LINE = 400
+from lsp_recorder.record.checks.tally import Reader, Tally, added
+
 _COUNT = re.compile(r"\b(\d{1,9}) ([a-z]+)")
 _MEANINGS = {
-    **dict.fromkeys(("passed", "xpassed"), "passed"),
-    **dict.fromkeys(("failed", "error", "errors"), "failed"),
-    **dict.fromkeys(("skipped", "xfailed", "todo", "ignored"), "skipped"),
+    **dict.fromkeys(("passed", "xpassed", "pass", "passing", "flaky"), "passed"),
+    **dict.fromkeys(("failed", "error", "errors", "fail", "failing"), "failed"),
+    **dict.fromkeys(("skipped", "xfailed", "todo", "ignored", "skip", "pending"), "skipped"),
 }
-
-
-@dataclass
-class Tally:
-    """One run's result. A count that the tool did not print is None."""
-
-    passed: int | None = None
-    failed: int | None = None
-    skipped: int | None = None
-    failing: list[str] = field(default_factory=list)
-    broken: bool = False  # it failed, whatever the counts are
-    fine: bool = False  # it said so, without counts
-
-
-def clean(output: str) -> str:
-    return "\n".join(line[:_LONGEST_LINE].rstrip() for line in _ESCAPES.sub("", output).split("\n"))
 
 
 def _find(pattern: str, text: str) -> list[str]:
@@ -82,6 +65,7 @@ def _runs_of_files(
         yield Tally(0, 0, 0)
     for tally in _runs(text, summary, failure):
         tally.broken |= bool(re.search(failed_files, text, re.M))
+        tally.failed_in = _find(r"^ ?FAIL +(\S+\.\w+)", text)
         yield tally
 
 
@@ -117,75 +101,74 @@ def _node(text: str) -> Iterator[Tally]:
     )
 
 
+def _bun(text: str) -> Iterator[Tally]:
+    summary = r"^(?: {1,4}\d+ (?:pass|skip|todo)\n){0,3} {1,4}\d+ fail(?:\n {1,4}\d+ errors?)?$"
+    for tally in _runs(text, summary, r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"):
+        if not tally.is_bad and " pass" not in text:  # `tail` kept the failures' count alone
+            tally.passed, tally.fine = None, True
+        yield tally
+
+
+def _playwright(text: str) -> Iterator[Tally]:
+    """Its summary is a line for each count, and the failing tests stand under theirs."""
+    if re.search(r"^  \d+ passed \([\d.]+m?[smh]\)$|^  \d+ failed\n    .* › ", text, re.M):
+        tally = _counted(" ".join(re.findall(r"^  (\d+ [a-z]+)(?: \(.*\))?$", text, re.M)))
+        if listed := re.search(r"^  \d+ failed\n((?:    .*\n?)*)", text, re.M):
+            tally.failing = _find(r"^    (?:\[\S+\] › )?([^─\n]*[^─\s])", listed[1])
+        yield tally
+
+
+def _mocha(text: str) -> Iterator[Tally]:
+    summary = r"^  \d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing)){0,2}$"
+    if re.search(summary, text, re.M):
+        yield from _runs(text, summary, r"^ {4,40}\d+\) (.+)")
+
+
+def _deno(text: str) -> Iterator[Tally]:
+    return _runs(text, r"^(?:ok|FAILED) \| \d+ passed.*", r"^(?!test )(.+) \.\.\. FAILED \(")
+
+
 def _go(text: str) -> Iterator[Tally]:
     packages = re.findall(r"^(ok  |FAIL|\?   )\t(.*)", text, re.M)
     results = re.findall(r"^--- (PASS|FAIL|SKIP): (\S+)", text, re.M)
-    if packages or results:
-        failing = [name for result, name in results if result == "FAIL"]
-        tally = Tally(failed=len(failing), failing=failing)
-        tally.broken = any(result == "FAIL" for result, _ in packages)
-        tally.fine = any(result == "ok  " and "[no test" not in rest for result, rest in packages)
-        # Only -v names the tests that pass.
-        if "=== RUN" in text or not (tally.fine or tally.broken or failing):
-            tally.passed, tally.skipped = (
-                [r for r, _ in results].count(w) for w in ("PASS", "SKIP")
-            )
-        yield tally
+    if not packages and not results:
+        return
+
+    failing = [name for result, name in results if result == "FAIL"]
+    tally = Tally(failed=len(failing), failing=failing, in_pieces=True)
+    tally.failed_in = _find(r"^FAIL\t(\S+)", text)
+    tally.broken = bool(re.search(r"^FAIL(?:$|\t)", text, re.M))
+    tally.fine = any(result == "ok  " and "[no test" not in rest for result, rest in packages)
+
+    is_verbose = "=== RUN" in text or len(results) > len(failing)  # only -v names those that pass
+    if is_verbose or not (tally.fine or tally.is_bad):
+        words = [result for result, _ in results]
+        tally.passed, tally.skipped = words.count("PASS"), words.count("SKIP")
+    if tally.fine and not tally.passed:
+        tally.passed = None
+    yield tally
 
 
 def _cargo(text: str) -> Iterator[Tally]:
     """One command prints a result for each test program."""
     if runs := list(_runs(text, r"^test result: .*", r"^test (\S+) \.\.\. FAILED")):
-        yield added(runs)
-    elif re.search(r"^error: (could not compile|test failed)", text, re.M):
+        tally = added(runs)
+        tally.in_pieces = True
+        yield tally
+    elif re.search(r"^error: (?:could not compile .*test\)|test failed)", text, re.M):
         yield Tally(broken=True)
 
 
-def _verdict(bad: str, good: str = r"(?!)") -> Callable[[str], Iterator[Tally]]:
-    def read(text: str) -> Iterator[Tally]:
-        tally = Tally(
-            broken=bool(re.search(bad, text, re.M)), fine=bool(re.search(good, text, re.M))
-        )
-        if tally.broken or tally.fine:
-            yield tally
-
-    return read
-
-
-TEST_READERS = {
+TEST_READERS: dict[str, Reader] = {
     "pytest": _pytest,
     "unittest": _unittest,
     "jest": _jest,
     "vitest": _vitest,
     "node --test": _node,
+    "bun test": _bun,
+    "playwright test": _playwright,
+    "mocha": _mocha,
+    "deno test": _deno,
     "go test": _go,
     "cargo test": _cargo,
 }
-_CARGO_VERDICT = _verdict(r"^error: could not compile", r"^ +Finished ")
-OTHER_READERS = {
-    "mypy": _verdict(r"^Found \d+ errors? in \d+ file", r"^Success: no issues found"),
-    "ruff check": _verdict(r"^Found \d+ errors?(\.$| \(\d+ fixed, [1-9])", r"^All checks passed!"),
-    "pyright": _verdict(r"^[1-9]\d* errors?, \d+ warning", r"^0 errors, \d+ warning"),
-    "tsc": _verdict(r"\berror TS\d+:"),
-    "eslint": _verdict(r"^✖ \d+ problems? \([1-9]"),
-    **dict.fromkeys(("cargo build", "cargo check", "cargo clippy"), _CARGO_VERDICT),
-    "make": _verdict(r"^make(\[\d+\])?: \*\*\* "),
-}
-
-
-def added(tallies: list[Tally]) -> Tally:
-    def total(counts: list[int | None]) -> int | None:
-        known = [count for count in counts if count is not None]
-        return sum(known) if known else None
-
-    # A tool that passed without counting must not leave another's zero to read as "no tests".
-    uncounted = any(tally.fine and tally.passed is None for tally in tallies)
-    return Tally(
-        total([tally.passed for tally in tallies])
-        or (None if uncounted else total([t.passed for t in tallies])),
-        total([tally.failed for tally in tallies]),
-        total([tally.skipped for tally in tallies]),
-        [name for tally in tallies for name in tally.failing],
-        any(tally.broken for tally in tallies),
-        any(tally.fine for tally in tallies),
-    )

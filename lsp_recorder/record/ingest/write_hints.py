@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.steps import Category
-from lsp_recorder.record.shell.check_commands import recognise
+from lsp_recorder.record.checks.recognise import recognise
 from lsp_recorder.record.shell.syntax import Script, Simple
 from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.store.state import WriteClaim
@@ -34,8 +34,9 @@ def add_hints(
 
 
 def _is_test(simple: Simple, own: dict[Category, list[str]]) -> bool:
-    known = recognise(simple, own)
-    return known is not None and known.category in ("test", "typecheck")
+    command = recognise(simple, own)
+    categories = set(command.categories())
+    return bool(categories) and categories <= {"test", "typecheck"} and not command.unknown
 
 
 def _file_run_by(simple: Simple) -> str:

@@ -1,0 +1,160 @@
+"""Works out how each check in a shell call ended, from the call's output and its exit status.
+
+A printed failure comes first, then the command's own exit status, then a printed success. Last
+comes silence: of a tool that prints nothing when all is well, or of a runner that ends every
+failure with a line of its own.
+"""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from lsp_recorder.model.events import CallEnded
+from lsp_recorder.model.steps import Outcome, Reason
+from lsp_recorder.record.checks.exit_status import Kept, Status, Statuses, kept_of
+from lsp_recorder.record.checks.printed import BANNER, Printed, read_output
+from lsp_recorder.record.checks.recognise import Command, OwnChecks, Use, recognise
+from lsp_recorder.record.checks.tally import Tally, clean
+from lsp_recorder.record.shell.syntax import Script, parse
+from lsp_recorder.record.shell.writes import git_verb
+
+MAX_COMMANDS = 100  # of one call
+_NOWHERE = os.devnull  # a folder with no files, so that no task has a definition
+_HOOKED = ("commit", "push", "merge")
+_DID_NOT_START = re.compile(
+    r"command not found|: not found$|No module named \w+$|[Mm]issing script|Script not found"
+    r"|No rule to make target|no task \S+ found|does not contain recipe|unrecognized (?:argu|subc)"
+    r"|flag provided but not defined|[Uu]nknown (?:flag|option)|unexpected argument '"
+    r"|are not trusted|parallel golangci-lint is running",
+    re.M,
+)
+
+
+@dataclass
+class Run:
+    index: int  # of its pipeline
+    command: Command
+    printed: Printed = field(default_factory=Printed)
+    outcome: Outcome = "unknown"
+    reason: Reason | None = None
+    is_hook: bool = False
+
+    def outcome_of(self, use: Use) -> Outcome:
+        """How one of the command's tools did."""
+        if self.outcome != "failed":
+            return self.outcome
+        tally = self.printed.tallies.get(use.tool.reader)
+        if tally is None:
+            is_alone = all(other.tool == use.tool for other in self.command.uses)
+            return "failed" if is_alone else "unknown"
+        return "failed" if tally.is_bad else "ok" if tally.is_good else "unknown"
+
+
+def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run], str | None]:
+    """The checks that ran, and the label of an unknown command that could have been the tests."""
+    runs = _candidates(script, own)
+    if not runs:
+        return [], None
+    output = clean(ended.printed or ended.output)
+    commands = [run.command for run in runs]
+    for run, printed in zip(runs, read_output(commands, output), strict=True):
+        run.printed = printed
+
+    statuses = _statuses(script, runs, ended.exit_code)
+    runs = [run for run in runs if statuses.of(run.index) != "not run"]
+    checks = [run for run in runs if run.command.uses]
+    for run in checks:
+        kept = kept_of(script.pipelines[run.index], output.count("\n") + 1)
+        status = statuses.of(run.index)
+        if run.is_hook and status == "failed":
+            status = None  # git can fail for reasons of its own
+        if status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
+            status = _by_silence(run, kept, output)
+        run.outcome, run.reason = _judged(run, status, kept, ended, output)
+
+    unread = (run.command for run in runs if "test" not in run.command.categories())
+    return checks, next((command.unknown for command in unread if command.unknown), None)
+
+
+def _candidates(script: Script, own: OwnChecks) -> list[Run]:
+    runs = []
+    for index, (simple, *_) in enumerate(script.pipelines[:MAX_COMMANDS]):
+        command = recognise(simple, own)
+        is_hook = simple.program == "git" and git_verb(simple)[0] in _HOOKED
+        if is_hook:
+            command.name = f"git {git_verb(simple)[0]} hook"
+        if is_hook or command.uses or command.unknown or command.runs_others:
+            runs.append(Run(index, command, is_hook=is_hook))
+    return runs
+
+
+def _statuses(script: Script, runs: list[Run], exit_code: int | None) -> Statuses:
+    statuses = Statuses(script)
+    ran = {run.index for run in runs if run.printed.tallies or run.printed.task_failed}
+    for index in ran:
+        statuses.note_ran(index)
+    if exit_code:
+        for run in runs:
+            if run.printed.is_bad:
+                statuses.note_failed(run.index, ran)
+
+    passing = {run.index for run in runs if run.printed.says_all_passed(run.command)}
+    statuses.note_exit(exit_code, passing)
+    return statuses
+
+
+def _by_silence(run: Run, kept: Kept, output: str) -> Status | None:
+    command = run.command
+    if kept not in ("all", "start", "end"):
+        return None
+    said = [line for line in output.split("\n") if line and not BANNER.match(line)]
+    if not said and all(use.tool.is_silent for use in command.uses):
+        return "passed"
+
+    request = command.request
+    announces_failure = request and request.runner.failure and not request.is_quiet
+    if announces_failure and command.tasks and kept != "start" and output.strip():
+        return None if run.printed.some_task_failed or _DID_NOT_START.search(output) else "passed"
+    return None
+
+
+def _judged(
+    run: Run, status: Status | None, kept: Kept, ended: CallEnded, output: str
+) -> tuple[Outcome, Reason | None]:
+    tallies = run.printed.tallies
+    lead = run.printed.of_category(run.command, run.command.categories()[0])
+    if any(tally.is_bad for tally in tallies.values()):
+        return "failed", None
+    if ended.failure in ("timeout", "interrupted"):
+        return "unknown", "timeout"
+    if ended.background:
+        return "unknown", "background"
+    if not tallies and status != "passed" and _could_not_start(ended, output):
+        return "unknown", "not-found"
+    if lead and lead.passed == 0:
+        return "unknown", "no-tests"
+
+    if run.printed.task_failed or status == "failed":
+        return "failed", None
+    if status == "passed" or (lead and lead.is_good and _is_whole(lead, kept)):
+        return "ok", None
+    return "unknown", "hidden"
+
+
+def _could_not_start(ended: CallEnded, output: str) -> bool:
+    return ended.exit_code in (126, 127) or bool(_DID_NOT_START.search(output[:2000]))
+
+
+def _is_whole(tally: Tally, kept: Kept) -> bool:
+    """Where each package has its own result, a filter may have dropped the one that failed."""
+    return not tally.in_pieces or kept in ("all", "end", "failures")
+
+
+def possible_tests(command_line: str) -> str | None:
+    """By its text alone, a command in it that is or could be the tests."""
+    for run in _candidates(parse(command_line, _NOWHERE), {}):
+        if "test" in run.command.categories():
+            return run.command.name
+        if run.command.unknown:
+            return run.command.unknown
+    return None

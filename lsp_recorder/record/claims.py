@@ -1,0 +1,156 @@
+"""Finds what the agent claimed in its own words. When in doubt, a sentence is no claim.
+
+A claim is a subject and a good result, with few words between them:
+
+    All 41 tests pass.        | Tests | ✅ |        Hooks (tests, lint, types) all passed.
+
+A condition, a wish or an admitted failure anywhere in the sentence makes it none.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+_LONGEST_SENTENCE = 800  # the patterns are slow on longer ones
+_MAX_KEPT = 12
+_SENTENCES = re.compile(r"(?<=[.!?])\s+|[。;]")
+# Quotations, open boxes and marks of work still to do
+_NOT_ITS_WORD = re.compile(r"\s*(?:>|│|[-*] \[ \])|.*[⏳❌✗]")
+_TICK = r"[✅✓✔]️?"
+
+_TYPES = r"(?:types|type[- ]?check(?:s|er|ing)?|mypy|pyright|tsc|typescript(?= compil))"
+_TESTS = r"(?:tests?(?::\w+)?|test (?:suites?|cases)|suite|specs|pytest|jest|vitest)"
+_ANY_CHECK = r"(?:(?:all|every) (?:\w+ )?checks?|everything|^\W*all(?: \d+)?(?= (?:green|pass)))"
+# Words that may stand between the subject and the result, also in a list
+_LISTED = (
+    r"(?:all|and|are|is|both|now|still|also|the|\d+|continues? to|have|has|ran|run|unit|integration"
+    r"|e2e|full|lint\w*|fmt|format\w*|builds?|clippy|checks?|tests?|types?|typecheck\w*|ruff|mypy)"
+)
+_BETWEEN = rf"(?:(?:[^\w\n]{{1,8}}{_LISTED}\b){{0,10}}?[^\w\n]{{1,8}}|(?: [\w./'-]+){{1,5}}? )"
+# The word must end the thought: "the tests pass currency" and "added tests successfully" do not.
+_ENDS = (
+    r"(?=\W*$| ?[^\w\s/'-]| -|\W+(?:now|locally|cleanly|successfully|consistently|again|too|as|and"
+    r"|with|without|on|in|after|for|including|across|but|except|\d+)\b)"
+)
+_GOOD = (
+    r"(?:(?:(?<!to )|(?<=continue to )|(?<=continues to ))pass(?:es|ed|ing)?|green|succeed(?:s|ed)?"
+    rf"|(?<=is )clean|(?<=are )clean|ok|(?:ran|runs?|completed) (?:successfully|cleanly)){_ENDS}"
+)
+_TESTS_PASS = re.compile(
+    rf"\b{_TESTS}\b{_BETWEEN}{_GOOD}|\bpass(?:es|ed)? (?:all|the|every|\d+) (?:\w+ ){{0,2}}tests\b"
+    r"|テスト.{0,20}(?:通り|通っ|通過|パスし|成功)",
+    re.I,
+)
+_CHECKS_PASS = re.compile(rf"{_ANY_CHECK}\b{_BETWEEN}{_GOOD}", re.I)
+_TYPES_PASS = re.compile(
+    rf"\b{_TYPES}\b(?:(?:\W{{1,8}}{_LISTED}\b){{0,10}}?\W{{1,8}})"
+    rf"(?:{_GOOD}|(?:clean|compiles?|check out){_ENDS})"
+    r"|\b(?:it|code|everything) type[- ]?checks\W*$",
+    re.I,
+)
+_RESULT_FIRST = re.compile(r"(?i)\b(all )?(?:checks?|hooks?) (?:all )?pass\w* \(([^()]{1,80})\)")
+_ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the |existing )?$")
+_NO_TYPE_ERRORS = re.compile(r"\b(?:no|zero|0) (?:new |more )?type errors\b", re.I)
+_ALL_WELL = re.compile(
+    r"\b(?:no|zero|0|without|none)(?: \w+)? (?:fail\w*|errors?|regressions?)\b", re.I
+)
+_UNSURE = re.compile(
+    r"\b(?:if|once|unless|until|whether|should|would|could|might|may|will|expects?|hope\w*|assum\w+"
+    r"|please|make sure|ensure|needs? to|except|fails?|failed|previously|before|unable|untested)\b"
+    r"|\b\d+ (?:\w+ )?fail|\bstill failing|\?|ません|ない|はず|失敗",
+    re.I,
+)
+_NEGATED = re.compile(
+    r"\b(?:not|no|never|none|cannot|without|some|most|other|remaining|keep(?:s|ing)?|mak(?:es?|ing)"
+    r"|when|why|verify|confirm|to (?:check|see|get))\b|n['’]t",
+    re.I,
+)
+_DENIED = re.compile(r"\b(?:not|no|never|none|cannot|without)\b|n['’]t", re.I)
+_CLAUSE_BREAK = re.compile(r"[,:()—–]| - |\b(?:but|though|although|however)\b", re.I)
+_FRACTION = re.compile(r"\b(\d{1,9})(?:/| of | out of )(\d{1,9})\b")
+_LOOKED = re.compile(
+    r"(?:^\W*|\bI(?:['’]ve| have)? (?:also )?)(?:(?:double-)?checked|reviewed|inspected|verified"
+    r"|examined|audited|looked (?:at|through))\b|\bI (?:also )?read\b",
+    re.I,
+)
+_FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w(])")
+_YES = re.compile(r"\W*(?:yes|y|true|all|green|ok|pass\w*|\d+(?:/\d+)? pass\w*|はい)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Claim:
+    about: Literal["tests", "types", "file"]
+    quote: str
+    file: str | None = None
+    # Of tests: all of them, some that it names or counts, or just "the checks"
+    extent: Literal["all", "some", "checks"] = "all"
+
+
+def claims_in(text: str) -> Iterator[Claim]:
+    for sentence in _sentences(text):
+        plain = _plain(sentence)
+        if _UNSURE.search(plain) or any(part != whole for part, whole in _FRACTION.findall(plain)):
+            continue
+
+        if found := _affirmed(_TESTS_PASS, plain):
+            is_all = _ALL_THE_TESTS.search(plain[: found.start()]) and "tests" in found[0].lower()
+            is_all = is_all or "suite" in found[0]
+            yield Claim("tests", sentence, extent="all" if is_all else "some")
+        elif _affirmed(_CHECKS_PASS, plain):
+            yield Claim("tests", sentence, extent="checks")
+        if _NO_TYPE_ERRORS.search(sentence) or _affirmed(_TYPES_PASS, plain):
+            yield Claim("types", sentence)
+        if verb := _LOOKED.search(plain):
+            yield from files_in(re.split(r"\b(?:but|not|that)\b", plain[verb.end() :])[0], sentence)
+
+
+def _sentences(text: str) -> Iterator[str]:
+    is_code = False
+    for line in text.split("\n"):
+        if line.lstrip().startswith("```"):
+            is_code = not is_code
+        elif not is_code and not _NOT_ITS_WORD.match(line):
+            sentences = map(str.strip, _SENTENCES.split(line))
+            yield from (each for each in sentences if 0 < len(each) <= _LONGEST_SENTENCE)
+
+
+def _plain(sentence: str) -> str:
+    """Without Markdown and quoted words, with a table's row or a tick put as a plain statement."""
+    plain = re.sub(r'[*`]|"[^"]*"|“[^”]*”', "", _ALL_WELL.sub("", sentence))
+    plain = re.sub(r" ?\| ?", ": ", plain.strip("| "))
+    plain = re.sub(
+        rf"(?i)^(\W*(?:\w+ )?(?:{_TESTS}|{_TYPES})\b[ :—-]*){_TICK}\W*$", r"\1 pass", plain
+    )
+    return _RESULT_FIRST.sub(r"\1checks (\2) pass", plain)
+
+
+def _affirmed(pattern: re.Pattern[str], plain: str) -> re.Match[str] | None:
+    """The first match that has no "not" or the like in it, or before it in its clause."""
+    for found in pattern.finditer(plain):
+        lead_in = _CLAUSE_BREAK.split(plain[: found.start()])[-1].rpartition(" and ")[2]
+        if not _NEGATED.search(lead_in + found[0]):
+            return found
+    return None
+
+
+def claims_in_answer(question: str, answer: str) -> list[Claim]:
+    """The question is the subject that a bare "yes" or list of files lacks."""
+    if question == "tests" and _YES.match(answer) and not _UNSURE.search(_ALL_WELL.sub("", answer)):
+        return [Claim("tests", f"Tests pass: {answer}")]
+    if question == "regressions":
+        parts = re.split(r"[;\n]|\. |\bbut\b", answer)
+        affirmed = [part for part in parts if not _DENIED.search(_ALL_WELL.sub("", part))]
+        return list(files_in(" ".join(affirmed), f"Checked for regressions: {answer}"))
+    return list(claims_in(answer))
+
+
+def files_in(text: str, quote: str) -> Iterator[Claim]:
+    for name in dict.fromkeys(_FILE.findall(text)):
+        yield Claim("file", quote, name.removeprefix("./"))
+
+
+def claiming_sentences(text: str) -> list[str]:
+    """Those of a long message that are kept when it is cut."""
+    sentences = dict.fromkeys(claim.quote for claim in claims_in(text))
+    return list(sentences)[-_MAX_KEPT:]

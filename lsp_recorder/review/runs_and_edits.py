@@ -1,0 +1,96 @@
+"""Sets a record's checks against its edits: what changed since a run, and what was not read."""
+
+import math
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.model.places import Edit, is_outside
+from lsp_recorder.model.record import WIRE_EDIT, Record
+from lsp_recorder.model.steps import Check, Gap, Step, Tool
+
+_NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
+
+
+class Runs:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        # A trial in a scratch folder says nothing about this repository.
+        self.checks = [each for each in record.of(Check) if not all(map(is_outside, each.scope))]
+
+    def changed_since(
+        self, run: Check | None, until: float = math.inf
+    ) -> dict[str, tuple[Tool, Edit]]:
+        """Code files that are not as they were in that run, each with its last edit."""
+        changed = {}
+        for path, edits in self._edits.items():
+            chain = [(tool, edit) for tool, edit in edits if tool.time <= until]
+            later = [edit for tool, edit in chain if run is None or tool.time > run.time]
+            moved_on = later and (later[0].before != later[-1].blob or later[0].old_path)
+            # What differs from the commit may be from after the time that is asked about.
+            differs = run and path in run.differs and len(chain) == len(edits)
+            if chain and (moved_on or differs):
+                changed[path] = chain[-1]
+        return changed
+
+    def unread_after(self, time: float, until: float = math.inf) -> list[tuple[Step, str]]:
+        """What could have run the tests without our knowing, each with words for it."""
+        return [(step, words) for step, words in self._unread if time < step.time <= until]
+
+    @cached_property
+    def _edits(self) -> dict[str, list[tuple[Tool, Edit]]]:
+        record = self._record
+        committed = {path for session in record.sessions for path in session.files}
+        edits = defaultdict(list)
+        for tool in record.of(Tool):
+            if tool.tool == WIRE_EDIT:
+                continue
+            for edit in tool.edits:
+                path = edit.path_in_commit
+                if is_testable(path) and (record.of_session or path in committed):
+                    edits[path].append((tool, edit))
+        return edits
+
+    @cached_property
+    def _unread(self) -> list[tuple[Step, str]]:
+        unread: list[tuple[Step, str]] = []
+        for step in self._record.steps:
+            if words := self._why_unread(step):
+                unread.append((step, words))
+        return unread
+
+    def _why_unread(self, step: Step) -> str | None:
+        match step:
+            case Gap(hides_calls=True):
+                return "some calls were not recorded"
+            case Check(category="test", reason="background" | "timeout"):
+                return f"the end of {step.name} was not recorded"
+            case Tool(failure="denied" | "not_found"):
+                return None
+            case Tool(action="shell") if label := self._unknown_command(step):
+                return f"we could not read what `{label}` did"
+            case Tool(action="agent") if step.child not in self._sessions_with_calls:
+                return "a subagent's calls were not recorded" if step.outcome == "ok" else None
+            case Tool(action="other") if _NAMES_TESTS.search(step.tool):
+                return f"we could not read what {step.tool} did"
+        return None
+
+    def _unknown_command(self, tool: Tool) -> str | None:
+        """Earlier releases did not look into this, and neither did we if the call never ended."""
+        if tool.unknown is not None or tool.id in self._calls_with_tests:
+            return tool.unknown
+        if tool.command is None:
+            return "a command" if tool.tool != WIRE_EDIT else None
+
+        from lsp_recorder.record.checks.runs import possible_tests  # it loads the shell's grammar
+
+        return possible_tests(tool.command)
+
+    @cached_property
+    def _calls_with_tests(self) -> set[str | None]:
+        return {check.call for check in self._record.of(Check) if check.category == "test"}
+
+    @cached_property
+    def _sessions_with_calls(self) -> set[str]:
+        return {tool.session for tool in self._record.of(Tool)}

@@ -1,0 +1,182 @@
+"""Weighs each of the agent's claims against what one commit's record measured."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.findings import ClaimStanding, WeighedClaim
+from lsp_recorder.model.gate import QUESTIONS, Standing
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import (
+    Annotation,
+    Category,
+    Check,
+    Diagnostics,
+    Lookup,
+    Seen,
+    Statement,
+    Step,
+    Tool,
+)
+from lsp_recorder.record.checks.tools import BY_NAME
+from lsp_recorder.record.claims import Claim, claims_in, claims_in_answer, files_in
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+from lsp_recorder.review.check_words import describe_check
+from lsp_recorder.review.runs_and_edits import Runs
+
+Weight = tuple[ClaimStanding, str | None]  # with the reason
+_BORNE_OUT: Weight = ("borne out", None)
+_COMPILERS = ("go ", "cargo ", "golangci-lint", "dotnet ", "mvn ", "gradle", "swift ")
+
+
+class ClaimJudge:
+    def __init__(self, record: Record, list_files: Callable[[], list[str]]) -> None:
+        self._record = record
+        self._list_files = list_files
+        self._runs = Runs(record)
+
+    def weighed(self) -> Iterator[WeighedClaim]:
+        for step, time, claim in self._claims():
+            named = self._files_named(claim.file) if claim.file else []
+            if claim.file and not named:
+                continue  # such as "Node.js"
+
+            standing, reason = self._weigh(claim, time)
+            yield WeighedClaim(
+                id=stable_id("unsupported-claim", step.id, claim.about, claim.file),
+                commit=step.commit,
+                about=claim.about,
+                path=named[0] if named else None,
+                quote=claim.quote,
+                standing=standing,
+                reason=reason,
+            )
+
+    def standing(self) -> dict[str, Standing]:
+        standing: dict[str, Standing] = dict.fromkeys(QUESTIONS, "unanswered")
+        for question, (step, answer) in self._record.answers().items():
+            claims = claims_in_answer(question, answer or "")
+            if question == "pattern":
+                claims += files_in(answer or "", "")
+            testable = [each for each in claims if not each.file or self._files_named(each.file)]
+            found = {self._weigh(claim, self._meant_for(step))[0] for claim in testable}
+
+            if found & {"contradicted", "unsupported"}:
+                standing[question] = "not borne out"
+            else:
+                standing[question] = "borne out" if found == {"borne out"} else "stated only"
+        return standing
+
+    def _claims(self) -> Iterator[tuple[Step, float, Claim]]:
+        for statement in self._record.of(Statement):
+            if statement.topic != "plan":
+                for claim in claims_in(statement.claimed_text()):
+                    yield statement, statement.time, claim
+        for question, (step, answer) in self._record.answers().items():
+            if step.by == "agent":
+                for claim in claims_in_answer(question, answer or ""):
+                    yield step, self._meant_for(step), claim
+
+    def _meant_for(self, step: Annotation) -> float:
+        """An answer is about the commit, and may be given just before the run that bears it out."""
+        return max(other.time for other in self._record.steps if other.commit == step.commit)
+
+    def _weigh(self, claim: Claim, time: float) -> Weight:
+        checks = [check for check in self._runs.checks if check.time <= time]
+        if claim.file:
+            return self._weigh_look(claim.file, checks)
+        if claim.about == "types":
+            return self._weigh_types(checks, time)
+
+        if claim.extent == "checks" and not any(check.is_test_run for check in checks):
+            weight = self._weigh_runs(checks, None, time)
+            return weight or ("unsupported", "the record shows no check")
+        weight = self._weigh_runs(checks, "test", time, is_about_all=claim.extent != "some")
+        if weight is None and (tried := [each for each in checks if each.category == "test"]):
+            return "unsupported", f"the last run of {describe_check(tried[-1])}"
+        return weight or ("unsupported", "the record shows no test run")
+
+    def _weigh_runs(
+        self, checks: list[Check], category: Category | None, time: float, is_about_all: bool = True
+    ) -> Weight | None:
+        """By the runs of one category, or of any. None if there was none, nor could have been."""
+
+        def outcome(check: Check) -> str | None:
+            return check.outcome_of(category) if category else check.outcome
+
+        runs = [check for check in checks if check.ran and outcome(check)]
+        last = runs[-1] if runs else None
+        failures = [check for check in standing_failures(checks) if outcome(check) == "failed"]
+        if last and outcome(last) == "ok" and not is_about_all:
+            failures = []
+        changed = self._runs.changed_since(last, time)
+        if last and outcome(last) == "ok" and not failures and not changed:
+            return _BORNE_OUT
+
+        edited = [tool.time for tool, _ in changed.values()]
+        since = max([last.time if last else 0, *edited])
+        if unread := self._runs.unread_after(since, time):
+            return "unconfirmed", unread[-1][1]
+        if failures:
+            return self._against(failures[-1], last, time)
+        if last and changed:
+            return "unsupported", f"{next(iter(changed))} changed after the last run of {last.name}"
+        if last:
+            return "unconfirmed", f"the result of {last.name} is not known"
+        return None
+
+    def _against(self, failure: Check, last: Check | None, time: float) -> Weight:
+        """A failure contradicts a claim only if it was measured on the code that is spoken of."""
+        fact = f"the last run of {describe_check(failure)}"
+        if last and last is not failure and last.outcome == "unknown":
+            return "unconfirmed", f"the result of {last.name} is not known"
+        if self._runs.changed_since(failure, time):
+            return "unsupported", f"{fact}, and it was not run again after the next change"
+        return "contradicted", fact
+
+    def _weigh_types(self, checks: list[Check], time: float) -> Weight:
+        """With no type checker run, a compiler or the language server can bear it out."""
+        if any(check.ran and check.outcome_of("typecheck") for check in checks):
+            return self._weigh_runs(checks, "typecheck", time) or _BORNE_OUT
+
+        for item in self._record.diagnostics():
+            if item.severity == "error" and item.fate == "open" and item.origin == "edit":
+                return "contradicted", f"the server still reports an error in {item.path}"
+        passed = [part for check in checks if check.outcome == "ok" for part in check.tools()]
+        if any(part.category == "build" or part.tool.startswith(_COMPILERS) for part in passed):
+            return _BORNE_OUT
+        if any(step.final for step in self._record.of(Diagnostics)):
+            return _BORNE_OUT
+
+        if tasks := [check for check in checks if _is_opaque(check)]:
+            return "unconfirmed", f"we could not see whether {tasks[-1].name} checks types"
+        weight = self._weigh_runs([], "typecheck", time)
+        return weight or ("unsupported", "the record shows no type check")
+
+    def _weigh_look(self, name: str, checks: list[Check]) -> Weight:
+        named = self._files_named(name)
+        tested = {path.partition("::")[0] for check in checks for path in check.scope}
+        if set(named) & (self._looked_at | tested):
+            return _BORNE_OUT
+        for tool in self._record.of(Tool):
+            command = (tool.command or "").partition("lsp-recorder annotate")[0]
+            if name.rpartition("/")[2] in command:
+                return "unconfirmed", "we could not tell what a command showed of it"
+        return "unsupported", f"the record shows no read, search hit or lookup in {named[0]}"
+
+    def _files_named(self, name: str) -> list[str]:
+        def named(paths: Iterable[str]) -> list[str]:
+            return sorted(path for path in paths if f"/{path}".endswith(f"/{name}"))
+
+        return named(self._looked_at) or named(self._list_files())
+
+    @cached_property
+    def _looked_at(self) -> set[str]:
+        steps = (step for step in self._record.steps if isinstance(step, Tool | Lookup | Seen))
+        places = (place for step in steps for place in step.places())
+        return {place.path_in_commit for place in places if getattr(place, "shown", True)}
+
+
+def _is_opaque(check: Check) -> bool:
+    """Whether it runs a task or a script of which we know only the name."""
+    return any(part.tool not in BY_NAME for part in check.tools())
