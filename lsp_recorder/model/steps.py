@@ -21,6 +21,7 @@ from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place,
 from lsp_recorder.model.step_base import BaseStep
 from lsp_recorder.model.symbols import Symbol, SymbolRun
 
+HOOK_CHECK = "git {} hook"  # the name of a check that a git command ran
 LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken to have run
 
 Outcome = Literal["ok", "failed", "unknown"]

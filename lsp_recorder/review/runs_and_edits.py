@@ -8,16 +8,23 @@ from functools import cached_property
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit, is_outside
 from lsp_recorder.model.record import WIRE_EDIT, Record
-from lsp_recorder.model.steps import Check, Gap, Step, Tool
+from lsp_recorder.model.steps import HOOK_CHECK, Check, Gap, Step, Tool
 
+_SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath")
 _NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
 
 
 class Runs:
     def __init__(self, record: Record) -> None:
         self._record = record
-        # A trial in a scratch folder says nothing about this repository.
-        self.checks = [each for each in record.of(Check) if not all(map(is_outside, each.scope))]
+        self.checks = list(filter(self._counts, record.of(Check)))
+
+    def _counts(self, check: Check) -> bool:
+        """A trial in a scratch folder does not, nor a hook's failure once the hook has passed."""
+        if check.name == HOOK_CHECK.format("commit") and check.outcome == "failed":
+            later = (tool for tool in self._record.of(Tool) if tool.time > check.time)
+            return not any(map(_commits_through_hooks, later))
+        return not all(map(is_outside, check.scope))
 
     def changed_since(
         self, run: Check | None, until: float = math.inf
@@ -94,3 +101,8 @@ class Runs:
     @cached_property
     def _sessions_with_calls(self) -> set[str]:
         return {tool.session for tool in self._record.of(Tool)}
+
+
+def _commits_through_hooks(tool: Tool) -> bool:
+    command = tool.command or ""
+    return tool.outcome != "failed" and "git commit" in command and not _SKIPS_HOOKS.search(command)

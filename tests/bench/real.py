@@ -5,6 +5,8 @@ REPO is a clone with Entire's checkpoint refs. The other variables are optional:
   PREPARE        a command of yours that installs the project's dependencies in the scratch clone
   CHECK          a command of yours that type-checks it, to set the job's CPU time against
   REVIEW=1       count the findings of `review`, and not only those of `report`
+  SYMBOLS=0      leave out the symbols and the import, which take most of the time
+  FAULTS=1       plant a fault before each commit that was tested, and count those that are found
   OUT            a folder for the reports. They hold other people's words: keep it out of git.
 """
 
@@ -23,6 +25,7 @@ from lsp_recorder.servers.table import has_row
 from lsp_recorder.store.locks import locked
 from tests.bench.entire import Published
 from tests.bench.measure import adopt_orphans, cpu_time, reap, row, timed
+from tests.bench.planted import EXPECTED, Planter
 from tests.bench.replay import Replay
 from tests.support.servers import offer_server
 
@@ -34,6 +37,7 @@ class Outcome:
     seconds: dict[str, float] = field(default_factory=dict)
     note_bytes: int = 0
     findings: list[dict] = field(default_factory=list)
+    fault: str | None = None
 
     @property
     def changes_code(self):
@@ -54,7 +58,12 @@ def run(world):
     outcomes = replay(world, published, commits) if commits else []
     if outcomes:
         print_replay(outcomes)
-    compare_import(world, published, commits, outcomes)
+    if wants_symbols():
+        compare_import(world, published, commits, outcomes)
+
+
+def wants_symbols():
+    return os.environ.get("SYMBOLS") != "0"
 
 
 def clone_of(world, published, name):
@@ -64,7 +73,7 @@ def clone_of(world, published, name):
 
 
 def replay(world, published, commits):
-    world.symbols = True
+    world.symbols = wants_symbols()
     world.offer("typescript-language-server")
     for server in filter(shutil.which, ("gopls", "rust-analyzer", "clangd")):
         offer_server(world, server)
@@ -80,16 +89,26 @@ def replay(world, published, commits):
             if session.id not in replays:
                 replays[session.id] = Replay(project, session)
         own = [replays[session.id] for session in commit.sessions]
-        outcomes.append(replay_commit(project, commit, own))
+        fault = list(EXPECTED)[(number + int(os.environ.get("FAULTS", 0))) % len(EXPECTED)]
+        outcomes.append(replay_commit(project, commit, own, fault))
     return outcomes
 
 
-def replay_commit(project, commit, replays):
+def replay_commit(project, commit, replays, fault):
+    changed = project.git("diff", "--name-only", f"{commit.id}~", commit.id).splitlines()
+    plant = None
+    if os.environ.get("FAULTS") and len(replays) == 1:
+        plant = Planter(fault, {str(project.root / path) for path in changed})
+    planted = []
+
+    def play():
+        planted.extend(each.until(commit.time + 1, plant) for each in replays)
+
     project.git("checkout", "-qf", "--detach", f"{commit.id}~")
     project.git("clean", "-qfd")
     seconds = {}
     with locked(project.store / "symbols.lock"):
-        seconds["hooks"] = timed(lambda: [each.until(commit.time + 1) for each in replays])
+        seconds["hooks"] = timed(play)
         project.git("read-tree", "--reset", "-u", commit.id)
         seconds["commit"] = timed(lambda: project.git("commit", "--allow-empty", "-qC", commit.id))
         seconds["hooks"] += timed(lambda: [each.finish_turn() for each in replays])
@@ -103,7 +122,7 @@ def replay_commit(project, commit, replays):
     found = project.json("review", status=None) if os.environ.get("REVIEW") else report
     findings = found["findings"]
     keep(f"replay-{commit.id}", report)
-    return Outcome(commit.id, report, seconds, len(project.note().encode()), findings)
+    return Outcome(commit.id, report, seconds, len(project.note().encode()), findings, planted[0])
 
 
 def keep(name, report):
@@ -140,11 +159,7 @@ def print_replay(outcomes):
     spread("Symbols in a commit", map(len, symbols))
     share("Listed uses that the agent saw", sum(use["seen"] for use in uses), len(uses))
 
-    findings = [finding for each in linked for finding in each.findings]
-    kinds = Counter((finding["kind"], finding.get("level", "no level")) for finding in findings)
-    for (kind, level), count in kinds.most_common():
-        print(f"{f'Findings: {kind}, {level}':62}{count:9}")
-
+    print_findings(linked)
     spread("git commit", (each.seconds["commit"] for each in linked), "s")
     spread("Steps note", (each.note_bytes / 1000 for each in linked), "kB")
     sizes = sorted(each.note_bytes for each in linked) or [0]
@@ -156,6 +171,29 @@ def print_replay(outcomes):
         jobs, checks = ([each.seconds[key] for each in of_code] for key in ("job", "check"))
         medians = statistics.median(jobs), statistics.median(checks)
         row("The job's CPU time / one type check, medians", *medians, 1, "s")
+
+
+def print_findings(linked):
+    checks = [check for each in linked for check in each.report["verification"]["checks"]]
+    share("Checks with an outcome", sum(c["outcome"] != "unknown" for c in checks), len(checks))
+    claims = [claim for each in linked for claim in each.report["reasoning"]["claims"]]
+    for standing, count in Counter(claim["standing"] for claim in claims).most_common():
+        share(f"Claims: {standing}", count, len(claims))
+
+    findings = [finding for each in linked for finding in each.findings]
+    for (kind, level), count in Counter((f["kind"], f["level"]) for f in findings).most_common():
+        print(f"{f'Findings: {kind}, {level}':62}{count:9}")
+
+    for fault, kind in EXPECTED.items():
+        planted = [each for each in linked if each.fault == fault]
+        missed = [each.commit for each in planted if kind not in {f["kind"] for f in each.findings}]
+        if planted:
+            share(
+                f"Planted and found: last test run {fault}",
+                len(planted) - len(missed),
+                len(planted),
+            )
+            keep(f"missed-{fault}", missed)
 
 
 def compare_import(world, published, commits, outcomes):

@@ -14,10 +14,29 @@ class Replay:
         self._session = session
         self._adapter = ADAPTERS[session.agent]
         self._events = deque(session.events(project.root))
+        self._begun = None
 
-    def until(self, time):
+    def until(self, time, plant=None):
+        """Play up to a commit. `plant` may change the payloads first, and what it says is given."""
+        payloads = []
         while self._events and self._events[0][0] <= time:
-            self._play(self._events.popleft()[1])
+            payloads.append(self._events.popleft()[1])
+        committing = self._call_in_progress(time)
+        planted = plant(payloads, committing, self._writes) if plant else None
+
+        for payload in payloads:
+            self._play(payload)
+        if committing:
+            self._begin(committing)
+            self._begun = committing
+        return planted
+
+    def _call_in_progress(self, time):
+        """A transcript has a call when it ends, which for `git commit` is after the commit."""
+        for ended, payload in list(self._events)[:1]:
+            if "git commit" in str(payload.get("tool_input")):
+                return payload if ended - payload.get("duration_ms", 0) / 1000 <= time else None
+        return None
 
     def finish_turn(self):
         """What follows a commit, up to the next prompt or edit."""
@@ -36,11 +55,15 @@ class Replay:
         for write in writes:
             if write.before is not None:  # commands that we do not run have changed the file
                 self._put(write.path, write.before)
-        asked = {key: payload[key] for key in payload.keys() - {"tool_response", "error"}}
-        self._hook(asked | {"hook_event_name": "PreToolUse"})
+        if payload is not self._begun:
+            self._begin(payload)
         for write in writes:
             self._apply(write)
         self._hook(payload)
+
+    def _begin(self, payload):
+        asked = {key: payload[key] for key in payload.keys() - {"tool_response", "error"}}
+        self._hook(asked | {"hook_event_name": "PreToolUse"})
 
     def _writes(self, payload):
         if payload["hook_event_name"] != "PostToolUse":

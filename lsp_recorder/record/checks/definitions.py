@@ -31,7 +31,7 @@ class Task:
 Tasks = dict[str, Task]
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
             return path.read_text(encoding="utf-8-sig", errors="replace")
@@ -41,14 +41,14 @@ def _text(path: Path) -> str:
 
 
 def _first_text(folder: Path, *names: str) -> str:
-    return next(filter(None, (_text(folder / name) for name in names)), "")
+    return next(filter(None, (text_of(folder / name) for name in names)), "")
 
 
 def _table(path: Path, *keys: str) -> dict[str, Any]:
     """What a JSON or TOML file holds under these keys."""
     parse = json.loads if path.suffix == ".json" else tomllib.loads
     try:
-        return _under(parse(_text(path)), *keys)
+        return _under(parse(text_of(path)), *keys)
     except (ValueError, RecursionError):
         return {}
 
@@ -150,7 +150,7 @@ def of_mise(folder: Path) -> Tasks:
     tasks: Tasks = {}
     for name in ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"):
         for path in islice((folder / name).rglob("*"), _MAX_FILES):
-            if text := _text(path):
+            if text := text_of(path):
                 words = path.relative_to(folder / name).with_suffix("").parts
                 depends = "".join(re.findall(r"(?m)^# ?\[?MISE\]? depends=(.*)", text))
                 task = Task(re.findall(r"[\w:.*-]+", depends), [text])
@@ -211,7 +211,7 @@ def of_tox(folder: Path) -> Tasks:
 
 def of_nox(folder: Path) -> Tasks:
     try:
-        module = ast.parse(_text(folder / "noxfile.py"))
+        module = ast.parse(text_of(folder / "noxfile.py"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return {}
     sessions = [node for node in module.body if isinstance(node, ast.FunctionDef)]

@@ -8,7 +8,7 @@ we cannot see into, or git with its hooks.
 import re
 from dataclasses import dataclass, field
 
-from lsp_recorder.model.steps import Category
+from lsp_recorder.model.steps import HOOK_CHECK, Category
 from lsp_recorder.record.checks.output_of_others import VERDICTS
 from lsp_recorder.record.checks.output_of_tests import TEST_READERS
 from lsp_recorder.record.checks.recognise import Command, Use
@@ -23,6 +23,7 @@ BANNER = re.compile(
     r"|npm (?:warn|notice) "
 )
 _PRE_COMMIT = re.compile(r"^(\w[\w :-]{0,60})\.{3,80}(Passed|Failed)$", re.M)
+_HOOK_FAILED = re.compile(r"^husky - pre-commit (?:script failed|hook exited)", re.M)
 _MAX_LINES = 50  # of banners, and of pre-commit's
 
 
@@ -135,6 +136,8 @@ def _add_pre_commit_hooks(commands: list[Command], parts: list[Printed], text: s
 
 def _read_runner(command: Command, part: Printed, commands: list[Command], output: str) -> None:
     request = command.request
+    if command.name == HOOK_CHECK.format("commit"):
+        part.task_failed = bool(_HOOK_FAILED.search(output))
     if request is None or request.runner.failure is None:
         return
     alike = [each for each in commands if each.request and each.request.program == request.program]

@@ -12,20 +12,19 @@ from dataclasses import dataclass, field
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import Outcome, Reason
 from lsp_recorder.record.checks.exit_status import Kept, Status, Statuses, kept_of
+from lsp_recorder.record.checks.git_hooks import hook_of
 from lsp_recorder.record.checks.printed import BANNER, Printed, read_output
 from lsp_recorder.record.checks.recognise import Command, OwnChecks, Use, recognise
 from lsp_recorder.record.checks.tally import Tally, clean
 from lsp_recorder.record.shell.syntax import Script, parse
-from lsp_recorder.record.shell.writes import git_verb
 
 MAX_COMMANDS = 100  # of one call
 _NOWHERE = os.devnull  # a folder with no files, so that no task has a definition
-_HOOKED = ("commit", "push", "merge")
 _DID_NOT_START = re.compile(
     r"command not found|: not found$|No module named \w+$|[Mm]issing script|Script not found"
     r"|No rule to make target|no task \S+ found|does not contain recipe|unrecognized (?:argu|subc)"
     r"|flag provided but not defined|[Uu]nknown (?:flag|option)|unexpected argument '"
-    r"|are not trusted|parallel golangci-lint is running",
+    r"|are not trusted|no tasks defined|parallel golangci-lint is running|cd:.*[Nn]o such file",
     re.M,
 )
 
@@ -38,16 +37,17 @@ class Run:
     outcome: Outcome = "unknown"
     reason: Reason | None = None
     is_hook: bool = False
+    status: Status | None = None
 
     def outcome_of(self, use: Use) -> Outcome:
         """How one of the command's tools did."""
-        if self.outcome != "failed":
+        is_alone = all(other.tool == use.tool for other in self.command.uses)
+        if is_alone or (self.outcome == "ok" and self.status == "passed"):
             return self.outcome
-        tally = self.printed.tallies.get(use.tool.reader)
-        if tally is None:
-            is_alone = all(other.tool == use.tool for other in self.command.uses)
-            return "failed" if is_alone else "unknown"
-        return "failed" if tally.is_bad else "ok" if tally.is_good else "unknown"
+        tally = self.printed.tallies.get(use.tool.reader, Tally())
+        if tally.is_bad:
+            return "failed"
+        return "ok" if tally.is_good and self.outcome != "unknown" else "unknown"
 
 
 def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run], str | None]:
@@ -65,12 +65,12 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
     checks = [run for run in runs if run.command.uses]
     for run in checks:
         kept = kept_of(script.pipelines[run.index], output.count("\n") + 1)
-        status = statuses.of(run.index)
-        if run.is_hook and status == "failed":
-            status = None  # git can fail for reasons of its own
-        if status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
-            status = _by_silence(run, kept, output)
-        run.outcome, run.reason = _judged(run, status, kept, ended, output)
+        run.status = statuses.of(run.index)
+        if run.is_hook and run.status == "failed":
+            run.status = None  # git can fail for reasons of its own
+        if run.status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
+            run.status = _by_silence(run, kept, output)
+        run.outcome, run.reason = _judged(run, kept, ended, output)
 
     unread = (run.command for run in runs if "test" not in run.command.categories())
     return checks, next((command.unknown for command in unread if command.unknown), None)
@@ -79,12 +79,12 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
 def _candidates(script: Script, own: OwnChecks) -> list[Run]:
     runs = []
     for index, (simple, *_) in enumerate(script.pipelines[:MAX_COMMANDS]):
+        if hook := hook_of(simple):
+            runs.append(Run(index, hook, is_hook=True))
+            continue
         command = recognise(simple, own)
-        is_hook = simple.program == "git" and git_verb(simple)[0] in _HOOKED
-        if is_hook:
-            command.name = f"git {git_verb(simple)[0]} hook"
-        if is_hook or command.uses or command.unknown or command.runs_others:
-            runs.append(Run(index, command, is_hook=is_hook))
+        if command.uses or command.unknown or command.runs_others:
+            runs.append(Run(index, command))
     return runs
 
 
@@ -118,10 +118,8 @@ def _by_silence(run: Run, kept: Kept, output: str) -> Status | None:
     return None
 
 
-def _judged(
-    run: Run, status: Status | None, kept: Kept, ended: CallEnded, output: str
-) -> tuple[Outcome, Reason | None]:
-    tallies = run.printed.tallies
+def _judged(run: Run, kept: Kept, ended: CallEnded, output: str) -> tuple[Outcome, Reason | None]:
+    tallies, status = run.printed.tallies, run.status
     lead = run.printed.of_category(run.command, run.command.categories()[0])
     if any(tally.is_bad for tally in tallies.values()):
         return "failed", None

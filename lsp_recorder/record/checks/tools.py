@@ -25,6 +25,7 @@ def _plain(category: Category, names: str) -> list[CheckTool]:
 
 
 TOOLS = [
+    CheckTool("go test -c", "build", prints_as="go build", is_silent=True),
     *_plain("test", "pytest, unittest, mocha, node --test, go test, deno test, rspec, phpunit"),
     *_plain("test", "ctest, mvn test, gradle test, gradlew test, dotnet test, swift test"),
     *_plain("test", "mix test, bazel test, hatch test, gotestsum, cypress run, ava, bats"),

@@ -26,6 +26,7 @@ _NEVER_TEST = re.compile(
     r"|p?kill|pgrep|lsof|uname|whoami|hostname|id|env"
     r"|source|\.|export|unset|local|read|trap|break|continue|return|shift|:"
 )
+_WRAPPED_AND_HARMLESS = {"git", "gh", "grep", "rg", "cat", "ls", "find"}
 _LONGEST_LABEL = 80
 
 
@@ -37,6 +38,8 @@ def unknown_label(simple: Simple) -> str | None:
         return _interpreted(simple.argv)
 
     verbs = _leading_verbs(simple.argv[1:])
+    if _WRAPPED_AND_HARMLESS.intersection(verbs):
+        return None
     label = " ".join([_as_typed(simple.argv[0]), *verbs])[:_LONGEST_LABEL]
     if _SAYS_CHECK.search(" ".join([simple.program, *verbs])):
         return label
