@@ -1,10 +1,9 @@
 """Claude Code: its hooks give the calls, and its transcript has the rest."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from lsp_recorder.agents import claude_plugin
 from lsp_recorder.agents.adapter import (
@@ -13,30 +12,24 @@ from lsp_recorder.agents.adapter import (
     Transcript,
     is_filed_under,
     mapping,
-    seconds,
     tail_of,
 )
-from lsp_recorder.agents.claude_saved import as_payload, saved_events, usage_tokens
-from lsp_recorder.agents.hook_events import HookAdapter, failure_of, places_in
+from lsp_recorder.agents.claude_saved import saved_events
+from lsp_recorder.agents.claude_transcript import ClaudeTranscript
+from lsp_recorder.agents.hook_events import HookAdapter, places_in
 from lsp_recorder.agents.saved import Past, Saved
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json, stable_id
+from lsp_recorder.model.base import Json
 from lsp_recorder.model.events import (
     CallEnded,
-    CallRefused,
     Event,
-    Identified,
 )
-from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.steps import (
     Action,
-    Diagnostics,
-    Message,
     Prompt,
-    Tokens,
-    Usage,
 )
 
+_LONGEST_WATCH_MS = 600_000
 _PREVIEW = 2000  # of a long output, which the model gets as a file
 
 
@@ -50,6 +43,7 @@ class ClaudeCode(HookAdapter):
         "Read": "read",
         "Grep": "search",
         "Bash": "shell",
+        "Monitor": "shell",
         "LSP": "lookup",
         "Skill": "skill",
         **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
@@ -82,6 +76,9 @@ class ClaudeCode(HookAdapter):
         if ended.outcome == "failed":
             if status := re.match(r"Exit code (\d{1,3})\n?", error := str(payload.get("error"))):
                 ended.exit_code, ended.output = int(status[1]), error[status.end() :]
+        elif call.tool == "Monitor":
+            ended.outcome, ended.background = "unknown", True
+            ended.runs_on_ms = response.get("timeoutMs") or _LONGEST_WATCH_MS
         elif call.action == "shell":
             _read_shell_result(ended, response)
         elif call.action == "read":
@@ -112,7 +109,7 @@ class ClaudeCode(HookAdapter):
         return saved_events(rows)
 
     def transcript(self, session: str) -> Transcript:
-        return _Transcript(session)
+        return ClaudeTranscript(session, self.call)
 
     def child_transcript(self, transcript: str, child: str) -> str:
         folder = Path(transcript.removesuffix(".jsonl"), "subagents")
@@ -147,75 +144,3 @@ def _read_shell_result(ended: CallEnded, response: Json) -> None:
         ended.failure = "timeout" if response.get("timedOutAfterMs") else None
     elif not response.get("returnCodeInterpretation"):
         ended.exit_code = 0
-
-
-class _Transcript(Transcript):
-    def __init__(self, session: str) -> None:
-        super().__init__(session)
-        self._calls: dict[str, tuple[Json, Json]] = {}
-
-    @property
-    def is_between_calls(self) -> bool:
-        return not self._calls
-
-    def read(self, row: Json) -> Iterator[Event]:
-        time = seconds(row.get("timestamp"))
-        if time is None:
-            return
-        stamp: Json = {"id": stable_id(row.get("uuid")), "session": self.session, "time": time}
-        message = mapping(row.get("message"))
-        if row.get("type") == "assistant":
-            yield from self._assistant(row, message, stamp)
-        elif row.get("type") == "user":
-            yield from self._user(row, message.get("content"), stamp)
-        elif mapping(row.get("attachment")).get("type") == "diagnostics":
-            for file in row["attachment"]["files"]:
-                yield _diagnostics(file, {**stamp, "id": stable_id(stamp["id"], file["uri"])})
-
-    def _assistant(self, row: Json, message: Json, stamp: Json) -> Iterator[Event]:
-        if message.get("model") == "<synthetic>":
-            return
-        yield Identified(self.session, model=message.get("model"))
-        if usage := mapping(message.get("usage")):
-            # Each block of a message is a row that repeats its usage. The same id counts once.
-            tokens = Tokens(**usage_tokens(usage))
-            once = {**stamp, "id": stable_id(message["id"])}
-            yield Usage(**once, model=message.get("model"), tokens=tokens)
-        for block in message["content"]:
-            if block["type"] == "tool_use":
-                self._calls[block["id"]] = (block, row)
-            elif block["type"] == "text":
-                yield Message(**stamp, role="assistant", text=block["text"])
-
-    def _user(self, row: Json, content: Any, stamp: Json) -> Iterator[Event]:
-        if isinstance(content, str):
-            self._calls.clear()
-            if row.get("isSidechain") and row.get("parentUuid") is None:
-                yield Prompt(**stamp, text=content, origin="agent")
-            return
-        for block in content or ():
-            asked = self._calls.pop(block.get("tool_use_id"), None)
-            if asked and block.get("is_error"):
-                use, context = asked
-                paths = {k: v for k, v in mapping(use["input"]).items() if "path" in k.lower()}
-                payload = {**as_payload(use), "tool_input": paths, "cwd": context.get("cwd")}
-                call = ClaudeCode().call(self.session, payload)
-                yield CallRefused(call, failure_of(str(block.get("content"))), stamp["time"])
-
-
-def _diagnostics(file: Json, stamp: Json) -> Diagnostics:
-    path = os.path.realpath(file["uri"].removeprefix("file://"))
-    items = [
-        Diagnostic(
-            path=path,
-            line=item["range"]["start"]["line"] + 1,
-            column=item["range"]["start"]["character"] + 1,
-            text="unknown",
-            severity={"info": "information"}.get(word := item["severity"].lower(), word),  # type: ignore[arg-type]
-            message=item["message"],
-            code=None if item.get("code") is None else str(item["code"]),
-            key="",
-        )
-        for item in file["diagnostics"]
-    ]
-    return Diagnostics(**stamp, path=path, source="agent", items=items)

@@ -10,7 +10,16 @@ from typing import Any, ClassVar
 from lsp_recorder.agents.adapter import HINT, UNREAD_ROW, Adapter, Setup, mapping
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
-from lsp_recorder.model.events import Boundary, Call, CallBegan, CallEnded, Event, Identified
+from lsp_recorder.model.events import (
+    Boundary,
+    Call,
+    CallBegan,
+    CallEnded,
+    Continued,
+    Event,
+    Identified,
+)
+from lsp_recorder.model.plans import plan_in_prompt, planning_session
 from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage
 
 EVENTS = (
@@ -80,6 +89,8 @@ class HookAdapter(Adapter):
     def _of_a_turn(self, event: str, payload: Json, stamp: Json, is_root: bool) -> Iterator[Event]:
         if event == "UserPromptSubmit" and is_root:
             yield self.prompt(payload["prompt"], stamp)
+            if plan := plan_in_prompt(payload["prompt"]):
+                yield Continued(planning_session(plan))
         elif event == "UserPromptSubmit":
             yield Prompt(**stamp, text=payload["prompt"], origin="agent")
         elif event in ("Stop", "SubagentStop"):

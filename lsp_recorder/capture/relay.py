@@ -30,6 +30,7 @@ def become_server(command: list[str], home: str | None) -> None:
             _insert_relay(command, home)
         except OSError:
             pass  # out of processes or descriptors: the server runs unrecorded
+    _give_environment()
     os.environ[OUTER] = "\n".join([*outer, program])
     for ignored_by_python in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(ignored_by_python, _signal.SIG_DFL)
@@ -37,6 +38,15 @@ def become_server(command: list[str], home: str | None) -> None:
         os.execv(program, command)
     except OSError as error:
         _refuse(f"cannot start the language server '{command[0]}': {error.strerror}.")
+
+
+def _give_environment() -> None:
+    from lsp_recorder.capture.environment import activate_project
+
+    try:
+        activate_project()
+    except OSError:
+        pass  # the server starts as it would have without us
 
 
 def _find_program(name: str, outer: list[str]) -> str:

@@ -8,6 +8,7 @@ from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.text import wrapped
 from lsp_recorder.setup import health, install
+from lsp_recorder.setup.suggestions import UnknownCommand, unknown_commands
 
 _RECENT = 10
 
@@ -25,6 +26,7 @@ def status(form: str) -> None:
     lookups = sum(session.totals.lookups for session in recent)
     searches = sum(session.totals.searches for session in recent)
     waiting = workspace.store.waiting()
+    unknown = unknown_commands(recent, workspace.settings)
     if form == "json":
         facts = {
             "recording": not problems,
@@ -37,6 +39,7 @@ def status(form: str) -> None:
             "lookups": lookups,
             "searches": searches,
             "waiting": waiting,
+            "unknown_commands": list(map(asdict, unknown)),
         }
         used = {"agents": agents, "servers": servers, "privacy": workspace.settings.privacy}
         return emit(dumps({**facts, **used, **counts}))
@@ -56,5 +59,15 @@ def status(form: str) -> None:
         ),
         ("Waiting", f"{counted(len(waiting), 'session')} with uncommitted work"),
     ]
-    lines = (wrapped([f"{label:11}", text], terminal_width(), hanging=11) for label, text in rows)
+    lines = [wrapped([f"{label:11}", text], terminal_width(), hanging=11) for label, text in rows]
+    for each in unknown:
+        lines.append(wrapped([f"{'Unknown':11}", _suggestion(each)], terminal_width(), hanging=11))
+        lines.append(wrapped([each.setting], width=None, indent=13))
     return emit("\n".join(lines) + "\n")
+
+
+def _suggestion(unknown: UnknownCommand) -> str:
+    return (
+        f"`{unknown.command}` ran {unknown.runs} times. If it runs your tests, put this under "
+        "[checks] in .lsp-recorder.toml:"
+    )

@@ -43,6 +43,7 @@ class CallEnded:
     exit_code: int | None = None
     failure: Failure | None = None
     background: bool = False
+    runs_on_ms: Milliseconds | None = None  # how long its command may go on in the background
     duration_ms: Milliseconds | None = None
     output: str = ""  # what the agent was shown
     printed: str = ""  # all of it, if that is more
@@ -79,4 +80,23 @@ class Boundary:
     session: str
 
 
-Event = CallBegan | CallEnded | CallRefused | Identified | Boundary | Step
+@dataclass(config=_CHECKED)
+class TextGiven:
+    """The agent's program put a file's text before the model, with no call."""
+
+    id: str
+    session: str
+    time: float
+    path: str
+    text: str
+    first_line: int = 1
+
+
+@dataclass(config=_CHECKED)
+class Continued:
+    """The session goes on from an earlier one, by a plan that it wrote or a copy of its history."""
+
+    origin: str | None = None  # that session's id, if it is told
+
+
+Event = CallBegan | CallEnded | CallRefused | Identified | Boundary | TextGiven | Continued | Step

@@ -13,6 +13,7 @@ from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.steps import (
     Annotation,
     Diagnostics,
+    Gap,
     Lookup,
     Prompt,
     Step,
@@ -92,6 +93,9 @@ class Record:
     def has_agent(self) -> bool:
         return any(session.agent != PERSON for session in self.sessions)
 
+    def lacks_earlier_reading(self) -> bool:
+        return any(gap.hides == "reading" for gap in self.of(Gap))
+
     def requests(self) -> list[Prompt]:
         return [prompt for prompt in self.of(Prompt) if prompt.origin == "user"]
 
@@ -126,7 +130,7 @@ class Record:
         return list({item.key: item for s in self.of(Diagnostics) for item in s.items}.values())
 
     def totals(self) -> Totals:
-        tools = [tool for tool in self.of(Tool) if tool.tool != WIRE_EDIT]
+        tools = [tool for tool in self.of(Tool) if tool.tool not in NOT_CALLS]
         lookups = [lookup for lookup in self.of(Lookup) if not lookup.by_client]
         asked = [lookup for lookup in lookups if lookup.tool]
         return Totals(
@@ -160,5 +164,8 @@ class Record:
 
 # The `tool` of an edit that only the proxy saw.
 WIRE_EDIT = "didChange"
+# The `tool` of a read that the agent's program made for the model, as for an @ mention.
+ATTACHED = "attachment"
+NOT_CALLS = (WIRE_EDIT, ATTACHED)
 # The `agent` of the session that holds what a person added to a commit with no record.
 PERSON = "person"

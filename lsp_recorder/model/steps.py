@@ -172,6 +172,9 @@ class Usage(BaseStep):
     kind: Literal["usage"] = "usage"
     model: str | None = None
     tokens: Tokens
+    total_since: JournalOnly[float | None] = Field(
+        default=None, description="The tokens are the program's own total since then"
+    )
 
 
 class Statement(BaseStep):
@@ -372,7 +375,9 @@ class Gap(BaseStep):
 
     kind: Literal["gap"] = "gap"
     reason: str
-    hides_calls: bool = Field(default=False, description="A tool call may be missing")
+    hides: Literal["calls", "reading"] | None = Field(
+        default=None, description="Tool calls may be missing, or what an earlier session read"
+    )
 
 
 class Change(BaseStep):
@@ -386,10 +391,12 @@ class Change(BaseStep):
 
 
 class Mark(BaseStep):
-    """A call worked in another repository, or a turn that is forgotten began. Journals only."""
+    """Journals only: a call worked in another repository, a turn that is forgotten began, the
+    conversation was compacted, or the session went on from an earlier one."""
 
     kind: Literal["mark"] = "mark"
-    event: Literal["elsewhere", "forgotten"] = "elsewhere"
+    event: Literal["elsewhere", "forgotten", "compacted", "continued"] = "elsewhere"
+    origin: Safe[str | None] = None  # the earlier session, if it is known
 
 
 Step = (

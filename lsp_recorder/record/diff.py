@@ -1,18 +1,20 @@
 """Compares two texts line by line, in near-linear time."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import compress, count
+from itertools import accumulate, compress, count
 from operator import ne
 from typing import NamedTuple
 
 Lines = Sequence[bytes]
+LinesOf = Callable[[str], Lines | None]  # None for a file that is not there, or not text
 _SMALL = 40_000  # pairs of lines that may be compared one with another
 _MAX_DEPTH = 8
 _ALIKE = 0.6
+_LAYOUT = b" \t\r'\",;()\\"  # what formatters add, drop or exchange
 
 
 class Hunk(NamedTuple):
@@ -45,6 +47,19 @@ class Diff:
     def added(self) -> set[int]:
         return {index for hunk in self.hunks for index in hunk.new}
 
+    @cached_property
+    def reformatted(self) -> dict[int, range]:
+        """The lines that an old one became, in the hunks that change only layout and quotes."""
+        became: dict[int, range] = {}
+        for hunk in self.hunks:
+            if hunk.old and hunk.new:
+                became |= _reflowed(self.old, self.new, hunk)
+        return became
+
+    @property
+    def is_only_formatting(self) -> bool:
+        return not self.hunks or _substance(b"".join(self.old)) == _substance(b"".join(self.new))
+
     def hunk_of(self, old_index: int) -> Hunk:
         """The hunk that took out this line."""
         return self.hunks[bisect_left(self.hunks, old_index + 1, key=lambda hunk: hunk.old.stop)]
@@ -57,6 +72,28 @@ class Diff:
         if best is None or _likest(self.new[best], self.old, hunk.old, old_index) != old_index:
             return None
         return best
+
+
+def _substance(text: bytes) -> bytes:
+    return text.translate(None, _LAYOUT)
+
+
+def _reflowed(old: Lines, new: Lines, hunk: Hunk) -> dict[int, range]:
+    before = [_substance(old[index]) for index in hunk.old]
+    after = [_substance(new[index]) for index in hunk.new]
+    if b"".join(before) != b"".join(after):
+        return {}
+
+    ends = list(accumulate(map(len, after)))
+    became, start = {}, 0
+    for index, line in zip(hunk.old, before, strict=True):
+        if line:
+            first, end = bisect_right(ends, start), start + len(line)
+            # A line of brackets alone goes with the one before it.
+            stop = max(bisect_right(ends, end), bisect_left(ends, end) + 1)
+            became[index] = hunk.new[first:stop]
+            start = end
+    return became
 
 
 def _likest(line: bytes, lines: Lines, among: range, near: int) -> int | None:

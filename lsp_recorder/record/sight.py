@@ -58,6 +58,13 @@ class Sight:
     def changed(self, path: str, line: int) -> bool:
         return any(holds(edit.commit_lines, line) for _, edit in self._edits.get(path, ()))
 
+    def wrote(self, place: Location) -> bool:
+        """Before the commit, only an edit that gave this very text can tell."""
+        if place.commit_line:
+            return self.changed(place.path_in_commit, place.commit_line)
+        edits = (edit for _, edit in self._edits.get(place.path_in_commit, ()))
+        return any(edit.blob == place.blob and holds(edit.lines, place.line) for edit in edits)
+
     def typed(self, path: str, line: int) -> bool:
         """Whether the agent spelled the line out. `sed` or a formatter changes lines unseen."""
         for tool, edit in self._edits.get(path, ()):

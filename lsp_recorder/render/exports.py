@@ -11,9 +11,11 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import Record, Session
 from lsp_recorder.model.steps import Check, Message, Prompt, Statement, Tool
+from lsp_recorder.model.story import first_request
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.markdown import as_markdown, fence
 from lsp_recorder.render.outline import clipped, one_line, visible
+from lsp_recorder.render.prose import gist_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.symbols import symbols_json
 from lsp_recorder.review.check_words import describe_check
@@ -115,4 +117,4 @@ def _conversation(session: Session | None, lines: Ranges) -> Json:
 
 
 def _task(record: Record) -> str | None:
-    return record.summary() or next((prompt.text for prompt in record.requests()), None)
+    return record.summary() or gist_of(first_request(record) or "") or None

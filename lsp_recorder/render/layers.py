@@ -2,59 +2,63 @@
 
 from collections import defaultdict
 
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.findings import LEVELS, Finding
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Check, Gate, Statement
+from lsp_recorder.model.steps import Check, Gate
+from lsp_recorder.model.story import closing_of
 from lsp_recorder.render.outline import Code, Prose, Section, Tone, clipped
+from lsp_recorder.render.prose import as_prose
 from lsp_recorder.review.check_words import describe_check
 
-_CHECKS, _VERDICTS = 4, 4
+_CHECKS, _VERDICTS, _CLAIMS_IN_FULL = 4, 4, 20
+_LEVEL_TONES: dict[str, Tone] = {"problem": "bad", "blind-spot": "warn", "note": "plain"}
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
 
 
 def findings_of(
     record: Record, groups_shown: int, each_shown: int, with_ids: bool = False
 ) -> Section:
-    def tag(finding: Finding) -> str:
-        return f"  [{finding.id[:6]}]" * with_ids
-
     section = Section("Findings")
     groups: dict[str, list[Finding]] = defaultdict(list)
-    for finding in (finding for finding in record.findings if not finding.dismissed):
-        groups[finding.cause or finding.id].append(finding)
-    ordered = sorted(groups.values(), key=lambda group: not any(f.confirmed for f in group))
-    for group in ordered[:groups_shown]:
-        first = group[0]
-        if first.claim:
-            section.add(f"{first.kind}  ", Prose(f"“{clipped(first.claim, 160)}”"), tone="bad")
-            section.add(f"but {first.message}", tag(first), depth=1)
-        elif first.cause == first.message:
-            names = [place_of(finding) for finding in group[:each_shown]]
-            rest = f" and {len(group) - each_shown} more" * (len(group) > each_shown)
-            section.add(
-                f"{first.kind}  ",
-                Code(", ".join(names)),
-                f"{rest} {first.message}",
-                *(tag(f) for f in group[:each_shown]),
-                tone="bad",
-            )
-        elif first.cause:
-            section.add(first.cause, tone="bad")
-            for finding in sorted(
-                group, key=lambda f: (not f.confirmed, f.path or "", f.line or 0)
-            )[:each_shown]:
-                section.add(*_row(finding), tag(finding), depth=1)
-            if len(group) > each_shown:
-                section.add(f"and {len(group) - each_shown} more", depth=1, tone="faint")
-        else:
-            section.add(*_row(first), tag(first), tone="bad")
-    if len(ordered) > groups_shown:
-        section.add(f"and {len(ordered) - groups_shown} more (see --format json)", tone="faint")
+    for finding in sorted(record.findings, key=_rank):
+        if not finding.dismissed:
+            groups[finding.cause or finding.id].append(finding)
+
+    for group in list(groups.values())[:groups_shown]:
+        _add_group(section, group, each_shown, with_ids)
+    if len(groups) > groups_shown:
+        section.add(f"and {len(groups) - groups_shown} more (see --format json)", tone="faint")
     if dismissed := sum(bool(finding.dismissed) for finding in record.findings):
         section.add(f"{counted(dismissed, 'finding')} dismissed", tone="faint")
     return section
+
+
+def _rank(finding: Finding) -> tuple[int, bool]:
+    return LEVELS.index(finding.level), not finding.confirmed
+
+
+def _add_group(section: Section, group: list[Finding], limit: int, with_ids: bool) -> None:
+    """Findings with one cause."""
+    first, shown, more = group[0], group[:limit], len(group) - limit
+    tone = _LEVEL_TONES[first.level]
+    tags = [f"  [{finding.id[:6]}]" if with_ids else "" for finding in shown]
+    if first.claim:
+        section.add(f"{first.kind}  ", Prose(f"“{clipped(as_prose(first.claim), 160)}”"), tone=tone)
+        section.add(f"but {first.message}", *tags, depth=1)
+    elif first.cause == first.message:
+        names = Code(", ".join(map(place_of, shown)))
+        rest = f" and {more} more" if more > 0 else ""
+        section.add(f"{first.kind}  ", names, f"{rest} {first.message}", *tags, tone=tone)
+    elif first.cause:
+        section.add(first.cause, tone=tone)
+        for finding, tag in zip(shown, tags, strict=True):
+            section.add(*_row(finding), tag, depth=1)
+        if more > 0:
+            section.add(f"and {more} more", depth=1, tone="faint")
+    else:
+        section.add(*_row(first), *tags, tone=tone)
 
 
 def place_of(finding: Finding) -> str:
@@ -87,17 +91,15 @@ def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     return section
 
 
-def closing_of(record: Record) -> Statement | None:
-    return next(
-        (s for s in reversed(record.of(Statement)) if s.topic == "closing" and s.text), None
-    )
-
-
 def stated_of(record: Record, in_full: bool = False) -> Section:
     section = Section("Stated, not measured")
     closing = closing_of(record)
-    if words := record.summary() or (closing and closing.text):
+    if words := record.summary() or (closing and as_prose(closing.text or "")):
         section.add(Prose(f"“{clipped(words, 800 if in_full else 200)}”"))
+    unconfirmed = {c.quote: c for c in record.claims if c.standing == "unconfirmed"}
+    for claim in list(unconfirmed.values())[-(_CLAIMS_IN_FULL if in_full else 1) :]:
+        quote = clipped(as_prose(claim.quote), 80)
+        section.add(f"We could not confirm “{quote}”: {claim.reason}", tone="faint")
     if answers := record.answers():
         stands = {
             s: [q for q in QUESTIONS if record.standing.get(q) == s]

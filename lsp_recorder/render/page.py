@@ -10,8 +10,9 @@ from markupsafe import Markup
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Statement
+from lsp_recorder.model.story import closing_of
 from lsp_recorder.render import summary, wording
-from lsp_recorder.render.layers import checks_of, closing_of, findings_of, stated_of
+from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Section, visible
 from lsp_recorder.render.page_diff import diffs_of
 from lsp_recorder.render.review import coverage_of, verdict_of

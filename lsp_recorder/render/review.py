@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lsp_recorder.model.findings import LEVELS
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed, Review
@@ -11,6 +12,7 @@ from lsp_recorder.model.steps import Step, in_order
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Section, Tone, clipped
+from lsp_recorder.render.prose import gist_of
 from lsp_recorder.render.summary import byline_of, title_of
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
@@ -37,14 +39,19 @@ def review_of(review: Review) -> Outline:
 
 def verdict_of(review: Review) -> str:
     """A search that was cut short never reads as a clean one."""
-    count = sum(not finding.dismissed for finding in review.record.findings)
+    standing = [finding for finding in review.record.findings if not finding.dismissed]
+    levels = Counter(finding.level for finding in standing)
+    words = counted(len(standing), "finding")
     if review.not_searched:
-        return (
-            f"Incomplete review: {counted(count, 'finding')} in what could be searched."
-            if count
-            else "Incomplete review: see what was not searched."
-        )
-    return f"{counted(count, 'finding')}." if count else "No findings."
+        if not standing:
+            return "Incomplete review: see what was not searched."
+        words = f"Incomplete review: {words} in what could be searched"
+    elif not standing:
+        return "No findings."
+
+    problems = counted(levels["problem"], "problem") if levels["problem"] else "no problem"
+    others = [counted(levels[name], name.replace("-", " ")) for name in LEVELS[1:] if levels[name]]
+    return f"{words}. {', '.join([problems, *others]).capitalize()}."
 
 
 def coverage_of(review: Review) -> list[Section]:
@@ -132,7 +139,7 @@ def why_of(origin: Origin) -> Outline:
             [],
         )
     asked, wrote = Section("Asked"), Section("Written by")
-    asked.add(clipped((origin.prompt and origin.prompt.text) or "(not shared)", 400))
+    asked.add(clipped(gist_of((origin.prompt and origin.prompt.text) or "(not shared)"), 400))
     wrote.rows += list(rows_of(origin.edit))[:3]
     root = next((s.parent or s.id for s in record.sessions if s.id == origin.edit.session), None)
     own = type(record)(sessions=[s for s in record.sessions if root in (s.id, s.parent)])

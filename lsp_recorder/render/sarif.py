@@ -11,6 +11,8 @@ from lsp_recorder.model.findings import MEANINGS, Finding
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import one_line
 
+_LEVELS = {"problem": "error", "blind-spot": "warning", "note": "note"}
+
 
 def as_sarif(review: Review, fallback_path: str) -> str:
     """Code scanning needs a file for every result, so one about a commit takes the fallback."""
@@ -53,7 +55,7 @@ def _result(finding: Finding, fallback_path: str) -> Json:
     dismissal = {"kind": "external", "justification": one_line(finding.dismissed or "")}
     return {
         "ruleId": finding.kind,
-        "level": "error" if finding.confirmed else "warning",
+        "level": _LEVELS[finding.level],
         "message": _message(words),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"lspRecorder/v1": finding.id},

@@ -4,21 +4,24 @@ from collections import Counter
 
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import FileStat, Record, Session
-from lsp_recorder.model.steps import Contract, Diagnostics, Gap, Tool
+from lsp_recorder.model.steps import Contract, Gap, Tool
+from lsp_recorder.model.story import leading_requests
 from lsp_recorder.record.query.asked_about import AskedAbout, asked_about
 from lsp_recorder.render import wording
+from lsp_recorder.render.errors import errors_of
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Prose, Section, clipped, duration
+from lsp_recorder.render.prose import gist_of
 from lsp_recorder.render.symbols import symbols_of
 
-_REQUESTS, _FILES, _SYMBOLS, _ERRORS, _GAPS = 3, 8, 6, 4, 3
+_REQUESTS, _FILES, _SYMBOLS, _GAPS = 3, 8, 6, 3
 
 
 def summary_of(record: Record, in_full: bool = False) -> Outline:
     sections = [findings_of(record, *((1000, 1000) if in_full else (4, 3))), notices_of(record)]
     if record.sessions:
         symbols = symbols_of(record.symbols, in_full)
-        measured = [*_changed(record), symbols, _errors(record), checks_of(record), sections[0]]
+        measured = [*_changed(record), symbols, errors_of(record), checks_of(record), sections[0]]
         sections = [
             _asked(record),
             *measured,
@@ -31,7 +34,7 @@ def summary_of(record: Record, in_full: bool = False) -> Outline:
 
 def process_of(record: Record) -> list[Section]:
     symbols = symbols_of(record.symbols, in_full=True)
-    return [*_changed(record), symbols, _errors(record), _totals(record)]
+    return [*_changed(record), symbols, errors_of(record), _totals(record)]
 
 
 def title_of(record: Record) -> str:
@@ -82,15 +85,16 @@ def _asked(record: Record) -> Section:
         section.add(f"Task {contract.task}: ", scope)
         if contract.goal:
             section.add(Prose(clipped(contract.goal, 300)), depth=1)
-    for prompt in requests[:_REQUESTS]:
+    shown = leading_requests(record)[:_REQUESTS]
+    for prompt in shown:
         if prompt.text:
-            section.add(Prose(clipped(prompt.text, 300)))
+            section.add(Prose(clipped(gist_of(prompt.text), 300)))
     if requests and not section.rows:
         section.add(
             "The words were not shared (privacy level, doubt, or a turn across repositories).",
             tone="faint",
         )
-    _more(section, len(requests) - _REQUESTS, "prompt")
+    _more(section, len(requests) - len(shown), "prompt")
     return section
 
 
@@ -155,55 +159,6 @@ def _symbol_row(symbol: AskedAbout) -> list[str]:
     for lookup in telling or others[: not symbol.is_definition]:
         parts += [", ", wording.answer(lookup), wording.doubts(lookup)]
     return parts
-
-
-def _errors(record: Record) -> Section:
-    section, sets = Section("Errors"), record.of(Diagnostics)
-    committed = {item.key: bool(step.commit) for step in sets for item in step.items}
-    errors = [item for item in record.diagnostics() if item.severity == "error"]
-    errors.sort(
-        key=lambda item: (item.fate == "fixed", item.origin == "start", item.fate != "open")
-    )
-    checked = {step.path for step in sets if step.final}
-    if not sets:
-        section.add("No data: no server reported diagnostics.", tone="faint")
-    elif checked and not errors:
-        section.add(f"None reported, in {counted(len(checked), 'file')}.")
-    elif len(errors) > 1:
-        fates = Counter(item.fate for item in errors)
-        unknown = f", {fates['unknown']} unknown" * bool(fates["unknown"])
-        introduced = sum(item.origin == "edit" for item in errors)
-        section.add(
-            f"{introduced} introduced, {fates['fixed']} fixed, {fates['open']} left open{unknown}"
-        )
-    old = [item for item in errors if item.origin == "start" and item.fate != "fixed"]
-    if len(old) > 1:  # they say nothing about this work
-        errors = [item for item in errors if item.origin != "start" or item.fate == "fixed"]
-        section.add(f"{len(old)} were there from the start (see --steps)", tone="faint")
-    for item in errors[:_ERRORS]:
-        message = clipped((item.message or item.code or "").partition("\n")[0], 120)
-        place = wording.where(item, committed[item.key])
-        section.add(
-            *place,
-            f"  {wording.life(item)}: ",
-            Prose(message),
-            tone="good" if item.fate == "fixed" else "bad",
-        )
-    _more(section, len(errors) - _ERRORS, "error")
-    written = {
-        path for path in record.files_written() if _suffix(path) in {_suffix(s.path) for s in sets}
-    }
-    if silent := sorted((written or {step.path for step in sets}) - checked):
-        section.add(
-            "No diagnostics came after the last change to ",
-            Code(clipped(", ".join(silent), 70)),
-            tone="faint",
-        )
-    return section
-
-
-def _suffix(path: str) -> str:
-    return path.rpartition(".")[2]
 
 
 def _totals(record: Record) -> Section:

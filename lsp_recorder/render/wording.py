@@ -52,6 +52,8 @@ def answer(lookup: Lookup) -> str:
         return f"{lookup.op} {'failed' if lookup.status == 'error' else lookup.status}"
     if lookup.op == "hover":
         return "hover"
+    if lookup.source == "agent" and not lookup.results:
+        return f"{lookup.op}: the answer was not recorded"
     noun = _NOUNS.get(lookup.op, "result")
     hidden = sum(place.shown is False for place in lookup.results) * (not lookup.by_client)
     return counted(len(lookup.results) + lookup.omitted, noun) + (

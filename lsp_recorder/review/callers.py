@@ -139,14 +139,14 @@ def findings_for(subject: Subject, change: Break, symbol: ChangedSymbol) -> Iter
                 commit=subject.tip,
                 path=caller.path,
                 line=caller.line,
-                message=f"the agent never saw this {noun}"
-                + ", and it is now an error" * caller.broken,
+                message=_unseen_words(subject, noun, caller.broken),
                 cause=cause,
                 confirmed=caller.broken,
             )
     if (
         symbol.callers
         and change.path in subject.explained
+        and not subject.record.lacks_earlier_reading()
         and not _looked_first(subject, change, symbol)
     ):
         yield Finding(
@@ -159,6 +159,15 @@ def findings_for(subject: Subject, change: Break, symbol: ChangedSymbol) -> Iter
             message="changed with no lookup or search for its users first",
             cause=cause,
         )
+
+
+def _unseen_words(subject: Subject, noun: str, is_broken: bool) -> str:
+    words = f"the agent never saw this {noun}"
+    if subject.record.lacks_earlier_reading():
+        words = (
+            f"the agent did not see this {noun} in this session (its earlier one is not recorded)"
+        )
+    return f"{words}, and it is now an error" if is_broken else words
 
 
 def _looked_first(subject: Subject, change: Break, symbol: ChangedSymbol) -> bool:

@@ -5,14 +5,16 @@ from functools import cache
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding, WeighedClaim
+from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Dismissal
+from lsp_recorder.model.steps import Dismissal, Tool
 from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.check_words import describe_check
 from lsp_recorder.review.runs_and_edits import Runs
 from lsp_recorder.review.weigh_claims import ClaimJudge
 
+BY_OTHERS = "by no recorded edit"
 _MAX_FILES = 50
 _GRAVITY = ("borne out", "unconfirmed", "unsupported", "contradicted")
 
@@ -83,12 +85,17 @@ def _unsupported_claims(record: Record) -> Iterator[Finding]:
 
 def _untested_edits(runs: Runs) -> Iterator[Finding]:
     tests = [check for check in runs.checks if check.is_test_run and not check.after_commit]
-    last = tests[-1] if tests else None
-    fact = "changed, and no test was run"
-    if last:
-        fact = f"changed after the last test run ({last.name})"
+    if not tests:
+        yield from _untested(runs, runs.changed_since(None), "changed, and no test was run")
+        return
 
-    for path, (tool, edit) in list(runs.changed_since(last).items())[:_MAX_FILES]:
+    fact = f"changed after the last test run ({tests[-1].name})"
+    yield from _untested(runs, runs.changed_since(tests[-1]), fact)
+    yield from _untested(runs, runs.changed_by_others(tests[-1]), f"{fact}, {BY_OTHERS}")
+
+
+def _untested(runs: Runs, files: dict[str, tuple[Tool, Edit]], fact: str) -> Iterator[Finding]:
+    for path, (tool, edit) in list(files.items())[:_MAX_FILES]:
         if any(not step.after_commit for step, _ in runs.unread_after(tool.time)):
             continue
         lines = edit.commit_lines if tool.commit else edit.lines

@@ -20,26 +20,31 @@ class Runs:
         self.checks = list(filter(self._counts, record.of(Check)))
 
     def _counts(self, check: Check) -> bool:
-        """A trial in a scratch folder does not, nor a hook's failure once the hook has passed."""
+        """A trial in a scratch folder does not. Nor does a hook's failure, if a commit came that
+        had to pass the hook."""
         if check.name == HOOK_CHECK.format("commit") and check.outcome == "failed":
-            later = (tool for tool in self._record.of(Tool) if tool.time > check.time)
-            return not any(map(_commits_through_hooks, later))
+            later = [tool for tool in self._record.of(Tool) if tool.time > check.time]
+            commits = [tool.command or "" for tool in later if _is_a_commit(tool)]
+            if commits or (check.commit and not check.after_commit):
+                return any(map(_SKIPS_HOOKS.search, commits))
         return not all(map(is_outside, check.scope))
 
     def changed_since(
         self, run: Check | None, until: float = math.inf
     ) -> dict[str, tuple[Tool, Edit]]:
-        """Code files that are not as they were in that run, each with its last edit."""
+        """Code files that the agent changed after that run, each with its last edit."""
         changed = {}
         for path, edits in self._edits.items():
             chain = [(tool, edit) for tool, edit in edits if tool.time <= until]
-            later = [edit for tool, edit in chain if run is None or tool.time > run.time]
-            moved_on = later and (later[0].before != later[-1].blob or later[0].old_path)
-            # What differs from the commit may be from after the time that is asked about.
-            differs = run and path in run.differs and len(chain) == len(edits)
-            if chain and (moved_on or differs):
+            if chain and (run is None or _was_edited(path, run, chain, len(chain) == len(edits))):
                 changed[path] = chain[-1]
         return changed
+
+    def changed_by_others(self, run: Check) -> dict[str, tuple[Tool, Edit]]:
+        """The agent's files that the commit has in another state, by no edit that we recorded."""
+        edited = self.changed_since(run)
+        differing = (path for path in run.differs if path in self._edits and path not in edited)
+        return {path: self._edits[path][-1] for path in differing}
 
     def unread_after(self, time: float, until: float = math.inf) -> list[tuple[Step, str]]:
         """What could have run the tests without our knowing, each with words for it."""
@@ -69,7 +74,7 @@ class Runs:
 
     def _why_unread(self, step: Step) -> str | None:
         match step:
-            case Gap(hides_calls=True):
+            case Gap(hides="calls"):
                 return "some calls were not recorded"
             case Check(category="test", reason="background" | "timeout"):
                 return f"the end of {step.name} was not recorded"
@@ -103,6 +108,18 @@ class Runs:
         return {tool.session for tool in self._record.of(Tool)}
 
 
-def _commits_through_hooks(tool: Tool) -> bool:
-    command = tool.command or ""
-    return tool.outcome != "failed" and "git commit" in command and not _SKIPS_HOOKS.search(command)
+def _is_a_commit(tool: Tool) -> bool:
+    return tool.outcome != "failed" and bool(re.search(r"\bgit\b.* commit\b", tool.command or ""))
+
+
+def _was_edited(path: str, run: Check, edits: list[tuple[Tool, Edit]], are_all: bool) -> bool:
+    """`are_all` if no edit came after these. Only then does the commit's text speak for theirs."""
+    if are_all and path in run.differs:
+        return any(tool.time > run.time or tool.id == run.call for tool, _ in edits)
+
+    later = [(tool, edit) for tool, edit in edits if tool.time > run.time]
+    was_compared = run.head and run.commit and all(tool.commit == run.commit for tool, _ in later)
+    if not later or (are_all and was_compared):
+        return False
+    first, last = later[0][1], later[-1][1]
+    return first.before != last.blob or bool(first.old_path)

@@ -88,7 +88,7 @@ class ClaimJudge:
         if claim.about == "types":
             return self._weigh_types(checks, time)
 
-        if claim.extent == "checks" and not any(check.is_test_run for check in checks):
+        if claim.extent == "checks":
             weight = self._weigh_runs(checks, None, time)
             return weight or ("unsupported", "the record shows no check")
         weight = self._weigh_runs(checks, "test", time, is_about_all=claim.extent != "some")
@@ -123,6 +123,8 @@ class ClaimJudge:
             return "unsupported", f"{next(iter(changed))} changed after the last run of {last.name}"
         if last:
             return "unconfirmed", f"the result of {last.name} is not known"
+        if not changed and self._has_earlier_work:
+            return "unconfirmed", "it may speak of a run before this commit's work"
         return None
 
     def _against(self, failure: Check, last: Check | None, time: float) -> Weight:
@@ -158,6 +160,8 @@ class ClaimJudge:
         tested = {path.partition("::")[0] for check in checks for path in check.scope}
         if set(named) & (self._looked_at | tested):
             return _BORNE_OUT
+        if self._record.lacks_earlier_reading():
+            return "unconfirmed", "what the earlier session read is not recorded"
         for tool in self._record.of(Tool):
             command = (tool.command or "").partition("lsp-recorder annotate")[0]
             if name.rpartition("/")[2] in command:
@@ -169,6 +173,10 @@ class ClaimJudge:
             return sorted(path for path in paths if f"/{path}".endswith(f"/{name}"))
 
         return named(self._looked_at) or named(self._list_files())
+
+    @cached_property
+    def _has_earlier_work(self) -> bool:
+        return bool(self._record.of(Seen)) or self._record.lacks_earlier_reading()
 
     @cached_property
     def _looked_at(self) -> set[str]:

@@ -21,7 +21,7 @@ MAX_HOLDS = 3  # then the commit goes through, so that an agent that cannot answ
 def hold(workspace: Workspace, staged: Record) -> str | None:
     """What to tell an agent whose commit must wait. A person has no call running."""
     for session in calling_sessions(str(workspace.store.path)):
-        running = [call.step for call in workspace.store.session(session).state().open.values()]
+        running = workspace.store.session(session).state().running()
         is_own = any(isinstance(step, Tool) and step.command for step in running)
         if is_own and any(linked.id == session for linked in staged.sessions):
             holds = sum(told.topic == "hold" for told in staged.of(Told))

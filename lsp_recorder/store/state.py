@@ -39,6 +39,7 @@ class OpenCall(Model):
     cwd: str  # where it began; a `cd` has moved the agent by its end
     claim: WriteClaim
     files: dict[str, str | None] = {}  # the blobs of the files it named, before it ran
+    until: float | None = None  # its call has ended, and its command may run on until then
 
 
 class Link(Model):
@@ -75,3 +76,7 @@ class SessionState(Model):
 
     def root(self) -> str | None:
         return next((name for name, session in self.sessions.items() if not session.parent), None)
+
+    def running(self) -> list[Tool | Lookup]:
+        """The calls that have not ended."""
+        return [call.step for call in self.open.values() if call.until is None]

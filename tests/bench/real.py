@@ -15,12 +15,14 @@ import os
 import shutil
 import statistics
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsp_recorder.capture.programs import worker_command
 from lsp_recorder.git.notes import SUMMARY
+from lsp_recorder.review.evidence import BY_OTHERS
 from lsp_recorder.servers.table import has_row
 from lsp_recorder.store.locks import locked
 from tests.bench.entire import Published
@@ -110,6 +112,8 @@ def replay_commit(project, commit, replays, fault):
     with locked(project.store / "symbols.lock"):
         seconds["hooks"] = timed(play)
         project.git("read-tree", "--reset", "-u", commit.id)
+        time.sleep(0.02)  # or the committing call would seem to have written these
+        seconds["hooks"] += timed(lambda: [each.begin_commit() for each in replays])
         seconds["commit"] = timed(lambda: project.git("commit", "--allow-empty", "-qC", commit.id))
         seconds["hooks"] += timed(lambda: [each.finish_turn() for each in replays])
         seconds["hooks"] += timed(lambda: (project.cli("sessions"), reap()))
@@ -120,7 +124,9 @@ def replay_commit(project, commit, replays, fault):
 
     report = project.report("HEAD")
     found = project.json("review", status=None) if os.environ.get("REVIEW") else report
-    findings = found["findings"]
+    # The replay runs no formatter and no rebase, so its files drift from the commit's.
+    findings = [each for each in found["findings"] if not each["message"].endswith(BY_OTHERS)]
+    report["findings"] = findings
     keep(f"replay-{commit.id}", report)
     return Outcome(commit.id, report, seconds, len(project.note().encode()), findings, planted[0])
 

@@ -26,10 +26,12 @@ class Replay:
 
         for payload in payloads:
             self._play(payload)
-        if committing:
-            self._begin(committing)
-            self._begun = committing
+        self._begun = committing
         return planted
+
+    def begin_commit(self):
+        if self._begun:
+            self._begin(self._begun)
 
     def _call_in_progress(self, time):
         """A transcript has a call when it ends, which for `git commit` is after the commit."""

@@ -4,7 +4,6 @@ from datetime import datetime
 
 import pytest
 
-from lsp_recorder.record.claims import claims_in
 from tests.support.claude import bash, call, say, subagent
 from tests.support.player import Player
 from tests.support.schemas import check_notes
@@ -33,35 +32,6 @@ def shop(world):
 
 def kinds(report):
     return sorted(finding["kind"] for finding in report["findings"])
-
-
-@pytest.mark.parametrize(
-    ("text", "about"),
-    [
-        ("All 12 tests pass.", ["tests"]),
-        ("Done; the test suite is green, no failures.", ["tests"]),
-        ("**Tests:** all passing", ["tests"]),
-        ("Tests and mypy pass.", ["tests", "types"]),
-        ("There are no type errors.", ["types"]),
-        ("テストはすべて通りました。", ["tests"]),
-        ("I checked shop/cart.py and `invoice.py` for regressions.", ["file", "file"]),
-        ("Fixed the bug that failed before; all tests pass.", ["tests"]),
-        ("Documented how to run pytest to get a clean result.", []),
-        ("Updated the tests to pass currency.", []),
-        ("I added two tests successfully.", []),
-        ("I changed the types so callers pass strings.", []),
-        ("I could not run the tests.", []),
-        ("The tests don't pass yet.", []),
-        ("The tests should pass now.", []),
-        ("11 tests passed, 1 failed.", []),
-        ("Run pytest to confirm the tests pass.", []),
-        ("The test passes a list to total.", []),
-        ("I have not checked shop/cart.py.", []),
-        ("I added tests for the discount.", []),
-    ],
-)
-def test_what_counts_as_a_claim(text, about):
-    assert [claim.about for claim in claims_in(text)] == about
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,14 @@ class Player:
                 result["tool_response"] = {"stdout": done.stdout.strip()}
         return done
 
+    def ran(self, command, output="", status=0):
+        """Report a command that is not run, with what it is to have printed."""
+        with self.call("Bash", command=command) as result:
+            if status:
+                result["error"] = f"Exit code {status}\n{output}"
+            else:
+                result["tool_response"] = {"stdout": output}
+
     def read(self, path, first=1, count=None):
         with self.call("Read", file_path=str(self.cwd.root / path)) as result:
             count = count or self.cwd.read(path).count("\n") + 2 - first

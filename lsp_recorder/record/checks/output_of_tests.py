@@ -106,7 +106,25 @@ def _bun(text: str) -> Iterator[Tally]:
     for tally in _runs(text, summary, r"^\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"):
         if not tally.is_bad and " pass" not in text:  # `tail` kept the failures' count alone
             tally.passed, tally.fine = None, True
+        if tally.is_bad:
+            tally.failed_in = _files_above(text, "(fail) ")
         yield tally
+
+
+def _files_above(text: str, failure: str) -> list[str]:
+    """Where each file's name is a heading over its tests. None, if a heading was cut off."""
+    files: dict[str, None] = {}
+    heading = None
+    for line in text.split("\n"):
+        if re.fullmatch(r"\S+\.[cm]?[jt]sx?:", line):
+            heading = line.removesuffix(":")
+        elif re.fullmatch(r"\d+ tests? failed:", line):
+            break  # they are listed once more
+        elif line.startswith(failure):
+            if heading is None:
+                return []
+            files[heading] = None
+    return list(files)
 
 
 def _playwright(text: str) -> Iterator[Tally]:

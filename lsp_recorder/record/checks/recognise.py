@@ -177,6 +177,8 @@ class _Resolver:
 
         cwd = os.path.realpath(os.path.join(command.cwd, task.folder.replace("\0", "")))
         script = parse("\n".join(lines + task.commands), cwd)
+        if not script.understood:
+            command.unknown = command.name
         for pipeline in script.pipelines[:_MAX_COMMANDS]:
             if not pipeline[0].captured:
                 _merge(command, self.command(pipeline[0]))

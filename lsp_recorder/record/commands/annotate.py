@@ -120,7 +120,7 @@ def _sign(stated: Stated, session: str, timeline: Timeline | None) -> None:
 
 def _callers(timeline: Timeline) -> dict[str, str]:
     """The sessions with a call running, and its command: those that annotate, if any does."""
-    running = [call.step for call in timeline.state.open.values()]
+    running = timeline.state.running()
     commands = {step.session: getattr(step, "command", None) or "" for step in running}
     annotating = {name: command for name, command in commands.items() if "annotate" in command}
     return annotating or commands

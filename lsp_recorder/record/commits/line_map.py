@@ -65,7 +65,7 @@ class LineMap:
         )
         now = self._texts.blob_at(self._commit, path)
         diff = self._texts.diff(then, now) if then != now else None
-        return then == now or bool(diff and not diff.hunks)
+        return then == now or bool(diff and diff.is_only_formatting)
 
     def remap(self, step: Step, old_commit: str) -> None:
         """From the lines of the commit that this one was made from. It needs no snapshot."""
@@ -171,10 +171,14 @@ def _follow_line(diff: Diff, line: int) -> _Mapped:
 
 
 def _follow_lines(diff: Diff, lines: Ranges) -> _Mapped:
-    indexes = [diff.kept.get(number - 1) for number in each_line(lines, len(diff.old))]
-    kept = from_lines(index + 1 for index in indexes if index is not None)
-    if None not in indexes:
-        return _Mapped("exact", None, kept)
+    old = [number - 1 for number in each_line(lines, len(diff.old))]
+    indexes = [diff.kept[index] for index in old if index in diff.kept]
+    if len(indexes) == len(old):
+        return _Mapped("exact", None, from_lines(index + 1 for index in indexes))
+
+    for index in old:
+        indexes += diff.reformatted.get(index, ())
+    kept = from_lines(index + 1 for index in indexes)
     return _Mapped("edited" if kept else "gone", None, kept)
 
 

@@ -9,25 +9,19 @@ one `Seen` step with its lines.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.places import Span
-from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.steps import (
     Check,
     Diagnostics,
     Gap,
-    Lookup,
     Prompt,
-    Seen,
     Step,
-    Tool,
     in_order,
 )
 from lsp_recorder.record.timeline.diagnostic_history import series_of
+from lsp_recorder.record.timeline.inheritance import seen_in
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns, fold_usage
 from lsp_recorder.store.state import Link
@@ -75,7 +69,8 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     copies: list[Step] = [
         step.clone(after_commit=step.time > closes) for step in selected if step.kind != "mark"
     ]
-    if seen := _seen(before, timeline.root.id, opens):
+    root = timeline.root.id
+    if seen := seen_in(before, root, stable_id(root, "seen", opens), opens):
         copies.append(seen)
     return in_order(copies)
 
@@ -126,30 +121,3 @@ def _context(before: list[Step], chosen: list[Step]) -> list[Step]:
         if path in files:
             context.append(sets[-1])
     return context
-
-
-def _seen(before: list[Step], session: str, opens: float) -> Seen | None:
-    """One span for each text and each way in which it was shown."""
-    lines: dict[tuple[str, str, str], Ranges] = defaultdict(list)
-    for step in before:
-        for way, span in _shown_by(step):
-            if span.blob:
-                lines[way, span.path, span.blob] += span.lines
-    if not lines:
-        return None
-
-    seen = Seen(id=stable_id(session, "seen", opens), session=session, time=opens)
-    for (way, path, blob), ranges in lines.items():
-        getattr(seen, way).append(Span(path=path, blob=blob, lines=joined(ranges)))
-    return seen
-
-
-def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
-    if isinstance(step, Tool):
-        yield from (("read", span) for span in step.reads)
-        yield from (("search", span) for span in step.hits)
-    elif isinstance(step, Lookup):
-        for place in step.results:
-            if place.shown:
-                lines = [(place.line, place.line)]
-                yield "lookup", Span(path=place.path, blob=place.blob, lines=lines)

@@ -45,7 +45,7 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
             continue
         steps.append(step)
 
-    judge_lives(steps, line_map.has_text)
+    judge_lives(steps, line_map.has_text, workspace.texts)
     line_map.map_steps(steps, sorted(files))
     return steps
 

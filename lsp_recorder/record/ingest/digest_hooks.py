@@ -1,5 +1,6 @@
 """Turns the inbox and the agents' transcripts into redacted journal lines."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,13 +18,25 @@ from lsp_recorder.model.events import (
     CallBegan,
     CallEnded,
     CallRefused,
+    Continued,
     Event,
     Identified,
+    TextGiven,
 )
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.places import is_outside
-from lsp_recorder.model.steps import Change, Diagnostics, Gap, Mark, Prompt, Statement, Step, Tool
+from lsp_recorder.model.steps import (
+    Change,
+    Diagnostics,
+    Gap,
+    Mark,
+    Prompt,
+    Statement,
+    Step,
+    Tool,
+    Usage,
+)
 from lsp_recorder.record.claims import claiming_sentences
 from lsp_recorder.record.ingest.claim_changes import Claimants
 from lsp_recorder.record.ingest.inbox_events import (
@@ -35,16 +48,19 @@ from lsp_recorder.record.ingest.inbox_events import (
 )
 from lsp_recorder.record.ingest.tool_calls import Calls, step_id
 from lsp_recorder.record.privacy.path_names import Namer
+from lsp_recorder.record.timeline.inheritance import session_with
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS
+from lsp_recorder.store.state import OpenCall
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
 _MAX_READ_FOR_CLAIMS = 100_000
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
 _OVERFLOW = "too much changed at once, so not every file was read"
+_LONGEST_RUN_ON = 600  # seconds for which a command in the background may claim a change
 _BATCH = 2000  # events in memory at once
 
 
@@ -96,7 +112,7 @@ def _or_gap(workspace: Workspace, session: str, events: list[RawEvent]) -> list[
         reason = f"{counted(len(events), 'hook event')} met {OUR_BUG}"
         time = events[0].time
         gap = Gap(id=stable_id(session, reason, time), session=session, time=time, reason=reason)
-        gap.hides_calls = True
+        gap.hides = "calls"
         workspace.store.session(session).append(HOOKS, [gap])
         return []
 
@@ -128,6 +144,7 @@ class Digest:
         self._steps: dict[str, Step] = {}
         self._refusals: list[Tool] = []
         self._gaps: set[str] = set()
+        self._copied: list[str] = []  # steps of the transcript from before the session began
         self._turn_ended = False
         self._agent = next((event.agent for event in events if event.agent), None)
 
@@ -189,6 +206,9 @@ class Digest:
             self._try_to_apply(CallBegan(ending.call), begun)
 
         self._changes(raw, ending.call.id if ending else None)
+        for name, call in list(self._state.open.items()):
+            if call.until and call.until < raw.time:
+                del self._state.open[name]
         if raw.elsewhere:
             self._keep(Mark(id=stable_id(self._root, raw.time), session=self._root, time=raw.time))
         for event in events:
@@ -228,6 +248,11 @@ class Digest:
                 self._end(event, raw)
             case CallRefused():
                 self._refused(event)
+            case TextGiven():
+                if step := self._calls.given(event, raw):
+                    self._keep(step)
+            case Continued(origin):
+                self._continued(origin)
             case Boundary(session):
                 self._close_calls(session)
             case _:
@@ -248,13 +273,30 @@ class Digest:
             self._keep(opened.step)
             for check in self._calls.checks(opened, ended, raw):
                 self._step(check)
+            if ended.background:
+                self._let_run_on(opened, ended, raw)
+
+    def _let_run_on(self, opened: OpenCall, ended: CallEnded, raw: RawEvent) -> None:
+        """A command in the background still writes. A server may run for hours, so only a
+        command with a time limit keeps its claim on files that it does not name."""
+        opened.claim.anything &= ended.runs_on_ms is not None
+        opened.until = raw.time + min((ended.runs_on_ms or math.inf) / 1000, _LONGEST_RUN_ON)
+        if opened.claim.anything or opened.claim.targets:
+            self._state.open[ended.call.id] = opened
+
+    def _continued(self, origin: str | None) -> None:
+        name = stable_id(self._root, "continued", origin)
+        time = self._state.started or 0
+        self._keep(Mark(id=name, session=self._root, time=time, event="continued", origin=origin))
 
     def _close_calls(self, session: str) -> None:
+        """One in the background keeps only the files that it names: a person may be at work now."""
         self._turn_ended |= session == self._root
-        running = self._state.open
-        self._state.open = {
-            name: call for name, call in running.items() if call.step.session != session
-        }
+        for name, call in list(self._state.open.items()):
+            if call.step.session == session:
+                call.claim.anything = False
+                if call.until is None or not call.claim.targets:
+                    del self._state.open[name]
 
     def _identify(self, found: Identified) -> None:
         parent = None if found.session == self._root else self._root
@@ -347,6 +389,10 @@ class Digest:
                 path = main if session == self._root else adapter.child_transcript(main, session)
                 if path and Path(path).is_file():
                     self._read_transcript(Path(path), session, reader)
+        if self._copied:
+            self._continued(
+                session_with(self._workspace.store, self._copied, but=self._folder.name)
+            )
 
     def _read_transcript(self, path: Path, session: str, reader: Transcript) -> None:
         offsets, row_time = self._state.offsets, self._events[0].time
@@ -376,8 +422,11 @@ class Digest:
 
         for event in events:
             # A forked session starts with a copy of its origin's rows.
-            if getattr(event, "time", last.time) >= (self._state.started or 0):
+            is_copied = getattr(event, "time", last.time) < (self._state.started or 0)
+            if not is_copied or isinstance(event, TextGiven):
                 self._try_to_apply(event, last)
+            elif isinstance(event, Usage) and event.session == self._root:
+                self._copied.append(event.id)
 
     def _failed(self, reason: str, time: float, kind: Kind) -> None:
         if reason not in self._gaps:
@@ -389,7 +438,7 @@ class Digest:
             self._gaps.add(reason)
             name = stable_id(self._root, reason, time)
             gap = Gap(id=name, session=self._root, time=time, reason=reason)
-            gap.hides_calls = hides_calls
+            gap.hides = "calls" if hides_calls else None
             self._keep(gap)
 
     def _keep(self, step: Step) -> None:

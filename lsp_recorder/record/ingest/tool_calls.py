@@ -1,15 +1,16 @@
 """Makes a step of each tool call: what it was asked, how it ended, and what it showed."""
 
 import os
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.events import Call, CallEnded
+from lsp_recorder.model.events import Call, CallEnded, TextGiven
 from lsp_recorder.model.places import Edit, Location, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, joined
+from lsp_recorder.model.record import ATTACHED
 from lsp_recorder.model.steps import Check, Lookup, Tool
 from lsp_recorder.record.diff import Lines
 from lsp_recorder.record.ingest.check_runs import ShellCall
@@ -104,6 +105,7 @@ class Calls:
             reads, searches = reads_of(_parsed(call.command, opened.cwd))
             output = Output(ended.output)
             step.reads = self._printed(reads, output, opened, event)
+            step.reads += self._in_diffs(output, opened.cwd, event)
             self._add_hits(step, searches, output, event)
         elif ended.outcome == "failed":
             step.path = self.namer.name(call.path) if call.path else None
@@ -156,13 +158,31 @@ class Calls:
                 read.setdefault((wanted.path, blob), []).extend(lines)
         return self._spans(read)
 
+    def _in_diffs(self, output: Output, cwd: str, event: RawEvent) -> list[Span]:
+        folders = [*(view.root for view in event.views), cwd]
+        shown = output.of_diffs(folders, partial(self._lines_of, event))
+        return self._spans({(path, self._blob(path, event)): each for path, each in shown.items()})
+
+    def given(self, given: TextGiven, event: RawEvent) -> Tool | None:
+        """It is no call, but counts as a read."""
+        event = replace(event, time=given.time, views=[replace(v, files={}) for v in event.views])
+        text = self._lines_of(event, given.path)
+        if not text:
+            return None
+        lines = Output(given.text).of_part(text, given.first_line)
+        step = Tool(id=given.id, session=given.session, time=given.time, tool=ATTACHED)
+        step.action, step.outcome = "read", "ok"
+        step.reads = self._spans({(given.path, self._blob(given.path, event)): lines})
+        return step if lines else None
+
+    def _lines_of(self, event: RawEvent, path: str) -> Lines | None:
+        blob = self._blob(path, event)
+        return self.workspace.texts.lines(blob) if blob else None
+
     def _add_hits(
         self, step: Tool, searches: list[Search], output: Output, event: RawEvent
     ) -> None:
-        def lines_of(path: str) -> Lines | None:
-            blob = self._blob(path, event)
-            return self.workspace.texts.lines(blob) if blob else None
-
+        lines_of = partial(self._lines_of, event)
         hits: dict[tuple[str, str | None], Ranges] = {}
         for search in searches:
             if search.printed:

@@ -11,6 +11,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexplained, pack
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Message, Step
+from lsp_recorder.model.story import first_request
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 
@@ -121,7 +122,7 @@ def _summaries(record: Record) -> Iterator[Summary]:
         part = Record(
             sessions=family, steps=[step for step in record.steps if step.session in names]
         )
-        request = next((prompt.text for prompt in part.requests()), None)
+        request = first_request(part)
         yield Summary(
             **root.model_dump(include={"id", "agent", "model", "reason", "local"}),
             request=request and request[:_SUMMARY_REQUEST],

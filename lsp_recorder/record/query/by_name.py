@@ -117,7 +117,7 @@ def unmapped_record(workspace: Workspace, timeline: Timeline) -> Record:
         diff = found.blob and workspace.texts.diff(found.blob, last.get(found.path, found.blob))
         return bool(diff and not diff.hunks)
 
-    judge_lives(steps, is_latest)
+    judge_lives(steps, is_latest, workspace.texts)
     for step in steps:
         workspace.redactor.step(step)
     return Record(sessions=list(timeline.sessions.values()), steps=in_order(steps), of_session=True)

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import SUMMARY, Notes
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.notes import Note, Summary
 from lsp_recorder.model.record import Record, Totals
+from lsp_recorder.model.steps import Tool
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 
@@ -22,6 +23,7 @@ class SessionRow(Model):
     commits: list[str]
     subagents: list[str]
     totals: Totals
+    unknown_commands: list[str] = Field(exclude=True)  # one for each call
 
 
 def recent_sessions(workspace: Workspace, limit: int) -> list[SessionRow]:
@@ -38,6 +40,7 @@ def recent_sessions(workspace: Workspace, limit: int) -> list[SessionRow]:
                 commits=list({link.commit: None for link in timeline.state.links}),
                 subagents=[session.id for session in record.sessions if session.parent],
                 totals=record.totals(),
+                unknown_commands=[tool.unknown for tool in record.of(Tool) if tool.unknown],
             )
         )
     return rows

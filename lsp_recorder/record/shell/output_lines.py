@@ -1,22 +1,17 @@
 """Which lines of which files a command's output showed. The output has the last word."""
 
-import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import cache
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from lsp_recorder.model.ranges import Ranges, from_lines
-from lsp_recorder.record.diff import Diff, Lines, split_lines
+from lsp_recorder.record.diff import Diff, Lines, LinesOf, split_lines
+from lsp_recorder.record.shell.printed_diffs import hunks_in
 from lsp_recorder.record.shell.reads import Read, Search
+from lsp_recorder.record.shell.search_hits import Hits
 
+_MAX_MOVED_HUNKS = 50  # of one file, that are looked for away from their own lines
 _NUMBERING = re.compile(rb" {0,9}\d{1,9}(?:\t|: ?| *$)")
-_HIT = re.compile(rb"(?=([:-])(\d{1,9})\1)")
-_BARE_HIT = re.compile(rb" {0,9}(\d{1,9})[:\t-]")
-_LONGEST_PATH = 1000
-
-LinesOf = Callable[[str], Lines | None]  # None for a file that is not there, or not text
 
 
 class Output:
@@ -37,62 +32,59 @@ class Output:
         asked = read.lines(len(text))
         if asked is not None and self.has_all(text[n - 1] for n in asked):
             return from_lines(asked), True
-        numbers = range(1, len(text) + 1) if asked is None else asked
-        wanted = [text[number - 1].rstrip() for number in numbers]
+        if asked is None or read.of_revision:
+            return self._found_in(text), False
+
+        wanted = [text[number - 1].rstrip() for number in asked]
         kept = max((Diff(wanted, out).kept for out in (self.lines, self._unnumbered)), key=len)
-        runs = from_lines(numbers[index] for index in kept)
+        runs = from_lines(asked[index] for index in kept)
         return [(a, b) for a, b in runs if re.search(rb"\w", b"".join(text[a - 1 : b]))], False
 
+    def of_part(self, text: Lines, first: int) -> Ranges:
+        """The output is a part of the text, which is said to begin at line `first`."""
+        if _is_at(text, self.lines, first):
+            return from_lines(range(first, first + len(self.lines)))
+        return self._found_in(text)
+
+    def _found_in(self, text: Lines) -> Ranges:
+        found = [_anchored(text, shown) for shown in (self.lines, self._unnumbered)]
+        longest = max(found, key=len)
+        return from_lines(longest)
+
+    def of_diffs(self, folders: list[str], lines_of: LinesOf) -> dict[str, Ranges]:
+        """`folders` are those from which a diff may name its files."""
+        shown: dict[str, list[int]] = defaultdict(list)
+        searched: Counter[str] = Counter()
+        for hunk in hunks_in(self.lines):
+            path = next((each for each in hunk.paths(folders) if lines_of(each)), None)
+            if path is None:
+                continue
+            text = lines_of(path) or []
+            if _is_at(text, hunk.lines, hunk.first):
+                shown[path] += range(hunk.first, hunk.first + len(hunk.lines))
+            elif searched[path] < _MAX_MOVED_HUNKS:
+                searched[path] += 1
+                shown[path] += _anchored(text, hunk.lines)
+        return {path: from_lines(numbers) for path, numbers in shown.items() if numbers}
+
     def of_search(self, search: Search, lines_of: LinesOf) -> dict[str, Ranges]:
-        hits = _Hits(search, lines_of)
+        hits = Hits(search, lines_of)
         for line in self.lines:
             hits.read(line)
-        return {path: from_lines(numbers) for path, numbers in hits.found.items() if numbers}
+        return {path: from_lines(numbers) for path, numbers in hits.found().items() if numbers}
 
 
-class _Hits:
-    """Reads grep's forms: PATH:N:TEXT, PATH-N-TEXT, PATH:TEXT, N:TEXT, TEXT, and headings."""
+def _anchored(text: Lines, shown: list[bytes]) -> list[int]:
+    """The text's lines among those shown. A run counts if one of its lines is unique."""
+    lines = [line.rstrip() for line in text]
+    counts = Counter(lines)
+    numbers: list[int] = []
+    for first, last in from_lines(index + 1 for index in Diff(lines, shown).kept):
+        if any(counts[line] == 1 and re.search(rb"\w", line) for line in lines[first - 1 : last]):
+            numbers += range(first, last + 1)
+    return numbers
 
-    def __init__(self, search: Search, lines_of: LinesOf) -> None:
-        self.found: dict[str, set[int]] = defaultdict(set)
-        self._lines_of = lines_of
-        self._named = [path for path in search.paths[:20] if lines_of(path) is not None]
-        self._heading: list[str] = []
-        self._file = cache(lambda name: self._existing(search.cwd, name))
-        self._index = cache(self._by_content)
 
-    def read(self, line: bytes) -> None:
-        for found in islice(_HIT.finditer(line, 0, _LONGEST_PATH), 5):
-            if path := self._file(line[: found.start()]):
-                self._numbered(path, int(found[2]), line[found.end(2) + 1 :])
-                return
-        name, colon, text = line.partition(b":")
-        if path := self._file(name):
-            self._heading = [] if colon else [path]
-            self.found[path].update(self._index(path).get(text.strip(), ()))
-            return
-        bare = _BARE_HIT.match(line)
-        for path in self._heading or self._named:
-            if not (bare and self._numbered(path, int(bare[1]), line[bare.end() :])):
-                self.found[path].update(self._index(path).get(line.strip(), ()))
-
-    def _numbered(self, path: str, number: int, text: bytes) -> bool:
-        lines = self._lines_of(path) or []
-        start = re.sub(rb"^\d{1,5}:", b"", text).strip()[:40]  # without a column; it may be cut
-        there = 1 <= number <= len(lines) and start in lines[number - 1]
-        if there:
-            self.found[path].add(number)
-        return there
-
-    def _existing(self, cwd: str, name: bytes) -> str | None:
-        if not name or len(name) > _LONGEST_PATH or b"\0" in name:
-            return None
-        path = os.path.realpath(os.path.join(cwd, os.fsdecode(name)))
-        return path if self._lines_of(path) is not None else None
-
-    def _by_content(self, path: str) -> dict[bytes, list[int]]:
-        index = defaultdict(list)
-        for number, line in enumerate(self._lines_of(path) or [], 1):
-            if line.strip():
-                index[line.strip()].append(number)
-        return index
+def _is_at(text: Lines, shown: list[bytes], first: int) -> bool:
+    there = text[max(first - 1, 0) : first - 1 + len(shown)]
+    return [line.rstrip() for line in there] == shown

@@ -1,8 +1,10 @@
 """Which files a command line prints or searches. `output_lines` checks this against its output."""
 
+import os
 import re
 from dataclasses import dataclass, field
 
+from lsp_recorder.capture import layout
 from lsp_recorder.record.shell.syntax import Pipeline, Script, Simple, split_options
 from lsp_recorder.record.shell.writes import expanded, git_verb
 
@@ -21,11 +23,12 @@ _SED_PRINT = re.compile(r"\s*(\d{1,9}|\$)(?:,(\+?\d{1,9}|\$))?\s*p\s*|\s*\d*q\s*
 class Read:
     path: str
     stages: list[Simple] | None  # None if other files' lines go through the same filters
+    of_revision: bool = False  # git printed it, perhaps in another version
 
     def lines(self, count: int) -> list[int] | None:
         """The numbers of the lines that it prints of a file this long, if that can be told."""
         lines: list[int] | None = list(range(1, count + 1)) if self.stages is not None else None
-        for stage in self.stages or ():
+        for stage in (self.stages or [])[self.of_revision :]:
             lines = None if lines is None else _selected(stage, lines)
         return lines
 
@@ -36,43 +39,75 @@ class Search:
     cwd: str
     paths: list[str] = field(default_factory=list)
     printed: bool = True
+    revisions: list[str] = field(default_factory=list)  # `git grep` prints these before a path
+    keeps_end: bool = False  # it went through `tail`
 
 
 def reads_of(script: Script) -> tuple[list[Read], list[Search]]:
     reads: list[Read] = []
     searches: list[Search] = []
     for pipeline in script.pipelines:
-        files = _files_printed(pipeline[0])
+        from_git = _files_in_revisions(pipeline[0])
+        files = from_git or _files_printed(pipeline[0])
         printed = not pipeline[-1].writes and not pipeline[0].captured
         if search := _search(pipeline, files):
-            search.printed = printed
+            search.printed, search.keeps_end = printed, pipeline[-1].program == "tail"
             searches.append(search)
         elif printed:
             alone = len(files) == 1 or (len(pipeline) == 1 and pipeline[0].program != "sed")
-            reads += [Read(path, pipeline if alone else None) for path in files]
+            reads += [Read(path, pipeline if alone else None, bool(from_git)) for path in files]
     return reads, searches
 
 
 def _search(pipeline: Pipeline, piped: list[str]) -> Search | None:
     """A grep on another program's output, as in `ps | grep`, is no search of the code."""
-    for index, simple in enumerate(pipeline):
-        if simple.program == "git" and git_verb(simple)[0] == "grep":
-            simple = git_verb(simple)[1]
-            arguments = simple.argv
-        elif simple.program in _GREPS:
-            arguments = simple.argv[1:]
-        elif simple.program == "find" and (inner := set(_GREPS) & set(simple.argv)):
-            arguments = simple.argv[simple.argv.index(inner.pop()) + 1 :]
-        else:
+    lists_files = pipeline[0].program in ("find", "fd") or "ls-files" in pipeline[0].argv
+    for index, stage in enumerate(pipeline):
+        grep = _grep_in(stage)
+        if grep is None:
             continue
-        options, operands = split_options(arguments, _GREP_VALUED)
+        options, operands = split_options(grep.argv, _GREP_VALUED)
         given = options.get("-e", []) + options.get("--regexp", [])
         patterns, paths = (given, operands) if given else (operands[:1], operands[1:])
-        lists_files = pipeline[0].program in ("find", "fd") or "ls-files" in pipeline[0].argv
-        if patterns and "--files" not in options and (index == 0 or paths or piped or lists_files):
-            files = expanded(simple, paths) or piped or ([simple.stdin] if simple.stdin else [])
-            return Search("|".join(patterns), simple.cwd, files)
+        is_of_files = index == 0 or paths or piped or lists_files
+        if not patterns or "--files" in options or not is_of_files:
+            continue
+
+        search = Search("|".join(patterns), grep.cwd, expanded(grep, paths) or piped)
+        if not search.paths and stage.stdin:
+            search.paths = [stage.stdin]
+        if stage.program == "git":
+            search.revisions = [each for each in paths[:20] if not os.path.exists(grep.path(each))]
+        return search
     return None
+
+
+def _grep_in(simple: Simple) -> Simple | None:
+    """Its arguments, and the folder that it searches from."""
+    if simple.program == "git":
+        verb, rest = git_verb(simple)
+        return rest if verb == "grep" else None
+    if simple.program in _GREPS:
+        return Simple(simple.argv[1:], simple.cwd)
+    if simple.program == "find" and (inner := set(_GREPS) & set(simple.argv)):
+        return Simple(simple.argv[simple.argv.index(inner.pop()) + 1 :], simple.cwd)
+    return None
+
+
+def _files_in_revisions(simple: Simple) -> list[str]:
+    """Those of `git show REV:PATH`, where a path is from the repository's root unless it says ./"""
+    verb, rest = git_verb(simple)
+    if simple.program != "git" or verb not in ("show", "cat-file"):
+        return []
+    worktree = layout.find_worktree(rest.cwd)
+    paths = []
+    for operand in split_options(rest.argv)[1]:
+        if name := operand.partition(":")[2]:
+            is_from_root = worktree and not name.startswith(("./", "../"))
+            paths.append(
+                rest.path(f"{worktree.root}/{name}" if worktree and is_from_root else name)
+            )
+    return paths
 
 
 def _files_printed(simple: Simple) -> list[str]:

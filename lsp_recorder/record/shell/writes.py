@@ -26,6 +26,7 @@ def claim_of(script: Script) -> WriteClaim:
     brings = False
     for simple in (simple for pipeline in script.pipelines for simple in pipeline):
         claim.targets += simple.writes
+        claim.anything |= any("$" in path for path in simple.writes)
         if simple.program == "git":
             verb, rest = git_verb(simple)
             claim.commits |= verb == "commit"

@@ -9,7 +9,7 @@ from lsp_recorder.model.activity import Deed, Failed, FileWork, Use
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.places import Edit, is_outside, is_safe_path
-from lsp_recorder.model.record import WIRE_EDIT
+from lsp_recorder.model.record import NOT_CALLS
 from lsp_recorder.model.steps import (
     Activity,
     Annotation,
@@ -53,7 +53,7 @@ def _opener(turn: list[Step]) -> str:
 
 
 def _calls(turn: list[Step]) -> list[Call]:
-    return [step for step in turn if isinstance(step, Call) and step.tool not in (None, WIRE_EDIT)]
+    return [step for step in turn if isinstance(step, Call) and step.tool not in (None, *NOT_CALLS)]
 
 
 def _entry(

@@ -1,11 +1,13 @@
 """The life of each diagnostic: where it came from, and what became of it."""
 
+import math
 import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
+from lsp_recorder.languages.checkers import IGNORE_COMMENT
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.steps import Diagnostics, Step, Tool
@@ -26,11 +28,19 @@ class _Edits:
         self.all: list[tuple[Tool, Edit]] = []
         self.times: list[float] = []
         self.by_file: dict[str, list[Edit]] = defaultdict(list)
+        self._first_of_code: float | None = None
 
     def add(self, tool: Tool, edit: Edit) -> None:
         self.all.append((tool, edit))
         self.times.append(_when(edit))
         self.by_file[edit.path].append(edit)
+
+    def first_of_code(self, texts: Texts) -> float:
+        """The time of the first that changed more than comments. None before it made an error."""
+        if self._first_of_code is None:
+            times = (_when(edit) for _, edit in self.all if not _is_of_comments(edit, texts))
+            self._first_of_code = next(times, math.inf)
+        return self._first_of_code
 
 
 def series_of(steps: list[Step]) -> dict[tuple[str, str], list[Diagnostics]]:
@@ -75,7 +85,9 @@ def _take_key(olds: list[Diagnostic], item: Diagnostic, moved: dict[int, int] | 
     return ""
 
 
-def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> None:
+def judge_lives(
+    steps: list[Step], is_final: Callable[[Diagnostics], bool], texts: Texts | None = None
+) -> None:
     """Set origin and fate within these steps. `is_final` tells if a set is of the last text."""
     last_word = {step.server_name: step.time for step in steps if isinstance(step, Diagnostics)}
     edits = _edits_by_language(steps)
@@ -85,7 +97,7 @@ def judge_lives(steps: list[Step], is_final: Callable[[Diagnostics], bool]) -> N
         later = kin.all[bisect_right(kin.times, last.time) :]
         unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in later)
         last.final = last.source == "wire" and not last.stale and not unheard and is_final(last)
-        _set_origins(sets, kin)
+        _set_origins(sets, kin, texts)
         _set_fates(sets)
 
 
@@ -97,12 +109,15 @@ def _edits_by_language(steps: list[Step]) -> dict[str, _Edits]:
     return edits
 
 
-def _set_origins(sets: list[Diagnostics], edits: _Edits) -> None:
+def _set_origins(sets: list[Diagnostics], edits: _Edits, texts: Texts | None) -> None:
     """A diagnostic keeps the origin of the set that first had it."""
     origins: dict[str, Origin] = {}
     previous = None
     for current in sets:
         origin = _origin(current, previous, edits) if previous else _first_origin(current, edits)
+        is_in_doubt = origin == "unknown" and current.items
+        if is_in_doubt and texts and edits.first_of_code(texts) > current.time:
+            origin = "start"
         for item in current.items:
             item.origin = origins.setdefault(item.key, origin)
         previous = current
@@ -158,3 +173,14 @@ def _language(path: str) -> str:
 
 def _when(edit: Edit) -> float:
     return edit.time or 0
+
+
+def _is_of_comments(edit: Edit, texts: Texts) -> bool:
+    diff = texts.diff(edit.before, edit.blob) if edit.before and edit.blob else None
+    if diff is None:
+        return False
+    lines = [diff.new[index] for index in diff.added]
+    lines += [diff.old[index] for hunk in diff.hunks for index in hunk.old]
+    mark = b"#" if _language(edit.path) == _FAMILIES[0] else b"//"
+    is_comment = (line.lstrip().startswith(mark) for line in lines if line.strip())
+    return all(is_comment) and not any(map(IGNORE_COMMENT.search, lines))

@@ -1,8 +1,9 @@
 """Joins what crossed the wire with what the agent's tool calls and transcript say of it."""
 
 from bisect import bisect_left
+from collections import defaultdict
 
-from lsp_recorder.model.places import Location
+from lsp_recorder.model.places import Diagnostic, Location
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Gap, Lookup, Prompt, Step
 
@@ -162,7 +163,32 @@ def join_diagnostics(steps: list[Step]) -> list[Step]:
 
 
 def _mark_delivered(wire: list[Diagnostics], agent: list[Diagnostics]) -> None:
-    delivered = {(step.path, (item.message or "")[:100]) for step in agent for item in step.items}
+    """A diagnostic keeps its key from set to set, so all its appearances count as shown."""
+    by_message: dict[tuple[str, str], list[tuple[float, Diagnostic]]] = defaultdict(list)
     for step in wire:
         for item in step.items:
-            item.shown = (step.path, (item.message or "")[:100]) in delivered
+            by_message[_wording(item)].append((step.time, item))
+
+    delivered = set()
+    for step in agent:
+        for told in step.items:
+            if alike := by_message.get(_wording(told)):
+                delivered.add(_nearest(alike, told, step.time).key)
+    for step in wire:
+        for item in step.items:
+            item.shown = item.key in delivered
+
+
+def _wording(item: Diagnostic) -> tuple[str, str]:
+    return item.path, (item.message or "")[:100]
+
+
+def _nearest(alike: list[tuple[float, Diagnostic]], told: Diagnostic, time: float) -> Diagnostic:
+    """By its place first, and then by when the server said it."""
+
+    def distance(entry: tuple[float, Diagnostic]) -> tuple[int, int, float]:
+        said, item = entry
+        columns = abs((item.column or 0) - (told.column or 0))
+        return abs(item.line - told.line), columns, abs(time - said)
+
+    return min(alike, key=distance)[1]

@@ -7,15 +7,19 @@ from itertools import chain
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.steps import Change, Gap, Step, Tool, in_order
+from lsp_recorder.model.steps import Change, Gap, Mark, Step, Tool, in_order
 from lsp_recorder.record.blobs import Texts, measure
+from lsp_recorder.record.timeline.compaction import with_compaction_tokens
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
 from lsp_recorder.record.timeline.disputes import apply_disputes
+from lsp_recorder.record.timeline.inheritance import inherited
 from lsp_recorder.record.timeline.join_wire_to_calls import join_diagnostics, join_lookups
 from lsp_recorder.record.timeline.resolve_locations import resolve_texts
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
+
+_MAX_ORIGINS = 4  # sessions in a chain, each going on from the one before
 
 
 @dataclass
@@ -27,7 +31,7 @@ class Timeline:
     steps: list[Step] = field(default_factory=list)
 
 
-def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
+def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -> Timeline:
     contents = folder.read()
     unnamed = Linked(id=folder.name, agent="unknown")
     root = next((s for s in contents.sessions.values() if s.parent is None), unnamed)
@@ -47,10 +51,24 @@ def load_timeline(workspace: Workspace, folder: SessionFolder) -> Timeline:
     apply_disputes(steps, state.disputed)
     _complete_edits(steps, changes, workspace.texts)
     resolve_texts(steps, changes, workspace.texts)
-    steps = join_diagnostics(join_lookups(steps))
     give_keys(steps, workspace.texts)
+    steps = with_compaction_tokens(join_diagnostics(join_lookups(steps)))
+    steps += _inherited(workspace, steps, depth)
     steps += _gaps_in(contents, root.id)
     return Timeline(folder, state, root, sessions, in_order(steps))
+
+
+def _inherited(workspace: Workspace, steps: list[Step], depth: int) -> list[Step]:
+    found: dict[str, Step] = {}
+    for mark in steps:
+        if not isinstance(mark, Mark) or mark.event != "continued":
+            continue
+        origin = workspace.store.session(mark.origin) if mark.origin else None
+        earlier = None
+        if origin and origin.last_active() and depth < _MAX_ORIGINS:
+            earlier = load_timeline(workspace, origin, depth + 1).steps
+        found |= {step.id: step for step in inherited(mark, earlier)}
+    return list(found.values())
 
 
 def _gaps_in(contents: Contents, session: str) -> list[Step]:

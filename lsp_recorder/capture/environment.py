@@ -1,0 +1,28 @@
+"""Gives a recorded server the project's Python environment, which few people activate first."""
+
+import os
+
+from lsp_recorder.capture import layout
+
+
+def activate_project() -> None:
+    """One in which git tracks a file came with a branch, and the server must not run from it."""
+    worktree = layout.find_worktree(os.getcwd())
+    if worktree is None:
+        return
+    for folder in dict.fromkeys((os.getcwd(), worktree.root)):
+        for name in (".venv", "venv"):
+            path = os.path.join(folder, name)
+            if os.path.isfile(f"{path}/pyvenv.cfg"):
+                if os.environ.get("VIRTUAL_ENV") != path and _is_untracked(folder, name):
+                    os.environ["VIRTUAL_ENV"] = path
+                    os.environ["PATH"] = (
+                        f"{path}/bin{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+                    )
+                return
+
+
+def _is_untracked(folder: str, name: str) -> bool:
+    from lsp_recorder.capture.programs import git
+
+    return not git(folder, "ls-files", "--", f":(icase){name}")

@@ -1,0 +1,73 @@
+"""Which of a record's prompts and closing words are about its work."""
+
+import re
+from collections import Counter
+
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Prompt, Statement, Tool
+
+_GO_AHEAD = re.compile(
+    r"(?i)\W*(?:y|yes|yep|yeah|ok|okay|sure|go|go ahead|go on|do it|proceed|continue|please|lgtm"
+    r"|sounds good|let'?s do (?:it|that)|(?:fix|implement|do) (?:it|them|that|this|both|the plan)"
+    r"|\d|\W){1,6}"
+)
+_ABOUT_COMMITTING = re.compile(
+    r"(?i)^\W*(?:done|ok|okay|perfect|great)\W*$|\b(?:committed|pushed|pre-commit|working tree)\b"
+    r"|^\W*(?:the )?commit\b"
+)
+_LONGEST_GO_AHEAD = 40
+
+
+def leading_requests(record: Record) -> list[Prompt]:
+    """Those that led to the edits, in order. A bare go-ahead brings the prompt before it."""
+    requests, written = record.requests(), _lines_by_turn(record)
+    leading: dict[str, Prompt] = {}
+    last_of_substance: dict[str, Prompt] = {}
+    for prompt in requests:
+        text = prompt.text or ""
+        if len(text) > _LONGEST_GO_AHEAD or not _GO_AHEAD.fullmatch(text):
+            last_of_substance[prompt.session] = prompt
+        if prompt.id in written:
+            meant = last_of_substance.get(prompt.session, prompt)
+            leading |= {meant.id: meant, prompt.id: prompt}
+    return list(leading.values()) or requests
+
+
+def first_request(record: Record) -> str | None:
+    return next((prompt.text for prompt in leading_requests(record)), None)
+
+
+def closing_of(record: Record) -> Statement | None:
+    """The words that end the turn which wrote the most, unless they only tell of committing."""
+    written = _lines_by_turn(record)
+    turns: dict[str, str] = {}
+    ranked = []
+    for step in record.steps:
+        if isinstance(step, Prompt) and step.origin == "user":
+            turns[step.session] = step.id
+        elif isinstance(step, Statement) and step.topic == "closing" and step.text:
+            lines = written[turns.get(step.session, "")]
+            ranked.append(((_describes_work(step.text), lines, step.time), step))
+    return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+def _describes_work(text: str) -> bool:
+    sentences = filter(str.strip, re.split(r"(?<=[.!?])\s+|\n", text))
+    return not all(map(_ABOUT_COMMITTING.search, sentences))
+
+
+def _lines_by_turn(record: Record) -> Counter[str]:
+    """How much of the commit each turn wrote, by the id of its prompt."""
+    roots = {session.id: session.parent or session.id for session in record.sessions}
+    committed = {path for session in record.sessions for path in session.files}
+    turns: dict[str, str] = {}
+    written: Counter[str] = Counter()
+    for step in record.steps:
+        if isinstance(step, Prompt) and step.origin == "user":
+            turns[step.session] = step.id
+        elif isinstance(step, Tool):
+            turn = turns.get(roots.get(step.session, step.session), "")
+            for edit in step.edits:
+                if record.of_session or not step.commit or edit.path_in_commit in committed:
+                    written[turn] += 1 + sum(last - first + 1 for first, last in edit.commit_lines)
+    return written

@@ -1,0 +1,72 @@
+"""What a session has seen through the one that it goes on from."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lsp_recorder.capture import layout
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.places import Span
+from lsp_recorder.model.ranges import Ranges, joined
+from lsp_recorder.model.steps import Gap, Lookup, Mark, Seen, Step, Tool
+from lsp_recorder.store.journal import HOOKS
+from lsp_recorder.store.store import Store
+
+_NOT_RECORDED = "the session goes on from an earlier one, and what that one read is not recorded"
+_SESSIONS, _STEPS = 100, 5  # that are compared to find a fork's origin
+
+
+def session_with(store: Store, steps: list[str], but: str) -> str | None:
+    """The recent session that has the latest of these steps."""
+    others = [folder for folder in store.sessions()[:_SESSIONS] if folder.name != but]
+    wanted = [f'"{name}"'.encode() for name in dict.fromkeys(reversed(steps))][:_STEPS]
+    best, origin = len(wanted), None
+    for folder in others:
+        journal = layout.read_bytes(f"{folder.path}/{HOOKS}.jsonl") or b""
+        rank = next((rank for rank, name in enumerate(wanted) if name in journal), best)
+        if rank < best:
+            best, origin = rank, folder.name
+    return origin
+
+
+def inherited(mark: Mark, earlier: list[Step] | None) -> list[Step]:
+    """`earlier` are the origin's steps, if it is recorded. What is given stands at time 0."""
+    steps: list[Step] = []
+    before = [step for step in earlier or () if step.time <= mark.time]
+    if seen := seen_in(before, mark.session, stable_id(mark.id, "seen"), 0):
+        steps.append(seen)
+    if not before or any(isinstance(step, Gap) and step.hides == "reading" for step in before):
+        name = stable_id(mark.session, "unread origin")
+        steps.append(
+            Gap(id=name, session=mark.session, time=0, reason=_NOT_RECORDED, hides="reading")
+        )
+    return steps
+
+
+def seen_in(steps: list[Step], session: str, name: str, time: float) -> Seen | None:
+    """One span for each text and each way in which it was shown."""
+    lines: dict[tuple[str, str, str], Ranges] = defaultdict(list)
+    for step in steps:
+        for way, span in _shown_by(step):
+            if span.blob:
+                lines[way, span.path, span.blob] += span.lines
+    if not lines:
+        return None
+
+    seen = Seen(id=name, session=session, time=time)
+    for (way, path, blob), ranges in lines.items():
+        getattr(seen, way).append(Span(path=path, blob=blob, lines=joined(ranges)))
+    return seen
+
+
+def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
+    if isinstance(step, Tool):
+        yield from (("read", span) for span in step.reads)
+        yield from (("search", span) for span in step.hits)
+    elif isinstance(step, Seen):
+        for way in ("read", "search", "lookup"):
+            yield from ((way, span) for span in getattr(step, way))
+    elif isinstance(step, Lookup):
+        for place in step.results:
+            if place.shown:
+                lines = [(place.line, place.line)]
+                yield "lookup", Span(path=place.path, blob=place.blob, lines=lines)

@@ -1,0 +1,69 @@
+"""An agent's Markdown as plain sentences, for one row of a report."""
+
+import re
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from lsp_recorder.model.plans import plan_in_prompt
+
+_ENDS_A_BLOCK = {"heading_close": ":", "list_item_close": ";", "tr_close": ";", "td_close": ","}
+_STOPS = ".!?:;,…。"
+
+
+def _tokens(markdown: str) -> list[Token]:
+    """Tags, entities and backslashes stay as they were typed."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    return parser.disable(["escape", "entity", "autolink", "reference", "code"]).parse(markdown)
+
+
+def as_prose(markdown: str) -> str:
+    text, is_table_head = "", False
+    for token in _tokens(markdown):
+        if token.type in ("thead_open", "thead_close"):
+            is_table_head = token.type == "thead_open"
+        elif is_table_head:
+            continue
+        elif token.type in ("inline", "fence"):
+            text += f" {_words(token)}"
+        elif token.type.endswith("_list_close") or token.type == "table_close":
+            text = _ended(text.removesuffix(";"), ".")
+        elif token.type in _ENDS_A_BLOCK:
+            text = _ended(text.removesuffix(","), _ENDS_A_BLOCK[token.type])
+    return text.strip()
+
+
+def _ended(text: str, mark: str) -> str:
+    text = text.rstrip()
+    return text + mark if text and text[-1] not in _STOPS else text
+
+
+def _words(token: Token) -> str:
+    if token.children is None:
+        return token.content
+    pieces = []
+    for child in token.children:
+        if child.type.endswith("break"):
+            pieces.append(" ")
+        elif child.markup.startswith("_"):  # as in __init__.py
+            pieces.append(child.markup)
+        else:
+            pieces.append(child.content)
+    return "".join(pieces)
+
+
+def gist_of(prompt: str) -> str:
+    """Of a pasted plan, its title and first paragraph. Any other prompt stays as it was typed."""
+    plan = plan_in_prompt(prompt)
+    if plan is None and not re.search(r"(?m)\A(?:.*\n){0,3}# \S.*\n[\s\S]*^## \S", prompt):
+        return prompt
+
+    tokens = _tokens(plan or prompt)
+    blocks = [(opening.type, inline) for opening, inline in pairwise(tokens)]
+    start = next((n for n, (kind, _) in enumerate(blocks) if kind == "heading_open"), None)
+    if start is None:
+        return f"Plan: {as_prose(plan or prompt)}"
+    title = re.sub(r"(?i)^plan\b\W*", "", _words(blocks[start][1]))
+    gist = next((_words(each) for kind, each in blocks[start:] if kind == "paragraph_open"), "")
+    return f"Plan: {_ended(title, '.')} {gist}".strip()

@@ -1,0 +1,72 @@
+import pytest
+
+from lsp_recorder.model.steps import Check, CheckPart
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+
+
+def run(name, outcome="ok", category="test", **fields):
+    return Check(
+        id="1", session="s", time=1, name=name, category=category, outcome=outcome, **fields
+    )
+
+
+def parts(**outcomes):
+    categories = {"pytest": "test", "mypy": "typecheck"}
+    return [CheckPart(tool=t, category=categories[t], outcome=o) for t, o in outcomes.items()]
+
+
+@pytest.mark.parametrize(
+    ("failing", "later", "stands"),
+    [
+        ("a/test_a.py::test_adds", {}, False),
+        ("a/test_a.py::test_adds", {"scope": ["a"]}, False),
+        ("a/test_a.py::test_adds", {"scope": ["ab"]}, True),
+        ("a/test_a.py::test_adds", {"filter": "-k adds"}, False),
+        ("a/test_a.py::test_adds", {"filter": "-k other"}, True),
+        ("a/test_a.py::test_adds", {"outcome": "unknown", "reason": "background"}, True),
+        ("a/test_a.py::test_adds", {"outcome": "unknown", "reason": "timeout"}, True),
+        ("TestAdds", {"scope": ["b"]}, True),
+        ("TestAdds", {"filter": "-run TestAdds"}, False),
+    ],
+)
+def test_a_failure_stands_until_a_later_run_includes_it(failing, later, stands):
+    run = {"id": "1", "session": "s", "time": 1, "name": "tests", "category": "test"}
+    failed = Check(**run, outcome="failed", failing=[failing])
+    assert (
+        standing_failures([failed, Check(**{**run, "outcome": "ok", **later})]) == [failed] * stands
+    )
+
+
+IN_TWO = run("pytest", "failed", failing=["a/test_a.py::test_adds", "b/test_b.py::test_rounds"])
+IN_A_PACKAGE = run("go test", "failed", failing=["TestAdds"], failed_in=["a"])
+OF_TYPES = run("make ci", "failed", parts=parts(pytest="ok", mypy="failed"))
+
+
+@pytest.mark.parametrize(
+    ("checks", "stands"),
+    [
+        ([IN_TWO, run("pytest", scope=["a"])], True),
+        ([IN_TWO, run("pytest", scope=["a"]), run("pytest", filter="-k rounds")], False),
+        ([IN_TWO, run("pytest", filter="-k not adds and not rounds")], True),
+        ([IN_TWO, run("make test", parts=parts(pytest="ok"))], False),
+        ([IN_TWO, run("jest")], True),
+        ([IN_A_PACKAGE, run("go test", scope=["a"])], False),
+        ([IN_A_PACKAGE, run("go test", scope=["b"], filter="-run Adds")], True),
+        ([OF_TYPES, run("pytest")], True),
+        ([OF_TYPES, run("mypy", category="typecheck")], False),
+        ([run("npm lint:fix", "failed", "lint"), run("npm lint", category="lint")], False),
+        ([run("npm lint", "failed", "lint"), run("npm lint:fix", category="lint")], False),
+        ([run("npm test:e2e", "failed"), run("npm test:unit")], True),
+        (
+            [
+                run("pnpm test", "failed", filter="--filter a"),
+                run("pnpm test", filter="--filter b"),
+            ],
+            True,
+        ),
+        ([run("go build", "failed", "build"), run("go test")], False),
+        ([run("go test", "failed", scope=["e2e"], suite="-tags e2e"), run("go test")], True),
+    ],
+)
+def test_a_pass_clears_only_what_it_covers(checks, stands):
+    assert bool(standing_failures(checks)) == stands

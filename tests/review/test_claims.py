@@ -1,0 +1,183 @@
+import pytest
+
+from lsp_recorder.record.claims import claims_in
+from tests.support.player import Player
+
+PASSED, FAILED = "3 passed in 0.1s", "1 failed, 2 passed in 0.1s"
+EDIT = ("edit", "shop/pricing.py")
+LONG = "- Renamed one helper in the rental module.\n" * 30
+NO_TESTS = ["unsupported-claim blind-spot", "untested-edit blind-spot"]
+
+
+@pytest.mark.parametrize(
+    ("text", "about"),
+    [
+        ("All 12 tests pass.", ["tests"]),
+        ("Done; the test suite is green, no failures.", ["tests"]),
+        ("**Tests:** all passing", ["tests"]),
+        ("Tests and mypy pass.", ["tests", "types"]),
+        ("There are no type errors.", ["types"]),
+        ("テストはすべて通りました。", ["tests"]),
+        ("I checked shop/cart.py and `invoice.py` for regressions.", ["file", "file"]),
+        ("Fixed the bug that failed before; all tests pass.", ["tests"]),
+        ("Documented how to run pytest to get a clean result.", []),
+        ("Updated the tests to pass currency.", []),
+        ("I added two tests successfully.", []),
+        ("I changed the types so callers pass strings.", []),
+        ("I could not run the tests.", []),
+        ("The tests don't pass yet.", []),
+        ("The tests should pass now.", []),
+        ("11 tests passed, 1 failed.", []),
+        ("Run pytest to confirm the tests pass.", []),
+        ("The test passes a list to total.", []),
+        ("I have not checked shop/cart.py.", []),
+        ("I added tests for the discount.", []),
+        ("The tests pass and no warnings remain.", ["tests"]),
+        ("Tests (41 pass) and the linter are fine.", ["tests"]),
+        ("Added six tests, all passing.", ["tests"]),
+        ("Every check passes.", ["tests"]),
+        ("41 tests pass, typecheck clean.", ["tests", "types"]),
+        ("| Check | Result |\n|---|---|\n| Tests | ✅ |\n| `mypy` | passed |", ["tests", "types"]),
+        ("- **Unit tests**: 12/12 passing", ["tests"]),
+        ("The hooks passed (lint, tests).", ["tests"]),
+        ("37/40 tests passed, which has nothing to do with this change.", []),
+        ("Next: tidy up while keeping tests green.", []),
+        ("- [ ] All tests pass", []),
+        ("```\n3 tests passed\n```", []),
+        ('The banner now reads "tests passing".', []),
+        ("- ✅ Tests for the discount", []),
+    ],
+)
+def test_what_counts_as_a_claim(text, about):
+    assert [claim.about for claim in claims_in(text)] == about
+
+
+def play(project, events):
+    agent = Player(project)
+    for number, event in enumerate(events):
+        if event[0] == "edit":
+            agent.write(event[1], f"value = {number}\n")
+        else:
+            agent.ran(*event)
+    return agent
+
+
+def findings(report):
+    return sorted(f"{finding['kind']} {finding['level']}" for finding in report["findings"])
+
+
+@pytest.mark.parametrize(
+    ("events", "words", "expected", "standing"),
+    [
+        ([EDIT, ("ls",), ("git diff",)], f"{LONG}All tests pass.", NO_TESTS, "unsupported"),
+        ([EDIT, ("mise run test", PASSED)], "All tests pass.", [], "borne out"),
+        ([EDIT, ("./scripts/all", "fine")], "All tests pass.", [], "unconfirmed"),
+        ([("./scripts/all", "fine"), EDIT], "All tests pass.", NO_TESTS, "unsupported"),
+        ([("npm test",), EDIT, ("npm test | tail -1", "done")], "Tests pass.", [], "unconfirmed"),
+        ([EDIT, ("npx tsc | head",), ("pytest", PASSED)], "Type check passes.", [], "borne out"),
+        (
+            [EDIT, ("pytest", PASSED), ("edit", "package.json"), ("edit", ".env.example")],
+            "Tests pass.",
+            [],
+            "borne out",
+        ),
+        (
+            [EDIT, ("pytest", FAILED, 1), ("pytest shop/cart.py", PASSED)],
+            "All tests pass.",
+            ["failed-check problem", "unsupported-claim problem"],
+            "contradicted",
+        ),
+        (
+            [EDIT, ("pytest", FAILED, 1), ("pytest shop/cart.py", PASSED)],
+            "The cart's tests pass.",
+            ["failed-check problem"],
+            "borne out",
+        ),
+        (
+            [("pytest", FAILED, 1), EDIT],
+            "Tests pass.",
+            ["failed-check problem", *NO_TESTS],
+            "unsupported",
+        ),
+    ],
+)
+def test_a_claim_is_a_problem_only_where_a_fact_contradicts_it(
+    project, events, words, expected, standing
+):
+    agent = play(project, events)
+    agent.commit()
+    agent.stop(words)
+    report = project.report("HEAD")
+    assert findings(report) == expected
+    assert [claim["standing"] for claim in report["reasoning"]["claims"]] == [standing]
+
+
+def test_an_unknown_command_is_our_gap_and_status_says_how_to_close_it(project):
+    agent = play(project, [EDIT, *[("./scripts/all --fast", "fine")] * 3])
+    agent.stop("All tests pass.")
+    said = " ".join(project.cli("report").stdout.split())
+    assert "could not confirm “All tests pass.”: we could not read what `./scripts/all` did" in said
+    assert 'test = ["./scripts/all"]' in project.cli("status").stdout
+
+    project.configure("[checks]\n" + project.json("status")["unknown_commands"][0]["setting"])
+    agent.ran("./scripts/all --fast", "fine")
+    agent.stop("All tests pass.")
+    assert project.report()["reasoning"]["claims"][-1]["standing"] == "borne out"
+    assert project.json("status")["unknown_commands"] == []
+
+
+def test_tests_that_a_git_hook_runs_count(world):
+    world.offer("pytest")
+    world.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    project = world.project(
+        files={"a.py": "x = 0\n", "test_a.py": "from a import x\ndef test_a(): assert x < 2\n"}
+    )
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\npytest -q\n")
+    project.sh("chmod +x .git/hooks/pre-commit")
+    agent = Player(project)
+
+    agent.write("a.py", "x = 2\n")
+    assert agent.bash("git commit -am work").returncode
+    agent.write("a.py", "x = 1\n")
+    agent.bash("git commit -am work")
+    agent.stop("Committed. All tests pass.")
+    assert findings(project.report("HEAD")) == []
+
+    agent.prompt("More")
+    agent.write("a.py", "x = 3\n")
+    agent.bash("git commit -am more")
+    agent.bash("git commit --no-verify -am more")
+    assert findings(project.report("HEAD")) == ["failed-check problem"]
+
+
+def test_each_commit_of_a_range_answers_for_itself(project):
+    agent = play(project, [EDIT])
+    agent.bash("lsp-recorder annotate --tests yes")
+    first = agent.commit()
+    agent.prompt("More")
+    agent.write("shop/pricing.py", "value = 9\n")
+    agent.ran("pytest", PASSED)
+    agent.bash("lsp-recorder annotate --tests yes")
+    agent.commit()
+
+    for report in (project.report("HEAD~2..HEAD"), project.json("review", "HEAD~2..HEAD")):
+        claims = [f for f in report["findings"] if f["kind"] == "unsupported-claim"]
+        assert [finding["commit"] for finding in claims] == [first]
+
+
+def test_a_formatter_after_the_tests_changes_nothing_that_they_ran_on(project):
+    agent = Player(project)
+    agent.write("new.py", "x = dict(a='b')\n")
+    agent.ran("pytest", PASSED)
+    agent.bash("""printf 'x = dict(\\n    a="b",\\n)\\n' > new.py""")
+    agent.commit()
+    assert findings(project.report("HEAD")) == []
+
+
+def test_a_persons_edit_after_the_tests_is_untested_and_no_fault_of_the_claim(project):
+    agent = play(project, [EDIT, ("pytest", PASSED)])
+    agent.stop("All tests pass.")
+    project.write(EDIT[1], project.read(EDIT[1]) + "more = 1\n")
+    project.commit()
+    [finding] = project.report("HEAD")["findings"]
+    assert finding["message"] == "changed after the last test run (pytest), by no recorded edit"

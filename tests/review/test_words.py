@@ -1,0 +1,54 @@
+import pytest
+
+from lsp_recorder.render.prose import as_prose, gist_of
+from tests.support.player import Player
+
+PLAN = "# Plan: Late fees\n\n## Context\n\nReturns are **often** late.\n\n## Steps\n\n1. Add a fee"
+
+
+def section(project, title):
+    text = project.cli("report", "HEAD").stdout
+    return [row.strip() for row in text.split(f"\n{title}\n")[1].split("\n\n")[0].splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "prose"),
+    [
+        (
+            "## Summary\n\n- **Added** `fee()`\n- Fixed [it](x)\n\nDone.",
+            "Summary: Added fee(); Fixed it. Done.",
+        ),
+        ("| File | Change |\n|---|---|\n| a.py | new |\n| b.py | gone |", "a.py, new; b.py, gone."),
+        (
+            "Edited __init__.py, a * b and <b>C:\\_x</b>",
+            "Edited __init__.py, a * b and <b>C:\\_x</b>",
+        ),
+    ],
+)
+def test_markdown_reads_as_text(markdown, prose):
+    assert as_prose(markdown) == prose
+
+
+@pytest.mark.parametrize("opening", ["Implement the following plan:\n\n", "Do this:\n", ""])
+def test_a_pasted_plan_shows_its_title_and_gist(opening):
+    assert gist_of(opening + PLAN) == "Plan: Late fees. Returns are often late."
+
+
+def test_asked_and_stated_are_about_the_work(project):
+    agent = Player(project, "hello")
+    for prompt in ("what is in this repo?", "thanks", "Should late returns cost more?"):
+        agent.stop("It is a shop.")
+        agent.prompt(prompt)
+    agent.prompt("Yes, do it")
+    agent.write("fee.py", "fee = 1\n")
+    agent.stop("**Late returns** now cost one more unit.")
+    agent.prompt("commit")
+    agent.commit()
+    agent.stop("Committed.")
+
+    assert section(project, "Asked") == [
+        "Should late returns cost more?",
+        "Yes, do it",
+        "and 4 more prompts (see --steps)",
+    ]
+    assert section(project, "Stated, not measured") == ["“Late returns now cost one more unit.”"]
