@@ -21,7 +21,10 @@ _TICK = r"[✅✓✔]️?"
 
 _TYPES = r"(?:types|type[- ]?check(?:s|er|ing)?|mypy|pyright|tsc|typescript(?= compil))"
 _TESTS = r"(?:tests?(?::\w+)?|test (?:suites?|cases)|suite|specs|pytest|jest|vitest)"
-_ANY_CHECK = r"(?:(?:all|every) (?:\w+ )?checks?|everything(?= (?:\w+ )?(?:green|pass))|^\W*all(?: \d+)?(?= (?:green|pass)))"
+_ANY_CHECK = (
+    r"(?:(?:all|every) (?:\w+ )?checks?|everything(?= (?:\w+ )?(?:green|pass))"
+    r"|^\W*all(?: \d+)?(?= (?:green|pass)))"
+)
 # Words that may stand between the subject and the result, also in a list
 _LISTED = (
     r"(?:all|and|are|is|both|now|still|also|the|\d+|continues? to|have|has|ran|run|unit|integration"

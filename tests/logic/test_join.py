@@ -3,6 +3,7 @@ import pytest
 from lsp_recorder.model.places import Diagnostic, Location
 from lsp_recorder.model.steps import Diagnostics, Lookup, Prompt
 from lsp_recorder.record.timeline.join_wire_to_calls import join_diagnostics, join_lookups
+from lsp_recorder.render.wording import answer
 
 
 def lookup(name, source, time, op="references", line=1, results=(), **more):
@@ -79,20 +80,28 @@ def test_which_results_the_agent_was_shown(printed, more, shown):
 
 
 def test_the_agents_own_diagnostics_mark_the_wires_and_stand_only_where_it_has_none():
-    def diagnostics(source, path, *messages):
+    def diagnostics(source, path, *complaints):
         items = [
-            Diagnostic(path=path, line=1, severity="error", key="", message=m) for m in messages
+            Diagnostic(
+                path=path, line=line, severity="error", key=f"{message}{line}", message=message
+            )
+            for message, line in complaints
         ]
         return Diagnostics(
             id=source + path, session="s", time=1, source=source, path=path, items=items
         )
 
     sets = [
-        diagnostics("wire", "f", "a", "b"),
-        diagnostics("agent", "f", "a"),
-        diagnostics("agent", "g", "c"),
+        diagnostics("wire", "f", ("a", 2), ("b", 2), ("a", 90)),
+        diagnostics("agent", "f", ("a", 2)),
+        diagnostics("agent", "g", ("c", 1)),
     ]
     _, wire, other = join_diagnostics([Prompt(id="p", session="s", time=0), *sets])
 
-    assert [item.shown for item in wire.items] == [True, False]
+    assert [item.shown for item in wire.items] == [True, False, False]
     assert other.id == "agentg"
+
+
+def test_a_lookup_that_missed_the_proxy_does_not_read_as_none():
+    step, _ = join_lookups([lookup("call", "agent", 10)])
+    assert answer(step) == "references: the answer was not recorded"

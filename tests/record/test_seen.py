@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.claude import bash, call
+from tests.support.claude import bash, call, say
 from tests.support.player import Player
 from tests.support.world import SHOP, World, steps
 
@@ -162,9 +162,10 @@ def test_the_tokens_of_a_compaction_and_of_a_workflow_count(world, claude):
     project = world.project()
     script = "export const meta = {name: 'w', description: 'd'}\nawait agent('Inner job')"
     claude.model.script["Inner job"] = [bash("touch helped")]
+    claude.model.script["Be brief"] = [say("A summary")]
     with claude.start(project, "--allowedTools", "Workflow") as live:
         waits = bash("for i in $(seq 300); do [ -e helped ] || sleep 0.1; done; sleep 1")
         session = live.ask("Work", call("Workflow", script=script), waits)
-        live.ask("/compact")
+        live.ask("/compact Be brief", say("A summary"))
         live.ask("Go on", bash("echo 'x = 1' > new.py"))
     assert project.report(session)["process"]["tokens"]["output"] == 42 * len(claude.model.requests)

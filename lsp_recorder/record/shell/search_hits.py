@@ -17,7 +17,7 @@ _LONGEST_PATH = 1000
 
 
 class Hits:
-    """Reads grep's forms: PATH:N:TEXT, PATH-N-TEXT, PATH:TEXT, PATH-TEXT, N:TEXT, TEXT, headings."""
+    """Reads grep's forms: with or without a path and a number, as context, and under headings."""
 
     def __init__(self, search: Search, lines_of: LinesOf) -> None:
         self._search = search
