@@ -23,6 +23,16 @@ class _Json:
     parse_float = parse_constant = float
 
 
+def _event_in(text: str) -> "dict[str, Any]":
+    try:
+        payload = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
+    except (StopIteration, RecursionError, SystemError):  # what the bare scanner raises
+        raise ValueError("the event is not JSON") from None
+    if not isinstance(payload, dict) or not {"session_id", "hook_event_name"} <= payload.keys():
+        raise ValueError("the event lacks session_id or hook_event_name")
+    return payload
+
+
 class Hook:
     def __init__(self, agent: str, data: bytes, home: str | None) -> None:
         """`home` is the store whose launcher was called."""
@@ -30,7 +40,7 @@ class Hook:
             raise ValueError(f"an event over the limit of {MAX_EVENT_BYTES >> 20} MB")
         self.time, self.file_time = time.time(), file_clock()
         self.agent, self.data, self.text = agent, data, data.decode(errors="replace").strip()
-        payload: Any = _json.make_scanner(_Json)(self.text, 0)[0]  # type: ignore[arg-type]
+        payload = _event_in(self.text)
         self.payload: dict[str, Any] = payload
         self.session: str = payload.get("parent_agent_id") or payload["session_id"]
         self.event: str = payload["hook_event_name"]

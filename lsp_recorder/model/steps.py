@@ -57,11 +57,12 @@ class Tool(BaseStep):
     )
     pattern: FreeText[str | None] = Field(default=None, description="What it searched for")
     searches: int = Field(default=0, description="How many text searches it made")
-    unknown: str | None = Field(
+    might_test: bool | None = Field(
         default=None,
-        description="A command that we could not read, and that could have been the tests. "
-        "Empty if the call has none, and null if that was not looked into.",
+        description="It ran a command that we could not read, and that could have been the tests. "
+        "Null if that was not looked into.",
     )
+    unknown: FreeText[str | None] = Field(default=None, description="That command")
     skill: str | None = None
     child: Safe[str | None] = Field(
         default=None, description="The session of the subagent that it started"
@@ -396,7 +397,7 @@ class Mark(BaseStep):
 
     kind: Literal["mark"] = "mark"
     event: Literal["elsewhere", "forgotten", "compacted", "continued"] = "elsewhere"
-    origin: Safe[str | None] = None  # the earlier session, if it is known
+    origin: JournalOnly[str | None] = None  # the earlier session, if it is known
 
 
 Step = (

@@ -1,6 +1,6 @@
 """The findings that a record gives by itself, with no language server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from lsp_recorder.model.base import stable_id
@@ -29,6 +29,11 @@ def judge(workspace: Workspace, record: Record) -> Record:
             return []
         return workspace.repo.run("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
 
+    add_findings(record, tracked_files)
+    return record
+
+
+def add_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
     claims: list[WeighedClaim] = []
     for part in record.parts or [record]:
         claims += ClaimJudge(part, tracked_files).weighed()
@@ -39,7 +44,6 @@ def judge(workspace: Workspace, record: Record) -> Record:
     found = [*_failed_checks(runs), *_unsupported_claims(record), *_untested_edits(runs)]
     record.findings = list({finding.id: finding for finding in found}.values())
     dismiss_known(record)
-    return record
 
 
 def _gravest_of_each(claims: list[WeighedClaim]) -> list[WeighedClaim]:

@@ -80,8 +80,8 @@ class Runs:
                 return f"the end of {step.name} was not recorded"
             case Tool(failure="denied" | "not_found"):
                 return None
-            case Tool(action="shell") if label := self._unknown_command(step):
-                return f"we could not read what `{label}` did"
+            case Tool(action="shell") if command := self._unknown_command(step):
+                return f"we could not read what {command} did"
             case Tool(action="agent") if step.child not in self._sessions_with_calls:
                 return "a subagent's calls were not recorded" if step.outcome == "ok" else None
             case Tool(action="other") if _NAMES_TESTS.search(step.tool):
@@ -89,15 +89,16 @@ class Runs:
         return None
 
     def _unknown_command(self, tool: Tool) -> str | None:
-        """Earlier releases did not look into this, and neither did we if the call never ended."""
-        if tool.unknown is not None or tool.id in self._calls_with_tests:
-            return tool.unknown
-        if tool.command is None:
-            return "a command" if tool.tool != WIRE_EDIT else None
+        if not tool.might_test and (tool.might_test is False or tool.id in self._calls_with_tests):
+            return None
+        if tool.might_test or tool.command is None:
+            return f"`{tool.unknown}`" if tool.unknown else "a command"
 
+        # The first release did not look into this, and neither did we if the call never ended.
         from lsp_recorder.record.checks.runs import possible_tests  # it loads the shell's grammar
 
-        return possible_tests(tool.command)
+        label = possible_tests(tool.command)
+        return label and f"`{label}`"
 
     @cached_property
     def _calls_with_tests(self) -> set[str | None]:

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -134,7 +135,13 @@ def _install_hint(choice: Choice) -> str:
     return table.identify(choice.command).install or f"check the command of {choice.server.name}"
 
 
-def _ask(workspace: Workspace, scratch: Workspace, choice: Choice, prefix: list[str]) -> str:
+def _ask(
+    workspace: Workspace,
+    scratch: Workspace,
+    choice: Choice,
+    prefix: list[str],
+    before_it_ends: Callable[[], None] = lambda: None,
+) -> str:
     """The server is started as for a review, on a folder of the scratch repository."""
     root = Path(tempfile.mkdtemp(dir=scratch.repo.root))
     path = f"probe{next(iter(choice.server.extensions))}"
@@ -145,31 +152,34 @@ def _ask(workspace: Workspace, scratch: Workspace, choice: Choice, prefix: list[
     async def ask() -> str:
         async with Client(launch).running() as client:
             client.open(path, "\n")
-            try:
-                await client.ask(
-                    "textDocument/documentSymbol", {"textDocument": {"uri": client.uri(path)}}
-                )
-            except RefusedError:
-                return f"{client.label} starts"
-            return f"{client.label} starts and answers"
+            words = f"{client.label} starts"
+            with suppress(RefusedError):
+                document = {"textDocument": {"uri": client.uri(path)}}
+                await client.ask("textDocument/documentSymbol", document)
+                words += " and answers"
+            before_it_ends()
+            return words
 
     return asyncio.run(asyncio.wait_for(ask(), _SECONDS))
 
 
 def _through_proxy(workspace: Workspace, scratch: Workspace, choice: Choice) -> str:
-    server = choice.server
+    name = choice.server.name
+
+    def wait_for_lookup() -> None:
+        """Our client ends the relay with the server, perhaps before it has written its batch."""
+        for _ in range(50):
+            settle(scratch)
+            timelines = (load_timeline(scratch, folder) for folder in scratch.store.sessions())
+            if any(isinstance(step, Lookup) for each in timelines for step in each.steps):
+                return
+            time.sleep(0.1)
+        raise RecorderError(f"{name} answered, but the lookup reached no journal")
+
     shutil.rmtree(scratch.store.path / "sessions", ignore_errors=True)
-    _ask(workspace, scratch, choice, [str(workspace.store.path / "launcher"), "proxy", "--"])
-    for _ in range(20):
-        settle(scratch)
-        if any(
-            isinstance(s, Lookup)
-            for f in scratch.store.sessions()
-            for s in load_timeline(scratch, f).steps
-        ):
-            return f"a lookup through {server.name} arrived in a journal"
-        time.sleep(0.1)
-    raise RecorderError(f"{server.name} answered, but the lookup reached no journal")
+    proxy = [str(workspace.store.path / "launcher"), "proxy", "--"]
+    _ask(workspace, scratch, choice, proxy, wait_for_lookup)
+    return f"a lookup through {name} arrived in a journal"
 
 
 def _agent_hook(workspace: Workspace) -> str:

@@ -117,7 +117,7 @@ def test_one_of_two_proxies_goes_on_when_the_other_ends(project):
         one_lookup(staying)
         one_lookup(staying)
     assert [s["totals"]["lookups"] for s in project.json("sessions")["sessions"]] == [2, 1]
-    assert os.listdir(project.store / "spool") == [], "a spool goes once it is decoded"
+    eventually(lambda: not os.listdir(project.store / "spool"))  # it goes once it is decoded
 
 
 def test_it_needs_no_init_and_keeps_its_store_private(world):

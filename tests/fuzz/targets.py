@@ -18,10 +18,13 @@ from lsp_recorder.insights.index import body_of
 from lsp_recorder.insights.turns import turns_in
 from lsp_recorder.model.base import json_line, parse_line
 from lsp_recorder.model.dialect import Dialect
+from lsp_recorder.model.events import Call, CallEnded
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import step_from
 from lsp_recorder.record.checks.printed import read_output
 from lsp_recorder.record.checks.recognise import Command, recognise
+from lsp_recorder.record.checks.runs import runs_in
+from lsp_recorder.record.checks.scope import scope_of
 from lsp_recorder.record.checks.tally import clean
 from lsp_recorder.record.importing.find_sessions import Found
 from lsp_recorder.record.importing.past_commits import PastCommits
@@ -40,7 +43,7 @@ from lsp_recorder.render.markdown import as_markdown
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
-from lsp_recorder.review.evidence import Evidence
+from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.store.error_log import logged
 from lsp_recorder.wire.conversation import Conversation
 from lsp_recorder.wire.documents import OnDisk
@@ -64,13 +67,20 @@ def pairs_in(data):
                 yield name, message
 
 
+TASK_FILES = {
+    "package.json": b'{"scripts": {"a": "npm run b && tsc", "b": "jest"}}',
+    "Makefile": b"X = go\na: b\n\t$(X) test\nb:\n\tmake a\n",
+    "justfile": b"a x: b\n  pytest {{x}}\n",
+    "mise.toml": b"[tasks.a]\ndepends = ['b*']\ndir = 'x'\nrun = ['pytest']\n",
+    "Taskfile.yml": b"tasks:\n  a: &a\n    cmds: [{task: b}, mypy]\n  b: *a\n",
+    "tox.ini": b"[testenv:a]\ncommands = pytest\n",
+    "noxfile.py": b"def a(s):\n    s.run('pytest')\n",
+    "pyproject.toml": b"[tool.poe.tasks]\na = ['b', {cmd = 'mypy'}]\n",
+}
+
+
 def show(record):
-    evidence = Evidence(record, list)
-    record.findings = [
-        *evidence.failed_checks(),
-        *evidence.unsupported_claims(),
-        *evidence.untested_edits(),
-    ]
+    add_findings(record, list)
     outline = summary_of(record, in_full=True)
     outline.sections.append(timeline_of(record))
     for text in (as_markdown(outline), as_text(outline, 80), dumps(report_json(record))):
@@ -178,8 +188,18 @@ class Targets:
         claim_of(script)
         for read in reads_of(script)[0]:
             read.lines(9)
-        for pipeline in script.pipelines:
-            recognise(pipeline[0], {})
+        call = Call("", "", "Bash", "shell", "/none")
+        for status in (0, 1):
+            for run in runs_in(script, CallEnded(call, "ok", status, output=line), {})[0]:
+                list(map(scope_of, run.command.uses))
+
+    def task_files(self, data):
+        root = self.workspace.repo.root / "tasks"
+        root.mkdir(exist_ok=True)
+        for name in TASK_FILES:
+            (root / name).write_bytes(data.replace(b"/", b"|").replace(b"..", b"."))
+        for runner in ("npm run", "make", "just", "mise run", "task", "tox -e", "nox -s", "poe"):
+            recognise(parse(f"{runner} a", str(root)).pipelines[0][0], {})
 
     def _post(self, agent, payload, when=None):
         when = when or time.time()
@@ -302,6 +322,7 @@ SEEDS = {
     "hooks": _windows(FIXTURES / "messages/hooks.jsonl", 2),
     "transcripts": _windows(FIXTURES / "messages/transcripts.jsonl", 2),
     "notes": _windows(FIXTURES / "format-1/notes/lsp-recorder-process", 3),
+    "task_files": list(TASK_FILES.values()),
     "test_output": [path.read_bytes() for path in sorted(FIXTURES.glob("*-output/*"))],
     "commands": [
         b"cd a && sed -n '1,5p;$p' cart.py | head -n 3 > b; git -C x commit -m \"$(cat <<E\nm\nE\n)\"",

@@ -130,7 +130,8 @@ class Calls:
             _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
         )
         checks, unknown = call.checks(self.workspace.journal_settings.checks)
-        opened.step.unknown = self.workspace.redactor.text(unknown or "")
+        opened.step.might_test = unknown is not None
+        opened.step.unknown = unknown and self.workspace.redactor.text(unknown)
         return checks
 
     def _edits_by_name_only(self, step: Tool, claim: WriteClaim) -> list[Edit]:
