@@ -42,6 +42,7 @@ _GOOD = (
 )
 _TESTS_PASS = re.compile(
     rf"\b{_TESTS}\b{_BETWEEN}{_GOOD}|\bpass(?:es|ed)? (?:all|the|every|\d+) (?:\w+ ){{0,2}}tests\b"
+    r"|\b(?:validation|verification|checks?) passed\b[^.]{0,120}?\b\d+ tests\b"
     r"|テスト.{0,20}(?:通り|通っ|通過|パスし|成功)",
     re.I,
 )
@@ -52,6 +53,8 @@ _TYPES_PASS = re.compile(
     r"|\b(?:it|code|everything) type[- ]?checks\W*$",
     re.I,
 )
+# In a list of commands that passed, it stands between the tests and the result.
+_OTHER_COMMAND = re.compile(r"(?<=[ ,])`(?![^`]*(?:test|type|tsc|mypy))\w[^`. ]* [^`.]{1,60}`")
 _RESULT_FIRST = re.compile(r"(?i)\b(all )?(?:checks?|hooks?) (?:all )?pass\w* \(([^()]{1,80})\)")
 _ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the |existing )?$")
 _NO_TYPE_ERRORS = re.compile(r"\b(?:no|zero|0) (?:new |more )?type errors\b", re.I)
@@ -120,7 +123,8 @@ def _sentences(text: str) -> Iterator[str]:
 
 def _plain(sentence: str) -> str:
     """Without Markdown and quoted words, with a table's row or a tick put as a plain statement."""
-    plain = re.sub(r'[*`]|"[^"]*"|“[^”]*”', "", _ALL_WELL.sub("", sentence))
+    plain = _OTHER_COMMAND.sub("check", _ALL_WELL.sub("", sentence))
+    plain = re.sub(r'[*`]|"[^"]*"|“[^”]*”', "", plain)
     plain = re.sub(r" ?\| ?", ": ", plain.strip("| "))
     plain = re.sub(
         rf"(?i)^(\W*(?:\w+ )?(?:{_TESTS}|{_TYPES})\b[ :—-]*){_TICK}\W*$", r"\1 pass", plain

@@ -36,6 +36,8 @@ NO_TESTS = ["unsupported-claim blind-spot", "untested-edit blind-spot"]
         ("Tests (41 pass) and the linter are fine.", ["tests"]),
         ("Added six tests, all passing.", ["tests"]),
         ("Every check passes.", ["tests"]),
+        ("Validation passed with 12 tests and a dry run.", ["tests"]),
+        ("`make test`, `make site` and `npm run size` pass.", ["tests"]),
         ("41 tests pass, typecheck clean.", ["tests", "types"]),
         ("| Check | Result |\n|---|---|\n| Tests | ✅ |\n| `mypy` | passed |", ["tests", "types"]),
         ("- **Unit tests**: 12/12 passing", ["tests"]),

@@ -93,8 +93,7 @@ class _Resolver:
         if request := request_in(argv, cwd):
             return self._requested(request, simple)
 
-        is_interpreted = simple.program.startswith("python")
-        label = unknown_label(simple if is_interpreted else Simple(argv, cwd))
+        label = unknown_label(Simple(_with_interpreter(simple.argv, argv), cwd))
         command = Command(os.path.basename(argv[0]), cwd, unknown=label)
         if is_unfamiliar(simple):
             command.argv = argv
@@ -182,6 +181,14 @@ class _Resolver:
         for pipeline in script.pipelines[:_MAX_COMMANDS]:
             if not pipeline[0].captured:
                 _merge(command, self.command(pipeline[0]))
+
+
+def _with_interpreter(whole: list[str], launched: list[str]) -> list[str]:
+    """Python launches a tool that we know, but is itself the program of any other script."""
+    for index, word in enumerate(whole[: len(whole) - len(launched)]):
+        if os.path.basename(word).startswith("python"):
+            return whole[index:]
+    return launched
 
 
 def _merge(command: Command, inner: Command) -> None:

@@ -90,7 +90,7 @@ _MAX_TASKS = 20
 _NAMES: tuple[tuple[str, Category], ...] = (
     (r"type-?checks?|check-?types|types|typing|mypy|tsc|pyright", "typecheck"),
     (r"tests?|t|spec|e2e|pytest|coverage", "test"),
-    (r"lint|eslint|ruff|clippy", "lint"),
+    (r"lint|eslint|ruff|clippy|(?:format|fmt)[-:]check|check[-:](?:format|fmt)", "lint"),
     (r"build|compile|all", "build"),
 )
 _PREPARES = {"install", "deps", "setup", "clean", "generate", "gen"}

@@ -24,7 +24,8 @@ _DID_NOT_START = re.compile(
     r"command not found|: not found$|No module named \w+$|[Mm]issing script|Script not found"
     r"|No rule to make target|no task \S+ found|does not contain recipe|unrecognized (?:argu|subc)"
     r"|flag provided but not defined|[Uu]nknown (?:flag|option)|unexpected argument '"
-    r"|are not trusted|no tasks defined|parallel golangci-lint is running|cd:.*[Nn]o such file",
+    r"|are not trusted|no tasks defined|parallel golangci-lint is running|cd:.*[Nn]o such file"
+    r"|ERR_PNPM_(?!RECURSIVE)|\bEPERM\b",
     re.M,
 )
 

@@ -40,6 +40,9 @@ TOOLS = [
     CheckTool("cargo nextest", "test", takes_names=True),
     *_plain("lint", "ruff check, ruff format --check, pylint, black --check, prettier --check"),
     *_plain("lint", "golangci-lint, biome check, pre-commit run, oxlint, deno lint, rubocop"),
+    *_plain(
+        "lint", "knip, stylelint, oxfmt --check, isort --check, dprint check, deno fmt --check"
+    ),
     CheckTool("biome lint", "lint", prints_as="biome check"),
     CheckTool("biome ci", "lint", prints_as="biome check"),
     CheckTool("cargo clippy", "lint", prints_as="cargo build"),
@@ -72,7 +75,12 @@ _LAUNCHER_VALUED = (
     *("--with", "--python", "--group", "--extra", "--package", "--from", "--directory"),
     *("--project", "--env-file", "--source", "-p", "-W", "-X"),
 )
-_MAX_LAUNCHERS = 4
+# Version managers and the like. The command follows their options, often after `--`.
+_SETS_ENVIRONMENT = re.compile(
+    r"(?:mise|fnm|nvm|asdf|rbenv|pyenv) (?:exec|x) |(?:volta|conda|doppler|op|dotenvx|devbox) run "
+    r"|dotenv -"
+)
+_MAX_LAUNCHERS, _MAX_OPTIONS = 4, 6
 _ONLY_ASKS = {"--help", "-h", "--version", "--init", "--showConfig", "--dry-run"}
 _ONLY_LISTS = {"--collect-only", "--co", "--listTests", "--no-run", "--list", "-list"}
 _OTHER_VERBS = {"version", "help", "config", "cache", "linters", "list", "init", "fmt", "clean"}
@@ -99,8 +107,8 @@ def _launcher_length(argv: list[str]) -> int:
     words = [os.path.basename(argv[0]), *argv[1:3]]
     if re.fullmatch(r"python[\d.]*", words[0]):
         return 1
-    if words[:2] in (["mise", "exec"], ["mise", "x"]) and "--" in argv:
-        return argv.index("--") + 1
+    if _SETS_ENVIRONMENT.match(" ".join(words)):
+        return argv.index("--") + 1 if "--" in argv[:_MAX_OPTIONS] else 2
     return next((len(each) for each in _LAUNCHERS if words[: len(each)] == each), 0)
 
 
