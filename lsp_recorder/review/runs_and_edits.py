@@ -11,6 +11,9 @@ from lsp_recorder.model.record import WIRE_EDIT, Record
 from lsp_recorder.model.steps import HOOK_CHECK, Check, Gap, Step, Tool
 
 _SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath")
+_COMMITS = re.compile(r"\bgit\b.{0,200} commit\b")
+_CHECKS_FORMAT = re.compile(r"--check|format|fmt")
+_FORMATS = re.compile(r"\b(?:\w*fmt|format|black|isort|prettier)\b(?![^&;|]{0,200}check)")
 _NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
 
 
@@ -20,14 +23,24 @@ class Runs:
         self.checks = list(filter(self._counts, record.of(Check)))
 
     def _counts(self, check: Check) -> bool:
-        """A trial in a scratch folder does not. Nor does a hook's failure, if a commit came that
-        had to pass the hook."""
-        if check.name == HOOK_CHECK.format("commit") and check.outcome == "failed":
-            later = [tool for tool in self._record.of(Tool) if tool.time > check.time]
-            commits = [tool.command or "" for tool in later if _is_a_commit(tool)]
-            if commits or (check.commit and not check.after_commit):
+        """A trial in a scratch folder does not, nor a failure that is known to be mended."""
+        if all(map(is_outside, check.scope)):
+            return False
+        if check.outcome != "failed":
+            return True
+
+        later = [
+            tool.command or ""
+            for tool in self._record.of(Tool)
+            if tool.time > check.time and tool.action == "shell" and tool.outcome != "failed"
+        ]
+        if check.name == HOOK_CHECK.format("commit"):
+            commits = list(filter(_COMMITS.search, later))
+            if commits or (check.commit and not check.after_commit):  # one had to pass the hook
                 return any(map(_SKIPS_HOOKS.search, commits))
-        return not all(map(is_outside, check.scope))
+        failed = [part.tool for part in check.tools() if part.outcome == "failed"]
+        is_of_format = failed and all(map(_CHECKS_FORMAT.search, failed))
+        return not (is_of_format and any(map(_FORMATS.search, later)))
 
     def changed_since(
         self, run: Check | None, until: float = math.inf
@@ -107,10 +120,6 @@ class Runs:
     @cached_property
     def _sessions_with_calls(self) -> set[str]:
         return {tool.session for tool in self._record.of(Tool)}
-
-
-def _is_a_commit(tool: Tool) -> bool:
-    return tool.outcome != "failed" and bool(re.search(r"\bgit\b.* commit\b", tool.command or ""))
 
 
 def _was_edited(path: str, run: Check, edits: list[tuple[Tool, Edit]], are_all: bool) -> bool:

@@ -183,3 +183,12 @@ def test_a_persons_edit_after_the_tests_is_untested_and_no_fault_of_the_claim(pr
     project.commit()
     [finding] = project.report("HEAD")["findings"]
     assert finding["message"] == "changed after the last test run (pytest), by no recorded edit"
+
+
+@pytest.mark.parametrize(("then", "stands"), [("cargo fmt", False), ("ls", True)])
+def test_running_the_formatter_mends_a_failed_format_check(project, then, stands):
+    agent = play(
+        project, [("edit", "README.md"), ("cargo fmt --check", "Diff in a.rs:1:", 1), (then,)]
+    )
+    agent.commit()
+    assert findings(project.report("HEAD")) == ["failed-check problem"] * stands
