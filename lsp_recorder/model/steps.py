@@ -22,6 +22,8 @@ from lsp_recorder.model.step_base import BaseStep
 from lsp_recorder.model.symbols import Symbol, SymbolRun
 
 HOOK_CHECK = "git {} hook"  # the name of a check that a git command ran
+# In a check's filter, the options that leave tests out
+EXCLUDING = ("--ignore", "--deselect", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
 LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken to have run
 
 Outcome = Literal["ok", "failed", "unknown"]

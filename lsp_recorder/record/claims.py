@@ -43,7 +43,7 @@ _GOOD = (
 _TESTS_PASS = re.compile(
     rf"\b{_TESTS}\b{_BETWEEN}{_GOOD}|\bpass(?:es|ed)? (?:all|the|every|\d+) (?:\w+ ){{0,2}}tests\b"
     r"|\b(?:validation|verification|checks?) passed\b[^.]{0,120}?\b\d+ tests\b"
-    r"|テスト.{0,20}(?:通り|通っ|通過|パスし|成功)",
+    r"|^\W*\d+ passed\W*$|テスト.{0,20}(?:通り|通っ|通過|パスし|成功)",
     re.I,
 )
 _CHECKS_PASS = re.compile(rf"{_ANY_CHECK}\b{_BETWEEN}{_GOOD}", re.I)
@@ -55,21 +55,29 @@ _TYPES_PASS = re.compile(
 )
 # In a list of commands that passed, it stands between the tests and the result.
 _OTHER_COMMAND = re.compile(r"(?<=[ ,])`(?![^`]*(?:test|type|tsc|mypy))\w[^`. ]* [^`.]{1,60}`")
+_CODE = re.compile(r"`[^`]{1,200}`")
 _RESULT_FIRST = re.compile(r"(?i)\b(all )?(?:checks?|hooks?) (?:all )?pass\w* \(([^()]{1,80})\)")
 _ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the |existing )?$")
 _NO_TYPE_ERRORS = re.compile(r"\b(?:no|zero|0) (?:new |more )?type errors\b", re.I)
 _ALL_WELL = re.compile(
-    r"\b(?:no|zero|0|without|none)(?: \w+)? (?:fail\w*|errors?|regressions?)\b", re.I
+    r"\b(?:no|zero|0|without|none)(?: \w+)? (?:fail\w*|errors?|regressions?)\b"
+    r"|\b(?:that|which) (?:had |previously |was |were )?fail(?:ed|ing)\b",
+    re.I,
 )
 _UNSURE = re.compile(
-    r"\b(?:if|once|unless|until|whether|should|would|could|might|may|will|expects?|hope\w*|assum\w+"
-    r"|please|make sure|ensure|needs? to|except|fails?|failed|previously|before|unable|untested)\b"
+    r"\b(?:if|once|unless|until|whether|except|fails?|failed|unable|untested|todo)\b"
     r"|\b\d+ (?:\w+ )?fail|\bstill failing|\?|ません|ない|はず|失敗",
     re.I,
 )
+# Before the result, these make it a wish, a rule or someone else's word.
+_NOT_A_FACT = re.compile(
+    r"\b(?:should|would|could|might|may|will|expects?|hope\w*|assum\w+|please|make sure|ensures?"
+    r"|needs? to|previously|before|only after|checks that|requir\w+|said|says|prints)\b",
+    re.I,
+)
 _NEGATED = re.compile(
-    r"\b(?:not|no|never|none|cannot|without|some|most|other|remaining|keep(?:s|ing)?|mak(?:es?|ing)"
-    r"|when|why|verify|confirm|to (?:check|see|get))\b|n['’]t",
+    r"\b(?:not|no|never|none|cannot|without|some|most|other|remaining|keep(?:s|ing)?"
+    r"|mak(?:es?|ing)(?! (?:test|check)\b)|when|why|verify|confirm|to (?:check|see|get))\b|n['’]t",
     re.I,
 )
 _DENIED = re.compile(r"\b(?:not|no|never|none|cannot|without)\b|n['’]t", re.I)
@@ -107,7 +115,7 @@ def claims_in(text: str) -> Iterator[Claim]:
             yield Claim("tests", sentence, extent="checks")
         if _NO_TYPE_ERRORS.search(sentence) or _affirmed(_TYPES_PASS, plain):
             yield Claim("types", sentence)
-        if verb := _LOOKED.search(plain):
+        if (verb := _LOOKED.search(plain)) and not _NOT_A_FACT.search(plain[: verb.end()]):
             yield from files_in(re.split(r"\b(?:but|not|that)\b", plain[verb.end() :])[0], sentence)
 
 
@@ -124,6 +132,7 @@ def _sentences(text: str) -> Iterator[str]:
 def _plain(sentence: str) -> str:
     """Without Markdown and quoted words, with a table's row or a tick put as a plain statement."""
     plain = _OTHER_COMMAND.sub("check", _ALL_WELL.sub("", sentence))
+    plain = _CODE.sub(_as_words, plain)
     plain = re.sub(r'[*`]|"[^"]*"|“[^”]*”', "", plain)
     plain = re.sub(r" ?\| ?", ": ", plain.strip("| "))
     plain = re.sub(
@@ -132,19 +141,26 @@ def _plain(sentence: str) -> str:
     return _RESULT_FIRST.sub(r"\1checks (\2) pass", plain)
 
 
+def _as_words(code: re.Match[str]) -> str:
+    """A command without its options. A quoted line of output is nothing."""
+    return "" if re.search(r"tests? pass", code[0]) else re.sub(r" --?[\w=-]+", "", code[0])
+
+
 def _affirmed(pattern: re.Pattern[str], plain: str) -> re.Match[str] | None:
     """The first match that has no "not" or the like in it, or before it in its clause."""
     for found in pattern.finditer(plain):
         lead_in = _CLAUSE_BREAK.split(plain[: found.start()])[-1].rpartition(" and ")[2]
-        if not _NEGATED.search(lead_in + found[0]):
+        if not _NEGATED.search(lead_in + found[0]) and not _NOT_A_FACT.search(plain[: found.end()]):
             return found
     return None
 
 
 def claims_in_answer(question: str, answer: str) -> list[Claim]:
     """The question is the subject that a bare "yes" or list of files lacks."""
-    if question == "tests" and _YES.match(answer) and not _UNSURE.search(_ALL_WELL.sub("", answer)):
-        return [Claim("tests", f"Tests pass: {answer}")]
+    if question == "tests" and _YES.match(answer):
+        plain = _ALL_WELL.sub("", answer)
+        if not _UNSURE.search(plain) and not _NOT_A_FACT.search(plain):
+            return [Claim("tests", f"Tests pass: {answer}")]
     if question == "regressions":
         parts = re.split(r"[;\n]|\. |\bbut\b", answer)
         affirmed = [part for part in parts if not _DENIED.search(_ALL_WELL.sub("", part))]

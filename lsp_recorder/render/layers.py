@@ -72,11 +72,17 @@ def _row(finding: Finding) -> list[str]:
 
 def checks_of(record: Record, limit: int = _CHECKS) -> Section:
     section = Section("Checks, measured")
-    last = list({(c.name, *c.scope, c.after_commit): c for c in record.of(Check)}.values())
+    last = list(
+        {
+            (c.name, *c.scope, c.filter, c.after_commit, c.on_other_files): c
+            for c in record.of(Check)
+        }.values()
+    )
     for check in last[-limit:]:
         section.add(
             describe_check(check),
             " (after the commit)" * check.after_commit,
+            " (on other files, as under a stash)" * check.on_other_files,
             tone=_TONES[check.outcome],
         )
     if gates := record.of(Gate):

@@ -10,7 +10,11 @@ from lsp_recorder.model.places import Edit, is_outside
 from lsp_recorder.model.record import WIRE_EDIT, Record
 from lsp_recorder.model.steps import HOOK_CHECK, Check, Gap, Step, Tool
 
-_SKIPS_HOOKS = re.compile(r"--no-verify|commit -a?n|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath")
+_SKIPS_HOOKS = re.compile(
+    r"--no-verify|commit\b[^&;|]{0,400} -a?n[am]?\b|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath"
+)
+_STASH = re.compile(r"\bgit stash\b(?! (?:list|show|drop|clear))( pop| apply)?")
+_TAKES_AWAY = ("deleted", "renamed")
 _COMMITS = re.compile(r"\bgit\b.{0,200} commit\b")
 _CHECKS_FORMAT = re.compile(r"--check|format|fmt")
 _FORMATS = re.compile(r"\b(?:\w*fmt|format|black|isort|prettier)\b(?![^&;|]{0,200}check)")
@@ -20,14 +24,18 @@ _NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
 class Runs:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self.checks = list(filter(self._counts, record.of(Check)))
+        self.checks = _without_trials(list(filter(self._counts, record.of(Check))))
 
     def _counts(self, check: Check) -> bool:
         """A trial in a scratch folder does not, nor a failure that is known to be mended."""
         if all(map(is_outside, check.scope)):
             return False
+        if check.call in self._stashed_calls:
+            return False
         if check.outcome != "failed":
             return True
+        if self._is_of_removed_files(check):
+            return False
 
         later = [
             tool.command or ""
@@ -41,6 +49,30 @@ class Runs:
         failed = [part.tool for part in check.tools() if part.outcome == "failed"]
         is_of_format = failed and all(map(_CHECKS_FORMAT.search, failed))
         return not (is_of_format and any(map(_FORMATS.search, later)))
+
+    def _is_of_removed_files(self, check: Check) -> bool:
+        """Whether all that failed was in files that the agent then removed or renamed."""
+        removed = set()
+        for tool in self._record.of(Tool):
+            if tool.time > check.time or tool.id == check.call:
+                removed |= {e.old_path or e.path for e in tool.edits if e.change in _TAKES_AWAY}
+        files = check.failed_in or [name.partition("::")[0] for name in check.failing]
+        return bool(files) and removed.issuperset(files)
+
+    @cached_property
+    def _stashed_calls(self) -> set[str]:
+        """The calls between one that stashes the work and one that brings it back."""
+        stashed: set[str] = set()
+        since: list[str] | None = None
+        for tool in self._record.of(Tool):
+            verbs = _STASH.findall(tool.command or "")
+            if since is not None and (not verbs or verbs[0]):
+                since.append(tool.id)
+            if verbs and verbs[0]:
+                stashed.update(since[:-1] if since else ())
+            if verbs:
+                since = None if verbs[-1] else []
+        return stashed
 
     def changed_since(
         self, run: Check | None, until: float = math.inf
@@ -133,3 +165,15 @@ def _was_edited(path: str, run: Check, edits: list[tuple[Tool, Edit]], are_all: 
         return False
     first, last = later[0][1], later[-1][1]
     return first.before != last.blob or bool(first.old_path)
+
+
+def _without_trials(checks: list[Check]) -> list[Check]:
+    """Once a check has passed on the committed files, a run on other files was a trial."""
+    passed, kept = set(), []
+    for check in checks:
+        name = (check.commit, check.name)
+        if not (check.differs and name in passed):
+            kept.append(check)
+        if check.commit and check.head and check.outcome == "ok" and not check.differs:
+            passed.add(name)
+    return kept

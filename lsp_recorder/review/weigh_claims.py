@@ -107,8 +107,8 @@ class ClaimJudge:
         runs = [check for check in checks if check.ran and outcome(check)]
         last = runs[-1] if runs else None
         failures = [check for check in standing_failures(checks) if outcome(check) == "failed"]
-        if last and outcome(last) == "ok" and not is_about_all:
-            failures = []
+        if not is_about_all and (own := self._own_run(runs, time)):
+            last, failures = own, []
         changed = self._runs.changed_since(last, time)
         if last and outcome(last) == "ok" and not failures and not changed:
             return _BORNE_OUT
@@ -127,13 +127,24 @@ class ClaimJudge:
             return "unconfirmed", "it may speak of a run before this commit's work"
         return None
 
+    def _own_run(self, runs: list[Check], time: float) -> Check | None:
+        """The run that a claim about some tests may mean: the last, or a narrow one."""
+        for check in reversed(runs):
+            is_narrow = check.filter or check.scope != runs[-1].scope
+            is_current = check is runs[-1] or (
+                is_narrow and not self._runs.changed_since(check, time)
+            )
+            if check.outcome_of("test") == "ok" and is_current:
+                return check
+        return None
+
     def _against(self, failure: Check, last: Check | None, time: float) -> Weight:
         """A failure contradicts a claim only if it was measured on the code that is spoken of."""
         fact = f"the last run of {describe_check(failure)}"
         if last and last is not failure and last.outcome == "unknown":
             return "unconfirmed", f"the result of {last.name} is not known"
         if self._runs.changed_since(failure, time):
-            return "unsupported", f"{fact}, and it was not run again after the next change"
+            return "unsupported", f"{fact}, and the code changed after it"
         return "contradicted", fact
 
     def _weigh_types(self, checks: list[Check], time: float) -> Weight:

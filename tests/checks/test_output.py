@@ -93,7 +93,18 @@ def test_a_runners_last_line_tells_the_result_behind_tail(tmp_path, path):
         ("go test ./... | grep bikes", GO_OK, 0, ["test hidden"]),
         ("go test ./... | grep -E 'ok|FAIL'", GO_OK, 0, ["test ok"]),
         ("go test ./... | tail -2", f"{GO_OK}\nFAIL", 0, ["test failed"]),
+        ("npm test --workspaces 2>&1 | tail -1", "3 passed in 0.1s", 0, ["test hidden"]),
+        ("pnpm -r test | tail -1", "Error: ERR_PNPM_RECURSIVE_FAIL", 0, ["test failed"]),
+        ("mocha | head -1", "  1 passing (3ms)", 0, ["test hidden"]),
+        ("playwright test | tail -1", "  6 passed (9.1s)", 0, ["test hidden"]),
+        ("npx tsc | head -2", "> bikes@1.0.0 typecheck\n> tsc", 0, ["typecheck hidden"]),
+        # An exit status that is not the tests'
+        ("npm test", "no tests yet", 0, ["test no-tests"]),
+        ("npm run test --if-present", "", 0, []),
+        ("make test", "make: [Makefile:2: test] Error 1 (ignored)", 0, ["test hidden"]),
+        ('pytest >/dev/null; echo "exit=$?"', "exit=1", 0, ["test failed"]),
         # Several commands in one call
+        ("pytest a.py && pytest b.py", "FAILED b.py::test_b", 1, ["test ok", "test failed"]),
         ("go build ./... && mise run test", GO_FAILED, 1, ["build ok", "test failed"]),
         ("go vet ./... && go test ./...", "./rent.go:4:2: undefined: rate", 1, ["lint failed"]),
         ("golangci-lint run && make test", "0 issues.", 2, ["lint ok", "test failed"]),

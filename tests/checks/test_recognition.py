@@ -101,6 +101,16 @@ def test_a_task_in_a_broken_file_could_be_the_tests(tmp_path, line, name, text):
     assert command.unknown or command.categories() == ["test"]
 
 
+@pytest.mark.parametrize("line", ["just lint unit", "mise run lint ::: unit", "nox -s lint unit"])
+def test_several_tasks_in_one_command(tmp_path, line):
+    files = {
+        "justfile": "lint:\n  flake8\nunit:\n  pytest\n",
+        "mise.toml": "[tasks]\nlint = 'flake8'\nunit = 'pytest'",
+        "noxfile.py": "def lint(s): s.run('flake8')\ndef unit(s): s.run('pytest')",
+    }
+    assert command_in(tmp_path, line, files).categories() == ["test", "lint"]
+
+
 def test_tasks_that_call_each_other_end(tmp_path):
     files = {"package.json": '{"scripts": {"a": "npm run b; npm run b", "b": "npm run a; jest"}}'}
     assert command_in(tmp_path, "npm run a", files).categories() == ["test"]
@@ -117,6 +127,9 @@ def test_the_definition_counts_and_not_the_name(tmp_path):
         ("pnpm --filter shop test", ["apps/web/src"], []),
         ("npm test -w @bikes/shop -- cart", ["apps/web/src"], ["cart"]),
         ("yarn workspace shop test -t adds", ["apps/web/src"], ["-t adds"]),
+        ("make test ARGS=apps", ["apps"], []),
+        ("pytest --ignore=apps", ["."], ["--ignore apps"]),
+        ("node --test", ["."], []),
         ("cargo test -p core rent", ["crates/c"], ["rent"]),
         ("go test -run=Rent ./apps/... -o crates", ["apps"], ["-run Rent"]),
         ("pytest apps/web/src/a.py::test_a -n 2", ["apps/web/src/a.py::test_a"], []),

@@ -33,6 +33,10 @@ SHOWN = {
     "grep 'return None' bikes.py": [[3, 3], [8, 8]],
     "grep 'return None' bikes.py | head -1": [[3, 3]],
     "grep 'return None' bikes.py | tail -1": [[8, 8]],
+    "git diff -U0 --color=always": [[9, 9]],
+    "git diff | grep '^[+-]'": [[9, 9]],
+    "git blame -L 4,4 bikes.py": [[4, 4]],
+    'for f in *.py; do head -2 "$f"; done': [[1, 2]],
     "git diff --stat": [],
     "git diff > /dev/null": [],
 }

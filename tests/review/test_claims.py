@@ -45,6 +45,13 @@ NO_TESTS = ["unsupported-claim blind-spot", "untested-edit blind-spot"]
         ("37/40 tests passed, which has nothing to do with this change.", []),
         ("Next: tidy up while keeping tests green.", []),
         ("- [ ] All tests pass", []),
+        ("The deploy job runs only after the tests pass.", []),
+        ("The release script checks that the tests pass.", []),
+        ("You said the tests pass on your machine.", []),
+        ("The hook now prints `All tests passed`.", []),
+        ("- `pytest -q`: 12 passed", ["tests"]),
+        ("All tests pass, so this should be safe to merge.", ["tests"]),
+        ("All tests pass, including the one that previously failed.", ["tests"]),
         ("```\n3 tests passed\n```", []),
         ('The banner now reads "tests passing".', []),
         ("- ✅ Tests for the discount", []),
@@ -192,3 +199,21 @@ def test_running_the_formatter_mends_a_failed_format_check(project, then, stands
     )
     agent.commit()
     assert findings(project.report("HEAD")) == ["failed-check problem"] * stands
+
+
+@pytest.mark.parametrize(
+    ("before", "output", "after"),
+    [
+        ("git stash", FAILED, "git stash pop"),
+        ("echo 'value = 9' > shop/pricing.py", FAILED, "echo 'value = 0' > shop/pricing.py"),
+        ("echo 'x = 1' > test_try.py", f"FAILED test_try.py::test_x\n{FAILED}", "rm test_try.py"),
+    ],
+)
+def test_a_failure_on_purpose_is_no_finding(project, before, output, after):
+    agent = play(project, [EDIT, ("pytest", PASSED)])
+    agent.bash(before)
+    agent.ran("pytest", output, 1)
+    agent.bash(after)
+    agent.commit()
+    agent.stop("All tests pass.")
+    assert findings(project.report("HEAD")) == []

@@ -7,6 +7,7 @@ But if its output shows that it ran, the `&&` tells that `go build` passed.
 """
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from lsp_recorder.record.shell.syntax import Pipeline, Script, Simple, split_options
@@ -60,6 +61,17 @@ class Statuses:
                 return
             self._known[later] = "not run"
             previous = later
+
+    def note_echoed(self, output: str) -> None:
+        """As in `make test > log; echo "exit: $?"`."""
+        for earlier, later in pairwise(self._order):
+            echo = self._pipelines[later][0]
+            before, mark, after = " ".join(echo.argv[1:]).partition("$?")
+            if echo.program != "echo" or not mark or self._joint(earlier) in ("&&", "||", "&"):
+                continue
+            codes = re.findall(rf"(?m)^{re.escape(before)}(\d{{1,3}}){re.escape(after)}$", output)
+            if len(codes) == 1 and (codes[0] == "0" or self._joint_before(earlier) != "&&"):
+                self._known[earlier] = "passed" if codes[0] == "0" else "failed"
 
     def note_exit(self, code: int | None, passing: set[int]) -> None:
         """`passing` are the commands whose output says that all is well."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lsp_recorder.record.checks.tally import Tally
 
 _NEVER = r"(?!)"
+_PLACE = re.compile(r"^ {0,9}(?:--> )?([\w./@-]+\.\w{1,4})[:(]\d", re.M)
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Verdict:
         tally = Tally()
         tally.broken = bool(re.search(self.bad, text, re.M))
         tally.fine = bool(re.search(self.good, text, re.M))
+        if tally.broken:
+            tally.failed_in = list(dict.fromkeys(_PLACE.findall(text)))
         if tally.broken or tally.fine:
             yield tally
 

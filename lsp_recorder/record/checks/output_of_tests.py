@@ -41,7 +41,7 @@ def _runs(
 
 def _pytest(text: str) -> Iterator[Tally]:
     summary = r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+){0,9}) in [\d.]+s\b.*"
-    return _runs(text, summary, r"^(?:FAILED|ERROR) (\S+\.py\S*)")
+    return _runs(text, summary, r"^(?:FAILED|ERROR|_+ ERROR collecting) (\S+\.py\S*)")
 
 
 def _unittest(text: str) -> Iterator[Tally]:
@@ -133,13 +133,16 @@ def _playwright(text: str) -> Iterator[Tally]:
         tally = _counted(" ".join(re.findall(r"^  (\d+ [a-z]+)(?: \(.*\))?$", text, re.M)))
         if listed := re.search(r"^  \d+ failed\n((?:    .*\n?)*)", text, re.M):
             tally.failing = _find(r"^    (?:\[\S+\] › )?([^─\n]*[^─\s])", listed[1])
-        yield tally
+        if tally.failed or not re.match(r"\s*\d+ \w+", text):  # else `tail` may have cut them
+            yield tally
 
 
 def _mocha(text: str) -> Iterator[Tally]:
     summary = r"^  \d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing)){0,2}$"
     if re.search(summary, text, re.M):
-        yield from _runs(text, summary, r"^ {4,40}\d+\) (.+)")
+        for tally in _runs(text, summary, r"^ {4,40}\d+\) (.+)"):
+            tally.in_pieces = True
+            yield tally
 
 
 def _deno(text: str) -> Iterator[Tally]:

@@ -24,6 +24,7 @@ BANNER = re.compile(
 )
 _PRE_COMMIT = re.compile(r"^(\w[\w :-]{0,60})\.{3,80}(Passed|Failed)$", re.M)
 _HOOK_FAILED = re.compile(r"^husky - pre-commit (?:script failed|hook exited)", re.M)
+_FAILED_PACKAGE = re.compile(r"^(\S+/\S+) [\w:-]+: Failed$|^npm error location (\S+)", re.M)
 _MAX_LINES = 50  # of banners, and of pre-commit's
 
 
@@ -34,10 +35,18 @@ class Printed:
     tallies: dict[str, Tally] = field(default_factory=dict)  # by the name of their reader
     task_failed: bool = False  # its runner said so
     some_task_failed: bool = False  # perhaps another command's
+    failed_in: list[str] = field(default_factory=list)  # the packages that its runner names
 
     @property
     def is_bad(self) -> bool:
         return self.task_failed or any(tally.is_bad for tally in self.tallies.values())
+
+    def failed_places(self) -> list[str]:
+        """Empty unless each tool that failed said where."""
+        bad = [tally for tally in self.tallies.values() if tally.is_bad]
+        if self.failed_in or not all(tally.failed_in for tally in bad):
+            return self.failed_in
+        return list(dict.fromkeys(name for tally in bad for name in tally.failed_in))
 
     def says_all_passed(self, command: Command) -> bool:
         tallies = [self.tallies.get(use.tool.reader, Tally()) for use in command.uses]
@@ -60,7 +69,7 @@ def read_output(commands: list[Command], output: str) -> list[Printed]:
             continue
         if tallies := list(read(text)):
             owners = owners or _adopt(commands, BY_NAME[name])
-            _share_out(name, tallies, [parts[n] for n in owners])
+            _share_out(name, tallies, [(commands[n], parts[n]) for n in owners])
 
     _add_pre_commit_hooks(commands, parts, text)
     for command, part in zip(commands, parts, strict=True):
@@ -113,12 +122,21 @@ def _add_announced(commands: list[Command], output: str) -> None:
             _adopt(commands, known[0])
 
 
-def _share_out(name: str, tallies: list[Tally], owners: list[Printed]) -> None:
-    if len(owners) == 1:
-        owners[0].tallies[name] = added(tallies)
-    elif len(owners) == len(tallies):  # they can be told apart only if each printed one summary
-        for owner, tally in zip(owners, tallies, strict=True):
-            owner.tallies[name] = tally
+def _share_out(name: str, tallies: list[Tally], owners: list[tuple[Command, Printed]]) -> None:
+    """Runs of one tool can be told apart if each printed one summary. A failure is never lost."""
+    whole = added(tallies)
+    if len(owners) == len(tallies):
+        for (_, part), tally in zip(owners, tallies, strict=True):
+            part.tallies[name] = tally
+    elif len(owners) == 1 or (owners and whole.is_bad):
+        failed = " ".join(whole.failing + whole.failed_in)
+        naming = [part for command, part in owners if _names_any(command, failed)]
+        (naming or [owners[-1][1]])[0].tallies[name] = whole
+
+
+def _names_any(command: Command, failed: str) -> bool:
+    words = [word.strip("./") for use in command.uses for word in use.arguments]
+    return any(len(word) > 2 and word in failed for word in words)
 
 
 def _add_pre_commit_hooks(commands: list[Command], parts: list[Printed], text: str) -> None:
@@ -145,3 +163,5 @@ def _read_runner(command: Command, part: Printed, commands: list[Command], outpu
     for found in re.finditer(request.runner.failure, output, re.M):
         part.some_task_failed = True
         part.task_failed |= len(alike) == 1 or found.groupdict().get("task") in own_tasks
+    if part.task_failed:
+        part.failed_in = [a or b for a, b in _FAILED_PACKAGE.findall(output)]

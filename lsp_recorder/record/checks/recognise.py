@@ -45,6 +45,8 @@ class Command:
     named_as: Category | None = None  # what its task's name says
     request: Request | None = None
     tasks: set[str] = field(default_factory=set)  # all that it ran and that the project defines
+    is_for_many: bool = False  # it runs in several packages, each with a result of its own
+    hides_status: bool = False  # a task goes on after a tool in it has failed
     argv: list[str] = field(default_factory=list)  # of a program that we do not know
 
     @property
@@ -115,8 +117,12 @@ class _Resolver:
         if launched := self._launched(request, defined, simple):
             return launched
 
+        _take_more_tasks(request, defined)
+        if "--if-present" in request.flags and not request.is_for_many:
+            request.tasks = [name for name in request.tasks if name in defined]
         tasks = request.tasks or _default_tasks(request.program, defined)
         command = Command(request.program, str(folder), request=request)
+        command.is_for_many = request.is_for_many
         for name in tasks:
             self._add_task(command, name, defined)
         for use in command.uses[-1:]:
@@ -139,8 +145,9 @@ class _Resolver:
         command = self.command(inner)
         if not command.uses:
             return None
-        command.request = command.request or Request(request.program, request.folder, is_quiet=True)
+        command.request = command.request or Request(request.program, request.folder, flags={"-s"})
         command.request.package = request.package
+        command.is_for_many |= request.is_for_many
         return command
 
     def _add_task(self, command: Command, name: str, defined: Tasks) -> None:
@@ -155,10 +162,15 @@ class _Resolver:
                 inner.tasks.add(found)
                 self._add_body(inner, task, defined)
 
+        if "" in tasks and name:  # one of several environments that share their commands
+            for use in inner.uses:
+                use.arguments += ["-e", name]
+
         category = category_by_name(name) or _category_of_unnamed(program, tasks)
         is_seen_through = inner.uses and not inner.unknown
         if category and not is_seen_through and category not in inner.categories():
-            inner.uses.append(Use(CheckTool(f"{program} {name}".strip(), category), command.cwd))
+            tool = CheckTool(f"{program} {name}".strip(), category, prints_as="anything")
+            inner.uses.append(Use(tool, command.cwd))
         if not tasks and not _is_built_in(program, name):
             inner.unknown = name
         if category or not may_test(name):
@@ -180,7 +192,9 @@ class _Resolver:
             command.unknown = command.name
         for pipeline in script.pipelines[:_MAX_COMMANDS]:
             if not pipeline[0].captured:
-                _merge(command, self.command(pipeline[0]))
+                inner = self.command(pipeline[0])
+                inner.hides_status |= bool(inner.uses) and pipeline[-1].then == "||"
+                _merge(command, inner)
 
 
 def _with_interpreter(whole: list[str], launched: list[str]) -> list[str]:
@@ -194,7 +208,20 @@ def _with_interpreter(whole: list[str], launched: list[str]) -> list[str]:
 def _merge(command: Command, inner: Command) -> None:
     command.uses += inner.uses
     command.tasks |= inner.tasks
+    command.is_for_many |= inner.is_for_many
+    command.hides_status |= inner.hides_status
     command.unknown = command.unknown or inner.unknown
+
+
+def _take_more_tasks(request: Request, defined: Tasks) -> None:
+    """In `just lint test` and `mise run lint ::: test`, the second is no argument of the first."""
+    if request.program not in ("just", "mise"):
+        return
+    words = [word for word in request.arguments if word != ":::"]
+    may_be_tasks = request.program == "just" or len(words) < len(request.arguments)
+    if may_be_tasks:
+        request.tasks += [word for word in words if word in defined]
+        request.arguments = [word for word in words if word not in defined]
 
 
 def _definitions(request: Request) -> tuple[Path, Tasks]:

@@ -21,20 +21,28 @@ class Runner:
     valued: str = ""  # its other options that take a value
     takes_several: bool = False  # each operand is a task
     launches: bool = False  # a name that is no task is an installed program
-    failure: str | None = None  # the line that it always prints last if a task fails
+    failure: str | None = None  # what it prints last if a task fails
+    may_fail_silently: bool = False
 
 
 _PACKAGE = definitions.of_package
 _PYPROJECT = definitions.of_pyproject
 RUNNERS = {
-    "npm": Runner(_PACKAGE, "run run-script", "--prefix", "-w --workspace"),
+    "npm": Runner(
+        _PACKAGE,
+        "run run-script",
+        "--prefix",
+        "-w --workspace",
+        failure=r"^npm (?:error|ERR!) (?:Lifecycle script|code ELIFECYCLE|Test failed)",
+        may_fail_silently=True,
+    ),
     "pnpm": Runner(
         _PACKAGE,
         "run exec dlx",
         "-C --dir",
         "-F --filter",
         launches=True,
-        failure=r"^\W{0,4}(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+)",
+        failure=r"^(?:Error:)?\W{0,4}(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+)",
     ),
     "yarn": Runner(_PACKAGE, "run exec dlx", "--cwd", "workspace", launches=True),
     "bun": Runner(
@@ -43,7 +51,8 @@ RUNNERS = {
         "--cwd",
         "-F --filter",
         launches=True,
-        failure=r'^error: script "(?P<task>[^"]+)" (?:exited|was terminated)',
+        failure=r'^error: script "(?P<task>[^"]+)" (?:exited|was terminated)'
+        r"|^\S+ [\w:-]+: Exited with code [1-9]",
     ),
     "node": Runner(_PACKAGE, task="--run"),
     "deno": Runner(definitions.of_deno, "task", "--cwd"),
@@ -79,7 +88,12 @@ RUNNERS = {
         failure=r'^task: Failed to run task "(?P<task>[^"]+)"',
     ),
     "tox": Runner(definitions.of_tox, "run r run-parallel p", task="-e", valued="-c -m -f"),
-    "nox": Runner(definitions.of_nox, task="-s -e --session --sessions", valued="-f -p -k -t"),
+    "nox": Runner(
+        definitions.of_nox,
+        task="-s -e --session --sessions",
+        valued="-f -p -k -t",
+        takes_several=True,
+    ),
     "poe": Runner(_PYPROJECT, folder="-C --directory"),
     "pdm": Runner(_PYPROJECT, "run", launches=True),
     "rye": Runner(_PYPROJECT, "run", launches=True),
@@ -105,7 +119,17 @@ class Request:
     tasks: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)  # for the task's last command
     package: str | None = None  # one whose folder was not found
-    is_quiet: bool = False
+    flags: set[str] = field(default_factory=set)
+
+    @property
+    def is_quiet(self) -> bool:
+        return bool(self.flags & {"-s", "--silent", "-q", "--quiet"})
+
+    @property
+    def is_for_many(self) -> bool:
+        """Whether it runs the task in several packages, and may go on after one has failed."""
+        is_pattern = "*" in (self.package or "")
+        return is_pattern or bool(self.flags & {"-r", "--recursive", "-ws", "--workspaces"})
 
     @property
     def runner(self) -> Runner:
@@ -158,7 +182,7 @@ def _take_option(request: Request, option: str, words: list[str]) -> bool:
     elif option in runner.task.split():
         request.tasks += value.split(",")
     elif option not in runner.valued.split():
-        request.is_quiet |= option in ("-s", "--silent", "-q", "--quiet")
+        request.flags.add(option)
         return option.startswith("-")
     del words[-1:]
     return True
@@ -167,9 +191,11 @@ def _take_option(request: Request, option: str, words: list[str]) -> bool:
 def _take_operand(request: Request, word: str) -> None:
     runner = request.runner
     is_verb = not request.tasks and word in runner.verbs.split()
-    if is_verb or "=" in word or word.isdecimal():  # a variable, or the count after -j
+    if is_verb or word.isdecimal():  # the count after -j
         return
-    if request.tasks and not runner.takes_several:
+    if "=" in word:  # a variable, such as ARGS=tests/test_a.py
+        request.arguments += word.partition("=")[2].split()
+    elif request.tasks and not runner.takes_several:
         request.arguments.append(word)
     else:
         request.tasks.append(word)

@@ -20,6 +20,8 @@ from lsp_recorder.record.shell.syntax import Script, parse
 
 MAX_COMMANDS = 100  # of one call
 _NOWHERE = os.devnull  # a folder with no files, so that no task has a definition
+_IGNORED = re.compile(r"^make.*Error \d+ \(ignored\)$", re.M)
+_NO_TESTS = re.compile(r"(?i)\bno tests?\b")
 _DID_NOT_START = re.compile(
     r"command not found|: not found$|No module named \w+$|[Mm]issing script|Script not found"
     r"|No rule to make target|no task \S+ found|does not contain recipe|unrecognized (?:argu|subc)"
@@ -61,7 +63,7 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
     for run, printed in zip(runs, read_output(commands, output), strict=True):
         run.printed = printed
 
-    statuses = _statuses(script, runs, ended.exit_code)
+    statuses = _statuses(script, runs, ended.exit_code, output)
     runs = [run for run in runs if statuses.of(run.index) != "not run"]
     checks = [run for run in runs if run.command.uses]
     for run in checks:
@@ -71,6 +73,8 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
             run.status = None  # git can fail for reasons of its own
         if run.status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
             run.status = _by_silence(run, kept, output)
+        if run.status == "passed" and (run.command.hides_status or _IGNORED.search(output)):
+            run.status = None
         run.outcome, run.reason = _judged(run, kept, ended, output)
 
     unread = (run.command for run in runs if "test" not in run.command.categories())
@@ -89,8 +93,9 @@ def _candidates(script: Script, own: OwnChecks) -> list[Run]:
     return runs
 
 
-def _statuses(script: Script, runs: list[Run], exit_code: int | None) -> Statuses:
+def _statuses(script: Script, runs: list[Run], exit_code: int | None, output: str) -> Statuses:
     statuses = Statuses(script)
+    statuses.note_echoed(output)
     ran = {run.index for run in runs if run.printed.tallies or run.printed.task_failed}
     for index in ran:
         statuses.note_ran(index)
@@ -109,12 +114,14 @@ def _by_silence(run: Run, kept: Kept, output: str) -> Status | None:
     if kept not in ("all", "start", "end"):
         return None
     said = [line for line in output.split("\n") if line and not BANNER.match(line)]
-    if not said and all(use.tool.is_silent for use in command.uses):
+    is_cut = kept == "start" and output.strip()
+    if not said and not is_cut and all(use.tool.is_silent for use in command.uses):
         return "passed"
 
     request = command.request
-    announces_failure = request and request.runner.failure and not request.is_quiet
-    if announces_failure and command.tasks and kept != "start" and output.strip():
+    if not request or request.is_quiet or request.runner.may_fail_silently or command.is_for_many:
+        return None
+    if request.runner.failure and command.tasks and kept != "start" and output.strip():
         return None if run.printed.some_task_failed or _DID_NOT_START.search(output) else "passed"
     return None
 
@@ -130,12 +137,12 @@ def _judged(run: Run, kept: Kept, ended: CallEnded, output: str) -> tuple[Outcom
         return "unknown", "background"
     if not tallies and status != "passed" and _could_not_start(ended, output):
         return "unknown", "not-found"
-    if lead and lead.passed == 0:
+    if (lead and lead.passed == 0) or (not lead and _says_no_tests(run, output)):
         return "unknown", "no-tests"
 
     if run.printed.task_failed or status == "failed":
         return "failed", None
-    if status == "passed" or (lead and lead.is_good and _is_whole(lead, kept)):
+    if status == "passed" or (lead and lead.is_good and _is_whole(run, lead, kept)):
         return "ok", None
     return "unknown", "hidden"
 
@@ -144,8 +151,16 @@ def _could_not_start(ended: CallEnded, output: str) -> bool:
     return ended.exit_code in (126, 127) or bool(_DID_NOT_START.search(output[:2000]))
 
 
-def _is_whole(tally: Tally, kept: Kept) -> bool:
-    """Where each package has its own result, a filter may have dropped the one that failed."""
+def _says_no_tests(run: Run, output: str) -> bool:
+    """As a placeholder for a task does."""
+    is_short = output.count("\n") < 10
+    return run.command.categories() == ["test"] and is_short and bool(_NO_TESTS.search(output))
+
+
+def _is_whole(run: Run, tally: Tally, kept: Kept) -> bool:
+    """Where each package has its own result, a pipe may have dropped the one that failed."""
+    if run.command.is_for_many:
+        return kept == "all"
     return not tally.in_pieces or kept in ("all", "end", "failures")
 
 

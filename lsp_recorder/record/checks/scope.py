@@ -5,18 +5,20 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lsp_recorder.model.steps import EXCLUDING
 from lsp_recorder.record.checks.definitions import package_folder
 from lsp_recorder.record.checks.recognise import Use
 
 _NAME_FILTERS = {
-    *("-k", "-m", "-t", "-run", "-g", "--grep", "--filter", "--test", "--bin", "--only"),
+    *EXCLUDING,
+    *("-k", "-m", "-t", "-run", "-g", "--grep", "--filter", "-f", "--fgrep", "-e"),
     *("--testNamePattern", "--test-name-pattern", "--testPathPattern", "--testPathPatterns"),
 }
 _FLAG_FILTERS = {"--lf", "--last-failed", "--lib", "--doc", "--onlyChanged", "--changed"}
 _SUITES = {"-tags", "--features", "--config", "--project", "-c"}
 _OTHER_VALUED = {
     *("-o", "--output", "--outfile", "--outdir", "--outDir", "--rootdir", "--cov", "--junitxml"),
-    *("--ignore", "--deselect", "--reporter", "--timeout", "-timeout", "-count", "-n", "-j"),
+    *("--reporter", "--timeout", "-timeout", "-count", "-n", "-j"),
     *(
         "--manifest-path",
         "--target",
@@ -41,7 +43,8 @@ def scope_of(use: Use) -> Scope:
     scope = Scope()
     words = iter(_with_values_apart(use.arguments))
     for word in words:
-        if word in _NAME_FILTERS and use.tool.category == "test":
+        is_of_cargo = word in ("--test", "--bin") and use.tool.name.startswith("cargo")
+        if (word in _NAME_FILTERS or is_of_cargo) and use.tool.category == "test":
             scope.filters.append(f"{word} {next(words, '')}")
         elif word in _FLAG_FILTERS:
             scope.filters.append(word)
@@ -94,6 +97,8 @@ def _selects_tests(use: Use, word: str) -> bool:
 
 def place_in(cwd: str, name: str) -> str | None:
     """The file or folder that a tool means by a name in its output, such as a Go package's."""
+    if os.path.isabs(name) and os.path.exists(name):
+        return os.path.realpath(name)
     parts = name.split("/")[:20]
     for start in range(len(parts)):
         path = os.path.join(cwd, *parts[start:])

@@ -24,7 +24,7 @@ class Tally:
     failed_in: list[str] = field(default_factory=list)  # files or packages, as the tool names them
     broken: bool = False  # it failed, whatever the counts are
     fine: bool = False  # it said so, without counts
-    in_pieces: bool = False  # the tool prints a result for each package, and no total
+    in_pieces: bool = False  # its last line is no total, as when each package has a result
 
     @property
     def is_bad(self) -> bool:

@@ -63,9 +63,10 @@ class ShellCall:
         if tally := run.printed.of_category(command, "test"):
             check.passed, check.failed, check.skipped = tally.passed, tally.failed, tally.skipped
             check.failing = tally.failing[:MAX_FAILING]
-            places = [place_in(command.cwd, name) for name in tally.failed_in]
-            if all(places) and len(places) <= MAX_FAILING:
-                check.failed_in = [self._name(place) for place in places if place]
+
+        places = [place_in(command.cwd, name) for name in run.printed.failed_places()]
+        if all(places) and len(places) <= MAX_FAILING:
+            check.failed_in = [self._name(place) for place in places if place]
         return check
 
     def _time_of(self, index: int) -> float:

@@ -1,6 +1,7 @@
 """Makes a step of each tool call: what it was asked, how it ended, and what it showed."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -26,6 +27,7 @@ from lsp_recorder.store.state import OpenCall, WriteClaim
 
 MAX_COMMAND = 400
 MAX_PATTERN = 200
+_MAX_DIFFED = 20  # changed files that a diff without headings is held against
 
 _parsed = lru_cache(maxsize=64)(parse)
 
@@ -105,7 +107,7 @@ class Calls:
             reads, searches = reads_of(_parsed(call.command, opened.cwd))
             output = Output(ended.output)
             step.reads = self._printed(reads, output, opened, event)
-            step.reads += self._in_diffs(output, opened.cwd, event)
+            step.reads += self._in_diffs(output, call.command, opened.cwd, event)
             self._add_hits(step, searches, output, event)
         elif ended.outcome == "failed":
             step.path = self.namer.name(call.path) if call.path else None
@@ -159,9 +161,14 @@ class Calls:
                 read.setdefault((wanted.path, blob), []).extend(lines)
         return self._spans(read)
 
-    def _in_diffs(self, output: Output, cwd: str, event: RawEvent) -> list[Span]:
+    def _in_diffs(self, output: Output, command: str, cwd: str, event: RawEvent) -> list[Span]:
         folders = [*(view.root for view in event.views), cwd]
         shown = output.of_diffs(folders, partial(self._lines_of, event))
+        if not shown and re.search(r"\bgit diff\b[^;&]{0,400}\|", command):
+            changed = [view.full(path) for view in event.views for path in view.dirty or ()]
+            for path in changed[:_MAX_DIFFED]:
+                if lines := output.of_cut_diff(self._lines_of(event, path) or []):
+                    shown[path] = lines
         return self._spans({(path, self._blob(path, event)): each for path, each in shown.items()})
 
     def given(self, given: TextGiven, event: RawEvent) -> Tool | None:

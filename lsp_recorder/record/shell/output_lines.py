@@ -11,12 +11,15 @@ from lsp_recorder.record.shell.reads import Read, Search
 from lsp_recorder.record.shell.search_hits import Hits
 
 _MAX_MOVED_HUNKS = 50  # of one file, that are looked for away from their own lines
-_NUMBERING = re.compile(rb" {0,9}\d{1,9}(?:\t|: ?| *$)")
+# As `cat -n`, a read tool and `git blame` put it before a line
+_NUMBERING = re.compile(rb" {0,9}\d{1,9}(?:\t|: ?| *$)|\^?[0-9a-f]{7,40} .{0,200}? \d{1,9}\) ?")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
 
 
 class Output:
     def __init__(self, text: str) -> None:
-        self.lines = [line.rstrip() for line in split_lines(text.encode(errors="replace"))]
+        plain = _COLOUR.sub(b"", text.encode(errors="replace"))
+        self.lines = [line.rstrip() for line in split_lines(plain)]
         self._unnumbered = [
             line[found.end() :] if (found := _NUMBERING.match(line)) else line
             for line in self.lines
@@ -50,6 +53,11 @@ class Output:
         found = [_anchored(text, shown) for shown in (self.lines, self._unnumbered)]
         longest = max(found, key=len)
         return from_lines(longest)
+
+    def of_cut_diff(self, text: Lines) -> Ranges:
+        """The output is lines of a diff, without the headings that would place them."""
+        shown = [line[1:] for line in self.lines if line[:1] in (b"+", b" ")]
+        return from_lines(_anchored(text, shown))
 
     def of_diffs(self, folders: list[str], lines_of: LinesOf) -> dict[str, Ranges]:
         """`folders` are those from which a diff may name its files."""

@@ -16,6 +16,7 @@ _GREP_VALUED = (
 )
 _VALUED = {"head": "-n -c --lines", "tail": "-n -c --lines", "sed": "-e -f", "awk": "-F -v -f"}
 _WHOLE = {"cat": "", "nl": "-b -w -s -v -n", "less": "", "more": "", "bat": "-l --style --paging"}
+_MAX_LOOPED = 100
 _SED_PRINT = re.compile(r"\s*(\d{1,9}|\$)(?:,(\+?\d{1,9}|\$))?\s*p\s*|\s*\d*q\s*|\s*")
 
 
@@ -49,6 +50,9 @@ def reads_of(script: Script) -> tuple[list[Read], list[Search]]:
     for pipeline in script.pipelines:
         from_git = _files_in_revisions(pipeline[0])
         files = from_git or _files_printed(pipeline[0])
+        if (loose := _loosely_printed(pipeline[0], files, script)) and not pipeline[-1].writes:
+            reads += [Read(path, None) for path in loose]
+            continue
         printed = not pipeline[-1].writes and not pipeline[0].captured
         if search := _search(pipeline, files):
             search.printed, search.keeps_end = printed, pipeline[-1].program == "tail"
@@ -92,6 +96,17 @@ def _grep_in(simple: Simple) -> Simple | None:
     if simple.program == "find" and (inner := set(_GREPS) & set(simple.argv)):
         return Simple(simple.argv[simple.argv.index(inner.pop()) + 1 :], simple.cwd)
     return None
+
+
+def _loosely_printed(simple: Simple, files: list[str], script: Script) -> list[str]:
+    """Files of which only the output can tell the lines: a loop's, or those of `git blame`."""
+    if simple.captured:
+        return []
+    if any("$" in path for path in files):
+        return expanded(simple, script.looped)[:_MAX_LOOPED]
+    verb, rest = git_verb(simple)
+    is_blame = simple.program == "git" and verb == "blame"
+    return expanded(rest, split_options(rest.argv, "-L")[1][-1:]) if is_blame else []
 
 
 def _files_in_revisions(simple: Simple) -> list[str]:

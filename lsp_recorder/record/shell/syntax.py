@@ -69,6 +69,7 @@ class Script:
     pipelines: list[Pipeline]
     text: str  # the command line without the file contents that it carries
     understood: bool
+    looped: list[str] = field(default_factory=list)  # the words that `for` loops go through
 
 
 @cache
@@ -89,7 +90,7 @@ def parse(command: str, cwd: str, depth: int = 0) -> Script:
     text = _without(source, walk.contents)
     if not understood:  # where a heredoc or here-string ends is not known
         text = re.sub(r"(?:\n|(?<=<<<)).*", " …", text, flags=re.S)
-    return Script(walk.pipelines, text.strip(), understood)
+    return Script(walk.pipelines, text.strip(), understood, walk.looped)
 
 
 def _readable(source: bytes) -> bytes:
@@ -116,6 +117,7 @@ class _Walk:
         self.pipelines: list[Pipeline] = []
         self.contents: list[tuple[int, int]] = []
         self.understood = True
+        self.looped: list[str] = []
         self._cwd = cwd
         self._depth = depth
         self._piping = False  # the next command continues the last pipeline
@@ -123,6 +125,8 @@ class _Walk:
 
     def visit(self, node: Node, captured: bool) -> None:
         kind = node.type
+        if kind == "for_statement":
+            self.looped += map(_word, node.children_by_field_name("value"))
         if kind == "command":
             self._command(node, captured)
         elif kind in ("|", "|&"):

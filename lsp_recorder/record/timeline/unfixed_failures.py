@@ -10,7 +10,7 @@ A later run takes the place of a failed one if it runs the same tool on what fai
 import re
 from dataclasses import dataclass
 
-from lsp_recorder.model.steps import Check, CheckPart
+from lsp_recorder.model.steps import EXCLUDING, Check, CheckPart
 
 # Tools that also do all that these others do
 _INCLUDES = {
@@ -19,6 +19,7 @@ _INCLUDES = {
     "cargo check": {"cargo test", "cargo nextest", "cargo clippy", "cargo build"},
     "biome lint": {"biome check", "biome ci"},
 }
+_EXCLUDED = re.compile(rf"(?:^| )(?:{'|'.join(EXCLUDING)}) (?:\./)?(\S+)")
 _MODE = re.compile(r"[:_-](?:fix|write|check|ci|run|once|verbose|quiet|cov|coverage|all|full)$")
 
 
@@ -45,6 +46,8 @@ def _is_replaced(failed: Check, later_runs: list[Check]) -> bool:
     parts = parts or [part for part in failed.tools() if part.outcome != "ok"]
     left = [(part, failure) for part in parts for failure in _failures(failed, part)]
     for later in later_runs:
+        if later.outcome == "unknown" and later.state and later.state == failed.state:
+            continue  # nothing has changed, and nothing new is known
         if _is_the_same_command(later, failed):
             return True
         left = [
@@ -94,8 +97,13 @@ def _reruns(later: Check, failed: Check, part: CheckPart, failure: _Failure) -> 
         return False  # a suite with a folder of its own is left out of a plain run
 
     is_covered = all(_covers(later, place) for place in failure.places)
-    if part.category != "test" or later.filter in (None, failed.filter):
+    if part.category != "test" or later.filter in (None, failed.filter, "--lf", "--last-failed"):
         return is_covered
+    if excluded := _EXCLUDED.findall(later.filter or ""):
+        where = " ".join([failure.test or "", *failure.places])
+        is_known = failure.test or failed.failed_in
+        return is_covered and bool(is_known) and not any(name in where for name in excluded)
+
     # Some runners name a test without its file. Then only the filter can show that it ran.
     is_placed = failure.places != tuple(failed.scope)
     is_named = failure.test is not None and _selects(later.filter or "", failure.test)
