@@ -50,6 +50,8 @@ OF_TYPES = run("make ci", "failed", parts=parts(pytest="ok", mypy="failed"))
         ([IN_TWO, run("pytest", filter="-k not adds and not rounds")], True),
         ([IN_TWO, run("make test", parts=parts(pytest="ok"))], False),
         ([IN_TWO, run("jest")], True),
+        ([run("jest", state="1"), run("jest", "failed", state="1", filter="a/typo")], False),
+        ([run("jest", state="1"), run("jest", "failed", state="1")], True),
         ([IN_TWO, run("pytest", filter="--lf")], False),
         ([IN_TWO, run("pytest", filter="--ignore a/test_a.py")], True),
         ([IN_TWO, run("pytest", filter="--ignore slow")], False),

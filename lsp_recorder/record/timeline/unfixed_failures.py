@@ -37,8 +37,18 @@ def standing_failures(checks: list[Check]) -> list[Check]:
     return [
         check
         for index, check in enumerate(runs)
-        if check.outcome == "failed" and not _is_replaced(check, runs[index + 1 :])
+        if check.outcome == "failed"
+        and not _is_replaced(check, runs[index + 1 :])
+        and not _was_mistyped(check, runs[:index])
     ]
+
+
+def _was_mistyped(failed: Check, earlier: list[Check]) -> bool:
+    """It names nothing that failed, and a wider run had just passed on the very same files."""
+    if failed.failing or failed.failed or failed.failed_in or not failed.state:
+        return False
+    passes = [run for run in earlier if run.outcome == "ok" and run.state == failed.state]
+    return _is_replaced(failed, [run for run in passes if _selection(run) != _selection(failed)])
 
 
 def _is_replaced(failed: Check, later_runs: list[Check]) -> bool:
