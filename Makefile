@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
 NEWER := tests/node/newer/node_modules
-export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
+export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(CURDIR)/.venv/toolchains/bin:$(PATH)
 
 .PHONY: setup demo quick test matrix lint bench fuzz kills schema
 
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tests/constraints.txt
 
-setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser
+setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser .venv/.toolchains
 
 .venv/.package: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -22,6 +22,10 @@ setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser
 
 .venv/.browser: .venv/.ready
 	$(BIN)/python -m tests.support.browser
+	touch $@
+
+.venv/.toolchains: .venv/.ready
+	$(BIN)/python -m tests.support.toolchains
 	touch $@
 
 # Without the two variables, lefthook would install its hooks into this checkout.
@@ -39,7 +43,7 @@ quick: .venv/.ready
 test: setup
 	$(BIN)/pytest --numprocesses auto
 
-# Also needs go, gopls, cargo, rust-analyzer and clangd on PATH.
+# Also needs clangd on PATH.
 matrix: setup
 	test -x .venv/matrix/bin/python || $(PYTHON) -m venv .venv/matrix
 	.venv/matrix/bin/pip install --quiet basedpyright pyrefly jedi-language-server

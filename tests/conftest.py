@@ -10,9 +10,9 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Only a world can start a program."""
+    """Only a world can start a program. These fixtures make one."""
     for item in items:
-        if "world" not in item.fixturenames:
+        if not {"world", "played", "shown", "review_of"} & set(item.fixturenames):
             item.add_marker("quick")
 
 

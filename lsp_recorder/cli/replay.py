@@ -25,11 +25,11 @@ def replay(name: str, time_limit: int, form: str) -> None:
 
     It exits 1 if an answer differs, and 2 if no server could be asked.
     """
-    from lsp_recorder.review import run
+    from lsp_recorder.review.replay import replay as replay_lookups
 
     workspace = current_workspace()
     with progress() as show:
-        results = run.replay(workspace, commits_in(workspace.repo, name), time_limit, show)
+        results = replay_lookups(workspace, commits_in(workspace.repo, name), time_limit, show)
     if form == "json":
         emit(dumps({"lookups": [replayed_json(each) for each in results]}))
     else:

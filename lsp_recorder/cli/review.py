@@ -19,6 +19,7 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
 from lsp_recorder.record.commands.annotate import dismiss as dismiss_findings
+from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
@@ -27,7 +28,7 @@ from lsp_recorder.review.subject import Subject
 
 
 @click.command(epilog="\b\nThe kinds of finding:\n" + "\n".join(f"  {kind}" for kind in KINDS))
-@click.argument("name", default="HEAD", metavar="[COMMIT|RANGE]", shell_complete=complete.refs)
+@click.argument("name", required=False, metavar="[COMMIT|RANGE]", shell_complete=complete.refs)
 @click.option(
     "--fail-on",
     default="",
@@ -36,14 +37,16 @@ from lsp_recorder.review.subject import Subject
     help="Exit 1 if there is such a finding. Exit 2 if a server is missing or stops, "
     "or a commit names an agent and has no record.",
 )
+@click.option("--uncommitted", is_flag=True, help="Review the working tree against HEAD.")
 @click.option("--dismiss", multiple=True, metavar="ID", help="Dismiss this finding, for good.")
 @click.option("--reason", help="Why it is dismissed.")
 @time_limit_option()
 @format_option("markdown", "html", "sarif")
 @output_option()
 def review(
-    name: str,
+    name: str | None,
     fail_on: str,
+    uncommitted: bool,
     dismiss: tuple[str, ...],
     reason: str | None,
     time_limit: int,
@@ -59,15 +62,10 @@ def review(
     kinds = parse_kinds(fail_on)
     if bool(dismiss) != bool(reason):
         raise click.UsageError("--dismiss and --reason go together.")
+    if uncommitted and (name or dismiss):
+        raise click.UsageError("--uncommitted takes no commit and no --dismiss.")
     workspace = current_workspace()
-    commits = commits_in(workspace.repo, name)
-    if not commits:
-        raise RecorderError(f"There is no commit in {name}, so nothing to review.")
-    subject = Subject.of(workspace, commits)
-    if len(subject.parts) > len(commits):
-        say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)
-    if name == "HEAD" and workspace.store.waiting():
-        say("An agent's uncommitted work is not part of this review.", err=True)
+    subject = _working_tree(workspace) if uncommitted else _commits(workspace, name or "HEAD")
     with progress() as show:
         result = run.review(subject, time_limit, show)
     if reason:
@@ -78,6 +76,25 @@ def review(
     if kinds:
         say(words, err=True)
     sys.exit(status)
+
+
+def _working_tree(workspace: Workspace) -> Subject:
+    from lsp_recorder.review.uncommitted import uncommitted
+
+    return uncommitted(workspace)
+
+
+def _commits(workspace: Workspace, name: str) -> Subject:
+    commits = commits_in(workspace.repo, name)
+    if not commits:
+        raise RecorderError(f"There is no commit in {name}, so nothing to review.")
+    subject = Subject.of(workspace, commits)
+    if len(subject.parts) > len(commits):
+        say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)
+    if name.endswith(("HEAD", "..")) and workspace.store.waiting():
+        advice = "`lsp-recorder review --uncommitted` has it"
+        say(f"An agent's uncommitted work is not part of this review: {advice}.", err=True)
+    return subject
 
 
 def _show(result: Review, subject: Subject, form: str, output: Path | None) -> None:

@@ -73,13 +73,12 @@ def _link(folder: Path, path: str, target: str, is_read: Callable[[str], bool]) 
 def commit_of_worktree(repo: Repo, paths: list[str], scratch: Path) -> str:
     """A commit that no ref names: HEAD, with these paths as they are on disk."""
     env = {"GIT_INDEX_FILE": str(scratch / "worktree.index"), **NOBODY}
-    repo.run("read-tree", "HEAD", env=env)
+    parent = ["-p", "HEAD"] if repo.commit_id("HEAD") else []
+    repo.run("read-tree", "HEAD" if parent else "--empty", env=env)
     listed = "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")
     repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=env)
     tree = repo.run("write-tree", env=env).strip()
-    return repo.run(
-        "commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", "Work", tree, env=env
-    ).strip()
+    return repo.run("commit-tree", "--no-gpg-sign", *parent, "-m", "Work", tree, env=env).strip()
 
 
 def files_with_word(repo: Repo, commit: str, words: set[str]) -> list[str]:

@@ -1,23 +1,27 @@
 """Chooses a file's language by its name."""
 
-import re
-from pathlib import PurePath
+import os
 
-from lsp_recorder.languages import rust
+from lsp_recorder.languages.go import Go
+from lsp_recorder.languages.language import Language
 from lsp_recorder.languages.python import Python
-from lsp_recorder.languages.shapes import Module
+from lsp_recorder.languages.rust import Rust
 from lsp_recorder.languages.typescript import TypeScript
 
 
-def parse(path: str, content: bytes) -> Module | None:
-    suffix = PurePath(path).suffix
-    if suffix in (".py", ".pyi"):
-        return Python(content)
-    if re.fullmatch(r"\.[cm]?[jt]sx?", suffix):
-        return TypeScript(content, jsx=not suffix.endswith("ts"))
-    return None
+class _C(Language):
+    suffixes = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx")
 
 
-def import_lines(path: str, content: bytes) -> set[int]:
-    """For a language that `parse` does not know, and whose imports name definitions."""
-    return rust.import_lines(content) if path.endswith(".rs") else set()
+LANGUAGES = (Python(), TypeScript(), Go(), Rust(), _C())
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+_UNKNOWN = Language()
+
+
+def language_of(path: str) -> Language:
+    return _BY_SUFFIX.get(os.path.splitext(path)[1], _UNKNOWN)
+
+
+def family_of(path: str) -> str:
+    """The same for files in which an edit can cause errors in one another."""
+    return next(iter(language_of(path).suffixes), os.path.splitext(path)[1])

@@ -10,6 +10,10 @@ Kind = Literal[
     "new-error",
     "silenced-error",
     "stale-answer",
+    "unseen-impact",
+    "leftover-name",
+    "weakened-test",
+    "unread-change",
     "unexplained-file",
     "no-record",
     "failed-check",
@@ -21,13 +25,17 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Level = Literal["problem", "blind-spot", "note"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 ClaimStanding = Literal["borne out", "contradicted", "unsupported", "unconfirmed"]
-NEED_A_SERVER = KINDS[:5]
+NEED_A_SERVER = KINDS[:6]
 MEANINGS: dict[Kind, str] = {
     "unseen-caller": "A definition changed, and the agent neither saw nor changed this use",
     "blind-edit": "A definition with users changed, with no lookup or search for them first",
     "new-error": "An error that the parent did not have",
     "silenced-error": "An error that an added ignore comment hides",
     "stale-answer": "The agent relied on an answer that was not the true one",
+    "unseen-impact": "Something that this use relies on changed, and the agent never saw the use",
+    "leftover-name": "A name that was renamed or removed still stands where no checker looks",
+    "weakened-test": "A test was skipped, removed or lost an assertion, as its code changed",
+    "unread-change": "A command changed a file that the agent never saw",
     "unexplained-file": "A changed file that no session accounts for",
     "no-record": "A commit that names an agent and has no record",
     "failed-check": "The last run of a check before the commit failed",
@@ -56,7 +64,13 @@ class Finding(Model):
     claim: str | None = None  # what the agent said
     cause: str | None = None  # findings with one cause are shown together
     confirmed: bool = False  # by the type checker
+    tested: bool = False  # tests passed on this code, which ranks a blind spot lower
     dismissed: str | None = None  # the reason
+
+    @property
+    def rank(self) -> tuple[int, bool, bool, int]:
+        """The lower, the sooner a reviewer should look."""
+        return LEVELS.index(self.level), not self.confirmed, self.tested, KINDS.index(self.kind)
 
 
 class WeighedClaim(Model):
@@ -64,7 +78,7 @@ class WeighedClaim(Model):
 
     id: str  # that of its finding, if it is one
     commit: str | None
-    about: Literal["tests", "types", "file"]
+    about: Literal["tests", "types", "file", "callers", "api", "reach"]
     path: str | None = None
     quote: str
     standing: ClaimStanding  # "unconfirmed" is our gap: something ran that we could not read

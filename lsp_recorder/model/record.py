@@ -81,6 +81,7 @@ class Record:
     unexplained: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     of_session: bool = False
+    is_uncommitted: bool = False  # its one commit stands for the working tree
     findings: list[Finding] = field(default_factory=list)
     claims: list[WeighedClaim] = field(default_factory=list)
     parts: list["Record"] = field(default_factory=list)  # of a range, each commit's own record

@@ -13,7 +13,9 @@ class Caller(Model):
     kind: str
     state: Literal["changed", "seen", "unseen", "not recorded"]
     ways: list[str] = []  # in which it was seen: "read", "search", "lookup"
-    broken: bool = False
+    broken: bool = False  # it has a new error
+    no_longer_fits: bool = False  # by that error, or by its arguments
+    affected: bool = False  # it may no longer fit, or relies on something that changed
 
 
 class ChangedSymbol(Model):
@@ -21,6 +23,7 @@ class ChangedSymbol(Model):
     path: str
     line: int
     change: str
+    of_behaviour: bool = False  # every use still fits
     callers: list[Caller] = []
 
 

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from lsp_recorder.record.reach_claims import ReachClaim, reach_claims
+
 _LONGEST_SENTENCE = 800  # the patterns are slow on longer ones
 _MAX_KEPT = 12
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|[。;]")
@@ -57,7 +59,7 @@ _TYPES_PASS = re.compile(
 _OTHER_COMMAND = re.compile(r"(?<=[ ,])`(?![^`]*(?:test|type|tsc|mypy))\w[^`. ]* [^`.]{1,60}`")
 _CODE = re.compile(r"`[^`]{1,200}`")
 _RESULT_FIRST = re.compile(r"(?i)\b(all )?(?:checks?|hooks?) (?:all )?pass\w* \(([^()]{1,80})\)")
-_ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the |existing )?$")
+_ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the )?$")
 _NO_TYPE_ERRORS = re.compile(r"\b(?:no|zero|0) (?:new |more )?type errors\b", re.I)
 _ALL_WELL = re.compile(
     r"\b(?:no|zero|0|without|none)(?: \w+)? (?:fail\w*|errors?|regressions?)\b"
@@ -173,7 +175,13 @@ def files_in(text: str, quote: str) -> Iterator[Claim]:
         yield Claim("file", quote, name.removeprefix("./"))
 
 
+def reach_claims_in(text: str) -> Iterator[ReachClaim]:
+    for sentence in _sentences(text):
+        yield from reach_claims(sentence)
+
+
 def claiming_sentences(text: str) -> list[str]:
     """Those of a long message that are kept when it is cut."""
-    sentences = dict.fromkeys(claim.quote for claim in claims_in(text))
-    return list(sentences)[-_MAX_KEPT:]
+    quotes = [claim.quote for claim in claims_in(text)]
+    quotes += [claim.quote for claim in reach_claims_in(text)]
+    return list(dict.fromkeys(quotes))[-_MAX_KEPT:]

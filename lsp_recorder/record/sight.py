@@ -55,6 +55,10 @@ class Sight:
                 ways.append(way)
         return list(dict.fromkeys(ways))
 
+    def has_any(self, path: str) -> bool:
+        """Whether it was shown any of the file, in whatever version."""
+        return bool(self._shown.get(path))
+
     def changed(self, path: str, line: int) -> bool:
         return any(holds(edit.commit_lines, line) for _, edit in self._edits.get(path, ()))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lsp_recorder.languages.checkers import UNRESOLVED_IMPORT
+from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.record import Record
@@ -65,7 +65,7 @@ def _group_of(item: Diagnostic, sight: Sight) -> str:
         return "old"
     if sight.wrote(item):
         return "news"
-    return "imports" if UNRESOLVED_IMPORT.search(item.message or "") else "elsewhere"
+    return "imports" if language_of(item.path).unresolved_in(item.message or "") else "elsewhere"
 
 
 def _remark(group: str, items: list[Diagnostic]) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from lsp_recorder.model.findings import LEVELS, Finding
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
@@ -22,7 +22,7 @@ def findings_of(
 ) -> Section:
     section = Section("Findings")
     groups: dict[str, list[Finding]] = defaultdict(list)
-    for finding in sorted(record.findings, key=_rank):
+    for finding in sorted(record.findings, key=lambda finding: finding.rank):
         if not finding.dismissed:
             groups[finding.cause or finding.id].append(finding)
 
@@ -33,10 +33,6 @@ def findings_of(
     if dismissed := sum(bool(finding.dismissed) for finding in record.findings):
         section.add(f"{counted(dismissed, 'finding')} dismissed", tone="faint")
     return section
-
-
-def _rank(finding: Finding) -> tuple[int, bool]:
-    return LEVELS.index(finding.level), not finding.confirmed
 
 
 def _add_group(section: Section, group: list[Finding], limit: int, with_ids: bool) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lsp_recorder.model.findings import LEVELS
-from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.review import Replayed, Review
+from lsp_recorder.model.review import ChangedSymbol, Replayed, Review
 from lsp_recorder.model.steps import Step, in_order
 from lsp_recorder.render import wording
 from lsp_recorder.render.layers import checks_of, findings_of, stated_of
@@ -68,13 +68,29 @@ def coverage_of(review: Review) -> list[Section]:
 
 def _users(review: Review) -> Section:
     section = Section("Users of changed definitions")
-    for symbol in review.symbols[:_SYMBOLS]:
+    reshaped = [symbol for symbol in review.symbols if not symbol.of_behaviour]
+    for symbol in reshaped[:_SYMBOLS]:
         states = Counter(map(wording.caller_state, symbol.callers))
         parts = [f"{count} {state}" for state, count in states.most_common()]
         section.add(Code(symbol.name), "  ", ", ".join(parts))
-    if len(review.symbols) > _SYMBOLS:
-        section.add(f"and {len(review.symbols) - _SYMBOLS} more (see --format json)", tone="faint")
+    if len(reshaped) > _SYMBOLS:
+        section.add(f"and {len(reshaped) - _SYMBOLS} more (see --format json)", tone="faint")
+
+    if others := [symbol for symbol in review.symbols if symbol.of_behaviour]:
+        section.add(_map_of(others))
     return section
+
+
+def _map_of(symbols: list[ChangedSymbol]) -> str:
+    """One neutral line on the definitions whose behaviour changed."""
+    names = first_few([symbol.name for symbol in sorted(symbols, key=lambda s: -len(s.callers))], 3)
+    callers = [caller for symbol in symbols for caller in symbol.callers]
+    files = counted(len({caller.path for caller in callers}), "file")
+    words = f"Changed inside: {names}, with {counted(len(callers), 'use')} in {files}."
+    if any(caller.state == "not recorded" for caller in callers):
+        return words
+    seen = sum(caller.state != "unseen" for caller in callers)
+    return f"{words} The agent saw {seen}."
 
 
 def replay_of(results: list[Replayed]) -> Outline:

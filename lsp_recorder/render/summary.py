@@ -44,6 +44,8 @@ def title_of(record: Record) -> str:
         return f"Session {record.sessions[0].id}, " + (
             f"in {state}" if commits else "not committed"
         )
+    if record.is_uncommitted:
+        return "Uncommitted work"
     if not commits:
         return "No commits"
     if len(commits) == 1:

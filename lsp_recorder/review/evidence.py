@@ -46,6 +46,13 @@ def add_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None
     dismiss_known(record)
 
 
+def add_claims(record: Record, claims: list[WeighedClaim]) -> None:
+    """Those that a review has weighed. What the record alone has found stands."""
+    known = {finding.id for finding in record.findings}
+    record.claims = _gravest_of_each([*record.claims, *claims])
+    record.findings += [each for each in _unsupported_claims(record) if each.id not in known]
+
+
 def _gravest_of_each(claims: list[WeighedClaim]) -> list[WeighedClaim]:
     """A message may claim one thing several times, and be in the records of several commits."""
     kept: dict[str, WeighedClaim] = {}

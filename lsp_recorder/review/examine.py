@@ -1,194 +1,170 @@
-"""Examines one language's part of a change, with a server on the base and one on the tip."""
+"""Examines one language's part of a change: its new errors, then the definitions' users."""
 
 import asyncio
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from lsp_recorder.git.checkout import files_with_word
-from lsp_recorder.languages.registry import parse
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.languages.launching import language_served
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
-from lsp_recorder.model.steps import Lookup
-from lsp_recorder.review import callers, errors
-from lsp_recorder.review.breaks import Break
-from lsp_recorder.review.replay import Replayer
+from lsp_recorder.review.answers import Remembered, environment_key
+from lsp_recorder.review.definitions import findings
+from lsp_recorder.review.definitions.causes import Reach, attribute
+from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.users import Users
+from lsp_recorder.review.new_errors import ErrorSieve, new_among, new_error_findings
+from lsp_recorder.review.silenced_errors import silenced
+from lsp_recorder.review.stale_answers import stale_answers
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.review.uses import AffectedUse, affected_uses
-from lsp_recorder.servers.client import RefusedError
+from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.symbols.checkouts import Checkouts, Progress
-from lsp_recorder.symbols.tree import Error, Tree
-from lsp_recorder.symbols.uses import Finder
+from lsp_recorder.symbols.sources import Error
 
-_MAX_DOUBTED = 50
+_WithErrors = asyncio.Queue[tuple[str, list[Error]] | None]
 
 
-@dataclass
 class Examination:
-    subject: Subject
-    choice: Choice
-    paths: list[str]
-    progress: Progress
-    whole_project: bool = True
-
-    label: str = ""
-    breaks: list[Break] = field(default_factory=list)
-    uses: dict[int, list[AffectedUse]] = field(default_factory=dict)
-    files: list[str] = field(default_factory=list)
-    checked: int = 0
-    new_errors: list[Error] = field(default_factory=list)
-    others: list[Finding] = field(default_factory=list)
-    missing: set[str] = field(default_factory=set)
-    refusals: list[str] = field(default_factory=list)
-
-    def run(self, checkouts: Checkouts, review: Review) -> None:
-        self.label = self.choice.server.name
-        self.breaks = callers.breaks_in(self.subject, set(self.paths))
-        stopped = checkouts.run(self._examine(checkouts, review))
-        self._conclude(review, stopped)
-
-    async def _examine(self, checkouts: Checkouts, review: Review) -> None:
-        subject, began = self.subject, time.monotonic()
-        self.progress(f"Starting {self.label}")
-        names = {change.name for change in self.breaks}
-        mentions = (
-            files_with_word(subject.workspace.repo, subject.base, names) if subject.base else []
-        )
-        async with (
-            checkouts.serve(self.choice, subject.base) as base,
-            checkouts.serve(self.choice, subject.tip) as tip,
-        ):
-            likely = dict.fromkeys([*self.paths, *mentions])
-            own = set(tip.files)
-            self.files = [path for path in likely if path in own]
-            self.files += [path for path in tip.files if path not in likely and self.whole_project]
-            with_errors: asyncio.Queue[tuple[str, list[Error]] | None] = asyncio.Queue()
-
-            async def on_base() -> None:
-                await self._find_uses(base, mentions)
-                review.seconds["callers"] = (
-                    review.seconds.get("callers", 0) + time.monotonic() - began
-                )
-                while entry := await with_errors.get():
-                    await self._compare(base, tip, *entry)
-
-            await asyncio.gather(on_base(), self._check_tip(tip, with_errors))
-            self.label = tip.client.label
-            for index, change in enumerate(self.breaks):
-                if index in self.uses:
-                    self.uses[index] = await callers.still_affected(
-                        subject, change, self.uses[index], tip
-                    )
-            if self.whole_project:
-                self.others += [finding async for finding in errors.silenced(subject, tip)]
-                await self._doubted_answers(tip)
-
-    async def _find_uses(self, base: Tree, mentions: list[str]) -> None:
-        await base.open_projects_of(mentions)
-        finder = Finder(base)
-        for index, change in enumerate(self.breaks):
-            self.progress(f"Finding the users of {change.title} ({index + 1}/{len(self.breaks)})")
-            try:
-                self.uses[index] = await affected_uses(finder, change)
-            except RefusedError as error:
-                self.refusals.append(str(error))
-
-    async def _check_tip(
-        self, tip: Tree, with_errors: "asyncio.Queue[tuple[str, list[Error]] | None]"
+    def __init__(
+        self, subject: Subject, choice: Choice, changes: list[Change], progress: Progress
     ) -> None:
-        for number, path in enumerate(self.files, 1):
-            self.progress(f"Checking for errors with {self.label} ({number}/{len(self.files)})")
+        self._subject, self._choice, self._progress = subject, choice, progress
+        self._language = language_served(choice)
+        self._sieve = ErrorSieve(subject, self._language)
+        self._label = choice.server.name
+
+        self._changes = changes
+        self._reaches: list[Reach] = []
+        self._files: list[str] = []
+        self._checked = 0
+        self._errors: list[Error] = []
+        self._others: list[Finding] = []
+        self._refusals: list[str] = []
+
+    def run(self, place: Checkouts, review: Review, whole_project: bool) -> None:
+        """Without `whole_project`, it checks only the files that name a changed definition."""
+        stopped = place.run(self._examine(place, review, whole_project))
+        self._conclude(review)
+        self._tell_coverage(review, stopped)
+
+    async def _examine(self, place: Checkouts, review: Review, whole_project: bool) -> None:
+        subject = self._subject
+        self._progress(f"Starting {self._label}")
+        files = subject.before.all_files.keys() | subject.after.all_files.keys()
+        environment = environment_key(place, self._choice, sorted(files))
+        base = Remembered(subject.before, self._choice, place, environment)
+        tip = Remembered(subject.after, self._choice, place, environment)
+        try:
+            self._choose_files(tip, whole_project)
+            with_errors = _WithErrors()
+            await asyncio.gather(self._check(tip, with_errors), self._compare(base, with_errors))
+
+            began = time.monotonic()
+            await self._find_users(Users(subject, base, tip, self._choice.server.checks_types))
+            review.seconds["callers"] = review.seconds.get("callers", 0) + time.monotonic() - began
+            if whole_project:
+                self._others += [finding async for finding in silenced(subject, tip, self._sieve)]
+                self._others += [finding async for finding in stale_answers(subject, tip)]
+        finally:
+            await asyncio.gather(base.close(), tip.close())
+            self._label = tip.label or self._label
+
+    def _choose_files(self, tip: Remembered, whole_project: bool) -> None:
+        """The likeliest first, in case the time runs out."""
+        subject = self._subject
+        names = {change.name for change in self._changes if not change.is_of_behaviour}
+        likely = [change.path for change in subject.changes]
+        likely += files_with_word(subject.workspace.repo, subject.tip, names)
+        own = set(tip.files)
+        self._files = [path for path in dict.fromkeys(likely) if path in own]
+        if whole_project:
+            self._files = list(dict.fromkeys([*self._files, *tip.files]))
+
+    async def _check(self, tip: Remembered, with_errors: _WithErrors) -> None:
+        for number, path in enumerate(self._files, 1):
+            self._progress(f"Checking for errors with {self._label} ({number}/{len(self._files)})")
             try:
                 with_errors.put_nowait((path, await tip.errors(path)))
             except RefusedError as error:
-                self.refusals.append(str(error))
+                self._refusals.append(str(error))
         with_errors.put_nowait(None)
 
-    async def _compare(self, base: Tree, tip: Tree, path: str, found: list[Error]) -> None:
-        unresolved = {error: errors.missing_dependency(error, tip) for error in found}
-        self.missing |= {name for name in unresolved.values() if name}
-        found = [error for error in found if not unresolved[error]]
-        old_path = next((c.old_path for c in self.subject.changes if c.path == path), path)
-        before = await base.errors(old_path) if found and old_path in base.files else []
-        self.new_errors += errors.new_among(self.subject, found, before)
-        self.checked += 1
+    async def _compare(self, base: Remembered, with_errors: _WithErrors) -> None:
+        old_paths = {change.path: change.old_path for change in self._subject.changes}
+        while entry := await with_errors.get():
+            path, found = entry
+            found = self._sieve.without_missing_packages(found)
+            old_path = old_paths.get(path, path)
+            before = await base.errors(old_path) if found and old_path in base.all_files else []
+            self._errors += new_among(self._subject, found, before)
+            self._checked += 1
 
-    async def _doubted_answers(self, tip: Tree) -> None:
-        lookups = [
-            s for s in self.subject.record.of(Lookup) if not s.by_client and not s.after_commit
-        ]
-        # An answer was not relied on if the agent asked the same again and got a sound one.
-        last = {(s.op, s.symbol or s.id): s for s in lookups if s.status == "answered"}
-        doubted = [
-            s
-            for s in last.values()
-            if (s.stale or s.indexing) and s.at and s.at.path_in_commit in tip.files
-        ]
-        replayer = Replayer(self.subject.workspace, self.subject.record, self.subject.tip, tip)
-        for lookup in doubted[:_MAX_DOUBTED]:
-            again = await replayer.replay(lookup, as_on_disk=True)
-            if again.result == "differs" and lookup.at:
-                when = "from old text" if lookup.stale else "while the server was indexing"
-                self.others.append(
-                    Finding(
-                        id=stable_id("stale-answer", lookup.id),
-                        kind="stale-answer",
-                        level="blind-spot",
-                        commit=self.subject.tip,
-                        path=lookup.at.path_in_commit,
-                        line=lookup.at.commit_line,
-                        message=f"the {lookup.op} lookup for {lookup.symbol or 'a symbol'} "
-                        f"was answered {when}: {again.reason}",
-                    )
+    async def _find_users(self, users: Users) -> None:
+        for number, change in enumerate(self._changes, 1):
+            self._progress(f"Finding the users of {change.title} ({number}/{len(self._changes)})")
+            is_of_types = all(aspect.kind == "type" for aspect in change.aspects)
+            is_cleared = is_of_types and not self._errors and self._choice.server.checks_types
+            try:
+                needs_search = change.is_searched and not is_cleared
+                found = await users.of(change, self._errors) if needs_search else []
+                self._reaches.append(Reach(change, found))
+            except RefusedError as error:
+                self._refusals.append(str(error))
+
+    def _conclude(self, review: Review) -> None:
+        subject = self._subject
+        causes = attribute(subject, self._reaches, self._errors)
+        for reach in self._reaches:
+            if symbol := findings.symbol_of(subject, reach):
+                review.symbols.append(symbol)
+            review.record.findings += findings.findings_for(subject, reach)
+
+        counting: dict[Error, str | None] = {}
+        for error in self._errors:
+            if change := causes.get(error):
+                counting[error] = findings.cause_of(subject, change)
+            elif self._sieve.is_checked(error.at.path) or self._breaks_an_import(error):
+                counting[error] = None
+        review.record.findings += [*new_error_findings(subject, counting), *self._others]
+
+    def _breaks_an_import(self, error: Error) -> bool:
+        """One that worked before: the module is the project's own, and the change took it away."""
+        is_old = not self._subject.has_changed(error.at.path, (error.at.line, error.at.line))
+        return is_old and bool(self._language.unresolved_in(error.message))
+
+    def _tell_coverage(self, review: Review, stopped: str | None) -> None:
+        review.was_cut_short |= bool(stopped or self._refusals)
+        if self._checked or self._reaches:
+            words = f"errors in {counted(self._checked, 'file')}"
+            if self._language.has_syntax:
+                changes = counted(
+                    sum(r.change.is_searched for r in self._reaches), "changed definition"
                 )
+                words = f"the users of {changes}, and {words}"
+            if aside := self._sieve.missing - self._sieve.missing_in_the_way:
+                words += (
+                    f" (the changed lines use none of {counted(len(aside), 'missing package')})"
+                )
+            review.searched.append(f"{self._label}: {words}")
+        review.not_searched += [f"{self._label}: {gap}" for gap in self._gaps(stopped)]
 
-    def _conclude(self, review: Review, stopped: str | None) -> None:
-        subject = self.subject
-        causes: dict[tuple[str, int], str] = {}
-        for index, uses in self.uses.items():
-            change = self.breaks[index]
-            symbol = callers.symbol_of(subject, change, uses, self.new_errors, self.breaks)
-            review.symbols += [symbol] if symbol.callers else []
-            review.record.findings += callers.findings_for(subject, change, symbol)
-            causes |= {(c.path, c.line): callers.cause_of(symbol) for c in symbol.callers}
-        review.record.findings += [
-            *errors.new_error_findings(subject, self.new_errors, causes),
-            *self.others,
-        ]
-        review.was_cut_short |= bool(stopped or self.refusals)
-        has_syntax = any(parse(path, b"") for path in self.paths)
-        if self.checked or self.uses:
-            users = (
-                f"the users of {counted(len(self.uses), 'changed definition')}, and " * has_syntax
-            )
-            review.searched.append(
-                f"{self.label}: {users}errors in {counted(self.checked, 'file')}"
-            )
-        review.not_searched += [f"{self.label}: {gap}" for gap in self._gaps(stopped, has_syntax)]
-
-    def _gaps(self, stopped: str | None, has_syntax: bool) -> Iterator[str]:
-        left = {
-            "changed definition": len(self.breaks) - len(self.uses),
-            "file": len(self.files) - self.checked,
-        }
-        undone = " and ".join(counted(count, noun) for noun, count in left.items() if count)
-        if cause := stopped or next(iter(self.refusals), None):
-            yield f"{cause.removeprefix(self.label).strip()}" + (
-                f"; {undone} left unsearched" if undone else ""
-            )
-        if not has_syntax:
+    def _gaps(self, stopped: str | None) -> Iterator[str]:
+        if cause := stopped or next(iter(self._refusals), None):
+            left = {
+                "changed definition": len(self._changes) - len(self._reaches),
+                "file": len(self._files) - self._checked,
+            }
+            undone = " and ".join(counted(count, noun) for noun, count in left.items() if count)
+            words = cause.removeprefix(self._label).removeprefix(self._choice.server.name).strip()
+            yield f"{words}; {undone} left unsearched" if undone else words
+        if not self._language.has_syntax:
+            yield "we cannot read this language's definitions, so their users were not searched"
+        if not self._choice.server.checks_types:
+            yield self._language.error_limits
+        if missing := self._sieve.missing_in_the_way:
             yield (
-                "changed signatures are found in Python and TypeScript "
-                "only, so callers were not searched"
-            )
-        if not self.choice.server.checks_types:
-            yield "it reports only some kinds of errors, so new type errors can be missed"
-        if self.missing:
-            names = first_few(sorted(self.missing), 4)
-            yield (
-                f"dependencies are missing ({names}), so uses and errors "
+                f"dependencies are missing ({first_few(sorted(missing), 4)}), so uses and errors "
                 "that go through them are not seen"
             )

@@ -4,7 +4,7 @@ from lsp_recorder.model.findings import NEED_A_SERVER
 from lsp_recorder.model.review import Review
 
 PASSED, FAILED, UNDECIDED = 0, 1, 2
-_NEED_A_RECORD = {"unseen-caller", "blind-edit"}
+_NEED_A_RECORD = {"unseen-caller", "blind-edit", "unseen-impact", "unread-change"}
 
 
 def gate_of(review: Review, kinds: set[str]) -> tuple[int, str]:

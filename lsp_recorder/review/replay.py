@@ -10,9 +10,13 @@ from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed
 from lsp_recorder.model.steps import Lookup, Tool
+from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.servers.client import RefusedError
-from lsp_recorder.symbols.tree import Spot, Tree
+from lsp_recorder.servers.launch import RefusedError
+from lsp_recorder.servers.table import Choice
+from lsp_recorder.symbols.checkouts import Checkouts, Progress, checkouts
+from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.tree import Tree
 from lsp_recorder.wire.answers import LOOKUPS, signature
 from lsp_recorder.wire.ledger import PROJECT_WIDE
 
@@ -239,3 +243,44 @@ def _why_not_compared(lookup: Lookup) -> str | None:
         return f"it has no answer to compare ({lookup.status})"
     has_words = lookup.symbol or (lookup.file and (lookup.op != "hover" or lookup.signature))
     return None if has_words else "its words were not shared"
+
+
+def replay(
+    workspace: Workspace, commits: list[str], seconds: float, progress: Progress
+) -> list[Replayed]:
+    results: dict[str, Replayed] = {}
+    with checkouts(workspace, seconds) as place:
+        for record in records_of(workspace, commits):
+            lookups = [s for s in record.of(Lookup) if not s.by_client and s.id not in results]
+            results |= {
+                s.id: blank(s).model_copy(update={"reason": "no server is known for its file"})
+                for s in lookups
+            }
+            files = {s.id: s.file or next((p.path for p in s.results), "") for s in lookups}
+            for choice, paths in place.choices(set(files.values())).values():
+                own = [lookup for lookup in lookups if files[lookup.id] in paths]
+                work = (
+                    None
+                    if isinstance(choice, str)
+                    else _replay_all(place, choice, record, own, results, progress)
+                )
+                stopped = place.run(work) if work else str(choice)
+                for lookup in (s for s in own if stopped and not results[s.id].replayed_server):
+                    results[lookup.id].reason = stopped or ""
+    return list(results.values())
+
+
+async def _replay_all(
+    place: Checkouts,
+    choice: Choice,
+    record: Record,
+    lookups: list[Lookup],
+    results: dict[str, Replayed],
+    progress: Progress,
+) -> None:
+    commit = record.commits[0].id
+    async with place.serve(choice, commit) as tree:
+        replayer = Replayer(place.workspace, record, commit, tree)
+        for number, lookup in enumerate(lookups, 1):
+            progress(f"Replaying {commit[:7]} with {choice.server.name} ({number}/{len(lookups)})")
+            results[lookup.id] = await replayer.replay(lookup)

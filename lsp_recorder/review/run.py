@@ -1,4 +1,4 @@
-"""The whole of `review` and of `replay`."""
+"""The whole of `review`."""
 
 import re
 import time
@@ -6,20 +6,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.findings import KINDS, LEVELS, Finding
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.record import Record
-from lsp_recorder.model.review import Replayed, Review
-from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.notes.read import records_of
-from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.evidence import dismiss_known, judge
+from lsp_recorder.model.review import Review
+from lsp_recorder.model.steps import Check
+from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.compare import changes_in
+from lsp_recorder.review.evidence import add_claims, dismiss_known, judge
 from lsp_recorder.review.examine import Examination
-from lsp_recorder.review.replay import Replayer, blank
+from lsp_recorder.review.leftover_names import leftover_names
+from lsp_recorder.review.refute_claims import refuted
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.review.unread_changes import unread_changes
+from lsp_recorder.review.weakened_tests import weakened_tests
 from lsp_recorder.servers import table
-from lsp_recorder.servers.table import Choice
-from lsp_recorder.symbols.checkouts import Checkouts, Progress, checkouts
+from lsp_recorder.symbols.checkouts import Progress, checkouts
 
 # A first name alone is not enough: people are called Claude too.
 _AGENTS = (
@@ -37,33 +38,49 @@ def review(
 ) -> Review:
     began = time.monotonic()
     result = Review(judge(subject.workspace, subject.record))
-    result.record.findings += _unaccounted(subject)
+    record, changes = result.record, changes_in(subject)
+    record.findings += _unaccounted(subject)
     with checkouts(subject.workspace, seconds) as place:
         paths = dict.fromkeys(
-            path for change in subject.changes for path in (change.path, change.old_path)
+            path for each in subject.changes for path in (each.path, each.old_path)
         )
         for choice, own in place.choices(paths).values():
             if isinstance(choice, str):
                 result.was_cut_short |= table.has_row(Path(own[0]).suffix)
                 result.not_searched.append(f"{first_few(own, 3)}: {choice}")
             else:
-                Examination(subject, choice, own, progress, whole_project).run(place, result)
-    if not subject.record.has_agent():
+                served = [change for change in changes if change.path in own]
+                Examination(subject, choice, served, progress).run(place, result, whole_project)
+    if not record.has_agent():
         result.not_searched.append(
             "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
         )
-    result.record.findings.sort(
-        key=lambda f: (
-            LEVELS.index(f.level),
-            not f.confirmed,
-            KINDS.index(f.kind),
-            f.path or "",
-            f.line or 0,
-        )
-    )
-    dismiss_known(result.record)
+
+    _add_what_no_server_reads(subject, changes)
+    add_claims(record, list(refuted(subject, result, changes)))
+    _rank(result)
+    dismiss_known(record)
     result.seconds["total"] = time.monotonic() - began
     return result
+
+
+def _add_what_no_server_reads(subject: Subject, changes: list[Change]) -> None:
+    findings = subject.record.findings
+    errors = {(each.path, each.line) for each in findings if each.kind == "new-error"}
+    leftovers = leftover_names(subject, changes)
+    findings += [each for each in leftovers if (each.path, each.line) not in errors]
+    findings += weakened_tests(subject, changes)
+    findings += unread_changes(subject)
+
+
+def _rank(review: Review) -> None:
+    record = review.record
+    runs = [check for check in record.of(Check) if check.is_test_run and not check.after_commit]
+    is_tested = bool(runs) and runs[-1].outcome == "ok" and not runs[-1].differs
+    for finding in record.findings:
+        finding.tested = is_tested and finding.kind == "unseen-impact"
+    record.findings.sort(key=lambda each: (*each.rank, each.path or "", each.line or 0))
+    review.symbols.sort(key=lambda symbol: symbol.of_behaviour)
 
 
 def _unaccounted(subject: Subject) -> Iterator[Finding]:
@@ -93,44 +110,3 @@ def _unaccounted(subject: Subject) -> Iterator[Finding]:
             message=fact,
             cause=fact,
         )
-
-
-def replay(
-    workspace: Workspace, commits: list[str], seconds: float, progress: Progress
-) -> list[Replayed]:
-    results: dict[str, Replayed] = {}
-    with checkouts(workspace, seconds) as place:
-        for record in records_of(workspace, commits):
-            lookups = [s for s in record.of(Lookup) if not s.by_client and s.id not in results]
-            results |= {
-                s.id: blank(s).model_copy(update={"reason": "no server is known for its file"})
-                for s in lookups
-            }
-            files = {s.id: s.file or next((p.path for p in s.results), "") for s in lookups}
-            for choice, paths in place.choices(set(files.values())).values():
-                own = [lookup for lookup in lookups if files[lookup.id] in paths]
-                work = (
-                    None
-                    if isinstance(choice, str)
-                    else _replay_all(place, choice, record, own, results, progress)
-                )
-                stopped = place.run(work) if work else str(choice)
-                for lookup in (s for s in own if stopped and not results[s.id].replayed_server):
-                    results[lookup.id].reason = stopped or ""
-    return list(results.values())
-
-
-async def _replay_all(
-    place: Checkouts,
-    choice: Choice,
-    record: Record,
-    lookups: list[Lookup],
-    results: dict[str, Replayed],
-    progress: Progress,
-) -> None:
-    commit = record.commits[0].id
-    async with place.serve(choice, commit) as tree:
-        replayer = Replayer(place.workspace, record, commit, tree)
-        for number, lookup in enumerate(lookups, 1):
-            progress(f"Replaying {commit[:7]} with {choice.server.name} ({number}/{len(lookups)})")
-            results[lookup.id] = await replayer.replay(lookup)

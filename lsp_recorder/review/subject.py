@@ -11,6 +11,7 @@ from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.snapshot import Snapshot
 
 
 @dataclass
@@ -62,6 +63,18 @@ class Subject:
         return [change for change in changes if not change.is_submodule]
 
     @cached_property
+    def before(self) -> Snapshot:
+        return Snapshot(self.workspace, self.base)
+
+    @cached_property
+    def after(self) -> Snapshot:
+        return Snapshot(self.workspace, self.tip)
+
+    @cached_property
+    def by_path(self) -> dict[str, FileChange]:
+        return {change.path: change for change in self.changes if change.after}
+
+    @cached_property
     def by_old_path(self) -> dict[str, FileChange]:
         return {change.old_path: change for change in self.changes if change.before}
 
@@ -77,6 +90,22 @@ class Subject:
     def diff_of(self, change: FileChange) -> Diff | None:
         """None for a file that is binary or too large."""
         return self.workspace.texts.diff(change.before, change.after)
+
+    def has_changed(self, path: str, lines: tuple[int, int]) -> bool:
+        """Whether one of these lines of the tip is new, or one was taken out between them."""
+        change = self.by_path.get(path)
+        diff = self.diff_of(change) if change else None
+        if diff is None:
+            return change is not None
+        first, last = lines
+        if not diff.added.isdisjoint(range(first - 1, last)):
+            return True
+        return first < last and any(first <= hunk.new.start < last for hunk in diff.hunks)
+
+    def added_text(self, path: str) -> bytes:
+        change = self.by_path.get(path)
+        diff = self.diff_of(change) if change else None
+        return b"\n".join(diff.new[index] for index in sorted(diff.added)) if diff else b""
 
     def in_tip(self, path: str, line: int) -> tuple[str, int | None]:
         """Where a line of the base is now, if it is there unchanged."""
@@ -110,6 +139,9 @@ class Subject:
     def how_seen(self, path: str, line: int, before: float = float("inf")) -> list[str]:
         """The ways in which the agent was shown this line of the tip."""
         return self._sight.ways(path, line, before)
+
+    def has_seen(self, path: str) -> bool:
+        return self._sight.has_any(path)
 
     @cached_property
     def _sight(self) -> Sight:

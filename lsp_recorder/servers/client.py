@@ -16,8 +16,8 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
-from lsp_recorder.model.base import Json, RecorderError
-from lsp_recorder.servers.launch import Launch, ServerError
+from lsp_recorder.model.base import Json
+from lsp_recorder.servers.launch import Launch, RefusedError, ServerError
 from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.lsp import complaints_of, version_in
 from lsp_recorder.wire.readiness import Readiness
@@ -40,10 +40,6 @@ _CAPABILITIES: Json = {
 }
 
 logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its failures reach us as exceptions
-
-
-class RefusedError(RecorderError):
-    """The server turned one request down, and may answer the next."""
 
 
 def lenient_converter() -> Converter:

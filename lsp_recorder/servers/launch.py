@@ -23,6 +23,10 @@ class ServerError(RecorderError):
     """The server cannot start, or is gone. One refused request is a `RefusedError`."""
 
 
+class RefusedError(RecorderError):
+    """The server turned one request down, and may answer the next."""
+
+
 @dataclass
 class Launch:
     server: Server

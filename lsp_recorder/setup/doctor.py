@@ -17,6 +17,7 @@ from pathlib import Path
 from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git import hooks, notes
 from lsp_recorder.git.remote import Remote, default_remote
+from lsp_recorder.languages.launching import launch_for
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.catch_up import settle
@@ -24,8 +25,8 @@ from lsp_recorder.record.commands.sync import sync
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
-from lsp_recorder.servers.client import Client, RefusedError
-from lsp_recorder.servers.prepare import launch_for
+from lsp_recorder.servers.client import Client
+from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import health, install

@@ -1,4 +1,4 @@
-"""Tells the agent, as it is about to stop, of the callers that it never saw and of new errors."""
+"""Tells the agent, as it is about to stop, of new problems and the best blind spots."""
 
 import tempfile
 import time
@@ -21,7 +21,8 @@ from lsp_recorder.review.subject import Subject
 from lsp_recorder.speak.evidence_gate import tell
 
 SECONDS = 40
-_LINES = 8
+_LINES, _BLIND_SPOTS = 8, 3
+_TOLD_KINDS = ("unseen-caller", "new-error", "leftover-name", "unseen-impact", "weakened-test")
 
 
 def findings_to_tell(workspace: Workspace, session: str) -> str | None:
@@ -32,7 +33,9 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
         return None
     told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
     found = review(subject, SECONDS, lambda _: None, whole_project=False).record.findings
-    news = [f for f in found if f.kind in ("unseen-caller", "new-error") and f.id not in told]
+    untold = [each for each in found if each.kind in _TOLD_KINDS and each.id not in told]
+    news = [each for each in untold if each.level == "problem"]
+    news += [each for each in untold if each.level != "problem"][:_BLIND_SPOTS]
     if not news:
         return None
     with settled(workspace):
@@ -68,11 +71,11 @@ def _paths(edits: Iterable[Edit]) -> set[str]:
 def _worded(news: list[Finding]) -> str:
     lines = {}
     for finding in reversed(news):
-        said = (
-            f"{finding.cause}; you have not seen this use"
-            if finding.kind == "unseen-caller"
-            else finding.message
-        )
+        said = finding.message
+        if finding.kind.startswith("unseen-"):
+            said = f"{finding.cause}; you have not seen this use"
+        elif finding.kind != "new-error":
+            said = f"{finding.cause}; {finding.message}"
         lines[finding.path, finding.line] = f"- {finding.path}:{finding.line}: {said[:200]}"
     listed = list(lines.values())[::-1]
     more = [f"- and {len(listed) - _LINES} more"] * (len(listed) > _LINES)

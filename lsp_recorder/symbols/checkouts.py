@@ -10,18 +10,19 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsp_recorder.git.checkout import check_out
+from lsp_recorder.languages.launching import bare_launch, language_served, launch_for
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
-from lsp_recorder.servers.client import RefusedError
-from lsp_recorder.servers.launch import ServerError
-from lsp_recorder.servers.prepare import launch_for
+from lsp_recorder.servers.launch import RefusedError, ServerError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
-from lsp_recorder.symbols.tree import Tree, served
+
+if TYPE_CHECKING:
+    from lsp_recorder.symbols.tree import Tree
 
 Progress = Callable[[str], None]
 
@@ -52,13 +53,21 @@ class Checkouts:
                 groups.setdefault(name, (choice, []))[1].append(path)
         return groups
 
-    def serve(self, choice: Choice, commit: str | None) -> AbstractAsyncContextManager[Tree]:
+    def serve(self, choice: Choice, commit: str | None) -> AbstractAsyncContextManager["Tree"]:
+        from lsp_recorder.symbols.tree import served  # the protocol's types load slowly
+
         self.count += 1
         root = self.folder / str(self.count)
         files = check_out(self.workspace.repo, commit, root, choice.server.may_read)
         launch = launch_for(choice, root, files, self.trust)
         launch.wants_diagnostics = not self.for_symbols
         return served(launch)
+
+    def environment(self, choice: Choice, files: list[str]) -> list[Path] | None:
+        """What the server would read outside a checkout with these files."""
+        self.count += 1
+        launch = bare_launch(choice, self.folder / str(self.count), files, self.trust)
+        return language_served(choice).environment(launch)
 
     def run(self, work: Coroutine[Any, Any, None]) -> str | None:
         """Gives the reason if the work did not finish. What it had found by then stands."""

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from lsprotocol.types import DocumentSymbol, SymbolInformation, SymbolKind
 
 from lsp_recorder.model.ranges import Ranges, holds
-from lsp_recorder.symbols.tree import Spot, Tree
+from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.tree import Tree
 from lsp_recorder.wire.answers import start_of
 
 _CONTAINERS = (

@@ -20,10 +20,11 @@ from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.servers import table
-from lsp_recorder.servers.client import RefusedError
+from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.symbols.clues import ChangedLines, Clues, Line, Sought
 from lsp_recorder.symbols.outline import Declared, Definitions
-from lsp_recorder.symbols.tree import Spot, Tree
+from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.tree import Tree
 from lsp_recorder.symbols.uses import Finder, Reference
 
 MAX_CHANGED, MAX_SYMBOLS = 80, 120

@@ -1,22 +1,19 @@
 """One commit's files with a language server on them, in our own lines and columns."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from lsp_recorder.capture import layout
-from lsp_recorder.languages.registry import import_lines, parse
-from lsp_recorder.languages.shapes import Module, Occurrence, Point
 from lsp_recorder.model.base import Json
 from lsp_recorder.record.ingest.local_disk import LocalDisk
 from lsp_recorder.record.privacy.path_names import portable_name
-from lsp_recorder.servers.client import Client, RefusedError
-from lsp_recorder.servers.launch import Launch
+from lsp_recorder.servers.client import Client
+from lsp_recorder.servers.launch import Launch, RefusedError
+from lsp_recorder.symbols.sources import Error, Sources, Spot
 from lsp_recorder.wire.answers import targets
 from lsp_recorder.wire.documents import counting_of, path_of
 from lsp_recorder.wire.positions import Text
@@ -24,79 +21,26 @@ from lsp_recorder.wire.positions import Text
 _OPEN_AT_MOST = 40
 
 
-@dataclass(frozen=True, order=True)
-class Spot:
-    path: str
-    line: int
-    column: int
-
-    @property
-    def point(self) -> Point:
-        return self.line, self.column
-
-
-@dataclass(frozen=True)
-class Error:
-    at: Spot
-    message: str
-    code: str | None
-
-
-class Tree:
+class Tree(Sources):
     def __init__(self, client: Client, files: list[str]) -> None:
+        super().__init__()
         self.client = client
         self.root = client.launch.root
         self.files = [
             path for path in files if Path(path).suffix in client.launch.server.extensions
         ]
-        self._all_files = set(files)
+        self.all_files = set(files)
         self._open: dict[str, bool] = {}  # to whether it must stay open
         self._overlays: dict[str, bytes] = {}
         self._is_ready = False
         self._loaded: set[str] = set()  # files whose project the server has
         self._on_disk = cache(lambda path: layout.read_bytes(str(self.root / path)) or b"")
-        self._module = cache(parse)
-        self._import_lines = cache(import_lines)
-        self._lines = cache(_as_lines)
         self._text = cache(self._indexed)
 
     def content(self, path: str) -> bytes:
         if path in self._overlays:
             return self._overlays[path]
-        return self._on_disk(path) if path in self._all_files else b""
-
-    def module(self, path: str) -> Module | None:
-        return self._module(path, self.content(path))
-
-    def lines(self, path: str) -> list[str]:
-        return self._lines(self.content(path))
-
-    def line(self, path: str, number: int) -> str:
-        lines = self.lines(path)
-        return lines[number - 1] if 0 < number <= len(lines) else ""
-
-    def words(self, path: str, line: int, word: str) -> list[Spot]:
-        """Where a word stands on a line, other than as part of a longer one."""
-        found = _whole_word(word).finditer(self.line(path, line))
-        return [Spot(path, line, each.start() + 1) for each in found]
-
-    def spots_of(self, word: str) -> list[Spot]:
-        """Where a word stands in any source file."""
-        wanted = word.encode(errors="replace")
-        spots = []
-        for path in self.files:
-            if wanted not in self.content(path):
-                continue
-            for number, line in enumerate(self.lines(path), 1):
-                if word in line:
-                    spots += self.words(path, number, word)
-        return spots
-
-    def occurrence(self, at: Spot) -> Occurrence:
-        if module := self.module(at.path):
-            return module.occurrence(at.point)
-        is_import = at.line in self._import_lines(at.path, self.content(at.path))
-        return Occurrence("import" if is_import else "value", (at.line, at.line))
+        return self._on_disk(path) if path in self.all_files else b""
 
     def overlay(self, contents: dict[str, bytes]) -> None:
         """Have the server see these texts in place of the files, and no earlier overlay."""
@@ -132,14 +76,13 @@ class Tree:
 
     async def load_users_of(self, name: str) -> None:
         if self.client.launch.server.lazy_projects:
-            word = name.encode(errors="replace")
-            await self.open_projects_of(path for path in self.files if word in self.content(path))
+            await self.open_projects_of(self.files_with(name))
 
     def _project_of(self, path: str) -> str:
         """Tests often have a project of their own. A file in none is a project by itself."""
         markers = self.client.launch.server.lazy_projects
         for folder in Path(path).parents:
-            if any(str(folder / marker) in self._all_files for marker in markers):
+            if any(str(folder / marker) in self.all_files for marker in markers):
                 return f"{folder}/tests" if "test" in path or "spec" in path else f"{folder}/"
         return path
 
@@ -164,10 +107,14 @@ class Tree:
         """Declarations are among them only where we can tell those from uses."""
         context = {"includeDeclaration": self.module(at.path) is not None}
         answer = await self.ask("textDocument/references", at, context=context)
-        return [spot for spot in self.spots(answer, at.path) if spot.path in self._all_files]
+        return [spot for spot in self.spots(answer, at.path) if spot.path in self.all_files]
 
     async def definitions(self, at: Spot) -> list[Spot]:
         return self.spots(await self.ask("textDocument/definition", at), at.path)
+
+    async def implementations(self, at: Spot) -> list[Spot]:
+        found = self.spots(await self.ask("textDocument/implementation", at), at.path)
+        return [spot for spot in found if spot.path in self.all_files]
 
     async def errors(self, path: str) -> list[Error]:
         await self._prepare(path)
@@ -187,7 +134,7 @@ class Tree:
         for target in (t for t in targets(answer, self.client.uri(asked_in)) if not t.related):
             full = path_of(target.uri, LocalDisk(""))
             path = os.path.relpath(full, self.root)
-            if path in self._all_files or path in self._overlays:
+            if path in self.all_files or path in self._overlays:
                 found.append(Spot(path, *self.text(path).place(target.position)))
             else:
                 found.append(
@@ -207,14 +154,6 @@ class Tree:
         if not self._is_ready:
             await self.client.until_ready()
             self._is_ready = True
-
-
-def _as_lines(content: bytes) -> list[str]:
-    return content.decode("utf-8-sig", errors="replace").split("\n")
-
-
-def _whole_word(word: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$]){re.escape(word)}(?![\w$])")
 
 
 @asynccontextmanager

@@ -5,10 +5,12 @@ adds imports and the calls of related methods.
 """
 
 from collections.abc import Container
+from pathlib import PurePath
 from typing import NamedTuple
 
-from lsp_recorder.languages.shapes import Occurrence
-from lsp_recorder.symbols.tree import Spot, Tree
+from lsp_recorder.languages.registry import language_of
+from lsp_recorder.languages.shapes import DEFAULT_EXPORT, Binding, Definition, Occurrence
+from lsp_recorder.symbols.sources import Sources, Spot
 
 
 class Reference(NamedTuple):
@@ -30,7 +32,7 @@ class Reference(NamedTuple):
 class Finder:
     """It remembers answers, so use a new one when the tree's texts change."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Sources) -> None:
         self.tree = tree
         self._references: dict[Spot, list[Reference]] = {}
         self._definitions: dict[Spot, list[Spot]] = {}
@@ -66,9 +68,8 @@ class Finder:
             done.add(current)
 
             module = self.tree.module(current.path)
-            for line, column in module.own_class_calls(current.point) if module else ():
-                call = Occurrence("call", (line, line))
-                found.append(Reference(Spot(current.path, line, column), call))
+            for point, call in module.own_class_calls(current.point) if module else ():
+                found.append(Reference(Spot(current.path, *point), call))
 
             for reference in await self.references(current):
                 heir = reference.heir
@@ -79,18 +80,81 @@ class Finder:
         return found
 
     async def overrides(self, owner: Spot, name: str) -> list[Spot]:
-        found = []
-        waiting, done = [owner], set()
+        module = self.tree.module(owner.path)
+        if module and module.has_implicit_interfaces:
+            member = self._member(owner, name)
+            is_of_interface = any(
+                e.is_required and e.name == name for e in module.definitions.values()
+            )
+            return await self.tree.implementations(member) if member and is_of_interface else []
+        members = [self._member(heir, name) for heir in await self._heirs(owner)]
+        return [member for member in members if member]
+
+    async def lacking(self, owner: Spot, names: list[str]) -> list[Spot]:
+        """The classes that must have these members, and do not get all of them."""
+        lacking = []
+        waiting, done = [(owner, names)], {owner}
         while waiting:
-            current = waiting.pop()
-            done.add(current)
-            for reference in await self.references(current):
-                heir = reference.heir
-                if heir and heir not in done:
-                    waiting.append(heir)
-                    if member := self._member(heir, name):
-                        found.append(member)
+            current, wanted = waiting.pop()
+            for heir in await self._direct_heirs(current):
+                missing = [name for name in wanted if not self._member(heir, name)]
+                module = self.tree.module(heir.path)
+                if not missing or heir in done or module is None:
+                    continue
+                done.add(heir)
+                if not module.is_abstract(heir.point):
+                    lacking.append(heir)
+                elif module.heirs_have_heirs:
+                    waiting.append((heir, missing))
+        return lacking
+
+    async def _heirs(self, owner: Spot) -> list[Spot]:
+        module = self.tree.module(owner.path)
+        found = await self._direct_heirs(owner)
+        for heir in found if module and module.heirs_have_heirs else ():
+            found += [each for each in await self._direct_heirs(heir) if each not in found]
         return found
+
+    async def _direct_heirs(self, owner: Spot) -> list[Spot]:
+        heirs = (reference.heir for reference in await self.references(owner))
+        return [heir for heir in heirs if heir]
+
+    async def through_bindings(self, path: str, definition: Definition) -> list[Reference]:
+        """Uses by way of `require` and default imports, which servers do not all follow."""
+        if not definition.is_exported:
+            return []
+        language, file = language_of(path), PurePath(path)
+        found: list[Reference] = []
+        stem = "./" if file.stem == "index" else f"/{file.stem}"
+        for importer in self.tree.files_with(stem):
+            module = self.tree.module(importer)
+            if module is None or (language.is_typed(importer) and not definition.is_default):
+                continue
+            for binding in module.bindings():
+                if language.imports_file(importer, binding.source, path):
+                    found += await self._through(importer, binding, definition)
+        return found
+
+    async def _through(
+        self, path: str, binding: Binding, definition: Definition
+    ) -> list[Reference]:
+        local = Spot(path, *binding.local)
+        name = DEFAULT_EXPORT if definition.is_default else definition.name
+        if binding.name not in (name, "*"):
+            return []
+
+        found = []
+        for spot in await self.tree.references(local):
+            if spot.path != path:
+                continue
+            after = spot.column + len(self.tree.word_at(local)) + 1
+            member = Spot(path, spot.line, after)
+            has_dot = self.tree.line(path, spot.line)[after - 2 : after - 1] == "."
+            if binding.name == "*" and has_dot and self.tree.word_at(member) == name:
+                found.append(member)
+            elif binding.name == name or (definition.is_default and not has_dot):
+                found.append(spot)
+        return [Reference(spot, self.tree.occurrence(spot)) for spot in found]
 
     def _member(self, owner: Spot, name: str) -> Spot | None:
         module = self.tree.module(owner.path)

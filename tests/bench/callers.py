@@ -18,10 +18,10 @@ from collections import Counter
 from pathlib import Path
 
 from lsp_recorder.git.checkout import files_with_word
-from lsp_recorder.languages.registry import parse
+from lsp_recorder.languages.registry import language_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.symbols.checkouts import checkouts
-from lsp_recorder.symbols.tree import Spot
+from lsp_recorder.symbols.sources import Spot
 from tests.bench.measure import row, timed
 from tests.support.player import Player
 from tests.support.world import NODE_BIN
@@ -85,7 +85,7 @@ def fetch(world, name):
 def seedable(project, prefix):
     """Functions with one signature, and where a required parameter can be put into it."""
     for path in project.git("ls-files", prefix).split("\n"):
-        module = parse(path, (project.root / path).read_bytes())
+        module = language_of(path).parse(path, (project.root / path).read_bytes())
         for found in module.definitions.values():
             if len(found.signatures) != 1 or found.kind == "property" or module.class_at(found.at):
                 continue

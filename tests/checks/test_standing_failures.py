@@ -50,6 +50,12 @@ OF_TYPES = run("make ci", "failed", parts=parts(pytest="ok", mypy="failed"))
         ([IN_TWO, run("pytest", filter="-k not adds and not rounds")], True),
         ([IN_TWO, run("make test", parts=parts(pytest="ok"))], False),
         ([IN_TWO, run("jest")], True),
+        ([run("jest", "failed", state="1"), run("jest", scope=["a"], state="1")], True),
+        ([run("jest", "failed", state="1"), run("jest", scope=["a"], state="2")], False),
+        (
+            [run("jest", "failed", scope=["b"], state="1"), run("jest", scope=["a"], state="2")],
+            True,
+        ),
         ([run("jest", state="1"), run("jest", "failed", state="1", filter="a/typo")], False),
         ([run("jest", state="1"), run("jest", "failed", state="1")], True),
         ([IN_TWO, run("pytest", filter="--lf")], False),

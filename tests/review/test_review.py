@@ -220,7 +220,7 @@ def test_a_comment_that_hides_an_error(world, path, old, new):
 
 def test_what_could_not_be_searched_never_reads_as_no_findings(world):
     files = {**SHOP, "uses.py": "import not_installed\n", "main.rb": "1\n"}
-    project = worked(world, files, REQUIRE, "echo 2 > main.rb")
+    project = worked(world, files, REQUIRE, "echo 2 > main.rb; echo 'not_installed.f()' >> uses.py")
     gaps = project.json("review")["not_searched"]
     assert ["dependencies are missing (not_installed)" in gap for gap in gaps] == [False, True]
     assert gaps[0].startswith("main.rb: no language server")

@@ -1,14 +1,14 @@
 import pytest
 
-from lsp_recorder.languages.registry import parse
-from lsp_recorder.review.breaks import breaks
+from lsp_recorder.languages.registry import language_of
+from lsp_recorder.review.definitions.changes import FilePair
 
 
 def changes(path, old, new):
-    return [
-        f"{b.title} {b.what}"
-        for b in breaks(path, parse(path, old.encode()), parse(path, new.encode()))
-    ]
+    """Those that can keep a call from fitting, whatever its types."""
+    before, after = (language_of(path).parse(path, text.encode()) for text in (old, new))
+    found = FilePair(path, before, after).changes()
+    return [f"{c.title} {c.what}" for c in found if c.aspects[0].kind not in ("type", "body")]
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,9 @@ def changes(path, old, new):
         ("(a, b)", "(a)", "no longer takes b"),
         ("(a)", "(b)", "no longer takes a by name"),
         ("(a, b=1)", "(a, c=2, b=1)", "takes b in another place"),
-        ("(a: int)", "(a: str)", "takes another type for a"),
+        ("(a: int)", "(a: str)", None),
         ("(**more)", "()", "no longer takes more"),
-        ("() -> int", "() -> int | None", "returns another type"),
+        ("() -> int", "() -> int | None", None),
     ],
 )
 def test_python_signatures(old, new, what):
@@ -43,6 +43,16 @@ def test_python_signatures(old, new, what):
     [
         ("m.py", "def f(): ...", "from other import f", []),
         ("m.py", "def f(): ...", "def g(): ...", ["f was renamed to g"]),
+        ("m.py", "def f(): return 1", "def g(): return 2", ["f was removed"]),
+        ("m.py", "TIMEOUT = 5", "GREETING = 'hi'", ["TIMEOUT was removed"]),
+        ("m.py", "def f(a=1): ...", "def f(a=2): ...", ["f now defaults a to 2, not 1"]),
+        ("m.go", "package m\nfunc F(a int) {}", "package m\nfunc F(b int) {}", []),
+        (
+            "m.rs",
+            "fn f(a: u8, b: u8) {}",
+            "fn f(b: u8, a: u8) {}",
+            ["f takes a in another place, takes b in another place"],
+        ),
         ("m.py", "def f(): ...", "async def f(): ...", ["f is now async"]),
         ("m.py", "class A:\n  def f(self): ...", "", ["A was removed"]),
         ("m.py", "class A: ...", "class A:\n  def __init__(self, x): ...", ["A() now requires x"]),

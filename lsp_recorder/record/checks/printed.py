@@ -107,7 +107,9 @@ def _adopt(commands: list[Command], tool: CheckTool) -> list[int]:
         if use.tool.category == tool.category and use.tool.reader not in READERS:
             use.tool = tool  # what a task's name only promised
             return [index]
-    command.uses.append(Use(tool, command.cwd, command.arguments_after(tool)))
+    wrapped = command.wrapped.uses if command.wrapped else []
+    alike = [use for use in wrapped if use.tool.reader == tool.reader]
+    command.uses.append(alike[0] if alike else Use(tool, command.cwd))
     return [index]
 
 

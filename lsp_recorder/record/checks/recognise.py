@@ -47,24 +47,13 @@ class Command:
     tasks: set[str] = field(default_factory=set)  # all that it ran and that the project defines
     is_for_many: bool = False  # it runs in several packages, each with a result of its own
     hides_status: bool = False  # a task goes on after a tool in it has failed
-    argv: list[str] = field(default_factory=list)  # of a program that we do not know
+    is_a_script: bool = False
+    wrapped: "Command | None" = None  # as pytest in `docker compose run app pytest`
 
     @property
     def runs_others(self) -> bool:
         """Whether its output may be that of a check, though it is not known to be one."""
-        return bool(self.request) or any("/" in word for word in self.argv[:1]) or self._wraps()
-
-    def arguments_after(self, tool: CheckTool) -> list[str]:
-        """As `tests/a.py` in `docker compose run app pytest tests/a.py`."""
-        for start in range(1, min(len(self.argv), _MAX_WRAPPER_WORDS)):
-            known = tool_of(self.argv[start:])
-            if known and known[0].reader == tool.reader:
-                return known[1]
-        return []
-
-    def _wraps(self) -> bool:
-        starts = range(1, min(len(self.argv), _MAX_WRAPPER_WORDS))
-        return any(tool_of(self.argv[start:]) for start in starts)
+        return bool(self.request) or self.is_a_script or bool(self.wrapped)
 
     def categories(self) -> list[Category]:
         """The one that the command is known by comes first."""
@@ -98,8 +87,16 @@ class _Resolver:
         label = unknown_label(Simple(_with_interpreter(simple.argv, argv), cwd))
         command = Command(os.path.basename(argv[0]), cwd, unknown=label)
         if is_unfamiliar(simple):
-            command.argv = argv
+            command.is_a_script = "/" in argv[0]
+            command.wrapped = self._wrapped(argv, cwd)
         return command
+
+    def _wrapped(self, argv: list[str], cwd: str) -> Command | None:
+        for start in range(1, min(len(argv), _MAX_WRAPPER_WORDS)):
+            rest = argv[start:]
+            if tool_of(rest) or request_in(rest, cwd):
+                return self.command(Simple(rest, cwd))
+        return None
 
     def _own_check(self, argv: list[str], cwd: str) -> Use | None:
         given = [word.removeprefix("./") for word in argv]

@@ -52,7 +52,7 @@ def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] =
     first = {step.session: step.time for step in reversed(record.steps)}
     record.sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
 
-    _add_commit(record, info)
+    add_commit(record, info)
     record.notices = _notices(note, info.id[:7], unreadable, bool(record.sessions))
     return record
 
@@ -64,7 +64,7 @@ def _without_closed_gaps(steps: list[Step]) -> list[Step]:
     return [step for step in steps if step.id not in closed]
 
 
-def _add_commit(record: Record, info: CommitInfo) -> None:
+def add_commit(record: Record, info: CommitInfo) -> None:
     files = []
     for change in info.changes:
         old_path = change.old_path if change.old_path != change.path else None

@@ -1,21 +1,19 @@
 """The life of each diagnostic: where it came from, and what became of it."""
 
 import math
-import os
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
-from lsp_recorder.languages.checkers import IGNORE_COMMENT
+from lsp_recorder.languages.registry import family_of, language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.steps import Diagnostics, Step, Tool
 from lsp_recorder.record.blobs import Texts
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
-# Files in which an edit can cause errors in one another
-_FAMILIES = ("py pyi", "js jsx cjs mjs ts tsx cts mts", "c h cc cpp cxx hh hpp hxx")
 
 
 Origin = Literal["start", "edit", "unknown"]
@@ -93,7 +91,7 @@ def judge_lives(
     edits = _edits_by_language(steps)
 
     for (server, path), sets in series_of(steps).items():
-        kin, last = edits[_language(path)], sets[-1]
+        kin, last = edits[family_of(path)], sets[-1]
         later = kin.all[bisect_right(kin.times, last.time) :]
         unheard = any(_unheard(tool, edit, last, last_word[server]) for tool, edit in later)
         last.final = last.source == "wire" and not last.stale and not unheard and is_final(last)
@@ -105,7 +103,7 @@ def _edits_by_language(steps: list[Step]) -> dict[str, _Edits]:
     pairs = [(step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits]
     edits: dict[str, _Edits] = defaultdict(_Edits)
     for tool, edit in sorted(pairs, key=lambda pair: _when(pair[1])):
-        edits[_language(edit.path)].add(tool, edit)
+        edits[family_of(edit.path)].add(tool, edit)
     return edits
 
 
@@ -166,11 +164,6 @@ def _unheard(tool: Tool, edit: Edit, last: Diagnostics, last_word: float) -> boo
     return _when(edit) > (last.time if tool.action != "edit" else last_word)
 
 
-def _language(path: str) -> str:
-    extension = os.path.splitext(path)[1][1:]
-    return next((family for family in _FAMILIES if extension in family.split()), extension)
-
-
 def _when(edit: Edit) -> float:
     return edit.time or 0
 
@@ -181,6 +174,6 @@ def _is_of_comments(edit: Edit, texts: Texts) -> bool:
         return False
     lines = [diff.new[index] for index in diff.added]
     lines += [diff.old[index] for hunk in diff.hunks for index in hunk.old]
-    mark = b"#" if _language(edit.path) == _FAMILIES[0] else b"//"
-    is_comment = (line.lstrip().startswith(mark) for line in lines if line.strip())
-    return all(is_comment) and not any(map(IGNORE_COMMENT.search, lines))
+    language = language_of(edit.path)
+    is_comment = (line.lstrip().startswith(language.comment_mark) for line in lines if line.strip())
+    return all(is_comment) and not re.search(language.ignore_comment.encode(), b"".join(lines))

@@ -107,6 +107,8 @@ def _reruns(later: Check, failed: Check, part: CheckPart, failure: _Failure) -> 
         return False  # a suite with a folder of its own is left out of a plain run
 
     is_covered = all(_covers(later, place) for place in failure.places)
+    if _may_have_mended(later, failed):
+        return True
     if part.category != "test" or later.filter in (None, failed.filter, "--lf", "--last-failed"):
         return is_covered
     if excluded := _EXCLUDED.findall(later.filter or ""):
@@ -118,6 +120,15 @@ def _reruns(later: Check, failed: Check, part: CheckPart, failure: _Failure) -> 
     is_placed = failure.places != tuple(failed.scope)
     is_named = failure.test is not None and _selects(later.filter or "", failure.test)
     return is_named and (is_covered or not is_placed)
+
+
+def _may_have_mended(later: Check, failed: Check) -> bool:
+    """We do not know what failed. The files changed, and then a part of its scope passed."""
+    if failed.failing or failed.failed_in or later.outcome != "ok" or later.state == failed.state:
+        return False
+    is_inside = any(_covers(failed, path) for path in later.scope)
+    is_of_a_package = (failed.filter or "").startswith("--filter") and later.filter != failed.filter
+    return (is_inside or any(_covers(later, path) for path in failed.scope)) and not is_of_a_package
 
 
 def _covers(later: Check, place: str) -> bool:

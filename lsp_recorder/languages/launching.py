@@ -1,25 +1,28 @@
-"""Prepares a checkout for its server, by the toolchain of the server's language."""
+"""Prepares a checkout for its server, by the server's language."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 
+from lsp_recorder.languages.language import Language
+from lsp_recorder.languages.registry import LANGUAGES
 from lsp_recorder.servers.launch import Launch, bare_environment
 from lsp_recorder.servers.table import Choice
-from lsp_recorder.servers.toolchains import go, node, python, rust
 from lsp_recorder.servers.trust import Trust
 
-_TOOLCHAINS: dict[str, Callable[[Launch], None]] = {
-    ".py": python.prepare,
-    ".ts": node.prepare,
-    ".js": node.prepare,
-    ".go": go.prepare,
-    ".rs": rust.prepare,
-}
+
+def language_served(choice: Choice) -> Language:
+    served = (each for each in LANGUAGES if choice.server.extensions.keys() & each.suffixes)
+    return next(served, Language())
 
 
 def launch_for(choice: Choice, root: Path, files: list[str], trust: Trust) -> Launch:
     """`root` holds a commit's files, and may be changed. A folder is made beside it."""
+    launch = bare_launch(choice, root, files, trust)
+    language_served(choice).prepare(launch)
+    return launch
+
+
+def bare_launch(choice: Choice, root: Path, files: list[str], trust: Trust) -> Launch:
     server = choice.server
     tools = root.with_name(f"{root.name}.tools")
     tools.mkdir()
@@ -28,9 +31,4 @@ def launch_for(choice: Choice, root: Path, files: list[str], trust: Trust) -> La
     launch = Launch(server, command, root, list(files), tools, trust)
     launch.options = deepcopy(server.options)
     launch.env = bare_environment(server, trust, tools)
-
-    for extension, prepare in _TOOLCHAINS.items():
-        if extension in server.extensions:
-            prepare(launch)
-            break
     return launch

@@ -18,12 +18,11 @@ from pathlib import Path
 import tomlkit
 
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json, parse_line
+from lsp_recorder.languages.settings_files import json_with_comments
+from lsp_recorder.model.base import Json
 from lsp_recorder.servers.launch import Launch, ServerError
 
 _PACKAGE_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
-# Strings stay; comments and trailing commas, which pyright allows, go.
-_COMMENTS = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*)*+[}\]])', re.S)
 _PROJECT_CONFIG = "pyrightconfig.project.json"
 _DESCRIBE = """\
 import json, os, site, sys
@@ -62,6 +61,12 @@ def prepare(launch: Launch) -> None:
         launch.env[name] = os.pathsep.join(map(str, sources))
     if launch.server.harmless_keys is not None:
         _keep_harmless_keys(launch, launch.server.harmless_keys)
+
+
+def environment(launch: Launch) -> list[Path]:
+    installed = _installed(launch)
+    libraries, _ = _search_path(launch, installed.packages)
+    return [installed.interpreter, *installed.packages, *libraries]
 
 
 def _installed(launch: Launch) -> _Installed:
@@ -163,7 +168,7 @@ def _write_pyright_config(root: Path, sources: list[Path]) -> None:
     config: Json = {}
     target = root / "pyrightconfig.json"
     if target.is_file():
-        own = parse_line(_COMMENTS.sub(rb"\1", target.read_bytes())) or {}
+        own = json_with_comments(target.read_bytes())
         target.replace(root / _PROJECT_CONFIG)
         config["extends"] = _PROJECT_CONFIG
     else:

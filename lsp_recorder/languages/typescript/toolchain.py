@@ -24,16 +24,40 @@ def prepare(launch: Launch) -> None:
         launch.options.setdefault("tsserver", {})["path"] = str(_copy_typescript(launch))
 
     launch.files = [path for path in launch.files if _MODULES not in path.split("/")]
-    packages = {Path(path).parent for path in launch.files if Path(path).name == "package.json"}
+    packages = _packages(launch)
     for package in packages | {Path()}:
         _link_installed(launch, package)
     for package in packages - {Path()}:
         _link_workspace(launch.root, package)
 
 
+def environment(launch: Launch) -> list[Path]:
+    """The compiler, the installed packages, and those that are linked in from elsewhere."""
+    paths = [_typescript(launch)] if launch.server.runs_tsserver else []
+    for package in sorted(_packages(launch) | {Path()}):
+        installed = launch.trust.home / package / _MODULES
+        entries = [*installed.glob("*"), *installed.glob("@*/*")]
+        linked = (entry.resolve() for entry in entries if entry.is_symlink())
+        paths += [installed.resolve(), *(p for p in linked if not launch.trust.in_repository(p))]
+    return paths
+
+
+def _packages(launch: Launch) -> set[Path]:
+    paths = (Path(path) for path in launch.files if _MODULES not in path.split("/"))
+    return {path.parent for path in paths if path.name == "package.json"}
+
+
 def _copy_typescript(launch: Launch) -> Path:
     """Gives its `tsserver.js`. It loads a tsconfig's plugins from beside itself, so it is copied to
     where there are none."""
+    source, copy = _typescript(launch), launch.tools / _MODULES / "typescript"
+    translations = shutil.ignore_patterns("diagnosticMessages.generated.json")
+    shutil.copytree(source / "lib", copy / "lib", ignore=translations)
+    shutil.copy(source / "package.json", copy)
+    return copy / "lib/tsserver.js"
+
+
+def _typescript(launch: Launch) -> Path:
     server = Path(launch.command[0]).resolve()
     compiler = launch.trust.which("tsserver")
     folders = [
@@ -45,11 +69,7 @@ def _copy_typescript(launch: Launch) -> Path:
     for folder in folders:
         source = folder / _MODULES / "typescript"
         if (source / "lib/tsserver.js").is_file() and launch.trust.allows(source):
-            copy = launch.tools / _MODULES / "typescript"
-            translations = shutil.ignore_patterns("diagnosticMessages.generated.json")
-            shutil.copytree(source / "lib", copy / "lib", ignore=translations)
-            shutil.copy(source / "package.json", copy)
-            return copy / "lib/tsserver.js"
+            return source
 
     raise ServerError(
         f"{launch.server.name} has no TypeScript from outside the repository's own files "

@@ -38,6 +38,17 @@ def prepare(launch: Launch) -> None:
         launch.options.setdefault("buildFlags", [f"-tags={','.join(tags)}"])
 
 
+def environment(launch: Launch) -> list[Path] | None:
+    """A module in the cache never changes, so the list of downloads stands for them."""
+    launch.pass_on("GOPATH", "GOMODCACHE", "GOROOT")
+    launch.env |= _CONFINED
+    printed = launch.ask_tool(launch.trust.which("go"), "env", "GOROOT", "GOMODCACHE", "GOENV")
+    if not printed:
+        return None
+    root, modules, settings = [*printed.split("\n"), "", ""][:3]
+    return [Path(root, "VERSION"), Path(modules, "cache/download"), *map(Path, settings.split())]
+
+
 def _project_tags(launch: Launch) -> list[str]:
     """Tags such as `integration`, which only add files. gopls knows nothing of those otherwise."""
     adding: set[str] = set()

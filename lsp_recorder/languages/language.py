@@ -1,0 +1,80 @@
+"""All that the rest of the code asks of a language. Each has a folder beside this file.
+
+A language's own module is light, since a commit loads it. Its grammar and toolchain load on use.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from lsp_recorder.languages.module import Module
+    from lsp_recorder.servers.launch import Launch
+
+_NEVER = r"(?!)"
+
+
+class Files(Protocol):
+    """A commit's files."""
+
+    @property
+    def all_files(self) -> Collection[str]: ...
+
+    def content(self, path: str) -> bytes: ...
+
+
+class Language:
+    """As it stands, a language of which we know nothing but what its server says."""
+
+    suffixes: tuple[str, ...] = ()
+    has_syntax = False
+    comment_mark = b"//"
+    ignore_comment = _NEVER
+    unresolved_import = _NEVER  # in an error's message, with the name as its group
+    test_files = r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/"
+    common_methods = ""  # of built-in types. On an untyped receiver, these say nothing.
+    error_limits = "it reports only some kinds of errors, so new type errors can be missed"
+
+    def parse(self, path: str, content: bytes) -> "Module | None":
+        return None
+
+    def prepare(self, launch: "Launch") -> None:
+        """Make a checkout safe for its server, and lead it to the user's packages."""
+
+    def environment(self, launch: "Launch") -> list[Path] | None:
+        """All that a server reads outside the checkout. None if we do not know."""
+        return None
+
+    def is_test_file(self, path: str) -> bool:
+        return bool(re.search(self.test_files, path))
+
+    def is_typed(self, path: str) -> bool:
+        """Whether a type checker would report a call in this file that does not fit."""
+        return True
+
+    def share_names(self, path: str, other: str) -> bool:
+        """Whether a definition can move between these files with no change to its users."""
+        return path == other
+
+    def imports_file(self, importer: str, source: str, path: str) -> bool:
+        """Whether a binding's source names this file."""
+        return False
+
+    def checked_files(self, files: Files) -> Callable[[str], bool]:
+        """Tells whether the project's own checks cover a file."""
+        return lambda _: True
+
+    def unresolved_in(self, message: str) -> str | None:
+        found = re.search(self.unresolved_import, message)
+        return found[1] if found else None
+
+    def is_own_import(self, name: str, importer: str, files: Files) -> bool:
+        return False
+
+    def lacks_packages(self, files: Files, home: Path) -> bool:
+        """Whether packages that bring global names are not installed in the user's checkout."""
+        return False
+
+    def follows_from_missing_packages(self, code: str | None, message: str) -> bool:
+        return False

@@ -1,0 +1,51 @@
+"""Python."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_recorder.languages.language import Files, Language
+
+if TYPE_CHECKING:
+    from lsp_recorder.languages.module import Module
+    from lsp_recorder.servers.launch import Launch
+
+
+class Python(Language):
+    suffixes = (".py", ".pyi")
+    has_syntax = True
+    comment_mark = b"#"
+    ignore_comment = r"\b(?:type|pyright|ty|pyrefly): ?ignore\b"
+    unresolved_import = (
+        r"(?:^Import|Cannot resolve imported module|Cannot find module|Could not find import of)"
+        r""" ["'`]([^"'`]+)["'`]"""
+    )
+    test_files = r"(?:^|/)(?:tests?/|testing/|test_[^/]*$|conftest\.py$)|_test\.py$"
+    common_methods = " ".join(
+        [*dir(dict), *dir(list), *dir(set), *dir(str), "read write close flush open run send"]
+    )
+
+    def parse(self, path: str, content: bytes) -> "Module":
+        from lsp_recorder.languages.python.syntax import PythonModule
+
+        return PythonModule(content)
+
+    def prepare(self, launch: "Launch") -> None:
+        from lsp_recorder.languages.python.toolchain import prepare
+
+        prepare(launch)
+
+    def environment(self, launch: "Launch") -> list[Path]:
+        from lsp_recorder.languages.python.toolchain import environment
+
+        return environment(launch)
+
+    def checked_files(self, files: Files) -> Callable[[str], bool]:
+        from lsp_recorder.languages.python.project import checked_files
+
+        return checked_files(files)
+
+    def is_own_import(self, name: str, importer: str, files: Files) -> bool:
+        from lsp_recorder.languages.python.project import is_own_import
+
+        return is_own_import(name, importer, files)

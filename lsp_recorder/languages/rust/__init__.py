@@ -1,0 +1,35 @@
+"""Rust."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lsp_recorder.languages.language import Language
+
+if TYPE_CHECKING:
+    from lsp_recorder.languages.module import Module
+    from lsp_recorder.servers.launch import Launch
+
+
+class Rust(Language):
+    suffixes = (".rs",)
+    has_syntax = True
+    test_files = r"(?:^|/)(?:tests|benches)/|(?:^|[/_])tests?\.rs$"
+    error_limits = (
+        "the branch's build scripts and macros are not run, so generated code is not searched, "
+        "and borrow errors and many type errors are not seen. `cargo check` would run them"
+    )
+
+    def parse(self, path: str, content: bytes) -> "Module":
+        from lsp_recorder.languages.rust.syntax import RustModule
+
+        return RustModule(content)
+
+    def prepare(self, launch: "Launch") -> None:
+        from lsp_recorder.languages.rust.toolchain import prepare
+
+        prepare(launch)
+
+    def environment(self, launch: "Launch") -> list[Path] | None:
+        from lsp_recorder.languages.rust.toolchain import environment
+
+        return environment(launch)

@@ -1,0 +1,103 @@
+"""Puts each new error under the change that caused it."""
+
+import re
+from dataclasses import dataclass, field
+
+from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.fit import Affected
+from lsp_recorder.review.definitions.users import User
+from lsp_recorder.review.subject import Subject
+from lsp_recorder.symbols.sources import Error
+
+_NEAR_LINES = 40  # how far below a use a value from it may still be at work
+
+
+@dataclass
+class Reach:
+    """A change, with its users."""
+
+    change: Change
+    users: list[User] = field(default_factory=list)
+
+
+def attribute(subject: Subject, reaches: list[Reach], errors: list[Error]) -> dict[Error, Change]:
+    """It also marks the users that have an error, and adds those that only an error reveals."""
+    of_shape_first = sorted(reaches, key=lambda reach: reach.change.is_of_behaviour)
+    causes = {}
+    for error in errors:
+        is_old = not subject.has_changed(error.at.path, (error.at.line, error.at.line))
+        able = [reach for reach in of_shape_first if is_old or not reach.change.is_of_behaviour]
+        found = _by_use(error, able) or _by_name(error, able, is_old) or _by_nearness(error, able)
+        if found:
+            causes[error] = found
+    return causes
+
+
+def _by_use(error: Error, reaches: list[Reach]) -> Change | None:
+    """Of several uses in its statement, it goes to one that no longer fits, or that it names."""
+    around = [
+        (reach.change, user)
+        for reach in reaches
+        for user in reach.users
+        if user.path == error.at.path and user.lines[0] <= error.at.line <= user.lines[1]
+    ]
+
+    def rank(entry: tuple[Change, User]) -> tuple[bool, bool, int]:
+        change, user = entry
+        return not _names(error, change), not user.is_misfit, abs(user.line - error.at.line)
+
+    if not around:
+        return None
+    change, user = min(around, key=rank)
+    is_of_another = not _names(error, change) and any(
+        _names(error, each.change) for each in reaches
+    )
+    if is_of_another and not user.is_misfit:
+        return None
+
+    aspect = user.affected.aspect if user.affected and user.is_misfit else change.aspects[0]
+    user.affected, user.is_broken = Affected("breaks", aspect), True
+    return change
+
+
+def _by_name(error: Error, reaches: list[Reach], is_old: bool) -> Change | None:
+    """Uses with no name to look up, such as x[key], show only in the checker's words."""
+    naming = [reach for reach in reaches if _names(error, reach.change)]
+    owned = [
+        reach for reach in naming if (reach.change.old.owner or reach.change.name) in error.message
+    ]
+    if not naming:
+        return None
+    reach = (owned or naming)[0]
+    at = error.at
+    if is_old and not any((user.path, user.line) == (at.path, at.line) for user in reach.users):
+        affected = Affected("breaks", reach.change.aspects[0])
+        reach.users.append(
+            User(at.path, at.line, "implied", (at.line, at.line), False, affected, True)
+        )
+    return reach.change
+
+
+def _by_nearness(error: Error, reaches: list[Reach]) -> Change | None:
+    """A value of a changed type can be at fault some lines below its use."""
+    nearest, distance = None, _NEAR_LINES
+    for reach in reaches:
+        if reach.change.is_of_behaviour and not reach.change.aspect("returns"):
+            continue
+        is_named = re.search(rf"\b{re.escape(reach.change.name)}\b", error.message)
+        for user in reach.users:
+            below = error.at.line - user.line
+            if user.path == error.at.path and (is_named or 0 <= below < distance):
+                nearest, distance = reach.change, 0 if is_named else below
+    return nearest
+
+
+def _names(error: Error, change: Change) -> bool:
+    """Whether the message has a name that the change took away or made required."""
+    quoted = re.findall(r"""["'`]\.?([\w$]+)["'`]""", error.message)
+    # gopls quotes nothing, and rust-analyzer lists fields on lines of their own.
+    bare = re.findall(r"(?:undefined: (?:\w+\.)?|method |field |^- )(\w+)", error.message, re.M)
+    concerned = (
+        aspect.names for aspect in change.aspects if aspect.kind not in ("default", "throws")
+    )
+    return any(names.intersection(quoted + bare) for names in concerned)

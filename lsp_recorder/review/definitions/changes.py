@@ -1,0 +1,289 @@
+"""What changed about the definitions of a file. Comments, layout and local names are no change.
+
+    def save(path, overwrite=False):          def save(path, mode, overwrite=True):
+        return path                     →         return None
+
+This is one `Change` with three aspects: its signature, a default, and what it returns. Each
+aspect has its own rule for the uses that it affects, in `fit.py`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from lsp_recorder.languages.module import Module, compact, text
+from lsp_recorder.languages.shapes import Definition, Signature
+from lsp_recorder.review.definitions.signatures import defaults_changed, differences
+
+_OfFit = Literal["gone", "hidden", "access", "signature", "async", "members"]
+_OfBehaviour = Literal["default", "value", "returns", "throws", "body"]
+AspectKind = _OfFit | Literal["type"] | _OfBehaviour  # only a checker can judge a type
+OF_BEHAVIOUR = get_args(_OfBehaviour)
+_SCALAR = re.compile(r"""(?:[\w.+*/-]|"[^"]*"){1,80}""")
+
+
+@dataclass
+class Aspect:
+    kind: AspectKind
+    what: str
+    names: set[str] = field(default_factory=set)  # of the parameters, members or errors concerned
+
+
+@dataclass
+class Change:
+    path: str  # in the old tree
+    new_path: str
+    old: Definition
+    new: Definition | None
+    aspects: list[Aspect]
+    is_searched: bool = True  # False for a name that the file only passed on
+
+    @property
+    def name(self) -> str:
+        """As callers spell it."""
+        if self.old.kind == "constructor":
+            return (self.old.owner or "").rpartition(".")[2]
+        return self.old.name
+
+    @property
+    def title(self) -> str:
+        return f"{self.old.owner}()" if self.old.kind == "constructor" else self.old.full_name
+
+    @property
+    def what(self) -> str:
+        return self.aspects[0].what
+
+    @property
+    def is_gone(self) -> bool:
+        return self.aspects[0].kind in ("gone", "hidden")
+
+    @property
+    def is_of_behaviour(self) -> bool:
+        return self.aspects[0].kind in OF_BEHAVIOUR
+
+    def aspect(self, kind: AspectKind) -> Aspect | None:
+        return next((each for each in self.aspects if each.kind == kind), None)
+
+
+@dataclass
+class FilePair:
+    path: str
+    old: Module
+    new: Module | None  # None if the file was removed or renamed
+    # Definitions that are new in files with which this one shares its names, each with its place
+    elsewhere: dict[str, tuple[str, Module]] = field(default_factory=dict)
+
+    def changes(self) -> Iterator[Change]:
+        now = self.new.definitions if self.new else {}
+        passed_on = self.new.imported() if self.new else {}
+        for name, was in self.old.definitions.items():
+            path, module = self.elsewhere.get(name, (self.path, self.new))
+            if module and (found := module.definitions.get(name)):
+                if aspects := _Comparison(self.old, module, was, found).aspects():
+                    yield Change(self.path, path, was, found, aspects)
+            elif was.owner in self.old.definitions and was.owner not in now:
+                continue  # its class's removal says it all
+            elif was.kind == "constructor":
+                yield Change(self.path, path, was, None, [Aspect("type", "is now inherited")])
+            elif name not in passed_on and not name.startswith("<"):
+                yield self._gone(was)
+
+        yield from self._new_constructors()
+        yield from self._no_longer_passed_on()
+
+    def _gone(self, was: Definition) -> Change:
+        twin = self._twin_of(was)
+        what = "was removed" if self.new else f"is no longer in {self.path}"
+        if twin:
+            what = f"was renamed to {twin.name}"
+        return Change(self.path, self.path, was, twin, [Aspect("gone", what, {was.name})])
+
+    def _twin_of(self, was: Definition) -> Definition | None:
+        """A rename is sure only if all but the name is the same, and nothing else fits."""
+        if self.new is None:
+            return None
+        old, new = self.old, self.new
+        fresh = [each for name, each in new.definitions.items() if name not in old.definitions]
+        alike = [each for each in fresh if (each.owner, each.kind) == (was.owner, was.kind)]
+        nameless = _without_name(old, was)
+        twins = [each for each in alike if _without_name(new, each) == nameless]
+        if len(twins) != 1:
+            return None
+        is_in_its_place = _place(old, was) == _place(new, twins[0])
+        return twins[0] if was.signatures or was.kind == "class" or is_in_its_place else None
+
+    def _new_constructors(self) -> Iterator[Change]:
+        """Of classes that inherited theirs."""
+        for name, found in self.new.definitions.items() if self.new else ():
+            is_new = found.kind == "constructor" and name not in self.old.definitions
+            if is_new and (owner := self.old.definitions.get(found.owner or "")):
+                was = Definition(found.name, found.owner, "constructor", owner.at, owner.node, 0)
+                required = {each.name for each in found.signatures[0].parameters if each.required}
+                aspect = Aspect("signature", "has a constructor of its own now", required)
+                yield Change(self.path, self.path, was, found, [aspect])
+
+    def _no_longer_passed_on(self) -> Iterator[Change]:
+        has = {*self.new.definitions, *self.new.imported()} if self.new else set()
+        for name, at in self.old.imported().items():
+            if name not in has:
+                was = Definition(name, None, "value", at, self.old.node_at(at), at[0])
+                aspect = Aspect("type", f"is no longer exported by {self.path}", {name})
+                yield Change(self.path, self.path, was, None, [aspect], is_searched=False)
+
+
+def _without_name(module: Module, definition: Definition) -> tuple[object, ...]:
+    words = module.substance(definition.node)
+    return definition.type, *("_" if word == definition.name else word for word in words)
+
+
+def _place(module: Module, definition: Definition) -> int:
+    siblings = [each for each in module.definitions.values() if each.owner == definition.owner]
+    return siblings.index(definition)
+
+
+class _Comparison:
+    def __init__(self, before: Module, after: Module, old: Definition, new: Definition) -> None:
+        self._before, self._after, self._old, self._new = before, after, old, new
+
+    def aspects(self) -> list[Aspect]:
+        """The gravest first."""
+        old, new = self._old, self._new
+        if old.is_exported and not new.is_exported:
+            return [Aspect("hidden", "is no longer exported", {old.name})]
+        if {old.kind, new.kind} == {"method", "property"}:
+            return [Aspect("access", f"is now a {new.kind}")]
+        return [*self._of_calls(), *self._of_members(), *self._of_types(), *self._of_behaviour()]
+
+    def _of_calls(self) -> Iterator[Aspect]:
+        olds, news = self._old.signatures, self._new.signatures
+        if not olds or not news:
+            return
+        if reasons := _first_that_differs(olds, news):
+            before = {each.name for signature in olds for each in signature.parameters}
+            after = {each.name for signature in news for each in signature.parameters}
+            required = {each.name for s in news for each in s.parameters if each.required}
+            yield Aspect(
+                "signature", ", ".join(reasons[:3]), (before - after) | (required - before)
+            )
+
+        was_unknown = olds[0].returns is None and "async" not in text(self._new.code)[:200]
+        if news[0].is_async and not olds[0].is_async and not was_unknown:
+            yield Aspect("async", "is now async")
+        elif olds[0].is_async and not news[0].is_async and self._after.runs_only_if_awaited:
+            yield Aspect("async", "is no longer async")
+
+    def _of_members(self) -> Iterator[Aspect]:
+        if self._new.kind != "class":
+            return
+        required, variants = set(), set()
+        for name, member in self._after.definitions.items():
+            was = self._before.definitions.get(name)
+            if member.owner != self._new.full_name:
+                continue
+            if member.is_required and not (was and was.is_required):
+                required.add(member.name)
+            elif member.is_variant and not was:
+                variants.add(member.name)
+        if made := self._after.definitions.get(
+            f"{self._new.full_name}.{self._after.constructor_name}"
+        ):
+            required -= {each.name for each in made.signatures[0].parameters}  # it says so itself
+        if required:
+            yield Aspect("members", f"now requires {', '.join(sorted(required)[:3])}", required)
+        elif variants:
+            yield Aspect("members", f"gained {', '.join(sorted(variants)[:3])}", variants)
+
+    def _of_types(self) -> Iterator[Aspect]:
+        old, new = self._old, self._new
+        if [each.returns for each in old.signatures] != [each.returns for each in new.signatures]:
+            yield Aspect("type", "returns another type")
+        elif _parameter_types(old) != _parameter_types(new):
+            yield Aspect("type", _retyped(old.signatures, new.signatures))
+        elif (old.type, old.is_required, old.kind) != (new.type, new.is_required, new.kind):
+            yield Aspect("type", "has other bases" if new.kind == "class" else "has another type")
+        elif (old.decorators, old.is_public, old.is_default) != (
+            new.decorators,
+            new.is_public,
+            new.is_default,
+        ):
+            yield Aspect("type", "is declared otherwise")
+
+    def _of_behaviour(self) -> Iterator[Aspect]:
+        old, new = self._old, self._new
+        for name, was, now in defaults_changed(old.signatures, new.signatures):
+            yield Aspect("default", f"now defaults {name} to {now}, not {was}", {name})
+        if old.code is None or new.code is None or old.code.text == new.code.text:
+            if old.signatures and old.decorators != new.decorators:
+                yield Aspect("body", "has other decorators")
+        elif old.signatures and new.signatures:
+            yield from self._of_body()
+        elif self._before.substance(old.code) != self._after.substance(new.code):
+            yield self._of_value()
+
+    def _of_value(self) -> Aspect:
+        old, new = self._old, self._new
+        values = [compact(old.code) or "", compact(new.code) or ""]
+        is_constant = (
+            old.kind == "value" and not old.is_variant and "version" not in old.name.lower()
+        )
+        if is_constant and all(map(_SCALAR.fullmatch, values)):
+            was, now = (" ".join(text(each.code).split())[:40] for each in (old, new))
+            return Aspect("value", f"is now {now}, not {was}")
+        return Aspect("body", "has another value")
+
+    def _of_body(self) -> Iterator[Aspect]:
+        before, after, old, new = self._before, self._after, self._old.code, self._new.code
+        assert old and new
+        renamed = frozenset(before.definitions.keys() ^ after.definitions.keys())
+        if before.behaviour(old, renamed) == after.behaviour(new, renamed):
+            return
+
+        if self._returns_otherwise(renamed):
+            yield Aspect("returns", "returns something else")
+        if thrown := before.thrown(old) ^ after.thrown(new):
+            yield Aspect("throws", f"throws otherwise: {', '.join(sorted(thrown)[:3])}", thrown)
+        yield Aspect("body", "has another body")
+
+    def _returns_otherwise(self, renamed: frozenset[str]) -> bool:
+        """Visibly: not by way of a local name, and not by handing the work to a new helper."""
+        sides = []
+        for module, code in ((self._before, self._old.code), (self._after, self._new.code)):
+            assert code
+            blank = module.locals_of(code) | renamed
+            sides.append({module.substance(each, blank): each for each in module.returned(code)})
+        differing = sides[0].keys() ^ sides[1].keys()
+        if not differing or ("_",) in differing:
+            return False
+
+        helpers = [name for name in renamed if _is_a_function(self._after.definitions.get(name))]
+        added = " ".join(text(node) for key, node in sides[1].items() if key in differing)
+        return not any(f"{name.rpartition('.')[2]}(" in added for name in helpers)
+
+
+def _parameter_types(definition: Definition) -> list[list[str | None]]:
+    return [[each.type for each in signature.parameters] for signature in definition.signatures]
+
+
+def _is_a_function(definition: Definition | None) -> bool:
+    return bool(definition and definition.signatures)
+
+
+def _first_that_differs(olds: list[Signature], news: list[Signature]) -> list[str]:
+    """The reasons for the first overload that no new one stands in for."""
+    for index, was in enumerate(olds):
+        attempts = [list(differences(was, signature)) for signature in news]
+        if all(attempts):
+            return attempts[min(index, len(news) - 1)]
+    return []
+
+
+def _retyped(olds: list[Signature], news: list[Signature]) -> str:
+    before = {(each.name, each.type) for signature in olds for each in signature.parameters}
+    names = {name for name, _ in before}
+    for each in (each for signature in news for each in signature.parameters):
+        if each.name not in names:
+            return f"now takes {each.name}"
+        if (each.name, each.type) not in before:
+            return f"takes another type for {each.name}"
+    return "has another signature"

@@ -1,0 +1,105 @@
+"""How two signatures differ, and whether a call's arguments fit one. Types are left alone."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from lsp_recorder.languages.shapes import Arguments, Parameter, Signature
+
+
+def _positional(signature: Signature) -> list[Parameter]:
+    return [each for each in signature.parameters if each.passing in ("position", "either")]
+
+
+def _by_keyword(signature: Signature) -> dict[str, Parameter]:
+    return {
+        each.name: each for each in signature.parameters if each.passing in ("either", "keyword")
+    }
+
+
+def _takes(signature: Signature, passing: str) -> bool:
+    return any(each.passing == passing for each in signature.parameters)
+
+
+def _names(signature: Signature) -> set[str]:
+    return {each.name for each in signature.parameters if each.name.isidentifier()}
+
+
+def given_by(signature: Signature, arguments: Arguments) -> set[str] | None:
+    """The parameters that a call gives. None if it does not fit."""
+    positional, by_keyword = _positional(signature), _by_keyword(signature)
+    if arguments.positional > len(positional) and not _takes(signature, "rest"):
+        return None
+    if not arguments.keywords <= by_keyword.keys() and not _takes(signature, "keywords"):
+        return None
+
+    given = positional[: arguments.positional]
+    named = [by_keyword[name] for name in arguments.keywords & by_keyword.keys()]
+    missing = positional[arguments.positional :]
+    missing += [each for each in signature.parameters if each.passing == "keyword"]
+    if set(given) & set(named) or any(each.required and each not in named for each in missing):
+        return None
+    return {each.name for each in (*given, *named)}
+
+
+def is_reordered(old: Signature, new: Signature, arguments: Arguments) -> bool:
+    """Whether an argument now goes to another parameter than it was meant for."""
+    pairs = zip(_positional(old)[: arguments.positional], _positional(new), strict=False)
+    return any(not _is_the_same(was, now, old, new) for was, now in pairs)
+
+
+def _is_the_same(was: Parameter, now: Parameter, old: Signature, new: Signature) -> bool:
+    """In its place, perhaps under a new name."""
+    return was.name == now.name or (was.name not in _names(new) and now.name not in _names(old))
+
+
+def differences(old: Signature, new: Signature) -> Iterator[str]:
+    """Each reason why some call may no longer fit."""
+    kept: dict[Parameter, Parameter | None] = {}  # the new ones, each with what it was
+    for was, now in zip_longest(_positional(old), _positional(new)):
+        if was and now and _is_the_same(was, now, old, new):
+            kept[now] = was
+            if was.passing == "either" and not _is_taken_by_name(was, new):
+                yield f"no longer takes {was.name} by name"
+        elif was and was.name in _names(new):
+            yield f"takes {was.name} in another place"
+        elif was and not _takes(new, "rest"):
+            yield f"no longer takes {was.name}"
+
+    for was in old.parameters:
+        lost_keyword = was.passing == "keyword" and not _is_taken_by_name(was, new)
+        lost_rest = was.passing in ("rest", "keywords") and not _takes(new, was.passing)
+        if lost_keyword or lost_rest:
+            yield f"no longer takes {was.name}"
+
+    for now in new.parameters:
+        before = kept.get(now) or next((e for e in old.parameters if e.name == now.name), None)
+        if now.required and not (before and before.required):
+            yield f"now requires {now.name}"
+
+
+def _is_taken_by_name(parameter: Parameter, signature: Signature) -> bool:
+    return parameter.name in _by_keyword(signature) or _takes(signature, "keywords")
+
+
+def defaults_changed(
+    olds: list[Signature], news: list[Signature]
+) -> Iterator[tuple[str, str, str]]:
+    """Each parameter's name, with its old default and its new one."""
+    before, after = _defaults(olds), _defaults(news)
+    for name, was in before.items():
+        now = after.get(name, was)
+        # One that is given a name, or a sentinel, usually keeps its meaning.
+        if now != was and _is_literal(was) == _is_literal(now):
+            yield name, was[:40], now[:40]
+
+
+def _defaults(signatures: list[Signature]) -> dict[str, str]:
+    defaults: dict[str, str] = {}
+    for signature in signatures:
+        defaults |= {each.name: each.default for each in signature.parameters if each.default}
+        defaults |= dict(signature.options)
+    return {name: value for name, value in defaults.items() if value != "..."}
+
+
+def _is_literal(value: str) -> bool:
+    return not value[0].isidentifier() or value.lower() in ("true", "false", "none", "null")

@@ -1,0 +1,108 @@
+"""Which errors are news: not old, not of missing packages, and in a file that is checked."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from lsp_recorder.languages.language import Language
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.findings import Finding
+from lsp_recorder.review.subject import Subject
+from lsp_recorder.symbols.sources import Error
+
+
+class ErrorSieve:
+    def __init__(self, subject: Subject, language: Language) -> None:
+        self._subject, self._language = subject, language
+        self.missing: set[str] = set()  # packages that are not installed
+        self.missing_in_the_way: set[str] = set()  # those of them that changed lines use
+
+    def without_missing_packages(self, errors: list[Error]) -> list[Error]:
+        """Of one file's errors."""
+        missing = {error: name for error in errors if (name := self.missing_package(error))}
+        for error, name in missing.items():
+            self.missing.add(name)
+            if self._is_in_the_way(error):
+                self.missing_in_the_way.add(name)
+
+        rest = [error for error in errors if error not in missing]
+        if not missing and not self._lacks_packages:
+            return rest
+        follows = self._language.follows_from_missing_packages
+        return [error for error in rest if not follows(error.code, error.message)]
+
+    def missing_package(self, error: Error) -> str | None:
+        """A module that the commit deleted is the project's own too."""
+        name = self._language.unresolved_in(error.message)
+        trees = (self._subject.after, self._subject.before)
+        if name and any(self._language.is_own_import(name, error.at.path, each) for each in trees):
+            return None
+        return name
+
+    @cached_property
+    def is_checked(self) -> Callable[[str], bool]:
+        return self._language.checked_files(self._subject.after)
+
+    @cached_property
+    def _lacks_packages(self) -> bool:
+        return self._language.lacks_packages(self._subject.after, self._subject.workspace.repo.root)
+
+    def _is_in_the_way(self, error: Error) -> bool:
+        """Whether the change adds this import, or a line that uses what it brings."""
+        subject, at = self._subject, error.at
+        added = subject.added_text(at.path)
+        module = subject.after.module(at.path) if added else None
+        if module is None:
+            return bool(added)
+        first, last = module.statement_lines(module.node_at(at.point))
+        statement = b" ".join(subject.line_text(at.path, line) for line in range(first, last + 1))
+        names = set(re.findall(rb"\w+", statement)) - {b"import", b"from", b"as", b"type", b"const"}
+        return not names.isdisjoint(re.findall(rb"(?<![\w.])\w+", added))
+
+
+def new_among(subject: Subject, now: list[Error], before: list[Error]) -> list[Error]:
+    """One file's errors that the base did not have. An old error stays old when it moves."""
+    olds = [(subject.in_tip(error.at.path, error.at.line)[1], error) for error in before]
+    fresh = list(now)
+    for key in (
+        lambda line, error: (line, error.code, error.message),
+        lambda line, error: (line, error.code, error.at.column),
+        lambda line, error: (error.code, error.message),
+    ):
+        unmatched: dict[object, list[tuple[int | None, Error]]] = {}
+        for entry in olds:
+            unmatched.setdefault(key(*entry), []).append(entry)
+
+        left = []
+        for error in fresh:
+            if twins := unmatched.get(key(error.at.line, error)):
+                twins.pop()
+            else:
+                left.append(error)
+        fresh, olds = left, [entry for twins in unmatched.values() for entry in twins]
+    return fresh
+
+
+def new_error_findings(subject: Subject, errors: dict[Error, str | None]) -> Iterator[Finding]:
+    """Each error comes with its cause, if that is known."""
+    repeats: Counter[object] = Counter()
+    for error, cause in errors.items():
+        at = error.at
+        key = (at.path, subject.line_text(at.path, at.line), error.code)
+        repeats[key] += 1
+        yield Finding(
+            id=stable_id("new-error", *key, repeats[key]),
+            kind="new-error",
+            level="problem",
+            commit=subject.tip,
+            path=at.path,
+            line=at.line,
+            message=headline(subject, error.message),
+            cause=cause or f"New errors in {at.path}",
+            confirmed=True,
+        )
+
+
+def headline(subject: Subject, message: str) -> str:
+    return subject.workspace.redactor.trimmed(message.partition("\n")[0], 300)

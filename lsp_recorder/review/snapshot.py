@@ -1,0 +1,38 @@
+"""A commit's files, read from git when they are asked for."""
+
+import hashlib
+import os
+from functools import cache
+
+from lsp_recorder.languages.module import Module
+from lsp_recorder.languages.registry import language_of
+from lsp_recorder.model.places import is_safe_path
+from lsp_recorder.record.workspace import Workspace
+
+
+class Snapshot:
+    def __init__(self, workspace: Workspace, commit: str | None) -> None:
+        """With no commit, it is the empty tree before the first one."""
+        self.commit = commit
+        self._texts = workspace.texts
+        listing = workspace.repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
+        self.id = hashlib.sha256(os.fsencode(listing)).hexdigest()[:32]
+
+        self.all_files: dict[str, str] = {}  # to their blobs
+        for entry in listing.split("\0")[:-1]:
+            described, path = entry.split("\t", 1)
+            mode, _, blob = described.split(" ")
+            if mode.startswith("100") and is_safe_path(path):
+                self.all_files[path] = blob
+        self._content = cache(self._texts.content)
+        self._module = cache(self._parse)
+
+    def content(self, path: str) -> bytes:
+        blob = self.all_files.get(path)
+        return (self._content(blob) or b"") if blob else b""
+
+    def module(self, path: str) -> Module | None:
+        return self._module(path) if path in self.all_files else None
+
+    def _parse(self, path: str) -> Module | None:
+        return language_of(path).parse(path, self.content(path))

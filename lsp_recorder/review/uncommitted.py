@@ -1,0 +1,39 @@
+"""The working tree as a subject for review. It becomes a commit that no ref names."""
+
+import tempfile
+from pathlib import Path
+
+from lsp_recorder.git.checkout import commit_of_worktree
+from lsp_recorder.git.history import describe
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.notes.read import add_commit
+from lsp_recorder.record.query.uncommitted import waiting_record
+from lsp_recorder.record.timeline.diagnostic_history import judge_lives
+from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.subject import Subject
+
+
+def uncommitted(workspace: Workspace) -> Subject:
+    repo = workspace.repo
+    listed = repo.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
+    paths = [entry[3:] for entry in listed.split("\0") if entry and not entry.endswith("/")]
+    if not paths:
+        raise RecorderError(
+            "Nothing is uncommitted. `lsp-recorder review` reviews the last commit."
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        tip = commit_of_worktree(repo, paths, Path(scratch))
+
+    record = waiting_record(workspace, workspace.store.waiting())
+    record.parts = []
+    line_map = LineMap(workspace, tip, {})
+    judge_lives(record.steps, line_map.has_text, workspace.texts)
+    line_map.map_steps(
+        record.steps, [path for session in record.sessions for path in session.files]
+    )
+
+    info = describe(repo, [tip])[tip]
+    add_commit(record, info)
+    record.is_uncommitted = True
+    return Subject(workspace, repo.commit_id("HEAD"), tip, record, [(info, record)])

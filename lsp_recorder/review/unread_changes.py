@@ -1,0 +1,56 @@
+"""Changes that a command made in files which the agent never saw."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.steps import Tool
+from lsp_recorder.review.subject import Subject
+
+_GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated")
+
+
+def unread_changes(subject: Subject) -> Iterator[Finding]:
+    edits: dict[str, list[tuple[Tool, Edit]]] = defaultdict(list)
+    for tool in subject.record.of(Tool):
+        for edit in tool.edits:
+            edits[edit.path_in_commit].append((tool, edit))
+
+    for file in subject.changes:
+        made = edits.get(file.path)
+        is_rewritten = file.before and file.after and file.before != file.after
+        if not made or not is_rewritten or not is_testable(file.path):
+            continue
+        if subject.has_seen(file.path) or not all(_is_unaimed(*each) for each in made):
+            continue
+        if file.path not in subject.explained or _GENERATED.search(
+            subject.after.content(file.path)[:1000]
+        ):
+            continue
+
+        tool, edit = made[-1]
+        command = f"`{tool.command[:60]}`" if tool.command else "a command"
+        fact = f"changed by {command}, and the agent never saw the file"
+        yield Finding(
+            id=stable_id("unread-change", tool.id, file.path),
+            kind="unread-change",
+            level="blind-spot",
+            commit=subject.tip,
+            path=file.path,
+            line=edit.commit_lines[0][0] if edit.commit_lines else None,
+            message=fact,
+            cause=fact,
+        )
+
+
+def _is_unaimed(tool: Tool, edit: Edit) -> bool:
+    """An agent that names a file to `sed` knows what it does there."""
+    if tool.action != "shell":
+        return False
+    is_spelled_out = tool.command is None or os.path.basename(edit.path) in tool.command
+    return edit.how == "observed" or not is_spelled_out
