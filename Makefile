@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
 NEWER := tests/node/newer/node_modules
-export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(CURDIR)/.venv/toolchains/bin:$(PATH)
+export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
 .PHONY: setup demo quick test matrix lint bench fuzz kills schema
 

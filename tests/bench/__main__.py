@@ -18,6 +18,7 @@ BENCHMARKS = (
     "insights",
     "cochange",
     "callers",
+    "commits",
     "python_servers",
     "real",
     "secrets",

@@ -77,7 +77,7 @@ def clone_of(world, published, name):
 def replay(world, published, commits):
     world.symbols = wants_symbols()
     world.offer("typescript-language-server")
-    for server in filter(shutil.which, ("gopls", "rust-analyzer", "clangd")):
+    for server in ("gopls", "rust-analyzer", *filter(shutil.which, ["clangd"])):
         offer_server(world, server)
     project = clone_of(world, published, "replayed")
     if command := os.environ.get("PREPARE"):

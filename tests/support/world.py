@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from lsp_recorder.store.error_log import logged
+from tests.support import toolchains
 from tests.support.forked import run_forked
 
 ROOT = Path(__file__).parents[2]
@@ -69,7 +70,13 @@ class World:
         return not found or os.path.realpath(found) != os.path.realpath(RECORDER)
 
     def offer(self, *programs):
-        folders = [NODE_BIN, Path(sys.executable).parent, NEWER_BIN, os.environ["PATH"]]
+        folders = [
+            NODE_BIN,
+            Path(sys.executable).parent,
+            NEWER_BIN,
+            toolchains.BIN,
+            os.environ["PATH"],
+        ]
         for program in programs:
             found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
             assert found, f"{program} is missing: run `make setup`"
