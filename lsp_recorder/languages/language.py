@@ -61,9 +61,9 @@ class Language:
         """Whether a binding's source names this file."""
         return False
 
-    def checked_files(self, files: Files) -> Callable[[str], bool]:
-        """Tells whether the project's own checks cover a file."""
-        return lambda _: True
+    def checked_lines(self, files: Files) -> Callable[[str, int], bool]:
+        """Tells whether the project's own checks cover a line of a file."""
+        return lambda path, line: True
 
     def unresolved_in(self, message: str) -> str | None:
         found = re.search(self.unresolved_import, message)

@@ -156,7 +156,7 @@ class Module(ABC):
             outer = outer.parent
 
         kind = outer.type if outer else "module"
-        if kind in _DROPS or call.type.startswith("jsx"):
+        if kind in _DROPS or call.type.startswith(("jsx", "decorator")) or kind == "decorator":
             return "dropped", is_awaited
         if kind in _RETURNS:
             return "returned", is_awaited

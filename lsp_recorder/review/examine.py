@@ -38,6 +38,7 @@ class Examination:
         self._changes = changes
         self._reaches: list[Reach] = []
         self._files: list[str] = []
+        self._touched: set[str] = set()  # those that changed, or that name what changed
         self._checked = 0
         self._errors: list[Error] = []
         self._others: list[Finding] = []
@@ -79,6 +80,7 @@ class Examination:
         likely += files_with_word(subject.workspace.repo, subject.tip, names)
         own = set(tip.files)
         self._files = [path for path in dict.fromkeys(likely) if path in own]
+        self._touched = set(self._files)
         if whole_project:
             self._files = list(dict.fromkeys([*self._files, *tip.files]))
 
@@ -88,7 +90,8 @@ class Examination:
             try:
                 with_errors.put_nowait((path, await tip.errors(path)))
             except RefusedError as error:
-                self._refusals.append(str(error))
+                if path in self._touched:  # another may be for another platform
+                    self._refusals.append(str(error))
         with_errors.put_nowait(None)
 
     async def _compare(self, base: Remembered, with_errors: _WithErrors) -> None:
@@ -115,7 +118,8 @@ class Examination:
 
     def _conclude(self, review: Review) -> None:
         subject = self._subject
-        causes = attribute(subject, self._reaches, self._errors)
+        checked = {error: self._sieve.is_checked(error) for error in self._errors}
+        causes = attribute(subject, self._reaches, checked)
         for reach in self._reaches:
             if symbol := findings.symbol_of(subject, reach):
                 review.symbols.append(symbol)
@@ -125,7 +129,7 @@ class Examination:
         for error in self._errors:
             if change := causes.get(error):
                 counting[error] = findings.cause_of(subject, change)
-            elif self._sieve.is_checked(error.at.path) or self._breaks_an_import(error):
+            elif checked[error] or self._breaks_an_import(error):
                 counting[error] = None
         review.record.findings += [*new_error_findings(subject, counting), *self._others]
 

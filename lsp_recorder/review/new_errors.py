@@ -40,9 +40,12 @@ class ErrorSieve:
             return None
         return name
 
+    def is_checked(self, error: Error) -> bool:
+        return self._checks(error.at.path, error.at.line)
+
     @cached_property
-    def is_checked(self) -> Callable[[str], bool]:
-        return self._language.checked_files(self._subject.after)
+    def _checks(self) -> Callable[[str, int], bool]:
+        return self._language.checked_lines(self._subject.after)
 
     @cached_property
     def _lacks_packages(self) -> bool:

@@ -145,6 +145,8 @@ SERVERS = (
         install="go install golang.org/x/tools/gopls@latest",
         markers=["go.mod", "go.work"],
         reads=["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"],
+        diagnostics="pull",
+        options={"pullDiagnostics": True},
         dialect=Dialect(lone_cr_ends_line=False),
     ),
     Server(

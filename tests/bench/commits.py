@@ -8,17 +8,20 @@ REPO is a clone, and SUFFIX names its language. The other variables are optional
   OUT      a folder for the reviews
 
 The agent reads the files that it changes, and no others. A file counts as using what changed if
-a line that the commit rewrites in it names a definition which the commit changes in another file.
+the commit rewrites code in it that names a definition which, in another file, was removed or
+changed its parameters. The name must have no other definition in the commit's files.
 """
 
 import os
-import re
 import shutil
 import statistics
 from collections import Counter
+from itertools import islice
 from pathlib import PurePath
 
+from lsp_recorder.languages.module import descendants, text
 from lsp_recorder.languages.registry import language_of
+from lsp_recorder.record.diff import Diff
 from tests.bench.measure import row, timed
 from tests.bench.real import keep, share
 from tests.support.player import Player
@@ -46,8 +49,8 @@ def run(world):
 
     commits = list(commits_of_code(project, suffix))
     score_whole(project, commits[:count])
-    left_out = ((commit, files, using_file(project, commit, files)) for commit, files in commits)
-    score_left_out(project, [each for each in left_out if each[2]][:count])
+    candidates = ((commit, files, using_file(project, commit, files)) for commit, files in commits)
+    score_left_out(project, list(islice((each for each in candidates if each[2]), count)))
     time_reviews(project, [commit for commit, _ in commits[:3]])
 
 
@@ -62,41 +65,39 @@ def commits_of_code(project, suffix):
             yield commit, files
 
 
-def text_at(project, commit, path):
-    done = project.run("git", "show", f"{commit}:{path}", status=None)
-    return None if done.returncode else done.stdout
+def module_at(project, commit, path):
+    shown = project.run("git", "show", f"{commit}:{path}", status=None).stdout
+    return language_of(path).parse(path, shown.encode())
 
 
 def using_file(project, commit, files):
-    """Judged by the text of definitions and diffs alone, and not by the review's rules."""
+    """Judged by syntax and diffs alone, and not by the review's rules."""
     code = [path for path in files if PurePath(path).suffix == os.environ["SUFFIX"]]
     if len(code) < 2:
         return None
-    changed = {path: changed_names(project, commit, path) for path in code}
-    for path in code:
-        if changed[path] is None or language_of(path).is_test_file(path):
-            continue
-        diff = project.git("diff", "-U0", f"{commit}~", commit, "--", path)
-        rewritten = set(re.findall(r"\w+", "".join(re.findall(r"(?m)^-[^-].*\n?", diff))))
-        others = {name for other in code if other != path for name in changed[other] or ()}
-        if rewritten & (others - changed[path]):
-            return path
+    old, new = ({p: module_at(project, at, p) for p in code} for at in (f"{commit}~", commit))
+    defined = Counter(each.name for module in old.values() for each in module.definitions.values())
+    changed = {path: shapes(old[path]) - shapes(new[path]) for path in code}
+
+    for path in sorted(code, key=language_of(code[0]).is_test_file):
+        names = {name for other in code if other != path for name, _ in changed[other]}
+        names = {name for name in names if defined[name] == 1 and len(name) > 3}
+        names -= {each.name for each in old[path].definitions.values()}
+        diff = Diff(*(side[path].content.split(b"\n") for side in (old, new)))
+        rewritten = {index for hunk in diff.hunks for index in hunk.old}
+        for node in descendants(old[path].root) if names else ():
+            is_named = node.type.endswith("identifier") and text(node) in names
+            if is_named and node.start_point[0] in rewritten:
+                return path
     return None
 
 
-def changed_names(project, commit, path):
-    """Those whose first line differs, or that are gone. None for a file that is new."""
-    texts = [text_at(project, version, path) for version in (f"{commit}~", commit)]
-    if texts[0] is None:
-        return None
-    old, new = (language_of(path).parse(path, (text or "").encode()) for text in texts)
-
-    def headers(module):
-        lines = module.content.decode().split("\n")
-        found = module.definitions.values()
-        return {(d.name, "".join("".join(lines[d.at[0] - 1 : d.last_line]).split())) for d in found}
-
-    return {name for name, _ in headers(old) - headers(new) if len(name) > 3}
+def shapes(module):
+    """Each definition's name, with its parameters' names and whether they are required."""
+    return {
+        (each.name, tuple((p.name, p.required) for s in each.signatures for p in s.parameters))
+        for each in module.definitions.values()
+    }
 
 
 def review_with(project, commit, files):

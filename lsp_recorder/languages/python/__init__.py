@@ -40,10 +40,10 @@ class Python(Language):
 
         return environment(launch)
 
-    def checked_files(self, files: Files) -> Callable[[str], bool]:
-        from lsp_recorder.languages.python.project import checked_files
+    def checked_lines(self, files: Files) -> Callable[[str, int], bool]:
+        from lsp_recorder.languages.python.project import checked_lines
 
-        return checked_files(files)
+        return checked_lines(files)
 
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         from lsp_recorder.languages.python.project import is_own_import

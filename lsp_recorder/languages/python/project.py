@@ -6,19 +6,22 @@ import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from lsp_recorder.languages.language import Files
+from lsp_recorder.languages.python.syntax import PythonModule
 from lsp_recorder.languages.settings_files import covers, json_with_comments
 
 _SCRIPTS = re.compile(
     r"(?:Makefile|justfile|tox\.(?:ini|toml)|noxfile\.py|pyproject\.toml|Taskfile\.ya?ml|mise\.toml"
-    r"|scripts/[\w.-]+|\.github/workflows/[\w.-]+)"
+    r"|\.pre-commit-config\.yaml|scripts/[\w.-]+|\.github/workflows/[\w.-]+)"
 )
+_PRE_COMMIT = ".pre-commit-config.yaml"
 _RUNS_CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty\W+check|pyrefly\W+check)\b([^\n#]*)")
 
 
-def checked_files(files: Files) -> Callable[[str], bool]:
+def checked_lines(files: Files) -> Callable[[str, int], bool]:
     """By the checkers' settings, and the paths that scripts give them. With neither, all files."""
     included, excluded = [], []
     for table in _checker_tables(files):
@@ -27,11 +30,26 @@ def checked_files(files: Files) -> Callable[[str], bool]:
     included = [name for path in included for name in (path, f"src/{path}")]
     included += _paths_in_scripts(files)
 
-    def is_checked(path: str) -> bool:
+    skips_untyped = _skips_untyped_functions(files)
+    parsed = cache(lambda path: PythonModule(files.content(path)))
+
+    def is_checked(path: str, line: int) -> bool:
         is_included = not included or any(covers(each, path) for each in included)
-        return is_included and not any(covers(each.strip("^$"), path) for each in excluded)
+        if not is_included or any(covers(each.strip("^$"), path) for each in excluded):
+            return False
+        return not (skips_untyped and parsed(path).is_in_untyped_function(line))
 
     return is_checked
+
+
+def _skips_untyped_functions(files: Files) -> bool:
+    """mypy does, unless it is told otherwise."""
+    names = [*filter(_SCRIPTS.fullmatch, files.all_files), "mypy.ini", ".mypy.ini", "setup.cfg"]
+    text = "".join(_text(files, name) for name in names)
+    checks_all = re.search(
+        r"pyright|pyrefly|\bty\W+check|check.untyped.defs|\bstrict\b(?![-_])", text
+    )
+    return "mypy" in text and not checks_all and "pyrightconfig.json" not in files.all_files
 
 
 def _checker_tables(files: Files) -> Iterator[Any]:
@@ -69,7 +87,10 @@ def _paths_in_scripts(files: Files) -> list[str]:
         for arguments in _RUNS_CHECKER.findall(_text(files, script)):
             words = re.findall(r"(?<![\w=<>.-])[\w./]+(?![\w=<>.-])", arguments[:500])
             paths += [word for word in words if word == "." or word.partition("/")[0] in tops]
-    return paths
+    hook = re.search(
+        r"id: mypy\n(?:(?! *- ).*\n)*? *files: ['\"]?\^([\w/]+)", _text(files, _PRE_COMMIT)
+    )
+    return paths + ([hook[1]] if hook else [])
 
 
 def is_own_import(name: str, importer: str, files: Files) -> bool:

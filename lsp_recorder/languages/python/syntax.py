@@ -156,6 +156,14 @@ class PythonModule(Module):
         bases = named(owner.child_by_field_name("superclasses"))
         return len(bases) > 1 or "abstractmethod" in text(owner)
 
+    def is_in_untyped_function(self, line: int) -> bool:
+        for each in self.definitions.values():
+            first, last = lines_of(each.node)
+            if each.code and each.signatures and first < line <= last:
+                signature = each.signatures[-1]
+                return not signature.returns and not any(p.type for p in signature.parameters)
+        return False
+
     def _is_remark(self, node: Node) -> bool:
         is_docstring = node.type == "string" and node.parent and node.parent.type in _STATEMENTS
         return node.type == "comment" or bool(is_docstring)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,10 +63,11 @@ class TypeScript(Language):
         names = (path, stem, stem.removesuffix("/index"), "." if stem == "index" else stem)
         return source.startswith(".") and target in names
 
-    def checked_files(self, files: Files) -> Callable[[str], bool]:
+    def checked_lines(self, files: Files) -> Callable[[str, int], bool]:
         from lsp_recorder.languages.typescript.project import Checked
 
-        return Checked(files).covers
+        covers = cache(Checked(files).covers)
+        return lambda path, line: covers(path)
 
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         from lsp_recorder.languages.typescript.project import is_own_import

@@ -20,14 +20,22 @@ class Reach:
     users: list[User] = field(default_factory=list)
 
 
-def attribute(subject: Subject, reaches: list[Reach], errors: list[Error]) -> dict[Error, Change]:
-    """It also marks the users that have an error, and adds those that only an error reveals."""
+def attribute(
+    subject: Subject, reaches: list[Reach], errors: dict[Error, bool]
+) -> dict[Error, Change]:
+    """Each error comes with whether the project checks its place.
+
+    It also marks the users that have an error, and adds those that only an error reveals.
+    """
     of_shape_first = sorted(reaches, key=lambda reach: reach.change.is_of_behaviour)
     causes = {}
-    for error in errors:
+    for error, is_checked in errors.items():
         is_old = not subject.has_changed(error.at.path, (error.at.line, error.at.line))
         able = [reach for reach in of_shape_first if is_old or not reach.change.is_of_behaviour]
-        found = _by_use(error, able) or _by_name(error, able, is_old) or _by_nearness(error, able)
+        if not is_checked:
+            able = [reach for reach in able if not reach.change.only_gains_annotations]
+        found = _by_use(error, able) or _by_name(error, able, is_old)
+        found = found or (_by_nearness(error, able) if is_checked or is_old else None)
         if found:
             causes[error] = found
     return causes
@@ -82,7 +90,7 @@ def _by_nearness(error: Error, reaches: list[Reach]) -> Change | None:
     """A value of a changed type can be at fault some lines below its use."""
     nearest, distance = None, _NEAR_LINES
     for reach in reaches:
-        if reach.change.is_of_behaviour and not reach.change.aspect("returns"):
+        if not _changes_a_value(reach.change):
             continue
         is_named = re.search(rf"\b{re.escape(reach.change.name)}\b", error.message)
         for user in reach.users:
@@ -90,6 +98,14 @@ def _by_nearness(error: Error, reaches: list[Reach]) -> Change | None:
             if user.path == error.at.path and (is_named or 0 <= below < distance):
                 nearest, distance = reach.change, 0 if is_named else below
     return nearest
+
+
+def _changes_a_value(change: Change) -> bool:
+    """What a function takes matters only where it is called."""
+    if change.new is None or not change.old.signatures:
+        return not change.is_gone
+    returns = [[each.returns for each in side.signatures] for side in (change.old, change.new)]
+    return returns[0] != returns[1] or bool(change.aspect("returns") or change.aspect("async"))
 
 
 def _names(error: Error, change: Change) -> bool:

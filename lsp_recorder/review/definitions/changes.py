@@ -10,6 +10,7 @@ aspect has its own rule for the uses that it affects, in `fit.py`.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, get_args
 
 from lsp_recorder.languages.module import Module, compact, text
@@ -61,6 +62,17 @@ class Change:
     @property
     def is_of_behaviour(self) -> bool:
         return self.aspects[0].kind in OF_BEHAVIOUR
+
+    @property
+    def only_gains_annotations(self) -> bool:
+        """Whether its types were only written down. Its users then run as they did."""
+        if self.new is None or self.aspects[0].kind != "type":
+            return False
+        pairs = zip(_types(self.old), _types(self.new), strict=False)
+        return (
+            all(was in (None, now) for was, now in pairs)
+            and self.old.decorators == self.new.decorators
+        )
 
     def aspect(self, kind: AspectKind) -> Aspect | None:
         return next((each for each in self.aspects if each.kind == kind), None)
@@ -263,6 +275,11 @@ class _Comparison:
 
 def _parameter_types(definition: Definition) -> list[list[str | None]]:
     return [[each.type for each in signature.parameters] for signature in definition.signatures]
+
+
+def _types(definition: Definition) -> list[str | None]:
+    returned = [signature.returns for signature in definition.signatures]
+    return [definition.type, *returned, *chain.from_iterable(_parameter_types(definition))]
 
 
 def _is_a_function(definition: Definition | None) -> bool:

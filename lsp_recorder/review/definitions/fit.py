@@ -7,7 +7,7 @@ from typing import Literal
 from lsp_recorder.languages.module import Module, text
 from lsp_recorder.languages.shapes import Arguments, Occurrence
 from lsp_recorder.review.definitions.changes import Aspect, Change
-from lsp_recorder.review.definitions.signatures import given_by, is_reordered
+from lsp_recorder.review.definitions.signatures import given_by, is_reordered, is_swallowed
 
 # It no longer fits; it may not; it fits, and something that it relies on has changed
 Effect = Literal["breaks", "may break", "relies"]
@@ -64,7 +64,7 @@ def _of_signature(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     if change.old.signatures and not olds:
         return None  # we misread the call, or it is new
     if news and not (olds and is_reordered(olds[0], news[0], arguments)):
-        return None
+        return "may break" if olds and is_swallowed(olds[0], news[0], arguments) else None
 
     decorators = filter(None, change.new.decorators.split("\n"))
     is_sure = site.is_typed and olds and all(map(_PLAIN_DECORATORS.fullmatch, decorators))

@@ -78,7 +78,12 @@ def differences(old: Signature, new: Signature) -> Iterator[str]:
 
 
 def _is_taken_by_name(parameter: Parameter, signature: Signature) -> bool:
-    return parameter.name in _by_keyword(signature) or _takes(signature, "keywords")
+    return parameter.name in _by_keyword(signature)
+
+
+def is_swallowed(old: Signature, new: Signature, arguments: Arguments) -> bool:
+    """Whether a keyword that had a parameter now falls among the extra ones."""
+    return bool(arguments.keywords & (_by_keyword(old).keys() - _by_keyword(new).keys()))
 
 
 def defaults_changed(

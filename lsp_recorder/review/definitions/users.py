@@ -271,8 +271,11 @@ def _resembles(receiver: str, member: Definition) -> bool:
 
 
 def _is_distinctive(member: Definition, language: Language, tree: Sources, path: str) -> bool:
-    """A method whose name no built-in type has, and nothing else in the project."""
-    if not member.signatures or member.name in language.common_methods.split():
+    """No built-in type has its name, and nothing else in the project."""
+    is_of_several_words = re.search(r"[a-z][A-Z]|[a-z]_[a-z]", member.name)
+    if member.name in language.common_methods.split() or not (
+        member.signatures or is_of_several_words
+    ):
         return False
     others = (spot for spot in tree.spots_of(member.name) if spot != Spot(path, *member.at))
     return all(tree.occurrence(spot).role != "definition" for spot in others)
