@@ -76,5 +76,9 @@ class Language:
         """Whether packages that bring global names are not installed in the user's checkout."""
         return False
 
+    def missing_settings(self, path: str, files: Files, home: Path) -> str | None:
+        """A package that holds the checker's settings for this file, and is not installed."""
+        return None
+
     def follows_from_missing_packages(self, code: str | None, message: str) -> bool:
         return False

@@ -41,7 +41,17 @@ class ErrorSieve:
         return name
 
     def is_checked(self, error: Error) -> bool:
-        return self._checks(error.at.path, error.at.line)
+        """Whether the project checks this place, with the settings that we had."""
+        subject, at = self._subject, error.at
+        if not self._checks(at.path, at.line):
+            return False
+        package = self._language.missing_settings(
+            at.path, subject.after, subject.workspace.repo.root
+        )
+        if package:
+            self.missing.add(package)
+            self.missing_in_the_way.add(package)
+        return package is None
 
     @cached_property
     def _checks(self) -> Callable[[str, int], bool]:

@@ -115,6 +115,13 @@ def test_errors_of_missing_packages_are_left_out_and_a_mistyped_alias_is_not(wor
     assert "dependencies are missing (web)" in review["not_searched"][0]
 
 
+def test_settings_in_a_missing_package_make_no_error_and_an_incomplete_review(world):
+    before = {"tsconfig.json": '{"extends": "@shop/tsconfig/base.json"}', "a.ts": "export {};\n"}
+    review = reviewed(world, before, {"a.ts": 'export const a = ["x"].includes("x");\n'})
+    assert of_kind(review, "new-error") == []
+    assert "dependencies are missing (@shop/tsconfig)" in review["not_searched"][0]
+
+
 def test_an_error_counts_where_the_project_checks_or_where_a_change_caused_it(world):
     before = {**FILES, "Makefile": "types:\n\tmypy shop\n", "extra.py": "import optional_thing\n"}
     wrong = "x: int = ''\n"

@@ -217,3 +217,17 @@ def test_a_failure_on_purpose_is_no_finding(project, before, output, after):
     agent.commit()
     agent.stop("All tests pass.")
     assert findings(project.report("HEAD")) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python -m shop", ["untested-edit blind-spot"]),
+        ("python -m shop test", []),
+        ("python -m ward", []),
+    ],
+)
+def test_starting_the_projects_own_program_is_no_test_run(project, command, expected):
+    play(project, [("edit", "shop/__main__.py"), (command, "fine")])
+    project.commit()
+    assert findings(project.report("HEAD")) == expected

@@ -79,5 +79,10 @@ class TypeScript(Language):
 
         return lacks_packages(files, home)
 
+    def missing_settings(self, path: str, files: Files, home: Path) -> str | None:
+        from lsp_recorder.languages.typescript.project import missing_base
+
+        return missing_base(path, files, home)
+
     def follows_from_missing_packages(self, code: str | None, message: str) -> bool:
         return code in _OF_MISSING_PACKAGES or bool(re.search(_OF_THE_RUNTIME, message))

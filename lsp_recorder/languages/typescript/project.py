@@ -1,5 +1,6 @@
 """What a TypeScript project's own files say: which files it checks, and which modules are its."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -123,6 +124,14 @@ def _configs_in_scripts(files: Files) -> list[str]:
     return names
 
 
+def _configs_of(path: str, files: Files) -> list[tuple[str, Json]]:
+    """The nearest tsconfig, and those of the project that it extends."""
+    for folder in Path(path).parents:
+        if (name := str(folder / "tsconfig.json")) in files.all_files:
+            return list(_with_bases(files, name))
+    return []
+
+
 def is_own_import(name: str, importer: str, files: Files) -> bool:
     """A relative path or one of the project's aliases. An asset needs a bundler's types."""
     if _ASSET.search(name):
@@ -130,17 +139,26 @@ def is_own_import(name: str, importer: str, files: Files) -> bool:
     if name.startswith((".", "@/", "~/")):
         return True
 
-    configs = [f"{folder}/tsconfig.json".removeprefix("./") for folder in Path(importer).parents]
-    for nearest in [each for each in configs if each in files.all_files][:1]:
-        for holder, config in _with_bases(files, nearest):
-            aliases = _get(config, "compilerOptions", "paths") or {}
-            starts = [str(alias).partition("*")[0] for alias in aliases if "*" in str(alias)]
-            if name in aliases or any(start and name.startswith(start) for start in starts):
-                return True
-            if isinstance(base := _get(config, "compilerOptions", "baseUrl"), str):
-                top = _beside(holder, f"{base}/{name.partition('/')[0]}")
-                return any(path.startswith((f"{top}/", f"{top}.")) for path in files.all_files)
+    for holder, config in _configs_of(importer, files):
+        aliases = _get(config, "compilerOptions", "paths") or {}
+        starts = [str(alias).partition("*")[0] for alias in aliases if "*" in str(alias)]
+        if name in aliases or any(start and name.startswith(start) for start in starts):
+            return True
+        if isinstance(base := _get(config, "compilerOptions", "baseUrl"), str):
+            top = _beside(holder, f"{base}/{name.partition('/')[0]}")
+            return any(path.startswith((f"{top}/", f"{top}.")) for path in files.all_files)
     return False
+
+
+def missing_base(path: str, files: Files, home: Path) -> str | None:
+    """Without the package that a tsconfig extends, the compiler works with its oldest defaults."""
+    for holder, config in _configs_of(path, files):
+        for base in map(str, _listed(config, "extends")):
+            package = "/".join(base.split("/")[: 2 if base.startswith("@") else 1])
+            places = [home / folder / "node_modules" / package for folder in Path(holder).parents]
+            if not base.startswith(".") and not any(map(os.path.isdir, places)):
+                return package
+    return None
 
 
 def lacks_packages(files: Files, home: Path) -> bool:

@@ -35,7 +35,7 @@ def unknown_label(simple: Simple) -> str | None:
     if not is_unfamiliar(simple):
         return None
     if _INTERPRETERS.fullmatch(simple.program):
-        return _interpreted(simple.argv)
+        return None if _starts_the_project(simple) else _interpreted(simple.argv)
 
     verbs = _leading_verbs(simple.argv[1:])
     if _WRAPPED_AND_HARMLESS.intersection(verbs):
@@ -55,6 +55,15 @@ def is_unfamiliar(simple: Simple) -> bool:
 def may_test(name: str) -> bool:
     """A script or task could be the tests, unless its name says that it does something else."""
     return bool(_SAYS_CHECK.search(name)) or not _SAYS_OTHER.search(name)
+
+
+def _starts_the_project(simple: Simple) -> bool:
+    """`python -m shop`, where shop is the project's own package and no word speaks of checks."""
+    if simple.argv[1:2] != ["-m"] or len(simple.argv) < 3:
+        return False
+    entry = os.path.join(*simple.argv[2].split("."), "__main__.py")
+    is_own = any(os.path.isfile(simple.path(os.path.join(top, entry))) for top in ("", "src"))
+    return is_own and not _SAYS_CHECK.search(" ".join(simple.argv))
 
 
 def _interpreted(argv: list[str]) -> str | None:
