@@ -27,7 +27,7 @@ def _event_in(text: str) -> "dict[str, Any]":
     try:
         payload = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
     except (StopIteration, RecursionError, SystemError):  # what the bare scanner raises
-        raise ValueError("the event is not JSON") from None
+        raise ValueError("the event is not JSON, or is nested too deeply") from None
     if not isinstance(payload, dict) or not {"session_id", "hook_event_name"} <= payload.keys():
         raise ValueError("the event lacks session_id or hook_event_name")
     return payload

@@ -22,6 +22,7 @@ from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.lsp import complaints_of, version_in
 from lsp_recorder.wire.readiness import Readiness
 from lsp_recorder.wire.tsserver import complaint_of
+from pygls.protocol import LanguageServerProtocol
 
 _QUIET_SECONDS = 0.4  # for a server that gives no signal: how long it must have been still
 _PUSH_SECONDS = 20
@@ -49,9 +50,26 @@ def lenient_converter() -> Converter:
     return converter
 
 
+class _Protocol(LanguageServerProtocol):
+    def structure_message(self, data: Json) -> Any:
+        """pygls drops an answer that does not fit its types, and its request would never end."""
+        is_answer = "jsonrpc" in data and "result" in data
+        if is_answer and isinstance(data["result"], dict) and data["result"].get("kind") == "":
+            data["result"]["kind"] = "full"  # gopls leaves it empty in its diagnostics
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            if not is_answer:
+                raise
+        error = types.ResponseError(types.ErrorCodes.ParseError, "we could not read its answer")
+        return types.ResponseErrorMessage(data.get("id"), error)
+
+
 class Client(LanguageClient):
     def __init__(self, launch: Launch) -> None:
-        super().__init__("lsp-recorder", "1", converter_factory=lenient_converter)
+        super().__init__(
+            "lsp-recorder", "1", protocol_cls=_Protocol, converter_factory=lenient_converter
+        )
         self.launch = launch
         self.server_version: str | None = None
         self._raw = lenient_converter()

@@ -134,7 +134,7 @@ def test_help_and_completion_know_every_command(worked):
         ("insights h", "hotspots"),
         ("init --agent co", "codex copilot"),
         ("review HEAD..ma", "HEAD..main"),
-        ("review --fail-on new-error,unseen", "new-error,unseen-caller"),
+        ("review --fail-on new-error,unseen-c", "new-error,unseen-caller"),
     ):
         asked = {
             "_LSP_RECORDER_COMPLETE": "bash_complete",

@@ -67,7 +67,7 @@ def test_a_spool_past_its_limit_gives_a_gap_and_recording_resumes(project):
     [
         ("head -c 700000000 /dev/zero | tr '\\0' 1", "over the limit of 64 MB"),
         (f"echo '{nested(MAX_NESTING + 1)}'", "could not be read"),
-        ("head -c 100000 /dev/zero | tr '\\0' [", "cut short|RecursionError"),
+        ("head -c 100000 /dev/zero | tr '\\0' [", "cut short|nested too deeply"),
     ],
     ids=["large", "deep", "deeper"],
 )
@@ -80,7 +80,7 @@ def test_a_hook_takes_any_event_in_silence_and_the_loss_is_stated(project, value
     done = project.sh(line)
     assert done.stdout + done.stderr == ""
     told = str(project.json("status")["missed"] + project.report()["gaps"])
-    assert any(words in told for words in said.split("|"))
+    assert any(words in told for words in said.split("|")), told
 
 
 def test_a_command_refuses_a_note_or_input_past_the_limit(project):

@@ -7,6 +7,7 @@ import pytest
 from tests.support.claude import bash, lsp, say
 from tests.support.player import Player
 from tests.support.world import NODE_BIN, SHOP, files_under, steps
+from tests.support.world import ROOT
 
 INVOICE = {
     "shop/invoice.py": "from shop import pricing\n\n\ndef invoice() -> int:\n    return pricing.total([1])\n"
@@ -227,6 +228,7 @@ def test_what_could_not_be_searched_never_reads_as_no_findings(world):
     for server, cause in (
         ("echo boom >&2; exit 1", "stopped unexpectedly"),
         ("sleep 60", "time limit"),
+        (f"exec {sys.executable} {ROOT}/tests/support/puppet.py 7", "could not read its answer"),
     ):
         (world.bin / "pyright-langserver").unlink(missing_ok=True)
         world.script("pyright-langserver", server)

@@ -1,7 +1,8 @@
 """A server for the faults that real ones will not produce on demand. Each request says what to do.
 
 Keys of a request's params: `first` (messages, or raw bodies, to send before the answer), `result`
-or `error`, `silent` (never answer), `die` (exit with this status).
+or `error`, `silent` (never answer), `die` (exit with this status). An argument is the result of all
+other requests.
 """
 
 import json
@@ -24,4 +25,4 @@ while header := sys.stdin.buffer.readline():
         send(each)
     if "id" in message and "method" in message and not orders.get("silent"):
         key = "error" if "error" in orders else "result"
-        send({"id": message["id"], key: orders.get(key)})
+        send({"id": message["id"], key: orders.get(key, next(iter(sys.argv[1:]), None))})
