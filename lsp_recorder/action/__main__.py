@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from lsp_recorder.action.annotations import annotations, command
 from lsp_recorder.action.github import Comments
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.notes import Notes, identity
@@ -19,7 +20,6 @@ from lsp_recorder.record.commands.sync import receive_only, sync
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
-from lsp_recorder.render.outline import one_line
 from lsp_recorder.render.review import review_of
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.run import review
@@ -54,8 +54,14 @@ def main() -> int:
     if merged:
         _carry_over(workspace, commits, merged)
         return 0
-    result = review(Subject.of(workspace, commits or [head]), _REVIEW_SECONDS, lambda _: None)
-    _publish(request["number"], as_comment(review_of(result)))
+    subject = Subject.of(workspace, commits or [head])
+    subject.record.branch = request["head"].get("ref")
+    result = review(subject, _REVIEW_SECONDS, lambda _: None)
+    server = os.environ.get("GITHUB_SERVER_URL", "https://github.com")
+    site = f"{server}/{os.environ['GITHUB_REPOSITORY']}"
+    _publish(request["number"], as_comment(review_of(result), site))
+    for line in annotations(result.record):
+        print(line)
     status, words = gate_of(result, kinds)
     print(words)
     return status
@@ -112,12 +118,12 @@ def _publish(number: int, text: str) -> None:
 
 
 def _warn(text: str) -> None:
-    print(f"::warning::{one_line(text).replace('%', '%25')}")
+    print(command("warning", text))
 
 
 if __name__ == "__main__":
     try:
         sys.exit(main())
     except RecorderError as failure:
-        print(f"::error::{one_line(str(failure)).replace('%', '%25')}")
+        print(command("error", str(failure)))
         sys.exit(2)

@@ -33,4 +33,4 @@ def demo() -> None:
         emit_outline(summary_of(judge(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")
         subject = Subject.of(workspace, [one_commit(workspace.repo, "HEAD")])
-        emit_outline(review_of(review(subject, 300, lambda _: None)))
+        emit_outline(review_of(review(subject, 300, lambda _: None)), brief=True)

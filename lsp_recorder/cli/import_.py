@@ -3,12 +3,11 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import progress, say
 from lsp_recorder.git.history import commits_in
-from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.record.commands import import_sessions as importing
 from lsp_recorder.record.commands.share_imported import local_records, share_imported
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.render.outline import clipped
 
 _LISTED = 10
 

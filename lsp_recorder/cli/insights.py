@@ -69,9 +69,9 @@ def activity(wanted: listing.Filter, limit: int, form: str) -> None:
     """List the entry of each recent turn."""
     found = ask(lambda index, names: listing.activity(index, names, wanted, limit))
     rows = [shown.entry_json(*each) for each in found]
-    _print(
-        form, "entries", shown.ENTRY_KEYS, rows, lambda: shown.activity_table(found), _none(wanted)
-    )
+    telling = [(entry, commits) for entry, commits in found if entry.summary or entry.changed()]
+    text = shown.activity_table(telling) if telling else _none(wanted, len(found))
+    _print(form, "entries", shown.ENTRY_KEYS, rows, text)
 
 
 @insights.command()
@@ -87,15 +87,11 @@ def hotspots(weeks: int, limit: int, form: str) -> None:
     """
     found = ask(lambda index, names: weekly.hotspots(index, names, time.time(), weeks, limit))
     rows = [spot.model_dump() for spot in found]
-    empty = "No failure and no new error is recorded for these weeks."
-    _print(
-        form,
-        "hotspots",
-        weekly.Hotspot.model_fields,
-        rows,
-        lambda: shown.hotspots_table(found),
-        empty,
-    )
+    telling = [spot for spot in found if spot.file]
+    text = "No failure and no new error is recorded for a file in these weeks.\n"
+    if telling:
+        text = shown.hotspots_table(telling)
+    _print(form, "hotspots", weekly.Hotspot.model_fields, rows, text)
 
 
 @insights.command()
@@ -148,33 +144,24 @@ def episodes(wanted: listing.Filter, limit: int, form: str) -> None:
     """List related turns as pieces of work, with their outcome."""
     found = ask(lambda index, names: listing.episodes(index, names, wanted, limit))
     rows = list(map(shown.episode_json, found))
-    _print(
-        form,
-        "episodes",
-        Episode.model_fields,
-        rows,
-        lambda: shown.episodes_table(found),
-        _none(wanted),
-    )
+    telling = [each for each in found if each.files or each.commits or each.summaries]
+    text = shown.episodes_table(telling) if telling else _none(wanted, len(found))
+    _print(form, "episodes", Episode.model_fields, rows, text)
 
 
-def _none(wanted: listing.Filter) -> str:
+def _none(wanted: listing.Filter, idle: int) -> str:
+    if idle:
+        return f"The latest {idle} changed no file and have no summary.\n"
     if wanted.agent and wanted.agent not in ADAPTERS:
-        return f"Nothing matches. The agents' names are: {', '.join(ADAPTERS)}."
-    return f"No entries. {_NONE_YET}" if wanted == listing.Filter() else "Nothing matches."
+        return f"Nothing matches. The agents' names are: {', '.join(ADAPTERS)}.\n"
+    return f"No entries. {_NONE_YET}\n" if wanted == listing.Filter() else "Nothing matches.\n"
 
 
-def _print(
-    form: str,
-    name: str,
-    keys: Iterable[str],
-    rows: list[Json],
-    table: Callable[[], str],
-    empty: str,
-) -> None:
+def _print(form: str, name: str, keys: Iterable[str], rows: list[Json], text: str) -> None:
+    """JSON and CSV have every row. The text leaves out those that say nothing."""
     if form == "json":
         emit(dumps({name: rows}))
     elif form == "csv":
         emit(as_csv(keys, rows))
     else:
-        emit(table() if rows else f"{empty}\n")
+        emit(text)

@@ -32,6 +32,11 @@ def output_option() -> Decorator:
     return click.option("-o", "--output", type=path, help="Write to this file.")
 
 
+def all_option() -> Decorator:
+    text = "Show what one screen leaves out, and dismissed findings with their reasons."
+    return click.option("--all", "in_full", is_flag=True, help=text)
+
+
 def limit_option(default: int, text: str = "How many to list.") -> Decorator:
     kind = click.IntRange(1, 100_000)
     return click.option(

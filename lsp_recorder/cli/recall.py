@@ -17,9 +17,9 @@ from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.names import Names
 from lsp_recorder.insights.recall import Recall, Recalled
 from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.phrases import clipped
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.insights import episode_json, recalled_of
-from lsp_recorder.render.outline import clipped
 
 
 @click.command()
@@ -43,7 +43,7 @@ def recall(query: tuple[str, ...], why: bool, limit: int, form: str) -> None:
                     rest.remove(given)
         finder = Recall(index, names, time.time())
         ranked = finder.ranked(words.asked(" ".join(rest)), paths[: words.MAX_TERMS])
-        return [finder.recalled(*each) for each in ranked[:limit]]
+        return [finder.explained(finder.recalled(*each)) for each in ranked[:limit]]
 
     found, text = ask(search), " ".join(query)
     if form == "json":

@@ -13,7 +13,7 @@ from lsp_recorder.cli.output import (
 )
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.render.as_json import dumps, replayed_json
-from lsp_recorder.render.review import replay_of
+from lsp_recorder.render.replay import replay_of
 
 
 @click.command()

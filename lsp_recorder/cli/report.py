@@ -4,6 +4,7 @@ import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
+    all_option,
     current_workspace,
     emit,
     emit_outline,
@@ -11,6 +12,7 @@ from lsp_recorder.cli.output import (
     output_option,
     say,
 )
+from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.notes.read import records_of
@@ -33,9 +35,10 @@ from lsp_recorder.tasks.records import judged_record
     "name", required=False, metavar="[SESSION|COMMIT|RANGE|TASK]", shell_complete=complete.refs
 )
 @click.option("--steps", is_flag=True, help="Add the whole timeline.")
+@all_option()
 @format_option("markdown", "html", "commit-message", "session", "agent-trace")
 @output_option()
-def report(name: str | None, steps: bool, form: str, output: Path | None) -> None:
+def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path | None) -> None:
     """Show what the agent was asked, looked up, ran and changed.
 
     With no argument, it shows the latest session, committed or not.
@@ -63,24 +66,25 @@ def report(name: str | None, steps: bool, form: str, output: Path | None) -> Non
     elif form == "agent-trace":
         emit(_as_agent_trace(workspace, record), output)
     elif form == "markdown":
-        emit(as_markdown(_outline(record, steps)), output)
+        emit(as_markdown(_outline(record, steps, in_full), site_of(workspace.repo)), output)
     else:
-        emit_outline(_outline(record, steps), output, brief=not steps)
+        emit_outline(_outline(record, steps, in_full), output, brief=not (steps or in_full))
 
 
-def _outline(record: Record, with_steps: bool) -> Outline:
-    outline = summary_of(record, in_full=with_steps)
+def _outline(record: Record, with_steps: bool, in_full: bool) -> Outline:
+    outline = summary_of(record, in_full or with_steps)
     if with_steps:
         outline.sections.append(timeline_of(record))
     return outline
 
 
 def _as_page(workspace: Workspace, record: Record) -> str:
-    from lsp_recorder.render.page import as_html
+    from lsp_recorder.render.page.build import as_html
 
     edge = workspace.repo.shallow_edge()
     commits = [commit.id for commit in record.commits if commit.id not in edge]
-    return as_html(record, Subject.of(workspace, commits) if commits else None)
+    subject = Subject.of(workspace, commits) if commits else None
+    return as_html(record, subject)
 
 
 def _as_agent_trace(workspace: Workspace, record: Record) -> str:

@@ -5,6 +5,7 @@ import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
+    all_option,
     current_workspace,
     emit,
     emit_outline,
@@ -14,7 +15,8 @@ from lsp_recorder.cli.output import (
     say,
     time_limit_option,
 )
-from lsp_recorder.git.history import commits_in
+from lsp_recorder.git.history import branch_of, commits_in
+from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
@@ -24,6 +26,7 @@ from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
 from lsp_recorder.review.gate import gate_of
+from lsp_recorder.review.past_reviews import remember
 from lsp_recorder.review.subject import Subject
 
 
@@ -40,6 +43,7 @@ from lsp_recorder.review.subject import Subject
 @click.option("--uncommitted", is_flag=True, help="Review the working tree against HEAD.")
 @click.option("--dismiss", multiple=True, metavar="ID", help="Dismiss this finding, for good.")
 @click.option("--reason", help="Why it is dismissed.")
+@all_option()
 @time_limit_option()
 @format_option("markdown", "html", "sarif")
 @output_option()
@@ -49,6 +53,7 @@ def review(
     uncommitted: bool,
     dismiss: tuple[str, ...],
     reason: str | None,
+    in_full: bool,
     time_limit: int,
     form: str,
     output: Path | None,
@@ -70,8 +75,10 @@ def review(
         result = run.review(subject, time_limit, show)
     if reason:
         dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
+    if not uncommitted:
+        remember(subject, result)
 
-    _show(result, subject, form, output)
+    _show(result, subject, form, in_full, output)
     status, words = gate_of(result, kinds)
     if kinds:
         say(words, err=True)
@@ -89,6 +96,7 @@ def _commits(workspace: Workspace, name: str) -> Subject:
     if not commits:
         raise RecorderError(f"There is no commit in {name}, so nothing to review.")
     subject = Subject.of(workspace, commits)
+    subject.record.branch = branch_of(workspace.repo, name)
     if len(subject.parts) > len(commits):
         say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)
     if name.endswith(("HEAD", "..")) and workspace.store.waiting():
@@ -97,11 +105,11 @@ def _commits(workspace: Workspace, name: str) -> Subject:
     return subject
 
 
-def _show(result: Review, subject: Subject, form: str, output: Path | None) -> None:
+def _show(result: Review, subject: Subject, form: str, in_full: bool, output: Path | None) -> None:
     if form == "json":
         emit(dumps(review_json(result)), output)
     elif form == "html":
-        from lsp_recorder.render.page import as_html
+        from lsp_recorder.render.page.build import as_html
 
         emit(as_html(result.record, subject, result), output)
     elif form == "sarif":
@@ -109,6 +117,7 @@ def _show(result: Review, subject: Subject, form: str, output: Path | None) -> N
 
         emit(as_sarif(result, next((change.path for change in subject.changes), ".")), output)
     elif form == "markdown":
-        emit(as_comment(review_of(result)), output)
+        site = None if result.record.is_uncommitted else site_of(subject.workspace.repo)
+        emit(as_comment(review_of(result), site), output)
     else:
-        emit_outline(review_of(result), output)
+        emit_outline(review_of(result), output, brief=not in_full)

@@ -3,9 +3,9 @@ from datetime import datetime
 import click
 
 from lsp_recorder.cli.output import current_workspace, emit, format_option, limit_option, say
+from lsp_recorder.model.phrases import clipped
 from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps, timestamp
-from lsp_recorder.render.outline import clipped
 from lsp_recorder.render.table import as_table
 
 

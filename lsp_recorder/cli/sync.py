@@ -4,12 +4,11 @@ from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.git.history import describe
 from lsp_recorder.git.remote import Remote, default_remote
-from lsp_recorder.model.phrases import counted
+from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.record.commands.sync import Synced
 from lsp_recorder.record.commands.sync import sync as sync_notes
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
-from lsp_recorder.render.outline import clipped
 
 
 @click.command()

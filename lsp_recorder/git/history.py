@@ -11,6 +11,7 @@ from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.model.base import RecorderError
 
 _SUBMODULE = "160000"
+_MODES = {"100755": "executable", "120000": "a link"}
 
 
 class UnreadableError(GitError):
@@ -26,6 +27,21 @@ class FileChange:
     is_submodule: bool = False
     added: int | None = None
     removed: int | None = None
+    modes: tuple[str, str] = ("", "")  # before and after
+
+    @property
+    def remark(self) -> str:
+        """What happened to the file, beyond its lines and its name."""
+        old, new = self.modes
+        if self.is_submodule:
+            return "submodule"
+        if not self.after:
+            return "deleted"
+        if not self.before:
+            return f"new, {_MODES[new]}" if new in _MODES else "new"
+        if old == new:
+            return ""
+        return f"now {_MODES[new]}" if new in _MODES else f"no longer {_MODES.get(old, old)}"
 
 
 @dataclass
@@ -54,6 +70,22 @@ def commits_in(repo: Repo, name: str, limit: int | None = None) -> list[str]:
             one_commit(repo, end)
         raise RecorderError(f"'{name}' is no commit or range here. A range looks like main..HEAD.")
     return listed.stdout.decode().split()[::-1]
+
+
+def branch_of(repo: Repo, name: str) -> str | None:
+    """The branch at the end of a range such as main..HEAD, if one is there."""
+    if ".." not in name:
+        return None
+    end = re.split(r"\.{2,3}", name)[-1] or "HEAD"
+    options = ("-q", "--verify", "--abbrev-ref", "--end-of-options")
+    branch = repo.answer_if_any("rev-parse", *options, end)
+    return None if branch == "HEAD" else branch or None
+
+
+def made_here(repo: Repo) -> set[str]:
+    """By the reflogs, the recent commits that were made in this clone, and not fetched."""
+    entries = repo.answer_if_any("log", "-g", "--all", "-5000", "--format=%H %gs") or ""
+    return set(re.findall(r"(?m)^(\w+) (?:commit|cherry-pick|revert|am|rebase.*pick\))", entries))
 
 
 def one_commit(repo: Repo, name: str) -> str:
@@ -154,6 +186,7 @@ def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
             changes[path] = FileChange(
                 path, old_path, unless_null(before), unless_null(after), is_submodule
             )
+            changes[path].modes = (old_mode, mode)
         elif "\t" in field and changes is not None:
             added, removed, path = field.split("\t", 2)
             change = changes[path or (next(fields), next(fields))[1]]

@@ -1,6 +1,7 @@
 """Moves notes refs to and from a remote, without touching the user's own fetch and push."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -142,6 +143,13 @@ def default_remote(repo: Repo) -> str:
     if found := next((name for name in wanted if name in names), None):
         return found
     raise GitError("There is no default remote. Name one: lsp-recorder sync REMOTE")
+
+
+def site_of(repo: Repo) -> str | None:
+    """The repository's web address, if origin is on a forge whose links we know."""
+    address = repo.answer_if_any("config", "remote.origin.url") or ""
+    found = re.search(r"[/@](github\.com|gitlab\.com)[:/]([\w./-]+?)(?:\.git)?/?$", address)
+    return f"https://{found[1]}/{found[2]}" if found else None
 
 
 def drop_tracking_refs(repo: Repo) -> None:

@@ -144,6 +144,7 @@ def _index_words(
     """For the episode that was put last."""
     stated = [*episode.summaries, *episode.subjects, *commits.values()]
     names = [*episode.files, *_each(turn.symbols for turn in turns)]
+    names += map(words.without_escapes, _each(turn.searches for turn in turns))
     context = [
         *(turn.prompt for turn in turns),
         *(text for turn in turns for said in turn.said for text in said.answers.values()),

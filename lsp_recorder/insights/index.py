@@ -9,8 +9,9 @@ from lsp_recorder.insights.turns import Turn
 from lsp_recorder.model.base import Model
 
 # A change to these, or to what is put in them, needs a new number: old files are then rebuilt.
-VERSION = 1
-_TABLES = """
+VERSION = 2
+TOKENIZER = "tokenize = 'porter unicode61'"
+_TABLES = f"""
 create table facts (name text primary key, value text);
 create table sessions (name text primary key, stamp text);
 
@@ -47,7 +48,7 @@ create index offers_by_offered on offers (offered);
 
 create table episodes (number integer primary key, id text unique, ended real, body text);
 create index episodes_by_time on episodes (ended);
-create virtual table words using fts5 (stated, names, context, tokenize = 'porter unicode61');
+create virtual table words using fts5 (stated, names, context, {TOKENIZER});
 """
 # SQLite refuses the lone surrogates that stand for a name's stray bytes, so they go as private use.
 _SAFE = {code: code + 0x100000 for code in range(0xD800, 0xE000)}

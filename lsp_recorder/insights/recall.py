@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lsp_recorder.insights import cochange, listing, words
-from lsp_recorder.insights.episodes import Episode
+from lsp_recorder.insights.episodes import Episode, standing
 from lsp_recorder.insights.index import Index
+from lsp_recorder.insights.matches import Match, matches_in
 from lsp_recorder.insights.names import Names
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.settings import DAY
 
 CANDIDATES = 50  # by words, and by each path
 HALF_LIFE = 90 * DAY
+_MAX_MATCHES = 10
 _USUALLY = 0.3  # the confidence from which a file is said to change too
 # For each offer, by what the agent did then and whether its turn had failures.
 _POINTS = {
@@ -43,6 +45,8 @@ class Rank(Model):
 class Recalled(Episode):
     rank: Rank
     also_change: list[str] = []
+    prompt: str | None = None
+    matches: list[Match] = []
 
 
 @dataclass
@@ -83,6 +87,20 @@ class Recall:
             if p.other not in episode.files
         ]
         return Recalled(**dict(episode), rank=rank, also_change=list(dict.fromkeys(others))[:5])
+
+    def explained(self, found: Recalled) -> Recalled:
+        """With its prompt and what matched, which are never offered to an agent."""
+        query = "select body from turns where episode = ? order by time, entry"
+        turns = self.index.turns(query, found.id)
+        subjects = list(standing(self.index, found.commits).values())
+        matches = matches_in(self.index, turns, subjects, found.rank.words)
+        found.matches = [Match(where="file", text=path, words=[]) for path in found.rank.paths]
+        found.matches += matches[:_MAX_MATCHES]
+
+        prompts = [turn.prompt for turn in turns if turn.prompt]
+        telling = (text for text in prompts if words.telling(words.asked(text)))
+        found.prompt = next(telling, prompts[0] if prompts else None)
+        return found
 
     def _by_words(self, terms: list[str]) -> dict[str, Rank]:
         """Half by the share of the terms, since BM25 ignores one that most episodes have."""

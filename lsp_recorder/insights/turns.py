@@ -12,6 +12,7 @@ from lsp_recorder.record.timeline.activity import MAX_LISTED, with_words
 
 KINDS = ("activity", "annotation", "prompt", "lookup", "tool")  # that a turn is made from
 _MAX_PROMPT = 1000
+_MAX_PATTERN = 200
 _MAX_PATHS = 1000
 _WIDE = 10  # files in an answer; a longer list was not read
 
@@ -23,6 +24,7 @@ class Turn(Model):
     said: list[Annotation] = []
     prompt: str | None = None
     symbols: list[str] = []
+    searches: list[str] = []  # the patterns
     seen: list[tuple[str, Way]] = []  # in the order of first sight
     seen_before: dict[str, int] = {}  # how many of those came before each file's first edit
     noted: list[str] = []  # the commits that it led to
@@ -72,6 +74,8 @@ def _take(turn: Turn, step: Step) -> None:
         case Lookup(by_client=False):
             _take_lookup(turn, step)
         case Tool():
+            if step.pattern and len(turn.searches) < MAX_LISTED:
+                turn.searches.append(step.pattern[:_MAX_PATTERN])
             _see(turn, (span.path for span in step.reads), "read")
             for edit in step.edits[: max(_MAX_PATHS - len(turn.seen_before), 0)]:
                 turn.seen_before.setdefault(edit.path, len(turn.seen))

@@ -33,6 +33,11 @@ def asked(text: str) -> list[str]:
     return (telling(terms) or terms)[:MAX_TERMS]
 
 
+def without_escapes(pattern: str) -> str:
+    r"""The word in `\btotal\b` is "total"."""
+    return re.sub(r"\\.", " ", pattern)
+
+
 def telling(terms: list[str]) -> list[str]:
     return [term for term in terms if term not in _COMMON and not _GRAMMAR.fullmatch(term)]
 

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
@@ -37,6 +38,7 @@ _AROUND_A_RESULT = (
     *("parenthesized_expression", "await", "await_expression", "non_null_expression"),
     *("try_expression", "expression_list"),
 )
+_QUOTES = str.maketrans("", "", "'\"\\")
 _CATCHES = ("except_", "catch_")
 _SAY_NOTHING = ("parenthesized_expression", "expression_statement", "string")
 _DROPS = ("expression_statement", "block", "module", "defer_statement", "go_statement")
@@ -204,6 +206,15 @@ class Module(ABC):
             waiting += reversed(each.children)
         return tuple(words)
 
+    def shape_around(self, line: int) -> list[object]:
+        """The top-level statement at that line, without what a formatter may change."""
+        index = bisect_left(self.root.named_children, line, key=lambda node: lines_of(node)[1])
+        return self._shapes[index] if index < len(self._shapes) else []
+
+    @cached_property
+    def _shapes(self) -> list[list[object]]:
+        return list(map(_shape, self.root.named_children))
+
     def behaviour(self, function: Node, blank: frozenset[str] = frozenset()) -> tuple[str, ...]:
         """Its body's substance, with each local name as the number of its first appearance."""
         body = function.child_by_field_name("body") or function
@@ -292,3 +303,14 @@ def descendants(node: Node, not_into: tuple[str, ...] = ()) -> Iterator[Node]:
         yield each
         if each.type not in not_into:
             waiting += reversed(each.named_children)
+
+
+def _shape(statement: Node) -> list[object]:
+    """Its leaves, and how it branches. A node with one child, such as brackets, says nothing."""
+    shape: list[object] = []
+    for node in (statement, *descendants(statement)):
+        if node.named_child_count > 1:
+            shape.append(node.named_child_count)
+        elif not node.named_child_count:
+            shape.append(text(node).translate(_QUOTES).split())
+    return shape

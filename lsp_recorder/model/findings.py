@@ -60,6 +60,7 @@ class Finding(Model):
     commit: str | None
     path: str | None = None
     line: int | None = None
+    code: str | None = None  # the text of that line
     message: str  # what we measured
     claim: str | None = None  # what the agent said
     cause: str | None = None  # findings with one cause are shown together

@@ -16,3 +16,17 @@ def first_few(names: Sequence[str], limit: int) -> str:
 def listed(names: list[str], most: int = 5) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def clipped(text: str, limit: int) -> str:
+    """On one line, and cut between words. Only a word that fills half the room is cut itself."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    space = text.rfind(" ", limit // 2, limit - 1)
+    return f"{text[:space]} …" if space > 0 else f"{text[: limit - 1]}…"
+
+
+def sentence(words: str) -> str:
+    stop = "" if words.endswith((".", "!", "?", "…")) else "."
+    return f"{words[:1].upper()}{words[1:]}{stop}"

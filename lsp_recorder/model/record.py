@@ -62,6 +62,7 @@ class FileStat:
     added: int | None
     removed: int | None
     old_path: str | None = None
+    remark: str = ""  # such as "deleted"
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Commit:
     files: list[FileStat]
     recorded: bool = False
     time: float = 0
+    absence: str | None = None  # why it has no record, and what to do
 
 
 @dataclass
@@ -80,16 +82,22 @@ class Record:
     steps: list[Step] = field(default_factory=list)
     unexplained: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    branch: str | None = None  # of a range
     of_session: bool = False
     is_uncommitted: bool = False  # its one commit stands for the working tree
     findings: list[Finding] = field(default_factory=list)
     claims: list[WeighedClaim] = field(default_factory=list)
     parts: list["Record"] = field(default_factory=list)  # of a range, each commit's own record
+    origins: dict[str, str | None] = field(default_factory=dict)  # of remapped steps, their commits
     standing: dict[str, Standing] = field(default_factory=dict)  # of the gate's answers
     symbols: Symbols = field(default_factory=Symbols)
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]
+
+    def commit_of(self, step: Step) -> str | None:
+        """The one that it led to, also where its lines were mapped on to a range's end."""
+        return self.origins.get(step.id, step.commit)
 
     def has_agent(self) -> bool:
         return any(session.agent != PERSON for session in self.sessions)

@@ -6,6 +6,8 @@ from typing import Literal
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.record import Record
 
+NO_RECORD = "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
+
 
 class Caller(Model):
     path: str
@@ -35,6 +37,11 @@ class Review:
     not_searched: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     was_cut_short: bool = False  # a server that was needed is missing, crashed or ran out of time
+
+    @property
+    def gaps(self) -> list[str]:
+        """In the search itself. A commit with no record can be searched in full."""
+        return [gap for gap in self.not_searched if gap != NO_RECORD]
 
 
 class Replayed(Model):

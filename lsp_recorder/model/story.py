@@ -24,13 +24,24 @@ def leading_requests(record: Record) -> list[Prompt]:
     leading: dict[str, Prompt] = {}
     last_of_substance: dict[str, Prompt] = {}
     for prompt in requests:
-        text = prompt.text or ""
-        if len(text) > _LONGEST_GO_AHEAD or not _GO_AHEAD.fullmatch(text):
+        if not _is_a_go_ahead(prompt):
             last_of_substance[prompt.session] = prompt
         if prompt.id in written:
             meant = last_of_substance.get(prompt.session, prompt)
             leading |= {meant.id: meant, prompt.id: prompt}
     return list(leading.values()) or requests
+
+
+def meant_by(record: Record, prompt: Prompt) -> Prompt:
+    """The prompt itself or, for a bare go-ahead, the last one of substance before it."""
+    own = [each for each in record.requests() if each.session == prompt.session]
+    earlier = (each for each in reversed(own) if each.time <= prompt.time)
+    return next((each for each in earlier if not _is_a_go_ahead(each)), prompt)
+
+
+def _is_a_go_ahead(prompt: Prompt) -> bool:
+    text = prompt.text or ""
+    return len(text) <= _LONGEST_GO_AHEAD and bool(_GO_AHEAD.fullmatch(text))
 
 
 def first_request(record: Record) -> str | None:

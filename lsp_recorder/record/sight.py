@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lsp_recorder.model.places import Edit, Location, Span
-from lsp_recorder.model.ranges import holds
+from lsp_recorder.model.ranges import each_line, holds
 from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
 from lsp_recorder.record.blobs import Texts
 
@@ -40,6 +40,11 @@ class Sight:
             if showing.time < before and holds(showing.span.commit_lines, line)
         )
         return list(dict.fromkeys(ways))
+
+    def lines(self, path: str, length: int) -> set[int]:
+        """All that it was shown of a file with that many lines."""
+        ranges = [each for shown in self._shown.get(path, ()) for each in shown.span.commit_lines]
+        return set(each_line(ranges, length))
 
     def ways_before_change(self, path: str, line: int, blob: str, texts: Texts) -> list[str]:
         """How it was shown an earlier form of the line. `blob` is the commit's text."""

@@ -8,6 +8,7 @@ from lsp_recorder.model import formats
 from lsp_recorder.model.activity import OfferedEpisode
 from lsp_recorder.model.base import Json, Model
 from lsp_recorder.model.fates import Fate, fields_by_fate, nested_models
+from lsp_recorder.model.ranges import from_lines
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import ChangedSymbol, Replayed, Review
 from lsp_recorder.model.steps import (
@@ -25,6 +26,7 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.render.symbols import symbol_json, symbols_json
 from lsp_recorder.render.wording import replay_reason
 from lsp_recorder.review.why import Origin
+from lsp_recorder.review.why_file import Work
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
 # Where the first release's keys differ from what the fates of the fields would give.
@@ -142,5 +144,21 @@ def why_json(origin: Origin) -> Json:
         "searches": [step_json(tool) for tool in origin.searches],
         "reads": [step_json(tool) for tool in origin.reads],
         "symbols": [symbol_json(each) for each in origin.symbols],
+        "reformatted_by": origin.reformatted_by,
         **{key: whole[key] if origin.edit else {} for key in ("reasoning", "verification")},
+    }
+
+
+def work_json(work: Work) -> Json:
+    commit, session = work.commit, work.session
+    return {
+        "lines": from_lines(work.lines),
+        "commit": commit and commit.id,
+        "subject": commit and commit.subject,
+        "author": commit and commit.author,
+        "time": commit and timestamp(commit.authored),
+        "agent": session and session.agent,
+        "session": session and session.id,
+        "prompt": work.prompt and work.prompt.text,
+        "reformatted_by": sorted(work.reformatted_by),
     }

@@ -3,21 +3,21 @@
 from collections import Counter
 
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.phrases import counted, first_few
+from lsp_recorder.model.phrases import clipped, counted, first_few
 from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Diagnostics
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.render import wording
-from lsp_recorder.render.outline import Code, Prose, Section, clipped
+from lsp_recorder.render.outline import Code, Prose, Row, Section
 
 _SHOWN = 4
 
 
 def errors_of(record: Record) -> Section:
-    section, sets = Section("Errors"), record.of(Diagnostics)
+    """What the agent's server said along the way. Only `review` knows the commit's own errors."""
+    section, sets = Section("Errors during the session"), record.of(Diagnostics)
     if not sets:
-        section.add("No data: no server reported diagnostics.", tone="faint")
         return section
 
     errors = [item for item in record.diagnostics() if item.severity == "error"]
@@ -25,37 +25,36 @@ def errors_of(record: Record) -> Section:
     if checked and not errors:
         section.add(f"None reported, in {counted(len(checked), 'file')}.")
 
-    news, remarks = _sorted_out(errors, Sight(record.steps))
+    commits = {item.key: step.commit for step in sets for item in step.items}
+    news, others = _sorted_out(errors, Sight(record.steps))
     if len(news) > 1:
         section.add(_tally(news))
-    committed = {item.key: bool(step.commit) for step in sets for item in step.items}
-    for item in news[:_SHOWN]:
-        _add_error(section, item, committed[item.key])
-    if len(news) > _SHOWN:
-        remarks.insert(0, f"and {counted(len(news) - _SHOWN, 'more error')}")
-    for remark in remarks:
-        section.add(f"{remark} (see --steps)", tone="faint")
+    section.add_some([[_row(item, commits[item.key])] for item in news], _SHOWN, "error")
+    for name, items in others.items():
+        section.fold(_remark(name, items), [_row(item, commits[item.key]) for item in items])
 
     if silent := sorted(_to_be_checked(record, sets) - checked):
-        names = Code(clipped(", ".join(silent), 70))
+        names = Code(first_few(silent, 3))
         section.add("No diagnostics came after the last change to ", names, tone="faint")
     return section
 
 
-def _sorted_out(errors: list[Diagnostic], sight: Sight) -> tuple[list[Diagnostic], list[str]]:
-    """The news, the gravest first, and a remark on each group of the rest."""
+def _sorted_out(
+    errors: list[Diagnostic], sight: Sight
+) -> tuple[list[Diagnostic], dict[str, list[Diagnostic]]]:
+    """The news, the gravest first, and the groups of the rest."""
     groups: dict[str, list[Diagnostic]] = {"news": [], "old": [], "imports": [], "elsewhere": []}
     for item in errors:
         groups[_group_of(item, sight)].append(item)
 
-    news, remarks = groups.pop("news"), []
+    news, others = groups.pop("news"), {}
     for name, items in groups.items():
         if len(items) == 1 and name != "imports":
             news += items
         elif items:
-            remarks.append(_remark(name, items))
+            others[name] = items
     news.sort(key=lambda item: (item.fate == "fixed", item.origin == "start", item.fate != "open"))
-    return news, remarks
+    return news, others
 
 
 def _group_of(item: Diagnostic, sight: Sight) -> str:
@@ -78,16 +77,15 @@ def _remark(group: str, items: list[Diagnostic]) -> str:
 
 
 def _tally(errors: list[Diagnostic]) -> str:
-    fates = Counter(item.fate for item in errors)
-    introduced = sum(item.origin == "edit" for item in errors)
-    words = f"{introduced} introduced, {fates['fixed']} fixed, {fates['open']} left open"
-    return f"{words}, {fates['unknown']} unknown" if fates["unknown"] else words
+    fates: Counter[str] = Counter(item.fate for item in errors)
+    counts = [f"{fates[fate]} {words}" for fate, words in wording.FATES.items() if fates[fate]]
+    return f"{len(errors)} came up: {', '.join(counts)}"
 
 
-def _add_error(section: Section, item: Diagnostic, is_committed: bool) -> None:
+def _row(item: Diagnostic, commit: str | None) -> Row:
     message = clipped((item.message or item.code or "").partition("\n")[0], 120)
-    place, life = wording.where(item, is_committed), f"  {wording.life(item)}: "
-    section.add(*place, life, Prose(message), tone="good" if item.fate == "fixed" else "bad")
+    parts = [*wording.where(item, commit), f"  {wording.life(item)}: ", Prose(message)]
+    return Row(parts, tone="warn" if item.fate == "open" else "faint")
 
 
 def _to_be_checked(record: Record, sets: list[Diagnostics]) -> set[str]:

@@ -8,13 +8,14 @@ from datetime import datetime
 from importlib.metadata import version
 
 from lsp_recorder.model.base import Json
+from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import Record, Session
 from lsp_recorder.model.steps import Check, Message, Prompt, Statement, Tool
 from lsp_recorder.model.story import first_request
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.markdown import as_markdown, fence
-from lsp_recorder.render.outline import clipped, one_line, visible
+from lsp_recorder.render.outline import one_line, visible
 from lsp_recorder.render.prose import gist_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.symbols import symbols_json

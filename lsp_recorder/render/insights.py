@@ -5,12 +5,14 @@ from datetime import datetime
 from lsp_recorder.insights.cochange import LookedAt, Pair
 from lsp_recorder.insights.episodes import Episode
 from lsp_recorder.insights.hotspots import Hotspot
+from lsp_recorder.insights.matches import Match
 from lsp_recorder.insights.recall import Rank, Recalled
 from lsp_recorder.model.base import Json
-from lsp_recorder.model.phrases import counted, first_few
+from lsp_recorder.model.phrases import clipped, counted, first_few
 from lsp_recorder.model.steps import Activity
 from lsp_recorder.render.as_json import timestamp
-from lsp_recorder.render.outline import Code, Outline, Section, clipped
+from lsp_recorder.render.outline import Code, Outline, Section
+from lsp_recorder.render.prose import gist_of
 from lsp_recorder.render.table import as_table
 
 _NOT_OF_AN_ENTRY = {"kind", "commit", "after_commit"}
@@ -41,7 +43,7 @@ def activity_table(entries: list[tuple[Activity, list[str]]]) -> str:
             entry.calls,
             entry.failed,
             _commits(commits),
-            clipped(entry.summary or _some(entry.changed(), entry.omitted) or "(no change)", 100),
+            clipped(entry.summary or _some(entry.changed(), entry.omitted), 100),
         )
         for entry, commits in entries
     ]
@@ -54,11 +56,11 @@ def hotspots_table(spots: list[Hotspot]) -> str:
     rows = [
         (
             spot.week,
-            spot.file or "(no file)",
+            spot.file,
             f"{spot.failed} of {spot.calls}",
             _percent(spot.rate),
             spot.trend and f"{spot.trend}, was {_percent(spot.previous_rate)}",
-            spot.unknown,
+            spot.unknown or None,
             f"{spot.new_errors} ({counted(spot.edits, 'edit')} here)" if spot.new_errors else None,
             ", ".join(f"{how} ×{count}" for how, count in spot.how.items()) or None,
         )
@@ -96,6 +98,17 @@ def episodes_table(episodes: list[Episode]) -> str:
     return as_table(("Ended", "Turns", "Files", "Outcome", "Last check", "Commits", "Title"), rows)
 
 
+_MATCHES = 3
+_WHERE = {
+    "prompt": "a later prompt,",
+    "search": "the agent's search for",
+    "lookup": "its lookup of",
+    "summary": "the summary",
+    "subject": "the subject",
+    "answer": "the answer",
+    "commit": "the commit",
+    "file": "the file",
+}
 _CHECKS = {"ok": "passed", "failed": "failed", "unknown": "unknown", None: None}
 
 
@@ -108,6 +121,11 @@ def recalled_of(query: str, found: list[Recalled], with_rank: bool) -> Outline:
             f"{_date(episode.ended)}, {', '.join(episode.agents)}, {episode.outcome} ",
             Code(commits),
         )
+        if episode.prompt:
+            section.add("Asked: ", clipped(gist_of(episode.prompt), 200))
+        if episode.matches:
+            matched = dict.fromkeys(_matched(episode, each) for each in episode.matches)
+            section.add("Matched: ", "; ".join(list(matched)[:_MATCHES]))
         for summary in episode.summaries[1:4]:
             section.add("Then: ", summary)
         for text in episode.alternatives[-3:]:
@@ -119,6 +137,19 @@ def recalled_of(query: str, found: list[Recalled], with_rank: bool) -> Outline:
             _explain(section, episode.rank)
         sections.append(section)
     return Outline(f"{counted(len(found), 'episode')} for “{clipped(query, 80)}”", [], sections)
+
+
+def _matched(episode: Recalled, match: Match) -> str:
+    """What stands in full above is only named. A long text is quoted from near the match."""
+    if match.text in (episode.prompt, episode.title):
+        place = "the prompt" if match.text == episode.prompt else "the title"
+        return f"{first_few(match.words, 3)} in {place}"
+
+    pieces = match.text.split()
+    stem = match.words[0][:4] if match.words else ""
+    at = next((number for number, piece in enumerate(pieces) if stem in piece.casefold()), 0)
+    quote = " ".join(["…", *pieces[at - 4 :]]) if at > 5 else match.text
+    return f"{_WHERE[match.where]} “{clipped(quote, 80)}”"
 
 
 def _explain(section: Section, rank: Rank) -> None:

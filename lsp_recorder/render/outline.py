@@ -1,8 +1,12 @@
 """A report as sections of rows, before it is given a format. All of its text is untrusted."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal
+
+from lsp_recorder.model.phrases import counted
 
 Tone = Literal["plain", "good", "bad", "warn", "faint"]
 
@@ -16,8 +20,29 @@ class Code(str):
     """A path, name or command: never wrapped, and set in code type."""
 
 
+class Link(Code):
+    """A place, which the page and the comment make a link. Its line is one of that commit."""
+
+    path: str
+    line: int | None
+    commit: str | None
+
+    def __new__(cls, path: str, line: int | None, commit: str | None, text: str = "") -> "Link":
+        link = super().__new__(cls, text or (f"{path}:{line}" if line else path))
+        link.path, link.line, link.commit = path, line, commit
+        return link
+
+
+class Source(Code):
+    """A line of code. A terminal cuts it to its width."""
+
+
 class Prose(str):
     """Recorded words at a row's end, which the one-screen report may cut."""
+
+
+class Aside(str):
+    """Ids and names of kinds, at a row's end. They are there to be typed, and not to be read."""
 
 
 @dataclass
@@ -25,15 +50,27 @@ class Row:
     parts: list[str]
     depth: int = 0
     tone: Tone = "plain"
+    folded: list["Row"] = field(default_factory=list)  # the rows that this one stands for
 
 
 @dataclass
 class Section:
     title: str
     rows: list[Row] = field(default_factory=list)
+    is_detail: bool = False  # a comment folds it
 
     def add(self, *parts: str, depth: int = 0, tone: Tone = "plain") -> None:
         self.rows.append(Row([part for part in parts if part], depth, tone))
+
+    def fold(self, label: str, rows: list[Row], depth: int = 0) -> None:
+        if rows:
+            self.rows.append(Row([label], depth, "faint", rows))
+
+    def add_some(self, entries: list[list[Row]], limit: int, noun: str, depth: int = 0) -> None:
+        """The first entries, and one fold for the rest."""
+        self.rows += chain.from_iterable(entries[:limit])
+        label = f"and {counted(len(entries) - limit, f'more {noun}')}"
+        self.fold(label, list(chain.from_iterable(entries[limit:])), depth)
 
 
 @dataclass
@@ -41,6 +78,27 @@ class Outline:
     title: str
     byline: list[str]
     sections: list[Section]
+    verdict: Row | None = None  # it stands before the title
+
+
+def unfolded(rows: list[Row]) -> Iterator[Row]:
+    for row in rows:
+        yield from unfolded(row.folded) if row.folded else [row]
+
+
+def with_code(parts: Iterable[str]) -> Iterator[str]:
+    """For formats that have code type: what a plain part has in backticks becomes `Code`."""
+    for part in parts:
+        if type(part) is not str:
+            yield part
+            continue
+        for number, piece in enumerate(re.split(r"(?<!`)`([^`\n]{1,200})`(?!`)", part)):
+            yield Code(piece) if number % 2 else piece
+
+
+def side_by_side(parts: Iterable[str], joint: str = ", ") -> list[str]:
+    """Like `str.join`, but each part keeps its type."""
+    return [each for part in parts for each in (joint, part)][1:]
 
 
 def visible(text: str) -> str:
@@ -50,11 +108,6 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     return visible(re.sub(r"[\t\n]\s*|\r\n\s*", " ", text))
-
-
-def clipped(text: str, limit: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def duration(seconds: float) -> str:

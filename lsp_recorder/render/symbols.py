@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
+from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.places import Span
 from lsp_recorder.model.symbols import Symbol, SymbolAsSeen, Symbols, Use
-from lsp_recorder.render.outline import Code, Section, Tone
+from lsp_recorder.render.outline import Code, Link, Section, Tone, side_by_side
 
 _SHOWN, _IN_DETAIL, _FILES, _LINES = 5, 3, 3, 4
 _STATES = {
@@ -47,8 +48,10 @@ def _add_briefly(section: Section, found: list[SymbolAsSeen]) -> None:
     for number, each in enumerate(shown[changed:], changed):
         add_symbol(section, each, _FILES if number == 0 else 0)
 
-    if rest := len(others) - len(shown):
-        section.add(f"and {counted(rest, 'more symbol')} (see --steps)", tone="faint")
+    rest = Section("")
+    for each in others[_SHOWN:]:
+        add_symbol(rest, each)
+    section.fold(f"and {counted(len(others) - len(shown), 'more symbol')}", rest.rows)
 
 
 def _unused_apart(found: list[SymbolAsSeen]) -> tuple[list[SymbolAsSeen], list[SymbolAsSeen]]:
@@ -66,7 +69,7 @@ def add_symbol(section: Section, found: SymbolAsSeen, files: int = _FILES) -> No
     """One row, and below it the places in up to `files` files."""
     symbol = found.symbol
     name = [Code(symbol.full_name), "  "] if symbol.full_name else []
-    section.add(*name, Code(_place(symbol)), f"  {_deeds(symbol)}; {_tally(found)}")
+    section.add(*name, _place(symbol), f"  {_deeds(symbol)}; {_tally(found)}")
     if files:
         _add_places(section, found, files)
 
@@ -80,13 +83,13 @@ def _add_places(section: Section, found: SymbolAsSeen, files: int) -> None:
     ]
     for label, uses, tone in groups:
         if uses:
-            section.add(label, *_places(uses, files), depth=1, tone=tone)
+            section.add(label, *_places(uses, files, symbol.commit), depth=1, tone=tone)
     if words := _other_hits(symbol):
         section.add(words, depth=1, tone="faint")
 
 
-def _place(symbol: Symbol) -> str:
-    return f"{symbol.at.path}:{symbol.at.line}"
+def _place(symbol: Symbol) -> Link:
+    return Link(symbol.at.path, symbol.at.line, symbol.commit)
 
 
 def _deeds(symbol: Symbol) -> str:
@@ -117,7 +120,7 @@ def _tally(found: SymbolAsSeen) -> str:
     return words
 
 
-def _places(uses: list[Use], limit: int) -> list[str]:
+def _places(uses: list[Use], limit: int, commit: str | None) -> list[str]:
     """As `cart.py:5,9, invoice.py:3 and 4 more`."""
     by_file: dict[str, list[int]] = defaultdict(list)
     for use in uses:
@@ -125,10 +128,11 @@ def _places(uses: list[Use], limit: int) -> list[str]:
 
     parts: list[str] = []
     left = len(uses)
-    for path, lines in list(by_file.items())[:limit]:
-        listed = lines[: max(_LINES, limit)]
-        parts += [Code(f"{path}:{','.join(map(str, listed))}"), "  "]
-        left -= len(listed)
+    for path in sorted(by_file, key=lambda path: language_of(path).is_test_file(path))[:limit]:
+        first, *others = by_file[path][: max(_LINES, limit)]
+        links = [Link(path, line, commit, str(line)) for line in others]
+        parts += [*side_by_side([Link(path, first, commit), *links], ","), "  "]
+        left -= 1 + len(others)
     return [*parts[:-1], f" and {left} more" if left else ""]
 
 

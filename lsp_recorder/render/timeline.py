@@ -21,10 +21,10 @@ from lsp_recorder.model.steps import (
     Verdict,
 )
 from lsp_recorder.render import wording
-from lsp_recorder.render.outline import Code, Row, Section, duration
+from lsp_recorder.render.outline import Code, Link, Row, Section, duration
 from lsp_recorder.review.check_words import describe_check
 
-_RESULTS = 50
+_DETAILS = 8
 
 
 def timeline_of(record: Record) -> Section:
@@ -51,28 +51,17 @@ def clock(time: float) -> str:
 
 
 def rows_of(step: Step) -> Iterator[Row]:
-    committed = bool(step.commit)
     match step:
         case Prompt(origin="user" | "agent"):
             yield Row(
                 ["prompt  " if step.origin == "user" else "brief  ", step.text or "(not shared)"]
             )
         case Tool():
-            yield from _tool(step, committed)
+            yield from _tool(step)
         case Lookup():
-            yield from _lookup(step, committed)
+            yield from _lookup(step)
         case Diagnostics():
-            state = counted(len(step.items) + step.omitted, "item") if step.items else "clean"
-            if hints := sum(item.severity == "hint" for item in step.items):
-                state += f" ({counted(hints, 'hint')})"
-            yield Row(
-                ["diagnostics  ", Code(step.path), f"  {state}" + " [stale text]" * step.stale]
-            )
-            for item in [item for item in step.items if item.severity != "hint"][:_RESULTS]:
-                said = f"  {item.severity} ({wording.life(item)}): "
-                yield Row(
-                    [*wording.where(item, committed), said, item.message or item.code or ""], 2
-                )
+            yield from _diagnostics(step)
         case Statement():
             yield Row([f"said ({step.topic})  ", step.text or ""])
         case Check():
@@ -95,48 +84,63 @@ def rows_of(step: Step) -> Iterator[Row]:
             yield Row(["not recorded  ", step.reason], tone="warn")
 
 
-def _tool(tool: Tool, committed: bool) -> Iterator[Row]:
+def _diagnostics(step: Diagnostics) -> list[Row]:
+    state = counted(len(step.items) + step.omitted, "item") if step.items else "clean"
+    if hints := sum(item.severity == "hint" for item in step.items):
+        state += f" ({counted(hints, 'hint')})"
+    if step.stale:
+        state += " [stale text]"
+
+    details = []
+    for item in step.items:
+        if item.severity != "hint":
+            said = f"  {item.severity} ({wording.life(item)}): {item.message or item.code or ''}"
+            details.append([*wording.where(item, step.commit), said])
+    head = Row(["diagnostics  ", Link(step.path, None, step.commit), f"  {state}"])
+    return _with_details(head, details, "item")
+
+
+def _tool(tool: Tool) -> list[Row]:
     subject = tool.command or tool.pattern or tool.skill or tool.path or (tool.child or "")[:8]
-    result = wording.outcome(tool)
-    head = [
-        tool.tool,
-        *(["  ", Code(subject)] if subject else []),
-        f"  ({result})" if result else "",
-    ]
-    details = [
-        *(["read ", *wording.lines_of(span, committed)] for span in tool.reads),
-        *(["hit ", *wording.lines_of(span, committed)] for span in tool.hits[:_RESULTS]),
-        *([f"{edit.change} ", *wording.lines_of(edit, committed)] for edit in tool.edits),
-    ]
+    head = Row([tool.tool], tone="bad" if tool.outcome == "failed" else "plain")
+    if subject:
+        head.parts += ["  ", Code(subject)]
+    if result := wording.outcome(tool):
+        head.parts.append(f"  ({result})")
+
+    details = [[f"{edit.change} ", *wording.lines_of(edit, tool.commit)] for edit in tool.edits]
+    details += [["read ", *wording.lines_of(span, tool.commit)] for span in tool.reads]
+    details += [["hit ", *wording.lines_of(span, tool.commit)] for span in tool.hits]
     if not subject and len(details) == 1:
-        head += ["  ", *details.pop()[1:]]
-    yield Row(head, tone="bad" if tool.outcome == "failed" else "plain")
-    yield from (Row(list(parts), 2) for parts in details)
-    if len(tool.hits) > _RESULTS:
-        yield Row(
-            [f"and hits in {len(tool.hits) - _RESULTS} more files (see --format json)"], 2, "faint"
-        )
+        head.parts += ["  ", *details.pop()[1:]]
+    return _with_details(head, details, "file")
 
 
-def _lookup(lookup: Lookup, committed: bool) -> Iterator[Row]:
-    at = [" at ", *wording.where(lookup.at, committed)] if lookup.at else []
-    took = "" if lookup.duration_ms is None else f", {duration(lookup.duration_ms / 1000)}"
-    sender = ", sent by the client" * lookup.by_client
-    result = (
-        lookup.status
-        if lookup.status != "answered" or lookup.op == "hover"
-        else wording.answer(lookup)
-    )
-    subject = Code(lookup.symbol or lookup.path or "(no symbol)")
-    yield Row(
-        [f"{lookup.op}  ", subject, *at, f"  ({result}{took}{sender})", wording.doubts(lookup)]
-    )
-    if detail := lookup.signature or lookup.error:
-        yield Row([detail], 2)
-    for place in lookup.results[:_RESULTS]:
-        hidden = "  (not shown to the agent)" * (place.shown is False and not lookup.by_client)
-        yield Row(
-            [*wording.where(place, committed), f"  {place.name}" if place.name else "", hidden], 2
-        )
-    if len(lookup.results) > _RESULTS:
-        yield Row([f"and {len(lookup.results) - _RESULTS} more (see --format json)"], 2, "faint")
+def _with_details(head: Row, details: list[list[str]], noun: str) -> list[Row]:
+    section = Section("", [head])
+    section.add_some([[Row(parts, depth=2)] for parts in details], _DETAILS, noun, depth=2)
+    return section.rows
+
+
+def _lookup(lookup: Lookup) -> list[Row]:
+    is_told = lookup.status == "answered" and lookup.op != "hover"
+    facts = [wording.answer(lookup) if is_told else lookup.status]
+    if lookup.duration_ms is not None:
+        facts.append(duration(lookup.duration_ms / 1000))
+    if lookup.by_client:
+        facts.append("sent by the client")
+
+    head = Row([f"{lookup.op}  ", Code(lookup.symbol or lookup.path or "(no symbol)")])
+    if lookup.at:
+        head.parts += [" at ", *wording.where(lookup.at, lookup.commit)]
+    head.parts.append(f"  ({', '.join(facts)}){wording.doubts(lookup)}")
+
+    words = lookup.signature or lookup.error
+    details = [[words]] if words else []
+    for place in lookup.results:
+        details.append(wording.where(place, lookup.commit))
+        if place.name:
+            details[-1].append(f"  {place.name}")
+        if place.shown is False and not lookup.by_client:
+            details[-1].append("  (not shown to the agent)")
+    return _with_details(head, details, "result")

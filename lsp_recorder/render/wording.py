@@ -5,7 +5,7 @@ from lsp_recorder.model.places import Diagnostic, Location, Span
 from lsp_recorder.model.ranges import Ranges, spelled
 from lsp_recorder.model.review import Caller, Replayed
 from lsp_recorder.model.steps import Lookup, Tool
-from lsp_recorder.render.outline import Code
+from lsp_recorder.render.outline import Code, Link
 
 _NOUNS = {
     "references": "reference",
@@ -20,30 +20,37 @@ _NOUNS = {
     "definition": "definition",
     "declaration": "declaration",
 }
-_ORIGINS = {"start": "there from the start", "edit": "introduced", "unknown": "origin unknown"}
-_FATES = {"fixed": "fixed", "open": "still open", "unknown": "outcome unknown"}
+_ORIGINS = {"start": "there before the session", "edit": "came with an edit"}
+FATES = {"fixed": "fixed", "open": "still there at the end", "unknown": "not checked again"}
 _MARKED = {"stale": " (it was marked stale)", "indexing": " (it was marked as still indexing)"}
 
 
-def where(place: Location, committed: bool) -> list[str]:
+def where(place: Location, commit: str | None) -> list[str]:
     """`file:line` in the commit. A line that the commit lacks is said to be an old one."""
     if place.commit_line is not None:
-        return [Code(f"{place.path_in_commit}:{place.commit_line}")]
-    if not committed or place.mapping == "outside":
+        return [Link(place.path_in_commit, place.commit_line, commit)]
+    if not commit or place.mapping == "outside":
         return [Code(f"{place.path}:{place.line}")]
     fate = "since removed" if place.mapping == "gone" else "as seen then"
-    return [Code(place.path_in_commit), f" (line {place.line}, {fate})"]
+    return [Link(place.path_in_commit, None, commit), f" (line {place.line}, {fate})"]
 
 
-def lines_of(span: Span, committed: bool) -> list[str]:
-    def brief(lines: Ranges) -> str:
-        return spelled(lines[:6]) + ", …" * (len(lines) > 6)
+def lines_of(span: Span, commit: str | None) -> list[str]:
+    path = span.path_in_commit
+    if not commit or span.mapping == "outside":
+        return [Code(f"{path}:{_briefly(span.lines)}" if span.lines else path)]
 
-    mapped = committed and span.mapping != "outside"
-    lines = span.commit_lines if mapped else span.lines
-    changed = mapped and span.mapping != "exact" and span.lines
-    place = Code(f"{span.path_in_commit}:{brief(lines)}" if lines else span.path_in_commit)
-    return [place, f" (then lines {brief(span.lines)}, since changed)" if changed else ""]
+    lines = span.commit_lines
+    parts: list[str] = [Link(path, None, commit)]
+    if lines:
+        parts = [Link(path, lines[0][0], commit, f"{path}:{_briefly(lines)}")]
+    if span.mapping != "exact" and span.lines:
+        parts.append(f" (then lines {_briefly(span.lines)}, since changed)")
+    return parts
+
+
+def _briefly(lines: Ranges) -> str:
+    return f"{spelled(lines[:6])}, …" if lines[6:] else spelled(lines)
 
 
 def answer(lookup: Lookup) -> str:
@@ -67,25 +74,19 @@ def doubts(lookup: Lookup) -> str:
 
 
 def life(item: Diagnostic) -> str:
-    return f"{_ORIGINS[item.origin]}, {_FATES[item.fate]}"
+    return ", ".join(filter(None, [_ORIGINS.get(item.origin), FATES[item.fate]]))
 
 
 def outcome(tool: Tool) -> str:
+    if tool.outcome == "failed" and tool.exit_code:
+        return f"exit {tool.exit_code}"
     if tool.outcome == "failed":
-        return (
-            f"exit {tool.exit_code}"
-            if tool.exit_code
-            else f"failed: {tool.failure or 'other'}".replace("_", " ")
-        )
-    if tool.outcome == "unknown":
-        return (
-            "timed out"
-            if tool.failure == "timeout"
-            else "in the background"
-            if tool.background
-            else "outcome unknown"
-        )
-    return ""
+        return f"failed: {tool.failure or 'other'}".replace("_", " ")
+    if tool.outcome == "ok":
+        return ""
+    if tool.failure == "timeout":
+        return "timed out"
+    return "in the background" if tool.background else "no result recorded"
 
 
 def caller_state(caller: Caller) -> str:

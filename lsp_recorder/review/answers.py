@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lsp_recorder
-from lsp_recorder.capture import layout
 from lsp_recorder.languages.module import Module
 from lsp_recorder.model.base import Json, parse_line
 from lsp_recorder.review.snapshot import Snapshot
 from lsp_recorder.servers.launch import ServerError
 from lsp_recorder.servers.table import Choice
+from lsp_recorder.store.user_cache import UserCache
 from lsp_recorder.symbols.checkouts import Checkouts
 from lsp_recorder.symbols.sources import Error, Sources, Spot
 
@@ -49,9 +49,10 @@ class Remembered(Sources):
         self._starting = asyncio.Lock()
         self._tree: Tree | None = None
 
-        self._file = _cache_folder() / f"{snapshot.id}-{environment}" if environment else None
-        kept = layout.read_bytes(str(self._file)) if self._file else None
-        self._answers: Json = parse_line(kept or b"") or {}
+        self._cache = UserCache("answers", _KEPT_TREES)
+        self._name = f"{snapshot.id}-{environment}" if environment else None
+        kept = self._cache.read(self._name) if self._name else b""
+        self._answers: Json = parse_line(kept) or {}
 
     @property
     def label(self) -> str | None:
@@ -75,10 +76,8 @@ class Remembered(Sources):
         if self._tree is None:
             return
         self._answers["label"] = self._tree.client.label
-        if self._file:
-            with suppress(OSError):  # they can be asked again
-                layout.write_whole(str(self._file), json.dumps(self._answers).encode())
-                _forget_oldest(self._file.parent)
+        if self._name:
+            self._cache.write({self._name: json.dumps(self._answers).encode()})
 
     async def answer(self, key: str, ask: Callable[["Tree"], Awaitable[Any]]) -> Any:
         """`ask` must give plain JSON values, and depend on the key and this commit alone."""
@@ -147,14 +146,3 @@ def _stamps(top: str) -> Iterable[str]:
 def _changed(entry: os.DirEntry[str]) -> int:
     """Of a link to a file, the file's time."""
     return entry.stat(follow_symlinks=entry.is_file()).st_ctime_ns
-
-
-def _cache_folder() -> Path:
-    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(base, layout.STORE_NAME, "answers")
-
-
-def _forget_oldest(folder: Path) -> None:
-    newest_first = sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime)
-    for path in newest_first[_KEPT_TREES:]:
-        path.unlink(missing_ok=True)

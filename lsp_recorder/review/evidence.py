@@ -8,6 +8,7 @@ from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Dismissal, Tool
+from lsp_recorder.record.query.absence import explain_absences
 from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.check_words import describe_check
@@ -16,6 +17,7 @@ from lsp_recorder.review.weigh_claims import ClaimJudge
 
 BY_OTHERS = "by no recorded edit"
 _MAX_FILES = 50
+_LONGEST_LINE = 300
 _GRAVITY = ("borne out", "unconfirmed", "unsupported", "contradicted")
 
 
@@ -30,7 +32,20 @@ def judge(workspace: Workspace, record: Record) -> Record:
         return workspace.repo.run("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
 
     add_findings(record, tracked_files)
+    quote_lines(workspace, record.findings)
+    explain_absences(workspace, record.commits)
     return record
+
+
+def quote_lines(workspace: Workspace, findings: list[Finding]) -> None:
+    texts = workspace.texts
+    for finding in findings:
+        if not (finding.commit and finding.path and finding.line):
+            continue
+        lines = texts.lines(texts.blob_at(finding.commit, finding.path)) or []
+        if 0 < finding.line <= len(lines):
+            text = lines[finding.line - 1].decode(errors="replace").strip()
+            finding.code = workspace.redactor.trimmed(text, _LONGEST_LINE)
 
 
 def add_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:

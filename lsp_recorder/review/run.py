@@ -8,11 +8,11 @@ from pathlib import Path
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.review import Review
+from lsp_recorder.model.review import NO_RECORD, Review
 from lsp_recorder.model.steps import Check
 from lsp_recorder.review.definitions.changes import Change
 from lsp_recorder.review.definitions.compare import changes_in
-from lsp_recorder.review.evidence import add_claims, dismiss_known, judge
+from lsp_recorder.review.evidence import add_claims, dismiss_known, judge, quote_lines
 from lsp_recorder.review.examine import Examination
 from lsp_recorder.review.leftover_names import leftover_names
 from lsp_recorder.review.refute_claims import refuted
@@ -52,14 +52,13 @@ def review(
                 served = [change for change in changes if change.path in own]
                 Examination(subject, choice, served, progress).run(place, result, whole_project)
     if not record.has_agent():
-        result.not_searched.append(
-            "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
-        )
+        result.not_searched.append(NO_RECORD)
 
     _add_what_no_server_reads(subject, changes)
     add_claims(record, list(refuted(subject, result, changes)))
     _rank(result)
     dismiss_known(record)
+    quote_lines(subject.workspace, record.findings)
     result.seconds["total"] = time.monotonic() - began
     return result
 

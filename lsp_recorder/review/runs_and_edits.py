@@ -24,7 +24,18 @@ _NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
 class Runs:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self.checks = _without_trials(list(filter(self._counts, record.of(Check))))
+        self.checks = self._without_trials(list(filter(self._counts, record.of(Check))))
+
+    def _without_trials(self, checks: list[Check]) -> list[Check]:
+        """Once a check has passed on the committed files, a run on other files was a trial."""
+        passed, kept = set(), []
+        for check in checks:
+            name = (self._record.commit_of(check), check.name)
+            if not (check.differs and name in passed):
+                kept.append(check)
+            if check.commit and check.head and check.outcome == "ok" and not check.differs:
+                passed.add(name)
+        return kept
 
     def _counts(self, check: Check) -> bool:
         """A trial in a scratch folder does not, nor a failure that is known to be mended."""
@@ -81,9 +92,26 @@ class Runs:
         changed = {}
         for path, edits in self._edits.items():
             chain = [(tool, edit) for tool, edit in edits if tool.time <= until]
-            if chain and (run is None or _was_edited(path, run, chain, len(chain) == len(edits))):
+            are_all = len(chain) == len(edits)
+            if chain and (run is None or self._was_edited(path, run, chain, are_all)):
                 changed[path] = chain[-1]
         return changed
+
+    def _was_edited(
+        self, path: str, run: Check, edits: list[tuple[Tool, Edit]], are_all: bool
+    ) -> bool:
+        """`are_all` if no edit came later. Only then does the commit's text speak for theirs."""
+        if are_all and path in run.differs:
+            return any(tool.time > run.time or tool.id == run.call for tool, _ in edits)
+
+        later = [(tool, edit) for tool, edit in edits if tool.time > run.time]
+        commit_of = self._record.commit_of
+        commits = {commit_of(tool) for tool, _ in later}
+        was_compared = run.head and run.commit and commits <= {commit_of(run)}
+        if not later or (are_all and was_compared):
+            return False
+        first, last = later[0][1], later[-1][1]
+        return first.before != last.blob or bool(first.old_path)
 
     def changed_by_others(self, run: Check) -> dict[str, tuple[Tool, Edit]]:
         """The agent's files that the commit has in another state, by no edit that we recorded."""
@@ -152,28 +180,3 @@ class Runs:
     @cached_property
     def _sessions_with_calls(self) -> set[str]:
         return {tool.session for tool in self._record.of(Tool)}
-
-
-def _was_edited(path: str, run: Check, edits: list[tuple[Tool, Edit]], are_all: bool) -> bool:
-    """`are_all` if no edit came after these. Only then does the commit's text speak for theirs."""
-    if are_all and path in run.differs:
-        return any(tool.time > run.time or tool.id == run.call for tool, _ in edits)
-
-    later = [(tool, edit) for tool, edit in edits if tool.time > run.time]
-    was_compared = run.head and run.commit and all(tool.commit == run.commit for tool, _ in later)
-    if not later or (are_all and was_compared):
-        return False
-    first, last = later[0][1], later[-1][1]
-    return first.before != last.blob or bool(first.old_path)
-
-
-def _without_trials(checks: list[Check]) -> list[Check]:
-    """Once a check has passed on the committed files, a run on other files was a trial."""
-    passed, kept = set(), []
-    for check in checks:
-        name = (check.commit, check.name)
-        if not (check.differs and name in passed):
-            kept.append(check)
-        if check.commit and check.head and check.outcome == "ok" and not check.differs:
-            passed.add(name)
-    return kept

@@ -44,6 +44,7 @@ class Subject:
         records = records_of(workspace, commits)
         record = combined(records)
         record.steps = [step.clone() for step in record.steps]
+        record.origins = {step.id: step.commit for step in record.steps}
         for commit in {step.commit for step in record.steps if step.commit} - {tip}:
             renames = {c.old_path: c.path for c in differences(workspace.repo, [(tip, commit)])[0]}
             line_map = LineMap(workspace, tip, renames)
@@ -58,9 +59,13 @@ class Subject:
         )
 
     @cached_property
-    def changes(self) -> list[FileChange]:
+    def changes_and_submodules(self) -> list[FileChange]:
         [changes] = differences(self.workspace.repo, [(self.tip, self.base or "")], True)
-        return [change for change in changes if not change.is_submodule]
+        return changes
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        return [change for change in self.changes_and_submodules if not change.is_submodule]
 
     @cached_property
     def before(self) -> Snapshot:
@@ -138,11 +143,11 @@ class Subject:
 
     def how_seen(self, path: str, line: int, before: float = float("inf")) -> list[str]:
         """The ways in which the agent was shown this line of the tip."""
-        return self._sight.ways(path, line, before)
+        return self.sight.ways(path, line, before)
 
     def has_seen(self, path: str) -> bool:
-        return self._sight.has_any(path)
+        return self.sight.has_any(path)
 
     @cached_property
-    def _sight(self) -> Sight:
+    def sight(self) -> Sight:
         return Sight(self.record.steps)

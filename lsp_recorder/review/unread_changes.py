@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.review.subject import Subject
@@ -34,7 +35,7 @@ def unread_changes(subject: Subject) -> Iterator[Finding]:
             continue
 
         tool, edit = made[-1]
-        command = f"`{tool.command[:60]}`" if tool.command else "a command"
+        command = f"`{clipped(tool.command, 60)}`" if tool.command else "a command"
         fact = f"changed by {command}, and the agent never saw the file"
         yield Finding(
             id=stable_id("unread-change", tool.id, file.path),

@@ -14,6 +14,7 @@ from cattrs import Converter
 from lsprotocol import converters, types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path
 
 from lsp_recorder.model.base import Json
@@ -22,7 +23,6 @@ from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.lsp import complaints_of, version_in
 from lsp_recorder.wire.readiness import Readiness
 from lsp_recorder.wire.tsserver import complaint_of
-from pygls.protocol import LanguageServerProtocol
 
 _QUIET_SECONDS = 0.4  # for a server that gives no signal: how long it must have been still
 _PUSH_SECONDS = 20

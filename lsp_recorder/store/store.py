@@ -13,6 +13,11 @@ class Store:
         self.settings_file = self.path / "settings.toml"
         self.index_file = self.path / "index.sqlite"
 
+    def recording_since(self) -> float | None:
+        """When `init` last ran. None if it has not, or was undone."""
+        launcher = self.path / "launcher"
+        return launcher.stat().st_mtime if launcher.exists() else None
+
     def session(self, session: str) -> SessionFolder:
         return self.folder(layout.file_name(session))
 

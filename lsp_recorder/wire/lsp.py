@@ -241,8 +241,10 @@ def _span(change: Any) -> Any:
 
 
 def version_in(text: str) -> str:
-    found = re.search(r"\d{1,9}(\.\d{1,9}){1,3}", text)
-    return found[0] if found else text[:40]
+    """gopls sends all its build information, in which Go's own version comes first."""
+    number = r"\d{1,9}(?:\.\d{1,9}){1,3}"
+    found = re.search(rf'"Version":"v({number})', text) or re.search(f"({number})", text)
+    return found[1] if found else text[:40]
 
 
 def complaints_of(items: list[Json]) -> list[Complaint]:

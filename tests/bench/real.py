@@ -128,6 +128,10 @@ def replay_commit(project, commit, replays, fault):
     findings = [each for each in found["findings"] if not each["message"].endswith(BY_OTHERS)]
     report["findings"] = findings
     keep(f"replay-{commit.id}", report)
+    if os.environ.get("REVIEW") and (folder := os.environ.get("OUT")):
+        for form in ("text", "html"):
+            file = Path(folder, f"review-{commit.id}.{form}").absolute()
+            project.cli("review", "--format", form, "-o", file, status=None)
     return Outcome(commit.id, report, seconds, len(project.note().encode()), findings, planted[0])
 
 

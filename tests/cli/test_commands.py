@@ -123,5 +123,5 @@ def test_the_demo_needs_no_node_and_says_that_it_is_scripted(world):
     assert "never saw shop/invoice.py:5" in text
     assert "scripted" in text
     assert "total → shop/pricing.py:4" in text
-    assert "shop/cart.py:5  introduced, fixed" in text
-    assert "unseen-caller  shop/invoice.py:5" in text
+    assert "shop/cart.py:5  came with an edit, fixed" in text
+    assert "Needs a fix: 1 line is broken in shop/invoice.py, which the agent never saw" in text

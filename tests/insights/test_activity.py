@@ -142,7 +142,7 @@ def test_an_edit_to_a_header_is_the_origin_of_an_error_in_the_file_that_includes
         client.publish("a.c", version=1)
         agent.edit("a.h", "int", "itn")
         client.publish("a.c", (0, "unknown type"), version=1)
-    assert "a.c:1  introduced" in project.cli("report").stdout
+    assert "a.c:1  came with an edit" in project.cli("report").stdout
 
 
 def test_entries_travel_follow_a_rewrite_and_are_forgotten_everywhere(world, project):

@@ -55,7 +55,7 @@ class PullRequest:
             "number": 1,
             "state": "open",
             "base": {"sha": project.head("main"), "repo": origin},
-            "head": {"sha": project.head(), "repo": origin},
+            "head": {"sha": project.head(), "ref": "topic", "repo": origin},
         }
 
     def run(self, status=0, install=":", **inputs):
@@ -92,14 +92,24 @@ def pull(world, project):
 
 def test_one_comment_is_kept_up_to_date_and_late_notes_are_waited_for(pull):
     pull.run(fail_on="unseen-caller")
-    assert "there is no record here" in pull.api.comments[1]["body"]
+    assert "there is no record of what was read" in pull.api.comments[1]["body"]
     late = threading.Timer(3, pull.project.cli, ["sync"])
     late.start()
-    assert "Failed on: unseen-caller" in pull.run(1, fail_on="unseen-caller", wait_seconds="120")
+    printed = pull.run(1, fail_on="unseen-caller", wait_seconds="120").splitlines()
     late.join()
     person, ours = pull.api.comments
     assert person["body"].endswith("by a person")
-    assert "unseen-caller  `shop/cart.py:5`" in ours["body"]
+    link = f"https://github.com/team/shop/blob/{pull.project.head()}/shop/cart.py#L5"
+    shown, _, folded = ours["body"].partition("<details>")
+    assert f"[`shop/cart.py:5`]({link})  `return str(total(prices))`" in shown
+    assert "**Needs a fix:**" in shown and "Branch topic: 2 commits" in shown
+    assert "\n  - Tax\n" in shown and "pyright" in folded
+
+    [annotation, outcome] = printed
+    assert annotation.startswith(
+        "::error file=shop/cart.py,line=5,title=total now requires tax (shop/pricing.py%3A1)::"
+    )
+    assert outcome == "Failed on: unseen-caller."
 
 
 def test_a_forks_notes_are_read_and_its_read_only_token_fails_nothing(world, pull):

@@ -131,7 +131,7 @@ def test_a_claim_of_success_after_tests_failed_behind_a_pipe(shop, claude):
     assert kinds(report) == ["failed-check", "unsupported-claim"]
     assert report["verification"]["checks"][0]["failing"] == ["test_price.py::test_total"]
     assert (
-        "“All tests pass.”\n    but the last run of pytest failed: 1 failed, 1 passed"
+        "“All tests pass.”\n    But the last run of pytest failed: 1 failed, 1 passed"
         in project.cli("report", "HEAD").stdout
     )
 

@@ -57,6 +57,7 @@ pub trait Store {
 pub struct Cart { pub size: u8 }
 pub fn total(a: u8) -> u8 { a }
 pub fn price() -> u8 { 5 }
+pub fn weigh(grams: u8) {}
 """
 RUST = {
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -72,6 +73,8 @@ impl Store for Disk { // use
 
 pub fn run(cart: Cart) -> u8 {
     shop::total(1); // use
+    let _sum: fn(u8) -> u8 = shop::total; // use
+    shop::weigh(1); // use
     let due = shop::price() + 1;
     due + cart.size // use
 }
@@ -81,6 +84,7 @@ RUST_AFTER = {
     "src/shop.rs": RUST_LIBRARY.replace("a: u8", "a: u8, b: u8")
     .replace("-> u8;", "-> u8;\n    fn put(&self);")
     .replace("size", "count")
+    .replace("grams: u8", "parts: &[u8]")
     .replace("5", "50")
 }
 
@@ -102,5 +106,6 @@ def test_callers_implementations_and_behaviour(world, server, before, after, use
 
     assert found("unseen-caller") == [number for number, line in lines if line.endswith(" use")]
     assert found("unseen-impact") == [number for number, line in lines if "rice()" in line]
+    assert server != "gopls" or review["searched"][0].startswith("gopls 0.")
     assert review["complete"] == (server == "gopls")
     assert server == "gopls" or "build scripts and macros are not run" in review["not_searched"][0]

@@ -1,55 +1,132 @@
+"""The page, in a real browser."""
+
 import json
+import re
+
+import pytest
 
 from tests.support.browser import page_of
 from tests.support.player import Player
-from tests.support.world import PROCESS
+from tests.support.world import PROCESS, SHOP
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>bold</b>"
+FILLER = "".join(f"LINE_{n} = {n}\n" for n in range(400))
+FILES = {
+    **SHOP,
+    "shop/invoice.py": f"from shop.pricing import total\n{FILLER}DUE = total([1])\n",
+    "notes.txt": "Some notes\n",
+    "old.txt": "Old\n",
+    "run.sh": "true\n",
+}
 
 
-def test_the_page_in_a_real_browser(project):
+def page_for(project, *command):
+    project.cli(*command, "--format", "html", "-o", "../page.html")
+    return project.world.folder / "page.html"
+
+
+def file_on(page, path):
+    return page.locator(f"details.file:has(> summary > code:text-is('{path}'))")
+
+
+@pytest.fixture
+def branch(world):
+    project = world.project(files=FILES)
+    project.git("checkout", "-qb", "tax")
+    agent = Player(project, "Charge tax")
+    agent.read("shop/cart.py")
+    agent.read("shop/invoice.py", 1, 10)
+    agent.edit("shop/pricing.py", "list[int])", "list[int], tax: int)")
+    agent.grep("afterwards")
+    agent.commit("Tax")
+    agent.prompt("Tidy up")
+    agent.edit("shop/cart.py", "from", "# The cart\nfrom")
+    agent.write("shop/big.py", f"{FILLER}LONG = '{'word ' * 100}end'\n")
+    agent.bash("git mv notes.txt docs.txt && git rm -q old.txt && chmod +x run.sh")
+    agent.commit("Tidy")
+    return project
+
+
+def test_a_reviewer_goes_from_a_finding_to_its_source_and_back(branch):
+    with page_of(page_for(branch, "review", "main..HEAD")) as page:
+        assert page.locator("h1").inner_text().startswith("Needs a fix: 2 lines are broken")
+        ids = set(page.eval_on_selector_all("[id]", "all => all.map(each => `#${each.id}`)"))
+        assert ids >= set(page.eval_on_selector_all("a", "all => all.map(each => each.hash)"))
+        assert not re.search(r"\B--[a-z]", page.locator("main").text_content())
+
+        link = page.locator("#verdict a", has_text="shop/invoice.py:402")
+        link.focus()
+        page.keyboard.press("Enter")
+        target = page.locator(".line:target")
+        assert target.locator(".text").inner_text() == "DUE = total([1])"
+        assert target.get_attribute("class").split() == ["line", "unseen", "broken"]
+        assert 0 <= page.locator("nav").bounding_box()["y"] < target.bounding_box()["y"] < 900
+
+        page.locator("#back").click()
+        page.wait_for_url(re.compile(r"\.html$"))
+        page.locator("#back").wait_for(state="hidden")
+        assert 0 < link.bounding_box()["y"] < 900
+
+        invoice, cart = file_on(page, "shop/invoice.py"), file_on(page, "shop/cart.py")
+        assert invoice.locator(".line.seen").count() == 10
+        assert "saw 10 of 402 lines" in invoice.locator("summary").first.inner_text()
+        assert cart.locator(".line.seen.broken .k").inner_text() == "return"
+        assert page.locator("#uses .row.bad").count() == 2
+        assert page.troubles == []
+
+
+def test_beside_a_change_is_what_came_before_it_and_files_are_named_and_folded(branch):
+    with page_of(page_for(branch, "report", "main..HEAD"), "dark", width=380) as page:
+        story = file_on(page, "shop/pricing.py").locator("aside")
+        assert story.locator("a").all_text_contents() == [
+            "Written by Edit",
+            "read shop/invoice.py",
+            "read shop/cart.py",
+        ]
+        story.locator("a").last.click()
+        step = page.locator("#steps > li:target")
+        assert "Read  shop/cart.py:1-5" in step.inner_text()
+        step.locator("a").click()  # a line of the first commit, which the second has moved
+        assert page.locator(".line:target .number").inner_text() == "2"
+
+        index = page.locator(".index").inner_text()
+        assert all(words in index for words in ("renamed from", "deleted", "now executable"))
+        big = file_on(page, "shop/big.py")
+        assert not big.locator(".line").first.is_visible()
+        big.locator("summary").first.click()
+        assert "end'" not in big.locator(".line").last.inner_text()
+        big.locator(".line summary").click()
+        assert "end'" in big.locator(".line").last.inner_text()
+
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 27)"
+        assert page.troubles == []
+
+
+def test_text_stays_text_and_the_filter_takes_words_in_any_order_and_survives_back(project):
     agent = Player(project, MARKUP)
-    agent.edit(
-        "shop/pricing.py",
-        "list[int])",
-        f"list[int], tax: int)  # {MARKUP}\n".replace(")  #", ",  #") + ")",
-    )
+    agent.edit("shop/pricing.py", "def total", f"# {MARKUP}\ndef total")
     agent.commit()
-    [first] = [
-        line for line in map(json.loads, project.note().split("\n")) if line.get("tool") == "Bash"
-    ]
-    more = "".join(
-        json.dumps({**first, "id": f"s{n}", "command": f"echo step-{n}-"}) + "\n"
-        for n in range(5000)
-    )
+    lines = map(json.loads, project.note().split("\n"))
+    [first] = [line for line in lines if line.get("tool") == "Bash"]
+    more = [{**first, "id": f"s{n}", "command": f"echo step-{n}-"} for n in range(5000)]
     agent.stop()
-    project.git("notes", "--ref", PROCESS, "append", "-F-", stdin=more)
-    project.cli("review", "--format", "html", "-o", "../review.html")
-    project.cli("report", "--format", "html", "-o", "../report.html")
+    project.git("notes", "--ref", PROCESS, "append", "-F-", stdin="\n".join(map(json.dumps, more)))
 
-    backgrounds = set()
-    for name, scheme in (("report", "dark"), ("review", "light")):
-        with page_of(project.world.folder / f"{name}.html", scheme) as page:
-            assert page.locator("blockquote").inner_text() == MARKUP
-            assert page.locator("img, b").count() == 0
-            assert page.locator("article h2").all_inner_texts() == [
-                "Intent",
-                "Process",
-                "Reasoning",
-                "Verification",
-            ]
-            assert "written by Edit" in page.locator("tr.added .evidence").first.inner_text()
-            backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-            if name == "review":
-                assert (
-                    page.locator("svg g.bad").text_content().strip()
-                    == "shop/cart.py:5unseen, now an error"
-                )
-                page.keyboard.press("/")
-                page.keyboard.type("step-4321-")
-                assert page.locator("output").inner_text() == "1 of 5004 steps"
-                for key in ("Tab", "Tab", "Space"):
-                    page.keyboard.press(key)
-                assert page.locator("#steps > li:not([hidden])").count() == 0
-            assert page.troubles == []
-    assert len(backgrounds) == 2
+    with page_of(page_for(project, "report", "HEAD")) as page:
+        assert page.locator("blockquote").inner_text() == MARKUP
+        assert page.locator(".line.added .text").inner_text() == f"# {MARKUP}"
+        assert page.locator("img, b").count() == 0
+
+        page.keyboard.press("/")
+        page.keyboard.type("step-4321- echo")
+        assert page.locator("output").inner_text() == "1 of 5004 steps"
+        page.goto("about:blank")
+        page.go_back()
+        assert page.locator("[type=search]").input_value() == "step-4321- echo"
+        assert page.locator("#steps > li:not([hidden])").count() == 1
+
+        for key in ("/", "Tab", "Tab", "Space"):
+            page.keyboard.press(key)
+        assert page.locator("#steps > li:not([hidden])").count() == 0
+        assert page.troubles == []

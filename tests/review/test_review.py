@@ -6,8 +6,7 @@ import pytest
 
 from tests.support.claude import bash, lsp, say
 from tests.support.player import Player
-from tests.support.world import NODE_BIN, SHOP, files_under, steps
-from tests.support.world import ROOT
+from tests.support.world import NODE_BIN, ROOT, SHOP, files_under, steps
 
 INVOICE = {
     "shop/invoice.py": "from shop import pricing\n\n\ndef invoice() -> int:\n    return pricing.total([1])\n"

@@ -28,14 +28,16 @@ def _install():
 
 
 @contextmanager
-def page_of(file, scheme="light"):
+def page_of(file, scheme="light", width=1150):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=_on_path())
-        page = browser.new_page(color_scheme=scheme, viewport={"width": 1150, "height": 900})
+        page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
         page.troubles = []
         page.on(
             "request",
-            lambda request: request.url == file.as_uri() or page.troubles.append(request.url),
+            lambda request: (
+                request.url.startswith(file.as_uri()) or page.troubles.append(request.url)
+            ),
         )
         page.on("console", lambda message: page.troubles.append(message.text))
         page.on("pageerror", lambda error: page.troubles.append(str(error)))

@@ -16,7 +16,8 @@ def send(message):
 
 
 while header := sys.stdin.buffer.readline():
-    sys.stdin.buffer.readline()
+    while sys.stdin.buffer.readline().strip():
+        pass
     message = json.loads(sys.stdin.buffer.read(int(header.split(b":")[1])))
     orders = message.get("params") or {}
     if message.get("method") == "exit" or "die" in orders:

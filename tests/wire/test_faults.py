@@ -67,7 +67,7 @@ def test_a_crash_is_never_read_as_no_callers_or_no_errors(project):
         assert client.process.wait(30) == 1
     text = project.cli("report").stdout
     assert "references unanswered" in text
-    assert "No data: no server reported diagnostics" in text
+    assert "No server reported diagnostics" in text
     assert "it stopped before it had answered" in text
 
 

@@ -14,6 +14,7 @@ from lsp_recorder.model.steps import Step
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.forget import forget_ids
 from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.record.notes.unsent import is_all_local, mark_shared
 from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
 from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -41,11 +42,12 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
                 with settled(workspace) as held:
                     result.received |= _receive(held, theirs, dry_run)
                 writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
-                if dry_run or not result.sent:
+                if dry_run:
                     return result
-                _require_identity(workspace)
-                refusal = remote.push(writes, theirs)
+                shared = _shared_after(workspace, theirs, result, send)
+                refusal = _push(workspace, remote, writes, theirs) if result.sent else None
                 if refusal is None:
+                    mark_shared(workspace.store, shared)
                     return result
                 time.sleep(random.uniform(0.05, 0.15 * (attempt + 1)))
                 theirs, before = remote.fetch(), theirs.tips
@@ -61,12 +63,23 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
     )
 
 
-def _require_identity(workspace: Workspace) -> None:
+def _push(workspace: Workspace, remote: Remote, writes: Writes, theirs: Notes) -> str | None:
     if not identity(workspace.repo):
         raise RecorderError(
             "Git does not know who you are, so no note was sent. "
             "Set user.name and user.email with `git config`, and sync again."
         )
+    return remote.push(writes, theirs)
+
+
+def _shared_after(
+    workspace: Workspace, theirs: Notes, result: Synced, send: bool
+) -> dict[str, str]:
+    """Our notes that will have nothing left to send."""
+    ours, there = Notes(workspace.repo).listing(PROCESS), theirs.listing(PROCESS)
+    if send:
+        return {commit: ours[commit] for commit in ours.keys() - set(result.held_back)}
+    return dict(ours.items() & there.items())
 
 
 def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> None:
@@ -146,7 +159,7 @@ def _commits_to_send(ours: Notes, remote: Remote, theirs: Notes, result: Synced)
         summary = Note.parse(ours.read(SUMMARY, commit), commit=commit)
         if commit in allowed and summary.local_sessions():
             result.local.append(commit)
-        if commit not in published and _is_all_local(summary):
+        if commit not in published and is_all_local(summary):
             allowed.discard(commit)
         elif commit not in allowed:
             result.held_back.append(commit)
@@ -167,11 +180,6 @@ def _changed_notes(
             note.forget(forgotten if there else ())
         if (content := note.encode()) != there:
             yield ref, content
-
-
-def _is_all_local(summary: Note) -> bool:
-    local = summary.local_sessions()
-    return bool(local) and len(local) == len(summary.of_kind("summary"))
 
 
 def _staying(ours: Notes, theirs: Notes, commit: str) -> set[str]:

@@ -68,7 +68,7 @@ def add_commit(record: Record, info: CommitInfo) -> None:
     files = []
     for change in info.changes:
         old_path = change.old_path if change.old_path != change.path else None
-        files.append(FileStat(change.path, change.added, change.removed, old_path))
+        files.append(FileStat(change.path, change.added, change.removed, old_path, change.remark))
     record.commits.append(Commit(info.id, info.subject, files, bool(record.sessions), info.time))
 
     if record.has_agent():

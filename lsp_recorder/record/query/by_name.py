@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lsp_recorder.capture.layout import file_name
-from lsp_recorder.git.history import commits_in, describe
+from lsp_recorder.git.history import branch_of, commits_in, describe
 from lsp_recorder.git.notes import SUMMARY, Notes
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
@@ -28,7 +28,9 @@ def record_for(workspace: Workspace, name: str | None) -> Record:
             return combined(records_of(workspace, [head]))
         return Record()
     if ".." in name:
-        return combined(records_of(workspace, commits_in(workspace.repo, name)))
+        record = combined(records_of(workspace, commits_in(workspace.repo, name)))
+        record.branch = branch_of(workspace.repo, name)
+        return record
     kind, found = session_or_commit(workspace, name)
     if kind == "commit":
         return combined(records_of(workspace, [found]))

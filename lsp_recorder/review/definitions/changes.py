@@ -21,6 +21,7 @@ _OfFit = Literal["gone", "hidden", "access", "signature", "async", "members"]
 _OfBehaviour = Literal["default", "value", "returns", "throws", "body"]
 AspectKind = _OfFit | Literal["type"] | _OfBehaviour  # only a checker can judge a type
 OF_BEHAVIOUR = get_args(_OfBehaviour)
+_LONGEST_QUOTED = 60
 _SCALAR = re.compile(r"""(?:[\w.+*/-]|"[^"]*"){1,80}""")
 
 
@@ -240,8 +241,9 @@ class _Comparison:
             old.kind == "value" and not old.is_variant and "version" not in old.name.lower()
         )
         if is_constant and all(map(_SCALAR.fullmatch, values)):
-            was, now = (" ".join(text(each.code).split())[:40] for each in (old, new))
-            return Aspect("value", f"is now {now}, not {was}")
+            was, now = (" ".join(text(each.code).split()) for each in (old, new))
+            is_short = max(len(was), len(now)) <= _LONGEST_QUOTED
+            return Aspect("value", f"is now {now}, not {was}" if is_short else "has another value")
         return Aspect("body", "has another value")
 
     def _of_body(self) -> Iterator[Aspect]:

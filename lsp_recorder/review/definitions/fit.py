@@ -51,8 +51,10 @@ def _of_access(change: Change, aspect: Aspect, site: Site) -> Effect | None:
 
 def _of_signature(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     arguments = site.arguments
-    if arguments is None or change.new is None:
+    if change.new is None:
         return None
+    if arguments is None:  # it is passed as a value, which only a checker can judge
+        return "may break" if site.is_typed and not site.has_checker else None
     if arguments.is_open:
         is_beyond_doubt = (
             site.has_checker and site.is_typed and not site.module.runs_only_if_awaited
@@ -94,7 +96,9 @@ def _of_type(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     if site.has_checker or not site.is_typed or arguments is None or change.new is None:
         return None
     for old, new in zip(change.old.signatures, change.new.signatures, strict=False):
-        before = {each.name: each.type for each in old.parameters}
+        in_its_place = zip(new.parameters, old.parameters, strict=False)
+        before = {now.name: was.type for now, was in in_its_place}
+        before |= {each.name: each.type for each in old.parameters}
         retyped = {e.name for e in new.parameters if before.get(e.name) not in (None, e.type)}
         if retyped & (given_by(new, arguments) or set()):
             return "may break"

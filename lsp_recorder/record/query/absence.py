@@ -1,0 +1,65 @@
+"""Why a commit has no record, as far as this clone can tell, and what to do about it."""
+
+import re
+from functools import cached_property
+
+from lsp_recorder.git.history import CommitInfo, describe, made_here
+from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.model.notes import Note
+from lsp_recorder.model.record import Commit
+from lsp_recorder.record.workspace import Workspace
+
+_BY_A_FORGE = re.compile(r"\A.* \([#!]\d+\)$|^See merge request ", re.M)
+
+
+def explain_absences(workspace: Workspace, commits: list[Commit]) -> None:
+    unrecorded = [commit for commit in commits if not commit.recorded and not commit.absence]
+    if not unrecorded:
+        return
+    infos = describe(workspace.repo, [commit.id for commit in unrecorded], with_changes=False)
+    clone = _Clone(workspace)
+    for commit in unrecorded:
+        commit.absence = clone.advice_for(infos[commit.id])
+
+
+class _Clone:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._notes = Notes(workspace.repo)
+
+    def advice_for(self, info: CommitInfo) -> str:
+        note = Note.parse(self._notes.read(PROCESS, info.id), commit=info.id)
+        if note.forgotten or info.id in self._workspace.store.forgotten():
+            return "Its record was removed with `lsp-recorder forget`."
+        if note.copied:
+            return "Its record is still that of an earlier commit. Run `lsp-recorder repair`."
+        if len(info.parents) > 1:
+            branch = f"{info.parents[0][:7]}..{info.id[:7]}"
+            return f"A merge has none of its own. The merged work is in the range {branch}."
+        if info.id in self._made_here:
+            return self._advice_for_own(info)
+        if _BY_A_FORGE.search(info.message):
+            return (
+                "It looks like a squash on a forge. Run `lsp-recorder sync --fetch`, "
+                "and then `lsp-recorder repair`."
+            )
+        return (
+            "It was made in another clone. Run `lsp-recorder sync --fetch`. "
+            "If that brings nothing, its author has not shared one."
+        )
+
+    def _advice_for_own(self, info: CommitInfo) -> str:
+        began = self._workspace.store.recording_since()
+        importing = "`lsp-recorder import` can make one from an agent's own transcripts."
+        if began is None:
+            return f"Recording is not set up here: `lsp-recorder init` does that. {importing}"
+        if info.time < int(began):
+            return f"It is older than the recording here. {importing}"
+        return (
+            "It is probably a person's: no recorded session wrote any of it. "
+            "If an agent made it, run `lsp-recorder doctor`."
+        )
+
+    @cached_property
+    def _made_here(self) -> set[str]:
+        return made_here(self._workspace.repo)

@@ -1,0 +1,121 @@
+"""What a report is about: its commits, who made them, and what was asked."""
+
+from lsp_recorder.model.phrases import clipped, counted
+from lsp_recorder.model.record import Commit, Record, Session
+from lsp_recorder.model.steps import Contract, Prompt
+from lsp_recorder.model.story import leading_requests
+from lsp_recorder.render.outline import Code, Prose, Row, Section
+from lsp_recorder.render.prose import gist_of
+
+_REQUESTS, _COMMITS, _SESSIONS = 3, 5, 3
+_LONGEST_REQUEST = 300
+_NOT_SHARED = "The words were not shared (privacy level, doubt, or a turn across repositories)."
+
+
+def title_of(record: Record) -> str:
+    commits = record.commits
+    if record.of_session:
+        state = ", ".join(commit.id[:7] for commit in commits[-5:])
+        return f"Session {record.sessions[0].id}, {f'in {state}' if commits else 'not committed'}"
+    if record.is_uncommitted:
+        return "Uncommitted work"
+    if not commits:
+        return "No commits"
+
+    if len(commits) == 1:
+        what = f"{commits[0].id[:7]}  {clipped(commits[0].subject, 100)}"
+        return f"Branch {record.branch}, commit {what}" if record.branch else f"Commit {what}"
+    what = f"{len(commits)} commits, {commits[0].id[:7]} to {commits[-1].id[:7]}"
+    return f"Branch {record.branch}: {what}" if record.branch else what
+
+
+def byline_of(record: Record) -> list[str]:
+    roots = [session for session in record.sessions if session.parent is None]
+    if not roots:
+        return list(dict.fromkeys(each.absence for each in record.commits if each.absence))
+    if len(roots) > _SESSIONS:
+        agents = ", ".join(dict.fromkeys(map(_agent, roots)))
+        return [f"By {agents}, in {len(roots)} sessions"]
+    return [_by(session, record) for session in roots]
+
+
+def _agent(session: Session) -> str:
+    return f"{session.agent} ({session.model})" if session.model else session.agent
+
+
+def _by(session: Session, record: Record) -> str:
+    facts = [f"By {_agent(session)}"]
+    if not record.of_session:
+        facts.append(f"session {session.id[:8]}")
+    if children := sum(child.parent == session.id for child in record.sessions):
+        facts.append(counted(children, "subagent"))
+
+    reason = session.reason or ""
+    is_the_usual = not reason or reason.startswith("the commit contains")
+    return ", ".join(facts) if is_the_usual else f"{', '.join(facts)}: {reason}"
+
+
+def asked_of(record: Record) -> Section:
+    section = Section("Asked")
+    for contract in record.of(Contract)[-1:]:
+        scope = f"may change {', '.join(contract.allow) or 'anything'}"
+        if contract.deny:
+            scope += f", not {', '.join(contract.deny)}"
+        section.add(f"Task {contract.task}: ", scope)
+        if contract.goal:
+            section.add(Prose(clipped(contract.goal, _LONGEST_REQUEST)), depth=1)
+
+    if len(record.commits) > 1 and record.parts and not record.of_session:
+        _add_commits(section, record)
+    else:
+        _add_requests(section, record, _REQUESTS, depth=0)
+    return section
+
+
+def _add_requests(section: Section, record: Record, limit: int, depth: int) -> None:
+    """Those that led to the edits come first. The rest is folded."""
+    leading = [prompt for prompt in leading_requests(record) if prompt.text][:limit]
+    shown = {prompt.id for prompt in leading}
+    rest = [prompt for prompt in record.requests() if prompt.text and prompt.id not in shown]
+    section.rows += [_request(prompt, depth) for prompt in leading]
+    if record.requests() and not leading:
+        section.add(_NOT_SHARED, depth=depth, tone="faint")
+    label = f"and {counted(len(rest), 'more prompt')}"
+    section.fold(label, [_request(prompt, depth) for prompt in rest], depth)
+
+
+def _request(prompt: Prompt, depth: int) -> Row:
+    return Row([Prose(clipped(gist_of(prompt.text or ""), _LONGEST_REQUEST))], depth)
+
+
+def _add_commits(section: Section, record: Record) -> None:
+    """Each with its prompt, in their own order. The largest recorded ones are shown."""
+    parts = [part for part in record.parts if part.commits]
+    largest = sorted(parts, key=lambda part: _weight(part.commits[0]), reverse=True)[:_COMMITS]
+    shown = {part.commits[0].id for part in largest}
+    rest, told = Section(""), dict[str, str]()
+    for part in parts:
+        target = section if part.commits[0].id in shown else rest
+        _add_commit(target, part, told if target is section else {})
+    section.fold(f"and {counted(len(parts) - len(shown), 'more commit')}", rest.rows)
+
+
+def _add_commit(section: Section, part: Record, told: dict[str, str]) -> None:
+    """`told` has what stands under an earlier commit, with that commit."""
+    [commit] = part.commits
+    section.add(Code(commit.id[:7]), "  ", clipped(commit.subject, 100))
+    lead = next((prompt.text for prompt in leading_requests(part) if prompt.text), None)
+    words = lead if commit.recorded else commit.absence
+    earlier = told.setdefault(words or commit.id, commit.id)
+
+    if earlier != commit.id:
+        same = "The same prompt as" if commit.recorded else "No record, like"
+        section.add(f"{same} {earlier[:7]}.", depth=1, tone="faint")
+    elif commit.recorded:
+        _add_requests(section, part, limit=1, depth=1)
+    else:
+        section.add("No record. ", commit.absence or "", depth=1, tone="faint")
+
+
+def _weight(commit: Commit) -> tuple[bool, int]:
+    return commit.recorded, sum((file.added or 0) + (file.removed or 0) for file in commit.files)

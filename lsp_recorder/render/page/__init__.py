@@ -1,0 +1,1 @@
+"""A report or review as one HTML file that needs no network. Start at `build.py`."""

@@ -1,0 +1,78 @@
+"""What stands beside and below a line of source: how it came to be, and what is wrong with it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import islice
+
+from lsp_recorder.model.phrases import clipped, counted, sentence
+from lsp_recorder.model.review import Review
+from lsp_recorder.model.steps import Lookup, Step, Tool
+from lsp_recorder.render import wording
+from lsp_recorder.render.outline import Tone
+from lsp_recorder.review.edit_history import EditHistory, Look
+from lsp_recorder.review.subject import Subject
+
+_LOOKS = 12  # beside one edit; the timeline has the earlier ones
+_OF_WHOLE_FILES = ("untested-edit", "unread-change")
+
+Remarks = dict[tuple[str, int], dict[str, Tone]]
+
+
+@dataclass
+class Story:
+    """Of one edit. Each step comes with the words for its link."""
+
+    edit: tuple[Step, str]
+    looks: list[tuple[Step, str]] | None  # the latest first; None if they stand at an earlier line
+    has_earlier: bool = False
+
+
+class Stories:
+    def __init__(self, subject: Subject) -> None:
+        self._history = EditHistory(subject.record)
+        self._told: set[tuple[str, str]] = set()
+
+    def writer(self, path: str, line: int) -> Tool | None:
+        return self._history.writer(path, line)
+
+    def of(self, edit: Tool, path: str) -> Story:
+        link = (edit, f"Written by {edit.tool}")
+        if (edit.id, path) in self._told:
+            return Story(link, None)
+        self._told.add((edit.id, path))
+        looks = list(islice(self._history.looks_before(edit, path), _LOOKS + 1))
+        return Story(link, [(each, _words(each)) for each in looks[:_LOOKS]], len(looks) > _LOOKS)
+
+
+def _words(look: Look) -> str:
+    if isinstance(look, Lookup):
+        return f"looked up {look.symbol or look.op}: {wording.answer(look)}{wording.doubts(look)}"
+    if look.searches:
+        sought = f" for {clipped(look.pattern, 50)}" if look.pattern else ""
+        return f"searched{sought}: hits in {counted(len(look.hits), 'file')}"
+    others = f" and {len(look.reads) - 1} more" if look.reads[1:] else ""
+    return f"read {look.reads[0].path_in_commit}{others}"
+
+
+def remarks_of(subject: Subject, review: Review | None) -> Remarks:
+    """By place in the tip. A use that is broken has one, whether or not the agent saw it."""
+    remarks: Remarks = defaultdict(dict)
+    dismissed = set()
+    for finding in subject.record.findings:
+        if not finding.path or not finding.line or finding.kind in _OF_WHOLE_FILES:
+            continue
+        if finding.dismissed:
+            dismissed.add((finding.path, finding.line))
+            continue
+        own = remarks[finding.path, finding.line]
+        tone: Tone = "bad" if finding.level == "problem" else "warn"
+        own[sentence(finding.message)] = tone
+
+    for symbol in review.symbols if review else ():
+        for caller in symbol.callers:
+            place = (caller.path, caller.line)
+            if place in remarks and (caller.affected or caller.no_longer_fits):
+                remarks[place][f"The change: {symbol.name} {symbol.change}."] = "plain"
+            elif caller.no_longer_fits and place not in dismissed:
+                remarks[place][f"This no longer fits: {symbol.name} {symbol.change}."] = "bad"
+    return dict(remarks)

@@ -1,0 +1,160 @@
+"""The first sentence: what is broken, what was not looked at, and whether tests ran on this code.
+
+Needs a fix: 2 lines are broken in shop/cart.py, which the agent never saw; no tests ran.
+Looks good: no new errors; no affected use was missed; tests passed on this code.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.phrases import clipped, counted
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.review import Review
+from lsp_recorder.render.outline import Row, Tone
+from lsp_recorder.review.tested import how_tested
+
+_OF_CODE = ("new-error", "unseen-caller", "leftover-name")
+_UNSEEN = ("unseen-caller", "unseen-impact")
+_OTHER_BLIND_SPOTS = {
+    "weakened-test": ("test was weakened", "tests were weakened"),
+    "unread-change": ("file was changed unread", "files were changed unread"),
+    "silenced-error": ("error was silenced", "errors were silenced"),
+    "stale-answer": ("lookup gave a stale answer", "lookups gave stale answers"),
+    "unsupported-claim": ("claim is not borne out", "claims are not borne out"),
+}
+_TESTS = {
+    "passed": "tests passed on this code",
+    "some passed": "some tests passed on this code",
+    "gates": "the task's gates passed",
+    "failed": "tests failed",
+    "outdated": "the code changed after the last test run",
+    "no result": "tests ran, but their result is not known",
+    "unread": "we could not tell whether tests ran",
+    "none": "no tests ran",
+    "no code": "no code changed",
+}
+_LONGEST_PATH = 60
+
+
+def verdict_of(record: Record, review: Review | None = None) -> Row | None:
+    """Without a review, it speaks of the record alone."""
+    if not record.commits and not record.sessions:
+        return None
+    if not review and not record.has_agent():
+        return Row(["No record:", " nothing is known of what was asked, read or tested."])
+
+    facts = _Facts(record, review)
+    clauses = [*facts.wrong(), *facts.missed(), facts.tests()]
+    if review and review.gaps:
+        clauses.append("not everything could be searched")
+    lead, tone = facts.lead()
+    return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
+
+
+class _Facts:
+    def __init__(self, record: Record, review: Review | None) -> None:
+        self._record, self._review = record, review
+        self._was_searched = review is not None and not review.was_cut_short
+        self._tested = how_tested(record)
+        self._open_errors = 0 if review else _open_errors(record)
+
+        standing = [finding for finding in record.findings if not finding.dismissed]
+        self._problems = [each for each in standing if each.level == "problem"]
+        self._blind_spots = [each for each in standing if each.level == "blind-spot"]
+        self._broken = _places(self._problems, _OF_CODE)
+        self._unseen = _places(standing, _UNSEEN)
+
+    def lead(self) -> tuple[str, Tone]:
+        if self._problems:
+            return "Needs a fix", "bad"
+        if self._review and self._review.gaps:
+            return "Incomplete review", "warn"
+        if self._blind_spots or self._open_errors or self._tested.state == "failed":
+            return "Worth a look", "warn"
+        if not self._review:
+            if self._tested.is_reassuring and not _uses(self._record)[1]:
+                return "Looks good, by the record", "good"
+            return "No problem in the record", "plain"
+        if self._record.has_agent() and self._tested.is_reassuring:
+            return "Looks good", "good"
+        return "No problem found", "plain"
+
+    def wrong(self) -> Iterator[str]:
+        if self._broken:
+            yield self._broken_lines()
+        elif self._was_searched:
+            yield self._unless_dismissed("no new errors", _OF_CODE)
+        elif self._open_errors:
+            errors = counted(self._open_errors, "new error")
+            yield f"the language server still showed {errors} at the session's end"
+
+        kinds = Counter(finding.kind for finding in self._problems)
+        if kinds["failed-check"] and self._tested.state != "failed":
+            yield f"{counted(kinds['failed-check'], 'check')} failed"
+        if count := kinds["unsupported-claim"]:
+            yield f"the facts contradict {counted(count, 'claim')} of the agent's"
+
+    def _broken_lines(self) -> str:
+        files = list(dict.fromkeys(path for path, _ in self._broken))
+        where = counted(len(files), "file")
+        if len(files) <= 2 and all(len(path) <= _LONGEST_PATH for path in files):
+            where = " and ".join(files)
+
+        words = f"{counted(len(self._broken), 'line is', 'lines are')} broken in {where}"
+        unseen = len(self._broken.keys() & self._unseen.keys())
+        if unseen == len(self._broken):
+            return f"{words}, which the agent never saw"
+        return f"{words}, and the agent never saw {unseen} of them" if unseen else words
+
+    def missed(self) -> Iterator[str]:
+        if others := self._unseen.keys() - self._broken.keys():
+            uses = counted(len(others), "affected use")
+            is_said = not self._broken.keys().isdisjoint(self._unseen)
+            yield f"it also missed {uses}" if is_said else f"the agent never saw {uses}"
+        elif not self._review:
+            yield from self._uses_seen()
+        elif self._was_searched and self._record.has_agent() and not self._broken:
+            yield self._unless_dismissed("no affected use was missed", _UNSEEN)
+
+        kinds: Counter[str] = Counter(finding.kind for finding in self._blind_spots)
+        for kind, nouns in _OTHER_BLIND_SPOTS.items():
+            if kinds[kind] and not self._problems:
+                yield counted(kinds[kind], *nouns)
+
+    def _uses_seen(self) -> Iterator[str]:
+        listed, missed = _uses(self._record)
+        if missed:
+            seen = f"{listed - missed} of {counted(listed, 'use')}"
+            yield f"the agent saw {seen} of what it changed, and `review` checks the rest"
+        elif listed:
+            yield "the agent saw every use of what it changed"
+
+    def tests(self) -> str:
+        if not self._record.has_agent():
+            return "there is no record of what was read or tested"
+        if len(scope := self._tested.scope) == 1:
+            return f"the tests in {clipped(scope[0], _LONGEST_PATH)} passed on this code"
+        return _TESTS[self._tested.state]
+
+    def _unless_dismissed(self, words: str, kinds: tuple[str, ...]) -> str:
+        if any(each.dismissed and each.kind in kinds for each in self._record.findings):
+            return f"{words}, apart from those dismissed"
+        return words
+
+
+def _uses(record: Record) -> tuple[int, int]:
+    """How many lines use the changed symbols, and how many of them the agent missed."""
+    changed = [each for each in record.symbols.found if each.symbol.changed]
+    listed = {(use.path, use.line) for each in changed for use in each.uses}
+    missed = {(use.path, use.line) for each in changed for use in each.missed()}
+    return len(listed), len(missed)
+
+
+def _places(findings: list[Finding], kinds: tuple[str, ...]) -> dict[tuple[str, int | None], None]:
+    return {(each.path, each.line): None for each in findings if each.kind in kinds and each.path}
+
+
+def _open_errors(record: Record) -> int:
+    errors = [item for item in record.diagnostics() if item.severity == "error"]
+    return sum(item.origin == "edit" and item.fate == "open" for item in errors)

@@ -1,0 +1,122 @@
+"""The outlines for `why`: of one line, and of a file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from lsp_recorder.model.phrases import clipped, counted, first_few
+from lsp_recorder.model.ranges import from_lines, spelled
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Step, Tool, in_order
+from lsp_recorder.model.story import meant_by
+from lsp_recorder.render.heading import byline_of
+from lsp_recorder.render.layers import checks_of, stated_of
+from lsp_recorder.render.outline import Code, Outline, Prose, Section, unfolded
+from lsp_recorder.render.prose import gist_of
+from lsp_recorder.render.symbols import symbols_of
+from lsp_recorder.render.timeline import rows_of
+from lsp_recorder.review.why import Origin
+from lsp_recorder.review.why_file import Work
+
+_LOOKS, _DETAILS = 5, 3
+_NO_EDIT = (
+    "The commit has a record, but no recorded edit wrote {}. A person or a formatter may have."
+)
+
+
+def why_of(origin: Origin) -> Outline:
+    place, record = origin.asked, origin.record
+    if record is None:
+        words = "This line is not committed, so it has no record yet. See `lsp-recorder report`."
+        return Outline(place, [words], [])
+
+    if (then := f"{origin.path}:{origin.line}") != place:
+        place += f" (then {then})"
+    [commit] = record.commits
+    title = f"{place} comes from commit {commit.id[:7]}  {clipped(commit.subject, 80)}"
+    outline = Outline(title, [], [])
+    if not record.sessions:
+        outline.byline = [f"That commit has no record. {commit.absence}"]
+    elif origin.edit is None:
+        outline.byline = [_NO_EDIT.format("this line")]
+    else:
+        _add_the_work(outline, origin, record, origin.edit)
+    if origin.reformatted_by:
+        outline.byline.append(_reformatted(origin.reformatted_by))
+    return outline
+
+
+def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) -> None:
+    root = next((s.parent or s.id for s in record.sessions if s.id == edit.session), None)
+    own = Record(sessions=[s for s in record.sessions if root in (s.id, s.parent)])
+    outline.byline = byline_of(own)
+
+    asked = Section("Asked")
+    prompts = [meant_by(record, origin.prompt), origin.prompt] if origin.prompt else []
+    for text in dict.fromkeys(prompt.text for prompt in prompts) or [None]:
+        asked.add(clipped(gist_of(text or "(not shared)"), 400))
+    outline.sections = [
+        asked,
+        _led_up_to(origin),
+        Section("Written by", list(rows_of(edit))),
+        _concerned(origin, record),
+        checks_of(record),
+        stated_of(record, in_full=True),
+    ]
+
+
+def _led_up_to(origin: Origin) -> Section:
+    """The latest few of each kind, in the order in which they happened."""
+    section = Section("Looked at before the edit")
+    kinds: list[Sequence[Step]] = [origin.lookups, origin.searches, origin.reads]
+    shown = {step.id: step for steps in kinds for step in steps[-_LOOKS:]}
+    for step in in_order(list(shown.values())):
+        head, *details = unfolded(list(rows_of(step)))
+        section.rows += [head, *details[:_DETAILS]]
+        if rest := details[_DETAILS:]:
+            section.add(f"and {len(rest)} more", depth=2, tone="faint")
+
+    earlier = {step.id for steps in kinds for step in steps} - shown.keys()
+    if earlier:
+        section.add(f"and {len(earlier)} earlier (see --format json)", tone="faint")
+    if not shown:
+        section.add("Nothing.", tone="faint")
+    return section
+
+
+def _concerned(origin: Origin, record: Record) -> Section:
+    symbols = replace(record.symbols, found=origin.symbols)
+    if symbols.state == "complete" and not symbols.found:
+        symbols.state = None  # the commit's symbols are about other lines
+    return symbols_of(symbols)
+
+
+def _reformatted(commits: list[str]) -> str:
+    return f"Only reformatted since, in {first_few([commit[:7] for commit in commits], 3)}."
+
+
+def works_of(place: str, works: list[Work]) -> Outline:
+    lines = sum(len(work.lines) for work in works)
+    by_agents = sum(len(work.lines) for work in works if work.session)
+    title = f"{place}: {counted(lines, 'line')}, {by_agents} from an agent's recorded edits"
+    return Outline(title, [], list(map(_section_of, works)))
+
+
+def _section_of(work: Work) -> Section:
+    noun = "Lines" if work.lines[1:] else "Line"
+    section, commit = Section(f"{noun} {spelled(from_lines(work.lines))}"), work.commit
+    if commit is None:
+        section.add("Not committed yet.", tone="faint")
+        return section
+
+    date = f"{datetime.fromtimestamp(commit.authored):%Y-%m-%d}"
+    who = work.session.agent if work.session else commit.author.rpartition(" <")[0]
+    section.add(f"{date}  {who}  ", Code(commit.id[:7]), "  ", clipped(commit.subject, 80))
+    if work.session:
+        text = work.prompt.text if work.prompt else None
+        section.add("Asked: ", Prose(clipped(gist_of(text or "(not shared)"), 300)))
+    else:
+        section.add(_NO_EDIT.format("these") if work.is_recorded else "No record.", tone="faint")
+    if work.reformatted_by:
+        section.add(_reformatted(sorted(work.reformatted_by)), tone="faint")
+    return section

@@ -1,0 +1,173 @@
+"""What a reviewer reads first, in the terminal."""
+
+import pytest
+
+from lsp_recorder.model.phrases import clipped
+from tests.support.player import Player
+from tests.support.world import SHOP
+
+PASSED = "1 passed in 0.1s"
+USER = "from shop.pricing import total\n\nDUE_{} = total([1])\n"
+
+
+def verdict(project, *command):
+    return project.cli(*command).stdout.partition("\n")[0]
+
+
+@pytest.fixture
+def branch(world):
+    """Two mistakes in two commits, and a person's commit."""
+    users = {f"shop/user_{n}.py": USER.format(n) for n in range(6)}
+    project = world.project(files={**SHOP, **users, "a_test.py": USER.format("")})
+    project.git("checkout", "-qb", "tax")
+    agent = Player(project, "Charge tax")
+    agent.read("shop/cart.py")
+    agent.edit("shop/pricing.py", "list[int])", "list[int], tax: int)")
+    agent.commit("Tax")
+    agent.stop("All tests pass.")
+    agent.prompt("Add a fee")
+    agent.write("shop/fee.py", "FEE: int = 'one'\n")
+    agent.commit("Fee")
+    project.write("README.md", "Shop\n")
+    project.commit("Title")
+    return project
+
+
+def test_a_branch_with_two_mistakes_is_one_screen_with_each_line_once(branch):
+    first, second, third = (branch.head(f"HEAD~{n}")[:7] for n in (2, 1, 0))
+    text = branch.cli("review", "main..HEAD").stdout
+    assert text.startswith(
+        "Needs a fix: 9 lines are broken in 9 files, and the agent never saw 7 of them; "
+        f"no tests ran.\n\nBranch tax: 3 commits, {first} to {third}\n"
+    )
+    assert f"{first}  Tax\n    Charge tax\n  {second}  Fee\n    Add a fee\n  {third}  Title" in text
+    assert f"In {first}, the agent said “All tests pass.”" in text
+    assert text.index("\nAsked") < text.index("\nProblems") < text.index("\nBlind spots")
+    assert "shop/user_0.py:3  DUE_0 = total([1])" in text and "To do: " in text
+    assert "and 4 more, in 4 files (see --all)" in text and "a_test.py" not in text
+    assert len(text.splitlines()) < 45
+
+    whole = branch.cli("review", "main..HEAD", "--all").stdout
+    places = ["shop/cart.py:5", "a_test.py:3", *(f"shop/user_{n}.py:3" for n in range(6))]
+    assert [whole.count(place) for place in places] == [1] * 8
+    assert whole.count("total now requires tax") == 1 and "see --all" not in whole
+
+
+def test_a_dismissed_finding_shows_its_reason_with_all_and_leaves_the_log(branch):
+    def logged():
+        return branch.json("log", "HEAD~2..HEAD~")["commits"][0]["verdict"]
+
+    assert logged() == "1 blind spot, not reviewed"
+    [error] = [f for f in branch.json("review", "HEAD~")["findings"] if f["kind"] == "new-error"]
+    assert logged() == "1 problem"
+    text = branch.cli(
+        "review", "HEAD~", "--dismiss", error["id"], "--reason", "It is a demo"
+    ).stdout
+    assert "no new errors, apart from those dismissed" in text and "It is a demo" not in text
+    assert "Reason: It is a demo" in branch.cli("review", "HEAD~", "--all").stdout
+    assert logged() == "1 blind spot"
+
+
+def test_a_clean_commit_is_short_and_plainly_good_and_the_log_knows_it(project):
+    agent = Player(project, "Add a fee")
+    agent.write("shop/fee.py", "FEE = 1\n")
+    agent.ran("pytest", PASSED)
+    agent.commit()
+    assert "not reviewed" in project.cli("log", "-n1").stdout
+
+    lines = project.cli("review").stdout.splitlines()
+    assert lines[0] == (
+        "Looks good: no new errors; no affected use was missed; tests passed on this code."
+    )
+    assert len(lines) <= 10
+    assert "  clean  " in project.cli("log", "-n1").stdout
+    project.cli("forget", "HEAD")
+    assert "not reviewed" in project.cli("log", "-n1").stdout
+
+
+def test_only_the_best_three_blind_spots_are_shown(world):
+    names = "ABCDE"
+    files = {"limits.py": "".join(f"{name} = 1\n" for name in names)}
+    for count, name in enumerate(names, 1):
+        files |= {f"{name}{n}.py": f"import limits\n\nprint(limits.{name})\n" for n in range(count)}
+    project = world.project(files=files)
+    agent = Player(project)
+    agent.write("limits.py", files["limits.py"].replace("1", "2"))
+    agent.ran("pytest", PASSED)
+    agent.commit()
+
+    text = project.cli("review").stdout
+    assert text.startswith("Worth a look: no new errors; the agent never saw 15 affected uses")
+    assert [name for name in names if f"{name} is now 2" in text] == ["C", "D", "E"]
+    assert "and 2 more blind spots (see --all)" in text
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ([], "no tests ran."),
+        ([("pytest", PASSED)], "Looks good, by the record: tests passed on this code."),
+        ([("pytest shop", PASSED)], "the tests in shop passed on this code."),
+        ([("pytest -k fee", PASSED)], "some tests passed on this code."),
+        ([("pytest", "1 failed in 0.1s", 1)], "Needs a fix: tests failed."),
+        ([("pytest | grep x", "")], "tests ran, but their result is not known."),
+        ([("./scripts/all", "")], "we could not tell whether tests ran."),
+        ([("pytest", PASSED), ("ruff check", "Found 1 error.", 1)], "1 check failed; tests passed"),
+    ],
+)
+def test_the_verdict_says_whether_tests_ran(project, runs, words):
+    agent = Player(project)
+    agent.write("shop/fee.py", "FEE = 1\n")
+    for run in runs:
+        agent.ran(*run)
+    agent.commit()
+    assert words in verdict(project, "report", "HEAD")
+
+
+@pytest.mark.parametrize("by_a_person", [True, False])
+def test_tests_of_an_earlier_commit_do_not_speak_for_a_later_one(project, by_a_person):
+    agent = Player(project)
+    agent.write("shop/fee.py", "FEE = 1\n")
+    agent.ran("pytest", PASSED)
+    agent.commit()
+    (project if by_a_person else agent).write("shop/fee.py", "FEE = 2\n")
+    project.commit()
+
+    for command in ("report", "review"):
+        assert "the code changed after the last test run" in verdict(project, command, "HEAD~2..")
+    kinds = [finding["kind"] for finding in project.json("review", "HEAD~2..")["findings"]]
+    assert kinds == ([] if by_a_person else ["untested-edit"])
+
+
+def test_a_commit_with_no_record_gets_the_advice_that_fits(world):
+    def advice(project, commit="HEAD"):
+        return project.cli("report", commit).stdout
+
+    project = world.project(init=False)
+    assert "Recording is not set up here" in advice(project)
+    project.sh("GIT_COMMITTER_DATE='2020-01-01 12:00' git commit --allow-empty -qm Old")
+    project.cli("init")
+    assert "older than the recording" in advice(project)
+    project.sh("git commit --allow-empty -qm Mine")
+    assert "probably a person's" in advice(project)
+    Player(project).write("a.py", "a = 1\n")
+    project.commit()
+    project.cli("forget", "HEAD")
+    assert "removed with `lsp-recorder forget`" in advice(project)
+
+    project.sh("git commit --allow-empty -qm 'Add a fee (#12)'")
+    other = world.clone(project.root, "other")
+    assert "lsp-recorder repair" in advice(other)
+    assert "made in another clone" in advice(other, "HEAD~")
+
+
+@pytest.mark.parametrize(
+    ("text", "cut"),
+    [
+        ("Charge a fee for returns", "Charge a fee …"),
+        ("Charge  a\nfee", "Charge a fee"),
+        ("返品には手数料をかけるようにして、請求書にも載せる", "返品には手数料をかけるようにし…"),
+    ],
+)
+def test_text_is_cut_between_words(text, cut):
+    assert clipped(text, 16) == cut
