@@ -7,7 +7,7 @@ from typing import Any
 
 from lsprotocol import converters, types
 
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, parse_line
 from lsp_recorder.wire import answers
 from lsp_recorder.wire.documents import path_of
 from lsp_recorder.wire.ledger import MAX_MESSAGE, Complaint, Ledger, Question, Severity
@@ -241,10 +241,11 @@ def _span(change: Any) -> Any:
 
 
 def version_in(text: str) -> str:
-    """gopls sends all its build information, in which Go's own version comes first."""
-    number = r"\d{1,9}(?:\.\d{1,9}){1,3}"
-    found = re.search(rf'"Version":"v({number})', text) or re.search(f"({number})", text)
-    return found[1] if found else text[:40]
+    """gopls sends all its build information, with the versions of Go and of each dependency."""
+    if build := parse_line(text.encode(errors="replace")):
+        text = str(build.get("Version"))
+    found = re.search(r"\d{1,9}(?:\.\d{1,9}){1,3}", text)
+    return found[0] if found else text[:40]
 
 
 def complaints_of(items: list[Json]) -> list[Complaint]:

@@ -79,6 +79,7 @@ def test_status_says_when_pushed_commits_have_unsent_records(world, fees):
 
 
 def test_status_is_not_on_while_nothing_arrives(world, project):
+    world.offer("claude")
     project.cli("init", "--agent", "claude-code")
     assert "Recording  set up, but no event has arrived yet" in project.cli("status").stdout
     Player(project).write("a.py", "a = 1\n")
