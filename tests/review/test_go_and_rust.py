@@ -106,6 +106,8 @@ def test_callers_implementations_and_behaviour(world, server, before, after, use
 
     assert found("unseen-caller") == [number for number, line in lines if line.endswith(" use")]
     assert found("unseen-impact") == [number for number, line in lines if "rice()" in line]
-    assert server != "gopls" or review["searched"][0].startswith("gopls 0.")
+    if server == "gopls":
+        printed = world.project("other", init=False).run("gopls", "version").stdout
+        assert review["searched"][0].split()[1].rstrip(":") in printed
     assert review["complete"] == (server == "gopls")
     assert server == "gopls" or "build scripts and macros are not run" in review["not_searched"][0]
