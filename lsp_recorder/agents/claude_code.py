@@ -16,7 +16,8 @@ from lsp_recorder.agents.adapter import (
 )
 from lsp_recorder.agents.claude_saved import saved_events
 from lsp_recorder.agents.claude_transcript import ClaudeTranscript
-from lsp_recorder.agents.hook_events import HookAdapter, places_in
+from lsp_recorder.agents.hook_events import HookAdapter
+from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.saved import Past, Saved
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json

@@ -20,7 +20,8 @@ from lsp_recorder.agents.adapter import (
     seconds,
 )
 from lsp_recorder.agents.codex_saved import item_of, saved_events, text_of, usage_tokens
-from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.agents.hook_events import HookAdapter, exited
+from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.saved import Past, Saved, stamp_of
 from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.capture import layout

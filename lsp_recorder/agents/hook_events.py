@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from lsp_recorder.agents.adapter import HINT, UNREAD_ROW, Adapter, Setup, mapping
+from lsp_recorder.agents.printed_places import places_in_our_answer
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import (
@@ -19,6 +20,7 @@ from lsp_recorder.model.events import (
     Event,
     Identified,
 )
+from lsp_recorder.model.mcp_tools import op_of, parts_of
 from lsp_recorder.model.plans import plan_in_prompt, planning_session
 from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage
 
@@ -83,7 +85,10 @@ class HookAdapter(Adapter):
             ended.outcome, ended.failure = "failed", failure_of(str(payload.get("error")))
             if payload.get("is_interrupt"):
                 ended.failure = "interrupted"
-        self.finish(ended, payload)
+        if op_of(call.tool):
+            ended.shown = places_in_our_answer(payload, call.cwd)
+        else:
+            self.finish(ended, payload)
         yield ended
 
     def _of_a_turn(self, event: str, payload: Json, stamp: Json, is_root: bool) -> Iterator[Event]:
@@ -112,8 +117,12 @@ class HookAdapter(Adapter):
         call = Call(payload.get("tool_use_id") or "", session, tool, action, os.path.normpath(cwd))
         if not call.id:  # its start and end are then paired by what was asked
             call.id, call.id_repeats = stable_id(session, tool, sorted(arguments.items())), True
-        call.path = _file_in(arguments, cwd)
-        _take_arguments(call, arguments)
+        if op := op_of(tool):
+            call.action, call.op = "lookup", op
+            call.pattern = parts_of(str(arguments.get("name") or ""))[-1] or None
+        else:
+            call.path = _file_in(arguments, cwd)
+            _take_arguments(call, arguments)
         return call
 
 
@@ -215,31 +224,3 @@ def exited(ended: CallEnded, status: int | None) -> None:
     ended.exit_code = status
     ended.outcome = "unknown" if status is None else "failed" if status else "ok"
     ended.failure = failure_of(f"Exit code {status}\n{ended.output}") if status else None
-
-
-def places_in(prose: str, call: Call) -> list[tuple[str, int, int | None]]:
-    """The locations in a lookup's result, as the model read them."""
-
-    def resolved(name: str) -> str:
-        return os.path.realpath(os.path.join(call.cwd, name))
-
-    found: list[tuple[str, int, int | None]] = []
-    path = call.path or ""
-    for whole_row in prose.split("\n"):
-        row = whole_row[:1000]
-        if heading := re.fullmatch(r" *(\S.*\.\w{1,10}):", row):
-            path = resolved(heading[1])
-        elif calls := re.search(r"\[calls at: ([\d:, ]+)\]$", row):
-            found += [(path, *_position(*at)) for at in re.findall(r"(\d+):(\d+)", calls[1])]
-        elif line := re.search(r"(?: Line |^ +(?=\d+:\d+$))(\d{1,9})(?::(\d{1,9}))?", row):
-            found.append((path, *_position(line[1], line[2])))
-        elif full := re.search(r"(\S+\.\w{1,10}):(\d{1,9})(?::(\d{1,9}))?(?: \[.*\])?$", row):
-            # A name with spaces reaches back to the start of the row, or to its lead-in.
-            whole = re.sub(r"^(?:Defined in |\d+\. |.*\) - |.*\d: | +)", "", row[: full.end(1)])
-            name = whole if os.path.exists(resolved(whole)) else full[1]
-            found.append((resolved(name), *_position(full[2], full[3])))
-    return found
-
-
-def _position(line: str, column: str | None) -> tuple[int, int | None]:
-    return int(line), int(column) if column else None

@@ -15,7 +15,8 @@ from lsp_recorder.agents.adapter import (
     mapping,
     seconds,
 )
-from lsp_recorder.agents.hook_events import HookAdapter, exited, places_in
+from lsp_recorder.agents.hook_events import HookAdapter, exited
+from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.saved import Past, prompted, returned, said
 from lsp_recorder.agents.user_files import read_json
 from lsp_recorder.capture import layout

@@ -13,6 +13,9 @@ def run(arguments: list[str], home: str | None = None) -> None:
 
         become_server(arguments[2:] if arguments[1:2] == ["--"] else arguments[1:], home)
 
+    if arguments[0] == "mcp":
+        _become_mcp_server(home)
+
     status = 0
     try:
         if arguments[1] in (*GIT_HOOKS, "probe"):  # `doctor` sends the last
@@ -30,6 +33,17 @@ def run(arguments: list[str], home: str | None = None) -> None:
     except Exception as error:
         _leave_word(home, f"hook {arguments[1]}", error)
     os._exit(status)
+
+
+def _become_mcp_server(home: str | None) -> None:
+    """It needs the libraries, which a launcher's Python does not load."""
+    from lsp_recorder.capture import layout
+
+    here = layout.find_worktree(".")
+    folder = "."
+    if home and not (here and here.store == home):
+        folder = os.path.dirname(os.path.dirname(home))
+    os.execv(sys.executable, [sys.executable, "-E", "-P", "-m", "lsp_recorder", "mcp", folder])
 
 
 def _leave_word(home: str | None, job: str, error: Exception) -> None:

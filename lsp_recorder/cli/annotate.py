@@ -1,6 +1,5 @@
 import json
 import sys
-from collections.abc import Sized
 from typing import Any, get_args
 
 import click
@@ -10,9 +9,8 @@ from lsp_recorder.git.history import one_commit
 from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_deep
 from lsp_recorder.model.gate import QUESTIONS, flag
-from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.commands.annotate import annotate_commit, annotate_session
-from lsp_recorder.record.commands.annotate_input import Stated, read_stated
+from lsp_recorder.record.commands.annotate_input import read_stated
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -61,20 +59,9 @@ def annotate(commit: str | None, session: str | None, **flags: Any) -> None:
     else:
         place = f"session {annotate_session(workspace, stated, session).root.id[:8]}"
 
-    say(f"Added to {place}: {', '.join(_parts_of(stated))}.")
+    say(f"Added to {place}: {stated.parts()}.")
     for remark in stated.remarks:
         say(remark)
-
-
-def _parts_of(stated: Stated) -> list[str]:
-    said = stated.annotation
-    parts = [f"the {key}" for key in ("summary", "area", "action", "scope") if getattr(said, key)]
-    lists: dict[str, Sized] = {
-        "subject": said.subjects,
-        "answer": said.answers,
-        "verdict": stated.verdicts,
-    }
-    return parts + [counted(len(each), noun) for noun, each in lists.items() if each]
 
 
 def _from_stdin() -> Json:

@@ -1,7 +1,7 @@
 """Writes out a commit's files, leaving the user's tree, index, hooks and filters alone."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,29 +15,39 @@ _LINK = "120000"
 def check_out(
     repo: Repo, commit: str | None, folder: Path, is_read: Callable[[str], bool]
 ) -> list[str]:
-    """Gives the regular files. Those for which `is_read` is false are there, but empty.
-
-    We write them ourselves, so that no hook or filter runs, no file is executable, and no link
-    leads out of the folder.
-    """
-    folder.mkdir()
+    """Gives the regular files. Those for which `is_read` is false are there, but empty."""
     listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
     objects = Objects(repo)
 
-    files = []
+    blobs = {}
     links = {}
     for entry in listing.split("\0")[:-1]:
         head, path = entry.split("\t", 1)
         mode, kind, blob = head.split(" ")
-        if kind != "blob" or not is_safe_path(path):
-            continue
         if mode == _LINK:
             links[path] = os.fsdecode(_content(objects, blob))
-        elif _write(folder / path, _content(objects, blob) if is_read(path) else b""):
+        elif kind == "blob":
+            blobs[path] = blob
+    return write_out(folder, blobs, lambda path: _content(objects, blobs[path]), links, is_read)
+
+
+def write_out(
+    folder: Path,
+    paths: Iterable[str],
+    content_of: Callable[[str], bytes],
+    links: dict[str, str],
+    is_read: Callable[[str], bool],
+) -> list[str]:
+    """We write the files ourselves, so that no hook or filter runs, no file is executable, and no
+    link leads out of the folder."""
+    folder.mkdir()
+    files = []
+    for path in filter(is_safe_path, paths):
+        if _write(folder / path, content_of(path) if is_read(path) else b""):
             files.append(path)
 
-    for path, target in links.items():
-        _link(folder, path, target, is_read)
+    for path in filter(is_safe_path, links):
+        _link(folder, path, links[path], is_read)
     return files
 
 
@@ -68,6 +78,11 @@ def _link(folder: Path, path: str, target: str, is_read: Callable[[str], bool]) 
         if end.is_relative_to(folder) and (end.is_dir() or is_source):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(end)
+
+
+def uncommitted_paths(repo: Repo) -> list[str]:
+    listed = repo.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
+    return [entry[3:] for entry in listed.split("\0") if entry and not entry.endswith("/")]
 
 
 def commit_of_worktree(repo: Repo, paths: list[str], scratch: Path) -> str:

@@ -113,6 +113,9 @@ class Lookup(BaseStep):
     by_client: bool = Field(
         default=False, description="The client sent it by itself, with no tool call"
     )
+    by_name: bool = Field(
+        default=False, description="Our MCP server answered it, from several of the server's"
+    )
     tool: str | None = None
 
     def places(self) -> Iterator[Location]:

@@ -17,6 +17,7 @@ from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.review.why import Origin
 from lsp_recorder.review.why_file import Work
+from lsp_recorder.review.why_query import Works
 
 _LOOKS, _DETAILS = 5, 3
 _NO_EDIT = (
@@ -24,7 +25,11 @@ _NO_EDIT = (
 )
 
 
-def why_of(origin: Origin) -> Outline:
+def outline_of(place: str, found: Origin | Works) -> Outline:
+    return _of_a_file(place, found.groups) if isinstance(found, Works) else _of_a_line(found)
+
+
+def _of_a_line(origin: Origin) -> Outline:
     place, record = origin.asked, origin.record
     if record is None:
         words = "This line is not committed, so it has no record yet. See `lsp-recorder report`."
@@ -95,7 +100,7 @@ def _reformatted(commits: list[str]) -> str:
     return f"Only reformatted since, in {first_few([commit[:7] for commit in commits], 3)}."
 
 
-def works_of(place: str, works: list[Work]) -> Outline:
+def _of_a_file(place: str, works: list[Work]) -> Outline:
     lines = sum(len(work.lines) for work in works)
     by_agents = sum(len(work.lines) for work in works if work.session)
     title = f"{place}: {counted(lines, 'line')}, {by_agents} from an agent's recorded edits"

@@ -19,6 +19,8 @@ _NOUNS = {
     "typeDefinition": "type definition",
     "definition": "definition",
     "declaration": "declaration",
+    "diagnostics": "error",
+    "review": "finding",
 }
 _ORIGINS = {"start": "there before the session", "edit": "came with an edit"}
 FATES = {"fixed": "fixed", "open": "still there at the end", "unknown": "not checked again"}

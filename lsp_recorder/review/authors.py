@@ -1,6 +1,5 @@
 """The commit that wrote each line of a file. It looks through later ones that only reformat."""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -22,15 +21,6 @@ _MAX_REFORMATS = 10  # of one line
 class Written:
     at: Blamed
     reformatted_by: list[str]  # the latest first
-
-
-def path_in_repository(workspace: Workspace, file: str) -> str:
-    path = os.path.relpath(os.path.realpath(file), workspace.repo.root)
-    if path.split("/")[0] == "..":
-        raise RecorderError(f"{file} is outside this repository.")
-    if os.path.isdir(file):
-        raise RecorderError(f"{file} is a folder. Name a file, or try `lsp-recorder recall`.")
-    return path
 
 
 def authors_of(

@@ -12,6 +12,7 @@ from lsp_recorder.model.review import Replayed
 from lsp_recorder.model.steps import Lookup, Tool
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.replay_by_name import ask_again
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.symbols.checkouts import Checkouts, Progress, checkouts
@@ -72,6 +73,10 @@ class Replayer:
         if isinstance(spot, str):
             return "cannot", spot
 
+        if lookup.by_name:
+            found = await ask_again(self._tree, lookup, spot)
+            return self._verdict(lookup, found, is_exact)
+
         answer = await self._ask(lookup, spot)
         if lookup.op == "hover":
             return self._hover_verdict(lookup, answer, is_exact)
@@ -110,13 +115,16 @@ class Replayer:
 
     def _verdict(self, lookup: Lookup, found: list[Spot], is_exact: bool) -> tuple[Any, str]:
         inside = [place for place in lookup.results if not place.is_outside]
+        if lookup.by_name:  # it may have asked several servers
+            suffixes = tuple(self._tree.client.launch.server.extensions)
+            inside = [place for place in inside if place.path.endswith(suffixes)]
         ignored = self._workspace.repo.ignored({p.path for p in inside if p.mapping == "outside"})
         places = [place for place in inside if place.path not in ignored]
         placed = [place for place in places if self._can_be_checked(place, is_exact)]
         invented, missed = self._differences(lookup, placed, found, is_exact)
         if invented:
             return "differs", f"the server does not give {_listed(invented)}"
-        if missed and lookup.source != "agent" and not lookup.omitted:  # else it is only a part
+        if missed and _has_the_whole_answer(lookup):
             return "differs", f"the server also gives {_listed(missed)}"
         if places and not placed:
             return "cannot", "none of its results is in the commit"
@@ -186,7 +194,9 @@ class Replayer:
                     if later.old_path
                     else {path: later.before}
                 )
-        if lookup.op not in PROJECT_WIDE:  # a lost text matters only if the answer names it
+        if (
+            lookup.op not in PROJECT_WIDE and not lookup.by_name
+        ):  # a lost text matters only if the answer names it
             blobs = {
                 path: blob
                 for path, blob in blobs.items()
@@ -238,7 +248,18 @@ def _listed(places: set[Any]) -> str:
     return first_few(sorted({f"{path}:{line}" for path, line, _ in places}), 3)
 
 
+def _has_the_whole_answer(lookup: Lookup) -> bool:
+    """A question by name may have been limited to a class or a folder, which is not recorded."""
+    if lookup.by_name and lookup.op != "references" and not lookup.path:
+        return False
+    return lookup.source != "agent" and not lookup.omitted
+
+
 def _why_not_compared(lookup: Lookup) -> str | None:
+    if lookup.op == "review":
+        return "it was a review of uncommitted work"
+    if lookup.by_name and lookup.status == "answered":
+        return None if lookup.symbol or lookup.op == "diagnostics" else "its words were not shared"
     if lookup.status != "answered" or lookup.op not in _METHODS:
         return f"it has no answer to compare ({lookup.status})"
     has_words = lookup.symbol or (lookup.file and (lookup.op != "hover" or lookup.signature))

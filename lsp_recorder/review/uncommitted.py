@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from lsp_recorder.git.checkout import commit_of_worktree
+from lsp_recorder.git.checkout import commit_of_worktree, uncommitted_paths
 from lsp_recorder.git.history import describe
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.commits.line_map import LineMap
@@ -16,8 +16,7 @@ from lsp_recorder.review.subject import Subject
 
 def uncommitted(workspace: Workspace) -> Subject:
     repo = workspace.repo
-    listed = repo.run("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-    paths = [entry[3:] for entry in listed.split("\0") if entry and not entry.endswith("/")]
+    paths = uncommitted_paths(repo)
     if not paths:
         raise RecorderError(
             "Nothing is uncommitted. `lsp-recorder review` reviews the last commit."

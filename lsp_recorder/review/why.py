@@ -9,8 +9,9 @@ from lsp_recorder.model.symbols import SymbolAsSeen
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.authors import authors_of, path_in_repository
+from lsp_recorder.review.authors import authors_of
 from lsp_recorder.review.edit_history import EditHistory
+from lsp_recorder.review.evidence import judge
 
 
 @dataclass
@@ -28,8 +29,7 @@ class Origin:
     reformatted_by: list[str] = field(default_factory=list)
 
 
-def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) -> Origin:
-    path = path_in_repository(workspace, file)
+def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) -> Origin:
     [written] = authors_of(workspace, path, [(line, line)], revision).values()
     at = written.at
     if at.commit is None:
@@ -39,6 +39,7 @@ def origin_of(workspace: Workspace, file: str, line: int, revision: str | None) 
     origin = Origin(f"{path}:{line}", at.path, at.line, record)
     origin.reformatted_by = written.reformatted_by
     _explain(origin, record)
+    judge(workspace, record)
     return origin
 
 

@@ -7,6 +7,7 @@ import re
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,7 @@ class Client(LanguageClient):
         self._news = 0  # counts what the server has said by itself
         self._last_words = ""
         self._is_at_rest = False
+        self._numbers = count(1)
         self.feature("experimental/serverStatus")(lambda status: self._hear_status(status))
         for method in (
             types.PROGRESS,
@@ -110,7 +112,7 @@ class Client(LanguageClient):
             if self.stopped:
                 break
             try:
-                return await self.protocol.send_request_async(method, self._typed(method, params))
+                return await self._request(method, params)
             except JsonRpcException as error:
                 if error.code not in _RETRIED or attempt == 3:
                     raise RefusedError(
@@ -123,6 +125,17 @@ class Client(LanguageClient):
             f"{self.label} stopped unexpectedly"
             + (f": {self._last_words}" if self._last_words else "")
         )
+
+    async def _request(self, method: str, params: Json) -> Any:
+        number = next(self._numbers)
+        try:
+            return await self.protocol.send_request_async(
+                method, self._typed(method, params), number
+            )
+        except asyncio.CancelledError:
+            if not self.stopped:
+                self._tell(types.CANCEL_REQUEST, {"id": number})
+            raise
 
     def open(self, path: str, text: str) -> None:
         self.close(path)

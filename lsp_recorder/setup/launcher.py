@@ -35,7 +35,7 @@ if [ -x "$python" ]; then
   exec "$python" -I -S -c {start} "$package" "$store" "$@"
 fi
 if [ "$1" = proxy ]; then shift 2; exec "$@"; fi
-cat >/dev/null
+[ "$1" = mcp ] || cat >/dev/null
 """
 
 # Sourced by each git hook, in a subshell, with $d as the store and the hook's name first.

@@ -8,32 +8,26 @@ references, or leads to another definition (a namesake), or is mere text.
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import groupby, islice
 from pathlib import PurePath
 from typing import Literal
 
-from lsp_recorder.languages.prose import ProseMap
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import RefusedError
+from lsp_recorder.symbols.catalogue import Catalogue
 from lsp_recorder.symbols.clues import ChangedLines, Clues, Line, Sought
 from lsp_recorder.symbols.outline import Declared, Definitions
 from lsp_recorder.symbols.sources import Spot
 from lsp_recorder.symbols.tree import Tree
-from lsp_recorder.symbols.uses import Finder, Reference
 
 MAX_CHANGED, MAX_SYMBOLS = 80, 120
 _NAMESAKES = 4  # definitions of one name. Past this, the search was for none in particular.
-_CONFIRMED = 200  # references of one method that are checked one by one
-_SAMPLED, _ASKED = 50, 500  # places of a name that its references do not account for
 _PROBED_FILES = 20  # for a name whose search showed no lines
 
-Reach = Literal["use", "indirect"]  # the second through an interface, a base or an override
 HitKind = Literal["namesake", "text", "unresolved"]
 
 
@@ -59,20 +53,17 @@ class Survey:
     def __init__(self, clues: Clues, tree: Tree) -> None:
         self.found: dict[Spot, Measured] = {}
         self.left_out: set[Spot] = set()  # past the limits
-        self.refused: set[str] = set()  # files about which a question got no answer
         self._clues = clues
         self._tree = tree
-        self._finder = Finder(tree)
-        self._files = set(tree.files)
-        self._outlines: dict[str, Definitions] = {}
-        self._prose = cache(lambda path: ProseMap(path, "\n".join(tree.lines(path))))
-        self._spots_of = cache(tree.spots_of)
+        self._catalogue = Catalogue(tree)
+        self._files = self._catalogue.files
+        self.refused = self._catalogue.refused
 
     async def run(self) -> None:
         changed = []
         for path, lines in self._clues.changed.items():
             if path in self._files:
-                changed += _changed_in(await self._outline(path), lines)
+                changed += _changed_in(await self._catalogue.outline(path), lines)
         for declared in changed:
             if measured := await self._measure(declared, MAX_CHANGED):
                 measured.changed = True
@@ -81,16 +72,6 @@ class Survey:
             await self._follow_lookup(lookup, place)
         for name, sought in self._clues.sought.items():
             await self._follow_search(name, sought)
-
-    async def _outline(self, path: str) -> Definitions:
-        if path not in self._outlines:
-            answer = None
-            try:
-                answer = await self._tree.document_symbols(path)
-            except RefusedError:
-                self.refused.add(path)
-            self._outlines[path] = Definitions(self._tree, path, answer)
-        return self._outlines[path]
 
     async def _measure(self, declared: Declared, limit: int = MAX_SYMBOLS) -> Measured | None:
         if declared.at in self.found:
@@ -101,119 +82,15 @@ class Survey:
 
         measured = self.found[declared.at] = Measured(declared)
         try:
-            await self._find_uses(measured)
+            usage = await self._catalogue.usage(declared)
         except RefusedError:
             self.refused.add(declared.at.path)
+            return measured
+
+        measured.uses = _lines(usage.uses)
+        measured.imports = _lines(usage.imports)
+        measured.indirect = _lines(usage.indirect)
         return measured
-
-    async def _find_uses(self, measured: Measured) -> None:
-        declared = measured.declared
-        await self._tree.load_users_of(declared.name)
-        references = await self._finder.references(declared.at)
-
-        module = self._tree.module(declared.at.path)
-        is_constructor = module is not None and module.constructor_name == declared.name
-        are_its_calls = is_constructor and module is not None and module.constructor_finds_calls
-        needs_check = declared.is_method and not are_its_calls
-        uses = await self._sort_references(measured, references, needs_check)
-
-        if not is_constructor:
-            overlooked = await self._overlooked(declared, references)
-            uses |= overlooked["use"]
-            measured.indirect |= overlooked["indirect"]
-        elif needs_check:
-            uses |= await self._constructions(declared)
-        measured.uses = uses
-
-    async def _sort_references(
-        self, measured: Measured, references: list[Reference], needs_check: bool
-    ) -> set[Line]:
-        """Gives the uses among them, and notes the imports and the indirect ones."""
-        uses = set()
-        for number, reference in enumerate(references):
-            line = (reference.at.path, reference.at.line)
-            is_checked = needs_check and number < _CONFIRMED
-            if reference.is_import:
-                measured.imports.add(line)
-            elif measured.owns(line) or _is_another_declaration(reference, measured.declared):
-                continue
-            elif is_checked and not await self._leads_to(reference.at, measured.declared):
-                measured.indirect.add(line)
-            else:
-                uses.add(line)
-        return uses
-
-    async def _constructions(self, constructor: Declared) -> set[Line]:
-        owner = constructor.parent
-        if owner is None:
-            return set()
-        await self._tree.load_users_of(owner.name)
-        found = await self._finder.constructions(owner.at, constructor.name)
-        return {(at.path, at.line) for at, occurrence in found if occurrence.role == "call"}
-
-    async def _overlooked(
-        self, declared: Declared, references: list[Reference]
-    ) -> dict[Reach | None, set[Line]]:
-        """What `references` left out: for gopls, a type's uses; for ty, calls of a base's method.
-
-        The name's other places are asked for their definition: a sample first, and the rest only
-        if that shows the answer to be short.
-        """
-        known = {(reference.at.path, reference.at.line) for reference in references}
-        known |= {(declared.at.path, line) for line in declared.name_lines}
-        others = [s for s in self._spots_of(declared.name) if (s.path, s.line) not in known]
-
-        found: dict[Reach | None, set[Line]] = defaultdict(set)
-        for spots in (others[:: len(others) // _SAMPLED + 1], others[:_ASKED]):
-            for spot in spots:
-                found[await self._reach(spot, declared)].add((spot.path, spot.line))
-            if not found["use"] and not found["indirect"]:
-                break
-        return found
-
-    async def _reach(self, at: Spot, declared: Declared) -> Reach | None:
-        if self._tree.occurrence(at).role in ("import", "alias", "definition"):
-            return None
-
-        reach: Reach
-        if await self._leads_to(at, declared):
-            reach = "use"
-        elif declared.is_method and await self._leads_to_base(at, declared):
-            reach = "indirect"
-        else:
-            return None
-
-        is_declaration = (await self._outline(at.path)).named_at(at.line, declared.name)
-        return None if is_declaration or self._prose(at.path).holds(at.point) else reach
-
-    async def _leads_to_base(self, at: Spot, method: Declared) -> bool:
-        if self._tree.module(at.path) is None:  # we cannot read this language's subclasses
-            return False
-        base = await self._declared_for(at, method.name)
-        if base is None or base.parent is None:
-            return False
-        overrides = await self._finder.overrides(base.parent.at, method.name)
-        return any(s.path == method.at.path and s.line in method.name_lines for s in overrides)
-
-    async def _leads_to(self, at: Spot, declared: Declared) -> bool:
-        with suppress(RefusedError):
-            return await self._finder.leads_to(at, declared.at.path, declared.name_lines)
-        return False
-
-    async def _targets(self, at: Spot) -> list[Spot]:
-        with suppress(RefusedError):  # some servers refuse a position that is in no name
-            return await self._finder.definitions(at)
-        return []
-
-    async def _declared_for(self, at: Spot, name: str) -> Declared | None:
-        """The project's definition that a name stands for, unless that is a local."""
-        for target in await self._targets(at):
-            if target.path in self._files and (
-                found := (await self._outline(target.path)).named_at(target.line, name)
-            ):
-                return found
-        # Asked at a definition, some servers lead to its declaration, or nowhere.
-        return (await self._outline(at.path)).named_at(at.line, name)
 
     async def _follow_lookup(self, lookup: Lookup, place: Location) -> None:
         path, line = place.path_in_commit, place.commit_line or 0
@@ -223,7 +100,7 @@ class Survey:
         if not spots:
             return
         nearest = min(spots, key=lambda spot: abs(spot.column - (place.column or 0)))
-        declared = await self._declared_for(nearest, lookup.symbol)
+        declared = await self._catalogue.declared_for(nearest, lookup.symbol)
         if declared and (measured := await self._measure(declared)):
             measured.lookups = list(dict.fromkeys([*measured.lookups, lookup.id]))
 
@@ -242,7 +119,7 @@ class Survey:
             if len(named) >= _NAMESAKES:
                 break
             if not _is_accounted_for(spot, named.values()):
-                declared = await self._declared_for(spot, name)
+                declared = await self._catalogue.declared_for(spot, name)
                 if declared and (measured := await self._measure(declared)):
                     named[declared.at] = measured
         return list(named.values())
@@ -264,7 +141,7 @@ class Survey:
 
     def _first_spots(self, name: str) -> list[Spot]:
         """For a search that listed only files: the name's first few places in each."""
-        by_file = groupby(self._spots_of(name), key=lambda spot: spot.path)
+        by_file = groupby(self._catalogue.spots_of(name), key=lambda spot: spot.path)
         return [spot for _, spots in islice(by_file, _PROBED_FILES) for spot in islice(spots, 3)]
 
     async def _sort_hits(self, measured: Measured, hits: set[Line]) -> None:
@@ -281,22 +158,21 @@ class Survey:
 
         kind: HitKind = "text"
         for spot in self._tree.words(*hit, declared.name):
-            if await self._leads_to(spot, declared):
-                return "text" if self._prose(spot.path).holds(spot.point) else None
-            if await self._targets(spot):
+            if await self._catalogue.leads_to(spot, declared):
+                return "text" if self._catalogue.is_prose(spot) else None
+            if await self._catalogue.targets(spot):
                 return "namesake"
-            if not self._prose(spot.path).holds(spot.point):
+            if not self._catalogue.is_prose(spot):
                 kind = "unresolved"
         return kind
 
 
+def _lines(spots: set[Spot]) -> set[Line]:
+    return {(spot.path, spot.line) for spot in spots}
+
+
 def _is_accounted_for(spot: Spot, symbols: Iterable[Measured]) -> bool:
     return any(each.owns((spot.path, spot.line)) for each in symbols)
-
-
-def _is_another_declaration(reference: Reference, declared: Declared) -> bool:
-    """An overload or an override. For a field, though, an object's key is a use."""
-    return reference.occurrence.role == "definition" and declared.is_callable
 
 
 def _changed_in(outline: Definitions, lines: ChangedLines) -> list[Declared]:

@@ -24,11 +24,14 @@ from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS
 
 
-def annotate_session(workspace: Workspace, stated: Stated, name: str | None) -> Timeline:
+def annotate_session(
+    workspace: Workspace, stated: Stated, name: str | None, asking: str | None = None
+) -> Timeline:
+    """`asking` is the folder of the session that asks, where the environment does not tell."""
     with settled(workspace) as held:
         calling = calling_sessions(str(workspace.store.path))
-        timeline = Attacher(held).timeline(_folder(workspace, name, calling))
-        _sign(stated, timeline.root.id, timeline if calling else None)
+        timeline = Attacher(held).timeline(asking or _folder(workspace, name, calling))
+        _sign(stated, timeline.root.id, timeline if asking or calling else None)
         timeline.folder.append(HOOKS, stated.steps())
         attacher = Attacher(held)
         timeline = attacher.timeline(timeline.folder.name)
@@ -121,7 +124,7 @@ def _sign(stated: Stated, session: str, timeline: Timeline | None) -> None:
 def _callers(timeline: Timeline) -> dict[str, str]:
     """The sessions with a call running, and its command: those that annotate, if any does."""
     running = timeline.state.running()
-    commands = {step.session: getattr(step, "command", None) or "" for step in running}
+    commands = {s.session: getattr(s, "command", None) or s.tool or "" for s in running}
     annotating = {name: command for name, command in commands.items() if "annotate" in command}
     return annotating or commands
 

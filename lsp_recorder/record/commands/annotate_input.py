@@ -9,6 +9,7 @@ from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.fates import Fate, fields_by_fate
 from lsp_recorder.model.gate import QUESTIONS
+from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.steps import Annotation, Step, Verdict
 from lsp_recorder.record.privacy.redact import Redactor
 
@@ -30,6 +31,19 @@ class Stated:
         keys = [*_CHOICES, *fields_by_fate(Annotation)[Fate.FREE_TEXT]]
         has_words = any(getattr(said, key) for key in keys)
         return [*([said] if has_words else []), *self.verdicts]
+
+    def parts(self) -> str:
+        """In words, what it has."""
+        said = self.annotation
+        keys = ("summary", "area", "action", "scope")
+        parts = [f"the {key}" for key in keys if getattr(said, key)]
+        counts = {
+            "subject": len(said.subjects),
+            "answer": len(said.answers),
+            "verdict": len(self.verdicts),
+        }
+        parts += [counted(count, noun) for noun, count in counts.items() if count]
+        return ", ".join(parts)
 
 
 def read_stated(given: Json, redactor: Redactor) -> Stated:

@@ -13,11 +13,17 @@ from typing import Any
 
 import psutil
 
-from lsp_recorder.capture import layout, programs, snapshots
-from lsp_recorder.capture.inbox import post
+from lsp_recorder.capture import layout, snapshots
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Lookup, Step, Tool
+from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Tool
+from lsp_recorder.record.ingest.client_sessions import (
+    Stays,
+    complete_notes,
+    for_each_sharer,
+    session_at,
+    stays_of,
+)
 from lsp_recorder.record.ingest.local_disk import LocalDisk
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
 from lsp_recorder.record.privacy.path_names import Namer
@@ -25,7 +31,6 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.table import identify
 from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.store.locks import locked
-from lsp_recorder.store.store import Store
 from lsp_recorder.wire.conversation import Conversation
 
 NO_AGENT = "proxy"
@@ -119,33 +124,29 @@ class Decoder:
     def _publish(self, state: DecoderState, steps: list[Step]) -> None:
         """Each step goes to the repository that holds its file."""
         router, cwd = Namer(self._home), state.run["cwd"]
-        claims_in = cache(lambda store: _claims(state, store) or _claims(state, self._home))
+        stays_in = cache(lambda store: _stays(state, store) or _stays(state, self._home))
 
         groups: dict[tuple[str, str], list[Step]] = defaultdict(list)
         for step in {step.id: step for step in steps}.values():
             worktree = router.worktree(_file_of(step) or f"{cwd}/.")
             store = worktree.store if worktree else self._home
-            for copy in self._for_sessions(step, claims_in(store), worktree):
+            for copy in self._for_sessions(step, stays_in(store), worktree):
                 groups[store, copy.session].append(copy)
 
         for (store, session), group in groups.items():
             self._write(store, session, group, cwd)
 
     def _for_sessions(
-        self, step: Step, claims: list[tuple[float, str]], worktree: layout.Worktree | None
+        self, step: Step, stays: Stays, worktree: layout.Worktree | None
     ) -> list[Step]:
         """The step, once for each session that it may belong to."""
-        owner = next((name for at, name in reversed(claims) if at <= step.time), None)
+        owner = session_at(stays, step.time)
         step.session = owner or self._spool.name
         if isinstance(step, Tool):
             if owner or not worktree:
                 return []  # the agent's hooks tell of its edits
             step.edits[0].worktree = worktree.name
-
-        if isinstance(step, Lookup) and len(sharers := _recent(claims, step.time)) > 1:
-            # Each keeps it only if it matches a call of its own.
-            return [step.clone(session=name, shared=True) for name in sharers]
-        return [step]
+        return for_each_sharer(step, stays)
 
     def _write(self, store: str, session: str, steps: list[Step], cwd: str) -> None:
         if store not in self._workspaces:
@@ -165,19 +166,7 @@ class Decoder:
         if is_lone:
             self._introduced.add(store)
         _mark_waiting(str(workspace.store.waiting_marker(session)), steps)
-        _complete_notes(workspace.store, session, min(step.time for step in steps))
-
-
-def _complete_notes(store: Store, session: str, since: float) -> None:
-    """On a busy machine, a commit's note can be written before its lookups are decoded.
-
-    The queue is tested first: a commit's event stays in it until the link is saved.
-    """
-    if store.entries("queue") or any(
-        link.time >= since for link in store.folder(session).state().links
-    ):
-        post(str(store.path / "queue"), {"hook": "new-steps", "folder": session, "since": since})
-        programs.start_work("settle", str(store.path))
+        complete_notes(workspace.store, session, min(step.time for step in steps))
 
 
 def _feed(conversation: Conversation, batch: Path) -> int:
@@ -217,17 +206,7 @@ def _file_of(step: Step) -> str | None:
     return step.path if isinstance(step, Diagnostics) else None
 
 
-def _recent(claims: list[tuple[float, str]], time: float) -> set[str]:
-    """The sessions that may have had a call running then."""
-    ends = [at for at, _ in claims[1:]] + [time]
-    return {
-        name
-        for (at, name), end in zip(claims, ends, strict=False)
-        if at <= time <= end + LONGEST_CALL
-    }
-
-
-def _claims(state: DecoderState, store: str) -> list[tuple[float, str]]:
+def _stays(state: DecoderState, store: str) -> Stays:
     """The sessions that our client's process has been in, and since when."""
     named = state.conversation.protocol.client_pid
     # A client that names the server's own pid may be a bridge, whose parent is the agent.
@@ -239,16 +218,6 @@ def _claims(state: DecoderState, store: str) -> list[tuple[float, str]]:
             state.born[pid] = 0
             with suppress(psutil.Error, OverflowError):
                 state.born[pid] = psutil.Process(pid).create_time()
-        if found := _claims_since(f"{store}/clients/{pid}", state.born[pid]):
+        if found := stays_of(store, pid, state.born[pid]):
             return found
     return []
-
-
-def _claims_since(path: str, born: float) -> list[tuple[float, str]]:
-    """An older claim is another process's, which had the same pid. Start times are a bit off."""
-    claims = []
-    for line in layout.read_text(path).split("\n"):
-        fields = line.split(" ")
-        if len(fields) == 2 and float(fields[0]) > born - 2:
-            claims.append((float(fields[0]), fields[1]))
-    return claims

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 
+from lsp_recorder.model.mcp_tools import OPS, op_of
 from lsp_recorder.model.places import Diagnostic, Location
 from lsp_recorder.model.record import WIRE_EDIT
 from lsp_recorder.model.steps import LONGEST_CALL, Diagnostics, Gap, Lookup, Prompt, Step
@@ -62,6 +63,8 @@ class _Wire:
     def mark_as_the_clients(self) -> None:
         """What no call asked for, the model did not get."""
         for lookup in self._lookups:
+            if lookup.by_name:
+                continue  # only a model asks these
             lookup.by_client = True
             for place in lookup.places():
                 place.shown = False
@@ -76,12 +79,20 @@ def _has_agent(steps: list[Step]) -> bool:
 
 def _traffic_of(call: Lookup, candidates: list[Lookup]) -> list[Lookup]:
     """The requests that one call caused: perhaps a preparation and retries, then the lookup."""
+    if op_of(call.tool or ""):
+        return [lookup for lookup in candidates if _is_our_answer_to(call, lookup)][:1]
+
+    candidates = [lookup for lookup in candidates if not lookup.by_name]
     preparation = _PREPARED_BY.get(call.op)
     traffic = _until_answered(_asked_as(call, preparation or call.op, candidates))
     if preparation and traffic and traffic[-1].results:
         item = traffic[-1].results[0]
         traffic += _until_answered([c for c in candidates if c.op == call.op and _is_at(c, item)])
     return traffic
+
+
+def _is_our_answer_to(call: Lookup, lookup: Lookup) -> bool:
+    return lookup.by_name and OPS.get(lookup.tool or "") == call.op and lookup.symbol == call.symbol
 
 
 def _asked_as(call: Lookup, op: str, candidates: list[Lookup]) -> list[Lookup]:
@@ -117,6 +128,9 @@ def _until_answered(tries: list[Lookup]) -> list[Lookup]:
 
 def _one_step(call: Lookup, traffic: list[Lookup]) -> Lookup:
     first, last = traffic[0], traffic[-1]
+    if last.by_name:
+        return _as_answered(call, last)
+
     step = last.clone()
     step.id, step.session, step.time, step.op = call.id, call.session, call.time, call.op
     step.source, step.tool, step.at = "both", call.tool, first.at and first.at.model_copy()
@@ -127,6 +141,17 @@ def _one_step(call: Lookup, traffic: list[Lookup]) -> Lookup:
         step.results = []
     if not call.shows_all:
         _mark_shown(step, call)
+    return step
+
+
+def _as_answered(call: Lookup, answer: Lookup) -> Lookup:
+    """Our MCP server knows what it returned. The call tells whether that arrived."""
+    step = answer.clone()
+    step.id, step.session, step.time = call.id, call.session, call.time
+    step.source, step.tool, step.shared = "both", call.tool, False
+    if call.status != "answered":
+        for place in step.places():
+            place.shown = None if place.shown and call.status == "unanswered" else False
     return step
 
 

@@ -15,7 +15,7 @@ _VERSIONS_TRIED = 8
 
 def resolve_texts(steps: list[Step], changes: dict[str, list[Change]], texts: Texts) -> None:
     for step in steps:
-        if isinstance(step, Lookup) and step.source == "wire":
+        if isinstance(step, Lookup) and step.source == "wire" and not step.by_name:
             for place in step.places():
                 if place.path in changes:
                     _resolve(place, step, changes[place.path], texts)

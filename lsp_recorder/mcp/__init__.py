@@ -1,0 +1,1 @@
+"""The MCP server: exact answers about code by name, each recorded as a lookup."""

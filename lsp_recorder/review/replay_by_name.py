@@ -1,0 +1,24 @@
+"""Asks a question that our MCP server answered again, in the way that it did."""
+
+from lsp_recorder.model.steps import Lookup
+from lsp_recorder.symbols.by_name import definitions_named, users_of
+from lsp_recorder.symbols.catalogue import Catalogue
+from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.tree import Tree
+
+
+async def ask_again(tree: Tree, lookup: Lookup, at: Spot | None) -> list[Spot]:
+    catalogue = Catalogue(tree)
+    if lookup.op == "diagnostics":
+        paths = dict.fromkeys([lookup.path or "", *(place.path for place in lookup.results)])
+        own = [path for path in paths if path in catalogue.files]
+        return [error.at for path in own for error in await tree.errors(path)]
+
+    namesakes = await definitions_named(catalogue, lookup.symbol or "")
+    if lookup.op != "references" or at is None:
+        return [each.at for each in namesakes]
+
+    for declared in namesakes:
+        if declared.at.path == at.path and at.line in declared.name_lines:
+            return [declared.at, *(await users_of(catalogue, declared)).places]
+    return []

@@ -1,0 +1,133 @@
+"""Finds definitions by name, and all the places that a change to one could concern.
+
+`total` is every definition of that name. `Cart.total` and `pricing.total` are those whose class,
+file or folders have the names before it.
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Literal
+
+from lsp_recorder.languages.shapes import Definition
+from lsp_recorder.model.mcp_tools import parts_of
+from lsp_recorder.symbols.catalogue import MAX_ASKED, Catalogue
+from lsp_recorder.symbols.outline import Declared
+from lsp_recorder.symbols.sources import Spot
+
+_OUTLINED = 20  # files that are asked for a definition of a kind that our grammar does not read
+
+Relation = Literal["use", "import", "override", "possible use"]
+
+
+@dataclass
+class Users:
+    places: dict[Spot, Relation] = field(default_factory=dict)  # one for each line
+    unchecked: int = 0  # other places with the name, past the limit
+
+
+async def definitions_named(catalogue: Catalogue, name: str) -> list[Declared]:
+    """The grammar tells which files are worth a question to the server."""
+    tree = catalogue.tree
+    found: list[Declared] = []
+    others = []
+    for path in dict.fromkeys(spot.path for spot in catalogue.spots_of(name)):
+        module = tree.module(path)
+        read = list(module.definitions.values()) if module else []
+        own = [each for each in read if each.name == name and not each.is_implied]
+        if own or module is None:
+            found += await _in_file(catalogue, path, name, own)
+        else:
+            others.append(path)
+
+    if not found:
+        for path in others[:_OUTLINED]:
+            found += await _in_file(catalogue, path, name, [])
+    return found
+
+
+async def _in_file(
+    catalogue: Catalogue, path: str, name: str, read: list[Definition]
+) -> list[Declared]:
+    """Some servers' outlines lack what the grammar has, such as an instance's attributes."""
+    found = [each for each in await catalogue.outline(path) if each.name == name]
+    owners = {each.owner for each in found}
+    for definition in read:
+        line = definition.at[0]
+        owner = definition.owner and definition.owner.rpartition(".")[2]
+        if owner not in owners and not any(line in each.name_lines for each in found):
+            at, extent = Spot(path, *definition.at), (line, definition.node.end_point[0] + 1)
+            is_callable = definition.kind in ("function", "method", "constructor")
+            found.append(Declared(name, owner, at, is_callable, [extent], {line}))
+    return found
+
+
+def meant_by(query: str, namesakes: list[Declared]) -> list[Declared]:
+    """Those that the names before the last one fit. A direct owner beats a farther one."""
+    *owners, _ = parts_of(query)
+    if not owners:
+        return namesakes
+    direct = [each for each in namesakes if _owners(each)[-len(owners) :] == owners]
+    return direct or [each for each in namesakes if _are_among(owners, _owners(each))]
+
+
+def _owners(declared: Declared) -> list[str]:
+    """From the outermost folder to the innermost class."""
+    names = []
+    outermost = declared
+    while outermost.parent:
+        outermost = outermost.parent
+        names.append(outermost.name)
+    if outermost.owner:  # as of a Go method, which stands outside its type
+        names.append(outermost.owner)
+    return [*PurePath(declared.at.path).with_suffix("").parts, *reversed(names)]
+
+
+def _are_among(wanted: list[str], names: list[str]) -> bool:
+    rest = iter(names)
+    return all(name in rest for name in wanted)
+
+
+async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
+    usage = await catalogue.usage(declared)
+    overrides = []
+    if declared.is_method and declared.parent:
+        overrides = await catalogue.finder.overrides(declared.parent.at, declared.name)
+
+    by_relation: dict[Relation, list[Spot]] = {
+        "use": sorted(usage.uses),
+        "import": sorted(usage.imports),
+        "override": overrides,
+        "possible use": sorted(usage.indirect),
+    }
+    users = Users()
+    lines = {(declared.at.path, line) for line in declared.name_lines}
+    for relation, spots in by_relation.items():
+        for spot in spots:
+            if (spot.path, spot.line) not in lines:
+                lines.add((spot.path, spot.line))
+                users.places[spot] = relation
+
+    await _add_unresolved(catalogue, declared, lines, users)
+    return users
+
+
+async def _add_unresolved(
+    catalogue: Catalogue, declared: Declared, known: set[tuple[str, int]], users: Users
+) -> None:
+    """`thing.total` can be a use where the server does not know what `thing` is."""
+    if declared.owner is None:
+        return
+    others = []
+    for spot in catalogue.spots_of(declared.name):
+        before = catalogue.tree.line(spot.path, spot.line)[: spot.column - 1]
+        if (spot.path, spot.line) not in known and re.search(r"(?:\.|->)$", before[-2:]):
+            others.append(spot)
+
+    users.unchecked = len(others[MAX_ASKED:])
+    for spot in others[:MAX_ASKED]:
+        if (spot.path, spot.line) in known or await catalogue.targets(spot):
+            continue
+        if not catalogue.is_prose(spot):
+            known.add((spot.path, spot.line))
+            users.places[spot] = "possible use"

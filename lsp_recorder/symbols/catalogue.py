@@ -1,0 +1,170 @@
+"""A tree's definitions, each with its uses. Symbols, the MCP server and `replay` all ask here.
+
+The server's references are where the uses start. They are corrected both ways: a reference to a
+method may lead to another class's, and a place that spells the name may have been left out.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from lsp_recorder.languages.prose import ProseMap
+from lsp_recorder.servers.launch import RefusedError
+from lsp_recorder.symbols.outline import Declared, Definitions
+from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.tree import Tree
+from lsp_recorder.symbols.uses import Finder, Reference
+
+_CONFIRMED = 200  # references of one method that are checked one by one
+_SAMPLED, MAX_ASKED = 50, 500  # places of a name that its references do not account for
+
+Reach = Literal["use", "indirect"]  # the second through an interface, a base or an override
+
+
+@dataclass
+class Usage:
+    uses: set[Spot] = field(default_factory=set)
+    imports: set[Spot] = field(default_factory=set)
+    indirect: set[Spot] = field(default_factory=set)
+
+
+class Catalogue:
+    """It remembers answers, so use a new one when the tree's texts change."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.finder = Finder(tree)
+        self.files = set(tree.files)
+        self.refused: set[str] = set()  # files about which a question got no answer
+        self.spots_of = cache(tree.spots_of)
+        self._outlines: dict[str, Definitions] = {}
+        self._prose = cache(lambda path: ProseMap(path, "\n".join(tree.lines(path))))
+
+    async def outline(self, path: str) -> Definitions:
+        if path not in self._outlines:
+            answer = None
+            try:
+                answer = await self.tree.document_symbols(path)
+            except RefusedError:
+                self.refused.add(path)
+            self._outlines[path] = Definitions(self.tree, path, answer)
+        return self._outlines[path]
+
+    def is_prose(self, at: Spot) -> bool:
+        return self._prose(at.path).holds(at.point)
+
+    async def targets(self, at: Spot) -> list[Spot]:
+        with suppress(RefusedError):  # some servers refuse a position that is in no name
+            return await self.finder.definitions(at)
+        return []
+
+    async def leads_to(self, at: Spot, declared: Declared) -> bool:
+        with suppress(RefusedError):
+            return await self.finder.leads_to(at, declared.at.path, declared.name_lines)
+        return False
+
+    async def declared_for(self, at: Spot, name: str) -> Declared | None:
+        """The project's definition that a name stands for, unless that is a local."""
+        for target in await self.targets(at):
+            if target.path in self.files and (
+                found := (await self.outline(target.path)).named_at(target.line, name)
+            ):
+                return found
+        # Asked at a definition, some servers lead to its declaration, or nowhere.
+        return (await self.outline(at.path)).named_at(at.line, name)
+
+    async def usage(self, declared: Declared) -> Usage:
+        await self.tree.load_users_of(declared.name)
+        references = await self.finder.references(declared.at)
+
+        module = self.tree.module(declared.at.path)
+        is_constructor = module is not None and module.constructor_name == declared.name
+        are_its_calls = is_constructor and module is not None and module.constructor_finds_calls
+        needs_check = declared.is_method and not are_its_calls
+        usage = await self._sorted(declared, references, needs_check)
+
+        if not is_constructor:
+            overlooked = await self._overlooked(declared, references)
+            usage.uses |= overlooked["use"]
+            usage.indirect |= overlooked["indirect"]
+        elif needs_check:
+            usage.uses |= await self._constructions(declared)
+        return usage
+
+    async def _sorted(
+        self, declared: Declared, references: list[Reference], needs_check: bool
+    ) -> Usage:
+        usage = Usage()
+        named = {(declared.at.path, line) for line in declared.name_lines}
+        for number, reference in enumerate(references):
+            at = reference.at
+            is_checked = needs_check and number < _CONFIRMED
+            if reference.is_import:
+                usage.imports.add(at)
+                named.add((at.path, at.line))
+            elif (at.path, at.line) in named or _is_another_declaration(reference, declared):
+                continue
+            elif is_checked and not await self.leads_to(at, declared):
+                usage.indirect.add(at)
+            else:
+                usage.uses.add(at)
+        return usage
+
+    async def _constructions(self, constructor: Declared) -> set[Spot]:
+        owner = constructor.parent
+        if owner is None:
+            return set()
+        await self.tree.load_users_of(owner.name)
+        found = await self.finder.constructions(owner.at, constructor.name)
+        return {at for at, occurrence in found if occurrence.role == "call"}
+
+    async def _overlooked(
+        self, declared: Declared, references: list[Reference]
+    ) -> dict[Reach | None, set[Spot]]:
+        """What `references` left out: for gopls, a type's uses; for ty, calls of a base's method.
+
+        The name's other places are asked for their definition: a sample first, and the rest only
+        if that shows the answer to be short.
+        """
+        known = {(reference.at.path, reference.at.line) for reference in references}
+        known |= {(declared.at.path, line) for line in declared.name_lines}
+        others = [s for s in self.spots_of(declared.name) if (s.path, s.line) not in known]
+
+        found: dict[Reach | None, set[Spot]] = defaultdict(set)
+        for spots in (others[:: len(others) // _SAMPLED + 1], others[:MAX_ASKED]):
+            for spot in spots:
+                found[await self._reach(spot, declared)].add(spot)
+            if not found["use"] and not found["indirect"]:
+                break
+        return found
+
+    async def _reach(self, at: Spot, declared: Declared) -> Reach | None:
+        if self.tree.occurrence(at).role in ("import", "alias", "definition"):
+            return None
+
+        reach: Reach
+        if await self.leads_to(at, declared):
+            reach = "use"
+        elif declared.is_method and await self._leads_to_base(at, declared):
+            reach = "indirect"
+        else:
+            return None
+
+        is_declaration = (await self.outline(at.path)).named_at(at.line, declared.name)
+        return None if is_declaration or self.is_prose(at) else reach
+
+    async def _leads_to_base(self, at: Spot, method: Declared) -> bool:
+        if self.tree.module(at.path) is None:  # we cannot read this language's subclasses
+            return False
+        base = await self.declared_for(at, method.name)
+        if base is None or base.parent is None:
+            return False
+        overrides = await self.finder.overrides(base.parent.at, method.name)
+        return any(s.path == method.at.path and s.line in method.name_lines for s in overrides)
+
+
+def _is_another_declaration(reference: Reference, declared: Declared) -> bool:
+    """An overload or an override. For a field, though, an object's key is a use."""
+    return reference.occurrence.role == "definition" and declared.is_callable
