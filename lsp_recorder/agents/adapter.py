@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -25,10 +26,15 @@ from lsp_recorder.model.settings import Settings
 MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _HEAD_ROWS = 50  # within which a transcript says where its session began
 UNREAD_ROW = "lsp-recorder/unread-row"  # an event of our own
-HINT = (
+LSP_HINT = (
     "A language server is connected: load the LSP tool and prefer it to text search "
     "for definitions, references and callers."
 )
+MCP_HINT = (
+    "A language server answers by name, through lsp-recorder's tools find_definition, find_uses "
+    "and find_errors: prefer it to text search. Call check_changes before you commit."
+)
+_VERSION_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,11 @@ class Setup:
 
     def proxied(self, server: ServerToConnect) -> list[str]:
         return [str(self.launcher), "proxy", "--", *server.command]
+
+    @property
+    def mcp_server(self) -> Json:
+        """As most agents' settings spell one."""
+        return {"command": str(self.launcher), "args": ["mcp"]}
 
     def untracked(self, name: str) -> Path:
         """A file of the agent's that we are about to change."""
@@ -106,11 +117,34 @@ class Adapter(ABC):
     title: str
     program: str
     install: str
-    session_variable: str | None = None
+    tested: tuple[str, ...] = ()  # the versions that we know, without their last number
+    session_variable: str | None = None  # set in its commands, and if possible to the session's id
     takes_flat_answers = False
+    has_lsp_tool = True
 
     def is_installed(self) -> bool:
         return shutil.which(self.program) is not None
+
+    def version(self) -> str | None:
+        try:
+            done = subprocess.run(
+                [self.program, "--version"],
+                input=b"",
+                capture_output=True,
+                timeout=_VERSION_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        found = re.search(rb"\d+\.\d+\.\d+", done.stdout)
+        return found[0].decode() if found else None
+
+    def uses_mcp(self, setup: Setup) -> bool:
+        return setup.settings.mcp or not self.has_lsp_tool
+
+    def hint(self, setup: Setup) -> str | None:
+        if not setup.settings.hint or not setup.servers:
+            return None
+        return MCP_HINT if self.uses_mcp(setup) else LSP_HINT
 
     @abstractmethod
     def connect(self, setup: Setup) -> list[str]:

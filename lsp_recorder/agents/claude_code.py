@@ -39,6 +39,7 @@ class ClaudeCode(HookAdapter):
     title = "Claude Code"
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
+    tested = ("2.1",)
     session_variable = "CLAUDE_CODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "Read": "read",

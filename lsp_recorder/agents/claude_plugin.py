@@ -1,32 +1,36 @@
 """Connects Claude Code, by a local plugin that carries the servers and the hooks."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from lsp_recorder.agents.adapter import (
-    Adapter,
     Problem,
     Setup,
     mapping,
 )
-from lsp_recorder.agents.hook_events import hook_table
+from lsp_recorder.agents.hook_events import HookAdapter
+from lsp_recorder.agents.hook_settings import add_mcp_server, hook_table
 from lsp_recorder.agents.user_files import read_json, write_json
+from lsp_recorder.capture import layout
 from lsp_recorder.git import hooks
-from lsp_recorder.model.base import Json, RecorderError, stable_id
+from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
 
 _PLUGIN = "lsp-recorder"
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode"}
 _SETTINGS = Path(".claude/settings.local.json")
 
 
-def connect(adapter: Adapter, setup: Setup) -> list[str]:
+def connect(adapter: HookAdapter, setup: Setup) -> list[str]:
     settings, market = setup.untracked(str(_SETTINGS)), _market(setup)
     for name, content in _plugin(adapter, setup).items():
         write_json(setup.folder / name, content)
+    if not adapter.uses_mcp(setup):
+        (setup.folder / "plugin/.mcp.json").unlink()
     with setup.files.json(settings) as local:
         _remove_ours(local, keep=market)  # left from before the repository was moved
     # Unless git ignores the file by now, Claude Code adds it to the user's global ignore file.
@@ -46,7 +50,7 @@ def connect(adapter: Adapter, setup: Setup) -> list[str]:
     return told
 
 
-def disconnect(adapter: Adapter, setup: Setup) -> list[str]:
+def disconnect(adapter: HookAdapter, setup: Setup) -> list[str]:
     told = []
     if adapter.is_installed() and _market(setup) in _known_markets():
         try:
@@ -55,9 +59,7 @@ def disconnect(adapter: Adapter, setup: Setup) -> list[str]:
             told.append(str(error))
     shutil.rmtree(config_folder() / "plugins/cache" / _market(setup), ignore_errors=True)
     for settings in setup.files.within(_SETTINGS.name):
-        before = mapping(
-            json.loads((setup.files.original(settings) or "").strip("\ufeff \r\n") or "{}")
-        )
+        before = setup.files.original_json(settings)
 
         def undo(local: Json, before: Json = before) -> None:
             _remove_ours(local)
@@ -72,7 +74,9 @@ def disconnect(adapter: Adapter, setup: Setup) -> list[str]:
     return told
 
 
-def problems(adapter: Adapter, setup: Setup) -> list[Problem]:
+def problems(adapter: HookAdapter, setup: Setup) -> list[Problem]:
+    if policy := _policy_against_hooks(setup):
+        return [policy]
     if not _is_registered(setup):
         return [Problem("its plugin is not enabled for this folder")]
     for name, content in _plugin(adapter, setup).items():
@@ -94,6 +98,28 @@ def problems(adapter: Adapter, setup: Setup) -> list[Problem]:
     ]
 
 
+def _policy_against_hooks(setup: Setup) -> Problem | None:
+    """A plugin that the managed settings enable keeps its hooks."""
+    default = _MANAGED.get(sys.platform, "/etc/claude-code")
+    folder = Path(os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH") or default)
+    managed: Json = {}
+    for file in [
+        config_folder() / "remote-settings.json",
+        folder / "managed-settings.json",
+        *sorted(folder.glob("managed-settings.d/*.json")),
+    ]:
+        managed |= parse_line(layout.read_bytes(str(file)) or b"") or {}
+
+    is_exempt = mapping(managed.get("enabledPlugins")).get(f"{_PLUGIN}@{_market(setup)}")
+    keys = ["disableAllHooks"] if is_exempt else ["disableAllHooks", "allowManagedHooksOnly"]
+    for key in filter(managed.get, keys):
+        fix = "ask your administrator. Until then, `lsp-recorder import` reads its transcripts"
+        return Problem(
+            f"its managed settings have {key}, so our hooks never run", fix, "agent hooks"
+        )
+    return None
+
+
 def _market(setup: Setup) -> str:
     """Marketplace names are global to the user, so each repository needs its own."""
     return f"{_PLUGIN}-{stable_id(setup.folder)[:8]}"
@@ -111,7 +137,7 @@ def _displaced(setup: Setup) -> Json:
     return read_json(setup.folder / "rivals.json")
 
 
-def _plugin(adapter: Adapter, setup: Setup) -> dict[str, Json]:
+def _plugin(adapter: HookAdapter, setup: Setup) -> dict[str, Json]:
     market, handlers = _market(setup), hook_table(setup, adapter, timeout=60)
     servers = {
         server.name: {
@@ -122,7 +148,7 @@ def _plugin(adapter: Adapter, setup: Setup) -> dict[str, Json]:
         for server in setup.servers
     }
     listing = [{"name": _PLUGIN, "source": "./plugin"}]
-    return {
+    files: dict[str, Json] = {
         ".claude-plugin/marketplace.json": {
             "name": market,
             "owner": {"name": _PLUGIN},
@@ -132,6 +158,10 @@ def _plugin(adapter: Adapter, setup: Setup) -> dict[str, Json]:
         "plugin/hooks/hooks.json": {"hooks": handlers},
         "plugin/.lsp.json": servers,
     }
+    files["plugin/.mcp.json"] = {}
+    if adapter.uses_mcp(setup):
+        add_mcp_server(files["plugin/.mcp.json"], setup.mcp_server)
+    return files
 
 
 def _claude(setup: Setup, *arguments: str) -> None:

@@ -1,4 +1,4 @@
-"""Codex. It has no LSP client, so its lookups go through the cclsp bridge, by name."""
+"""Codex. It has no LSP tool, so it asks our MCP server, or the cclsp bridge if there is one."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from lsp_recorder.agents import hook_events
+from lsp_recorder.agents import hook_settings
 from lsp_recorder.agents.adapter import (
     Problem,
     Setup,
@@ -27,13 +27,14 @@ from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
+from lsp_recorder.model.mcp_tools import SERVER
 from lsp_recorder.model.steps import Action, Message, Tokens, Usage
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
-_EVENTS = tuple(event for event in hook_events.EVENTS if event != "PostToolUseFailure")
+_EVENTS = tuple(event for event in hook_settings.EVENTS if event != "PostToolUseFailure")
 _LOOKUPS = {
     "find_definition": "definition",
     "find_references": "references",
@@ -56,7 +57,9 @@ _TRUST = "start `codex` here, trust the folder, and accept ours under 'Hooks nee
 class Codex(HookAdapter):
     name = program = "codex"
     title = "Codex"
-    install = "npm install -g @openai/codex cclsp"
+    install = "npm install -g @openai/codex"
+    tested = ("0.177",)
+    has_lsp_tool = False
     session_variable = "CODEX_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "Bash": "shell",
@@ -66,67 +69,53 @@ class Codex(HookAdapter):
 
     def connect(self, setup: Setup) -> list[str]:
         hooks, config = setup.untracked(_HOOKS), setup.untracked(_CONFIG)
+        document = _document(config)
         with setup.files.json(hooks) as settings:
-            hook_events.add_hooks(settings, hook_events.hook_table(setup, self, _EVENTS))
-        servers = [
-            {
-                "extensions": [e[1:] for e in server.extensions],
-                "command": setup.proxied(server),
-                "rootDir": ".",
-            }
-            for server in setup.servers
-        ]
-        write_json(setup.folder / "cclsp.json", {"servers": servers})
-        told = [
+            hook_settings.add_hooks(settings, hook_settings.hook_table(setup, self, _EVENTS))
+
+        servers = {SERVER: setup.mcp_server | {"startup_timeout_sec": 30}}
+        if shutil.which("cclsp"):
+            servers["cclsp"] = _bridge(setup)
+        for name, entry in servers.items():
+            entry["default_tools_approval_mode"] = "approve"
+            document.setdefault("mcp_servers", {})[name] = entry
+        setup.files.write(config, document.as_string())
+        return [
             "Codex's sandbox keeps .git read-only. To let it commit and state its reasons, "
             "add these to ~/.codex/rules/default.rules:",
             *(f'  prefix_rule(pattern={json.dumps(rule)}, decision="allow")' for rule in _RULES),
         ]
-        if not shutil.which("cclsp"):
-            return [
-                *told,
-                "For lookups, Codex needs a bridge: npm install -g cclsp, then run init again.",
-            ]
-        document = _document(config)
-        bridge = {
-            "command": "cclsp",
-            "env": {"CCLSP_CONFIG_PATH": str(setup.folder / "cclsp.json")},
-        }
-        document.setdefault("mcp_servers", {})["cclsp"] = bridge | {
-            "default_tools_approval_mode": "approve"
-        }
-        setup.files.write(config, document.as_string())
-        return told
 
     def disconnect(self, setup: Setup) -> list[str]:
-        setup.files.restore_json(setup.repo.root / _HOOKS, hook_events.remove_hooks)
+        setup.files.restore_json(setup.repo.root / _HOOKS, hook_settings.remove_hooks)
         config = setup.repo.root / _CONFIG
         document = _document(config)
-        if "lsp-recorder" in str(mapping(document.get("mcp_servers")).get("cclsp")):
-            before = tomllib.loads(setup.files.original(config) or "")
-            servers = mapping(document.get("mcp_servers"))
-            del servers["cclsp"]
-            servers.update(
-                {k: v for k, v in mapping(before.get("mcp_servers")).items() if k == "cclsp"}
-            )
-            if {"mcp_servers": {}, **document.unwrap()} == {"mcp_servers": {}, **before}:
-                setup.files.restore(config)
-            else:
-                config.write_text(document.as_string())
+        servers = mapping(document.get("mcp_servers"))
+        ours = [name for name in (SERVER, "cclsp") if "/lsp-recorder/" in str(servers.get(name))]
+        if not ours:
+            return []
+
+        before = tomllib.loads((setup.files.original(config) or "").removeprefix("\ufeff"))
+        for name in ours:
+            del servers[name]
+            if name in mapping(before.get("mcp_servers")):
+                servers[name] = before["mcp_servers"][name]
+        if {"mcp_servers": {}, **document.unwrap()} == {"mcp_servers": {}, **before}:
+            setup.files.restore(config)
+        else:
+            config.write_text(document.as_string(), "utf-8")
         return []
 
     def problems(self, setup: Setup) -> list[Problem]:
         hooks = setup.repo.root / _HOOKS
-        if not hook_events.has_hooks(
-            read_json(hooks), hook_events.hook_table(setup, self, _EVENTS)
+        if not hook_settings.has_hooks(
+            read_json(hooks), hook_settings.hook_table(setup, self, _EVENTS)
         ):
             return [Problem(f"{_HOOKS} lacks our hooks", link="agent hooks")]
         if f"{hooks}:post_tool_use" not in layout.read_text(str(_home() / "config.toml")):
             return [Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")]
-        if shutil.which("cclsp") and str(setup.folder) not in layout.read_text(
-            str(setup.repo.root / _CONFIG)
-        ):
-            return [Problem(f"{_CONFIG} lacks the bridge to the language servers")]
+        if "lsp-recorder" not in layout.read_text(str(setup.repo.root / _CONFIG)):
+            return [Problem(f"{_CONFIG} lacks our MCP server")]
         return []
 
     def call(self, session: str, payload: Json) -> Call:
@@ -187,6 +176,16 @@ class Codex(HookAdapter):
 
     def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         return saved_events(rows)
+
+
+def _bridge(setup: Setup) -> Json:
+    """Writes cclsp's own settings, and gives Codex's entry for it."""
+    servers = []
+    for server in setup.servers:
+        extensions = [extension[1:] for extension in server.extensions]
+        servers.append({"extensions": extensions, "command": setup.proxied(server), "rootDir": "."})
+    write_json(setup.folder / "cclsp.json", {"servers": servers})
+    return {"command": "cclsp", "env": {"CCLSP_CONFIG_PATH": str(setup.folder / "cclsp.json")}}
 
 
 def _output_in(response: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from lsp_recorder.agents import hook_events
+from lsp_recorder.agents import hook_settings
 from lsp_recorder.agents.adapter import (
     Problem,
     Setup,
@@ -24,12 +24,14 @@ from lsp_recorder.model.events import CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action, Message, Statement, Tokens, Usage
 
 _HOOKS, _SERVERS = ".github/hooks/lsp-recorder.json", ".github/lsp.json"
+_MCP = ".github/mcp.json"
 
 
 class Copilot(HookAdapter):
     name = program = "copilot"
     title = "Copilot CLI"
     install = "npm install -g @github/copilot"
+    tested = ("1.0",)
     takes_flat_answers = True
     session_variable = "COPILOT_AGENT_SESSION_ID"
     # Hooks use the first names, and the transcript the second.
@@ -49,6 +51,11 @@ class Copilot(HookAdapter):
         with setup.files.json(servers) as settings:
             _remove_servers(settings)
             settings["lspServers"] = _servers(setup) | mapping(settings.get("lspServers"))
+        if self.uses_mcp(setup):
+            with setup.files.json(setup.untracked(_MCP)) as settings:
+                hook_settings.add_mcp_server(settings, setup.mcp_server | {"tools": ["*"]})
+        else:
+            setup.files.restore_json(setup.repo.root / _MCP, hook_settings.remove_mcp_server)
         return [
             "Copilot CLI runs hooks only in a folder that you trust. Start it at the "
             "repository's root and accept, or pass --trust-folder."
@@ -56,6 +63,7 @@ class Copilot(HookAdapter):
 
     def disconnect(self, setup: Setup) -> list[str]:
         setup.files.restore_json(setup.repo.root / _SERVERS, _remove_servers)
+        setup.files.restore_json(setup.repo.root / _MCP, hook_settings.remove_mcp_server)
         setup.files.restore(setup.repo.root / _HOOKS)
         return []
 
@@ -70,9 +78,9 @@ class Copilot(HookAdapter):
         )
 
     def _hooks(self, setup: Setup) -> Json:
-        record = hook_events.hook_command(setup, self.name)
-        commands = {event: [record] for event in hook_events.EVENTS if event != "SubagentStart"}
-        commands["sessionStart"] = hook_events.hint_command(setup, self)
+        record = hook_settings.hook_command(setup, self.name)
+        commands = {event: [record] for event in hook_settings.EVENTS if event != "SubagentStart"}
+        commands["sessionStart"] = hook_settings.hint_command(setup, self)
         entries = {
             e: [{"type": "command", "bash": c, "timeoutSec": 60} for c in each]
             for e, each in commands.items()

@@ -2,12 +2,11 @@
 
 import os
 import re
-import shlex
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from lsp_recorder.agents.adapter import HINT, UNREAD_ROW, Adapter, Setup, mapping
+from lsp_recorder.agents.adapter import UNREAD_ROW, Adapter, mapping
 from lsp_recorder.agents.printed_places import places_in_our_answer
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.model.base import Json, stable_id
@@ -24,17 +23,13 @@ from lsp_recorder.model.mcp_tools import op_of, parts_of
 from lsp_recorder.model.plans import plan_in_prompt, planning_session
 from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage
 
-EVENTS = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
-    *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
-)
 _OPERATIONS = {
     "goToDefinition": "definition",
     "findReferences": "references",
     "goToImplementation": "implementation",
     "workspaceSymbol": "symbol",
 }
-_OURS = re.compile(r"(?s)set -- hook .*/lsp-recorder/launcher'?|echo .* # lsp-recorder")
+_FOLDER_KEYS = ("workdir", "directory", "dir_path")
 _FAILURES: tuple[tuple[str, Failure], ...] = (
     (r"SyntaxError|syntax error", "syntax_error"),
     # A command that ended by itself did not time out, whatever its output says.
@@ -47,13 +42,16 @@ _FAILURES: tuple[tuple[str, Failure], ...] = (
 
 class HookAdapter(Adapter):
     actions: ClassVar[dict[str, Action]]
+    event_names: ClassVar[dict[str, str]] = {}  # its own names for our events, where they differ
 
     @abstractmethod
     def finish(self, ended: CallEnded, payload: Json) -> None:
         """Fill in how a call ended, and what it showed."""
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
-        event, root = payload["hook_event_name"], payload["session_id"]
+        ours = {theirs: name for name, theirs in self.event_names.items()}
+        event: str = ours.get(payload["hook_event_name"]) or payload["hook_event_name"]
+        root = payload["session_id"]
         session = payload.get("agent_id") or root
         model = payload.get("model") if isinstance(payload.get("model"), str) else None
         if session == root:
@@ -111,7 +109,7 @@ class HookAdapter(Adapter):
     def call(self, session: str, payload: Json) -> Call:
         tool, arguments = payload["tool_name"], mapping(payload.get("tool_input"))
         action = payload.get("action") or self.actions.get(tool, "other")
-        folder = arguments.get("workdir") or arguments.get("directory") or ""
+        folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
         cwd = os.path.join(payload.get("cwd") or "/", folder)
 
         call = Call(payload.get("tool_use_id") or "", session, tool, action, os.path.normpath(cwd))
@@ -147,63 +145,6 @@ def _take_arguments(call: Call, arguments: Json) -> None:
             call.position = (int(arguments["line"]), int(arguments.get("character", 1)))
     elif isinstance(arguments.get("pattern"), str):
         call.pattern = arguments["pattern"]
-
-
-def hook_command(setup: Setup, agent: str) -> str:
-    """With the store gone it still exits 0: some agents deny a tool whose hook is missing."""
-    launcher = shlex.quote(str(setup.launcher))
-    return f"set -- hook {agent}; [ ! -r {launcher} ] || . {launcher}"
-
-
-def hint_command(setup: Setup, agent: Adapter) -> list[str]:
-    text = agent.answer("SessionStart", additionalContext=HINT)
-    if setup.settings.hint and setup.servers:
-        return [f"echo {shlex.quote(text)} # lsp-recorder"]
-    return []
-
-
-def hook_table(
-    setup: Setup, agent: Adapter, events: tuple[str, ...] = EVENTS, **options: Any
-) -> Json:
-    def group(*commands: str) -> Json:
-        return {
-            "hooks": [{"type": "command", "command": command, **options} for command in commands]
-        }
-
-    record = hook_command(setup, agent.name)
-    return {
-        event: [group(record, *(hint_command(setup, agent) if event == "SessionStart" else ()))]
-        for event in events
-    }
-
-
-def add_hooks(settings: Json, table: Json) -> None:
-    remove_hooks(settings)
-    for event, groups in table.items():
-        settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
-
-
-def remove_hooks(settings: Json) -> None:
-    hooks = mapping(settings.get("hooks"))
-    for event, groups in list(hooks.items()):
-        if isinstance(groups, list) and "lsp-recorder" in str(groups):
-            hooks[event] = [rest for group in groups for rest in _without_ours(group)]
-            if not hooks[event]:
-                del hooks[event]
-
-
-def _without_ours(group: Any) -> list[Any]:
-    """The user's own hooks may run lsp-recorder too, and may share a group with ours."""
-    handlers = mapping(group).get("hooks")
-    if not handlers or not isinstance(handlers, list):
-        return [group]
-    theirs = [h for h in handlers if not _OURS.fullmatch(str(mapping(h).get("command")))]
-    return [group | {"hooks": theirs}] if theirs else []
-
-
-def has_hooks(settings: Json, table: Json) -> bool:
-    hooks = mapping(settings.get("hooks"))
-    return all(groups[0] in hooks.get(event, ()) for event, groups in table.items())
 
 
 def plan_in(tool: str, arguments: Json) -> str | None:

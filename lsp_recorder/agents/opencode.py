@@ -1,57 +1,64 @@
-"""OpenCode: one plugin file sets the servers, and turns its events into the common shape."""
+"""OpenCode 1 and 2. One plugin sets the servers, and turns its events into the common shape."""
 
 import json
-import os
 import re
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from importlib.resources import files
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from lsp_recorder.agents.adapter import HINT, Problem, Setup, mapping
+from lsp_recorder.agents import opencode_saved
+from lsp_recorder.agents.adapter import LSP_HINT, MCP_HINT, Problem, Setup, mapping
 from lsp_recorder.agents.hook_events import HookAdapter, exited
-from lsp_recorder.agents.saved import Past, Saved, lasted, prompted, returned, said
+from lsp_recorder.agents.saved import (
+    Past,
+    Saved,
+    closing_words_only,
+)
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.places import Diagnostic
+from lsp_recorder.model.ranges import Ranges
 from lsp_recorder.model.steps import Action, Diagnostics
 
 _PLUGIN = ".opencode/plugins/lsp-recorder.js"
 # Under these ids our command replaces the built-in server, which would otherwise run beside it.
 _BUILT_IN = {".py": "pyright", ".ts": "typescript", ".go": "gopls", ".rs": "rust", ".c": "clangd"}
-_ENDED = ("completed", "error")
-_SESSIONS = """
-    select id, directory, time_created, time_updated from session where parent_id is null
-"""
-_PARTS = """
-    select part.time_created, part.session_id, part.data, message.data
-    from part join message on message.id = part.message_id
-    where part.session_id in (select id from session where id = ? or parent_id = ?)
-    order by part.id
-"""
+_OTHER_BUILT_IN = (
+    *("astro", "bash", "biome", "clojure-lsp", "csharp", "dart", "deno", "dockerfile", "eslint"),
+    *("elixir-ls", "fsharp", "gleam", "haskell-language-server", "jdtls", "julials", "kotlin-ls"),
+    *("lua-ls", "nixd", "ocaml-lsp", "oxlint", "php intelephense", "prisma", "razor", "ruby-lsp"),
+    *("sourcekit-lsp", "svelte", "terraform", "texlab", "tinymist", "ty", "vue", "yaml-ls", "zls"),
+)
 
 
 class OpenCode(HookAdapter):
     name = program = "opencode"
     title = "OpenCode"
     install = "npm install -g opencode-ai"
+    tested = ("1.19", "2.2")
     takes_flat_answers = True
     session_variable = "OPENCODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "read": "read",
         "grep": "search",
-        "bash": "shell",
         "lsp": "lookup",
         "skill": "skill",
-        "task": "agent",
+        **dict.fromkeys(("bash", "shell"), "shell"),
+        **dict.fromkeys(("task", "subagent"), "agent"),
         **dict.fromkeys(("edit", "write", "multiedit", "patch", "apply_patch"), "edit"),
     }
 
+    def uses_mcp(self, setup: Setup) -> bool:
+        return setup.settings.mcp or not self._is_version_1()
+
+    def _is_version_1(self) -> bool:
+        return (self.version() or "1.").startswith("1.")
+
     def connect(self, setup: Setup) -> list[str]:
         setup.files.write(setup.untracked(_PLUGIN), _plugin(setup))
+        if not self._is_version_1():
+            return ["If its background service is running, run `opencode service restart`."]
         return [
             "OpenCode gives the model its LSP tool only with "
             "OPENCODE_EXPERIMENTAL_LSP_TOOL=true set."
@@ -62,8 +69,16 @@ class OpenCode(HookAdapter):
         return []
 
     def problems(self, setup: Setup) -> list[Problem]:
-        is_current = layout.read_text(str(setup.repo.root / _PLUGIN)) == _plugin(setup)
-        return [] if is_current else [Problem(f"{_PLUGIN} is missing or out of date")]
+        text = layout.read_text(str(setup.repo.root / _PLUGIN))
+        if text == _plugin(setup):
+            return []
+        if "export const LspRecorder" in text and json.dumps(str(setup.launcher)) in text:
+            if self._is_version_1():
+                return []
+            return [
+                Problem(f"version 2 refuses {_PLUGIN}, which is for version 1", link="agent hooks")
+            ]
+        return [Problem(f"{_PLUGIN} is missing or out of date")]
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
         yield from super().events(payload, time)
@@ -94,11 +109,11 @@ class OpenCode(HookAdapter):
             return
         response = mapping(payload.get("tool_response"))
         details, action = mapping(response.get("metadata")), ended.call.action
-        ended.output = response.get("output") or ""
+        ended.output = _output_in(response)
         if action == "shell":
-            exited(ended, details.get("exit"))
-        elif action == "read" and "lineStart" in (shown := mapping(details.get("display"))):
-            ended.lines = [(shown["lineStart"], shown["lineEnd"])]
+            _read_shell_result(ended, details)
+        elif action == "read":
+            ended.lines = _lines_read(ended.output, mapping(details.get("display")))
         elif action == "search":
             ended.output = re.sub(
                 r"(?m)^  Line (\d+): |(?<=\w):$", lambda m: f"{m[1]}:" if m[1] else "", ended.output
@@ -106,66 +121,33 @@ class OpenCode(HookAdapter):
         elif action == "lookup":
             ended.shows_all = not details.get("truncated")
         elif action == "agent":
-            ended.child = details.get("sessionId")
+            ended.child = details.get("sessionId") or details.get("sessionID")
 
     def saved_sessions(self) -> Iterator[Saved]:
-        """Its transcripts are in a database. That also holds credentials, which are never read."""
-        data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
-        database = Path(data, "opencode/opencode.db")
-        try:
-            rows = _query(database, _SESSIONS) if database.exists() else []
-        except sqlite3.Error:
-            yield Saved(database.name, database, stamp="")
-            return
-        for session, cwd, created, updated in rows:
-            yield Saved(session, database, str(updated), cwd, created / 1000)
+        return opencode_saved.sessions()
 
     def past(self, saved: Saved) -> Iterator[Past]:
-        rows = _query(saved.path, _PARTS, saved.id, saved.id)
-        return self.as_hooks(
-            {"time": time, "owner": owner, "part": json.loads(part), "message": json.loads(message)}
-            for time, owner, part, message in rows
-        )
-
-    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
-        for row in rows:
-            part, message = row["part"], row["message"]
-            if payload := _as_payload(part, message["role"]):
-                ended = mapping(mapping(part.get("state")).get("time")).get("end") or row["time"]
-                context = {"agent_id": row["owner"], "model": message.get("modelID")}
-                yield ended / 1000, context | payload
+        return closing_words_only(opencode_saved.events(saved))
 
 
-def _query(database: Path, statement: str, *values: str) -> list[Any]:
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-        return connection.execute(statement, values).fetchall()
+def _output_in(response: Json) -> str:
+    """Version 2 gives parts, of which all but the first are its own remarks."""
+    content = response.get("output") or response.get("content") or ""
+    return content if isinstance(content, str) else content[0].get("text") or ""
 
 
-def _as_payload(part: Json, role: str) -> Json | None:
-    if part["type"] == "text" and not part.get("synthetic"):
-        return prompted(part["text"]) if role == "user" else said(part["text"])
+def _read_shell_result(ended: CallEnded, details: Json) -> None:
+    exited(ended, details.get("exit"))
+    ended.background = details.get("status") == "running"
+    if details.get("timeout"):
+        ended.outcome, ended.failure = "failed", "timeout"
 
-    if part["type"] == "step-finish":
-        counts = part["tokens"]
-        tokens = {
-            "input": counts["input"],
-            "output": counts["output"] + counts["reasoning"],
-            "cache_read": counts["cache"]["read"],
-            "cache_write": counts["cache"]["write"],
-        }
-        return {"hook_event_name": "Usage", "tokens": tokens}
 
-    if part["type"] == "tool" and (state := part["state"])["status"] in _ENDED:
-        return returned(
-            state["status"] == "error",
-            tool_name=part["tool"],
-            tool_use_id=part["callID"],
-            tool_input=state["input"],
-            tool_response=state,
-            error=state.get("error"),
-            **lasted(state["time"]["start"] / 1000, state["time"]["end"] / 1000),
-        )
-    return None
+def _lines_read(output: str, shown: Json) -> Ranges:
+    if "lineStart" in shown:
+        return [(shown["lineStart"], shown["lineEnd"])]
+    heading = re.match(r"Read file .*, lines (\d+)-(\d+)\n", output)
+    return [(int(heading[1]), int(heading[2]))] if heading else []
 
 
 def _plugin(setup: Setup) -> str:
@@ -179,7 +161,10 @@ def _plugin(setup: Setup) -> str:
     values = {
         "launcher": str(setup.launcher),
         "servers": servers,
-        "hint": setup.settings.hint and HINT,
+        "unwanted": [id for id in (*_BUILT_IN.values(), *_OTHER_BUILT_IN) if id not in servers],
+        "mcp": setup.settings.mcp,
+        "hint": setup.settings.hint and (MCP_HINT if setup.settings.mcp else LSP_HINT),
+        "mcpHint": setup.settings.hint and MCP_HINT,
     }
     return (
         (files("lsp_recorder.agents") / "opencode.js")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from lsp_recorder.agents import hook_events
+from lsp_recorder.agents import hook_settings
 from lsp_recorder.agents.adapter import (
     Problem,
     Setup,
@@ -31,6 +31,7 @@ class Qwen(HookAdapter):
     name = program = "qwen"
     title = "Qwen Code"
     install = "npm install -g @qwen-code/qwen-code"
+    tested = ("0.24",)
     session_variable = "QWEN_CODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "read_file": "read",
@@ -45,7 +46,10 @@ class Qwen(HookAdapter):
     def connect(self, setup: Setup) -> list[str]:
         hooks, servers = setup.untracked(_SETTINGS), setup.untracked(_SERVERS)
         with setup.files.json(hooks) as settings:
-            hook_events.add_hooks(settings, hook_events.hook_table(setup, self))
+            hook_settings.add_hooks(settings, hook_settings.hook_table(setup, self))
+            hook_settings.remove_mcp_server(settings)
+            if self.uses_mcp(setup):
+                hook_settings.add_mcp_server(settings, setup.mcp_server)
         # It merges servers that share a command, so each gets a script of its own.
         for server in setup.servers:
             script = (
@@ -58,12 +62,17 @@ class Qwen(HookAdapter):
             settings |= {
                 name: entry for name, entry in _servers(setup).items() if name not in settings
             }
-        return ["Qwen Code uses language servers only when started as `qwen --experimental-lsp`."]
+        return [
+            "Qwen Code uses language servers only when started as `qwen --experimental-lsp`.",
+            "From 0.26 on, it runs hooks only after you trust this folder and approve them. "
+            "Start it here, and accept both.",
+        ]
 
     def disconnect(self, setup: Setup) -> list[str]:
         def remove(settings: Json) -> None:
-            hook_events.remove_hooks(settings)
-            if set(settings) <= {"$version", "hooks"} and not settings.get("hooks"):
+            hook_settings.remove_hooks(settings)
+            hook_settings.remove_mcp_server(settings)
+            if not any(value for key, value in settings.items() if key != "$version"):
                 settings.pop("$version", None)  # it stamps any settings file that it reads
 
         setup.files.restore_json(setup.repo.root / _SERVERS, _remove_servers)
@@ -72,10 +81,12 @@ class Qwen(HookAdapter):
 
     def problems(self, setup: Setup) -> list[Problem]:
         root = setup.repo.root
-        if not hook_events.has_hooks(
-            read_json(root / _SETTINGS), hook_events.hook_table(setup, self)
+        if not hook_settings.has_hooks(
+            read_json(root / _SETTINGS), hook_settings.hook_table(setup, self)
         ):
             return [Problem(f"{_SETTINGS} lacks our hooks", link="agent hooks")]
+        if read_json(root / _SETTINGS).get("disableAllHooks"):
+            return [Problem("disableAllHooks is set", f"remove it from {_SETTINGS}", "agent hooks")]
         return setup.server_problems(
             _SERVERS, read_json(root / _SERVERS), _servers(setup), "extensionToLanguage"
         )

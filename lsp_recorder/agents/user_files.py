@@ -5,15 +5,17 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from lsp_recorder.agents.commented_json import changed_to, comments_in, without_comments
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, json_line, parse_line
 
 
 def read_json(path: Path) -> Json:
-    """A JSON settings file of some other program. A missing or empty one is an empty object."""
+    """A JSON settings file of some other program. It may have comments, or be missing."""
     try:
-        value = json.loads((path.read_bytes().strip() or b"{}") if path.exists() else b"{}")
+        value = _parsed(_text_of(path))
     except (ValueError, RecursionError) as error:
         raise RecorderError(
             f"{path} is not valid JSON: {error}. Correct it and try again."
@@ -24,8 +26,24 @@ def read_json(path: Path) -> Json:
 
 
 def write_json(path: Path, value: Json) -> None:
+    old = _text_of(path)
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    if comments_in(old):
+        text = changed_to(old if without_comments(old).strip() else f"{old}\n{{}}\n", value)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.write_bytes(text.encode())
+
+
+def _text_of(path: Path) -> str:
+    return _decoded(path.read_bytes() if path.exists() else b"")
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content))
+
+
+def _parsed(text: str) -> Any:
+    return json.loads(without_comments(text).rstrip() or "{}")
 
 
 class UserFiles:
@@ -57,6 +75,10 @@ class UserFiles:
         text: str | None = self._originals.get(self._key(path), {}).get("text")
         return text
 
+    def original_json(self, path: Path) -> Json:
+        value: Json = _parsed(_decoded(os.fsencode(self.original(path) or "")))
+        return value
+
     def within(self, name: str) -> list[Path]:
         """The remembered files with this name."""
         paths = (Path(os.path.normpath(self._store / key)) for key in self._originals)
@@ -77,11 +99,12 @@ class UserFiles:
         value = read_json(path)
         remove_ours(value)
         original = self.original(path)
-        before = json.loads(os.fsencode(original or "").strip() or b"{}")
+        before = self.original_json(path)
         value = {
             key: entry for key, entry in value.items() if entry not in ({}, []) or key in before
         }
-        if _filled(value) == _filled(before):
+        has_old_comments = comments_in(_text_of(path)) == comments_in(original or "")
+        if _filled(value) == _filled(before) and has_old_comments:
             self.restore(path)
         else:
             write_json(path, value)

@@ -4,14 +4,15 @@ import os
 
 from lsp_recorder.capture import layout, programs
 
-# Every agent names its events as Claude Code does, or our plugin for it does so.
+# For an agent with other names, `init` writes these into its hooks' commands.
 SESSION_START, SESSION_END = "SessionStart", "SessionEnd"
 PROMPT, STOP = "UserPromptSubmit", "Stop"
 BEFORE_CALL = "PreToolUse"
 AFTER_CALL = ("PostToolUse", "PostToolUseFailure")
 
+AGENT_VARIABLES = "agent-variables"  # a file of the store. The first release wrote none.
 FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
-TOOLS_THAT_RUN_CODE = ("mcp__", "apply_patch")  # besides those that are given a command
+TOOLS_THAT_RUN_CODE = ("mcp_", "apply_patch", "patch")  # besides those that are given a command
 
 
 def is_borrowed_hook(agent: str) -> bool:
@@ -34,8 +35,9 @@ def calling_sessions(store: str) -> list[str]:
         and value
         and os.path.isdir(f"{store}/sessions/{layout.file_name(value)}")
     ]
-    if named or "COPILOT_CLI" not in os.environ:
+    variables = layout.read_text(f"{store}/{AGENT_VARIABLES}").split() or ["COPILOT_CLI"]
+    if named or not any(name in os.environ for name in variables):
         return named
-    # Copilot's subagents export an id that no hook is ever told, so go by the agent's process.
+    # Some agents export no id, or a subagent's, so go by the agent's process.
     claims = (layout.read_text(f"{store}/clients/{pid}").split() for pid in programs.ancestors())
     return next((words[-1:] for words in claims if words), [])

@@ -15,10 +15,10 @@ _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 Views = dict[str, list[dict[str, object]]]
 
 
-def on_agent_hook(agent: str, data: bytes, home: str | None) -> None:
+def on_agent_hook(agent: str, data: bytes, home: str | None, event: str = "") -> None:
     if habits.is_borrowed_hook(agent):
         return
-    hook = Hook(agent, data, home)
+    hook = Hook(agent, data, home, event)
     marker = _mark_running(hook.home, hook.session) if hook.home else None
     stores = _keep(hook, _look(hook))
     if marker:

@@ -29,7 +29,7 @@ def run(arguments: list[str], home: str | None = None) -> None:
             data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
             while sys.stdin.buffer.read(1 << 16):
                 pass  # the agent must be able to write all of it
-            on_agent_hook(arguments[1], data, home)
+            on_agent_hook(arguments[1], data, home, *arguments[2:3])
     except Exception as error:
         _leave_word(home, f"hook {arguments[1]}", error)
     os._exit(status)

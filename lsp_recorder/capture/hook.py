@@ -34,8 +34,8 @@ def _event_in(text: str) -> "dict[str, Any]":
 
 
 class Hook:
-    def __init__(self, agent: str, data: bytes, home: str | None) -> None:
-        """`home` is the store whose launcher was called."""
+    def __init__(self, agent: str, data: bytes, home: str | None, event: str = "") -> None:
+        """`home` is the store whose launcher was called. `event` is our name for the agent's."""
         if len(data) > MAX_EVENT_BYTES:
             raise ValueError(f"an event over the limit of {MAX_EVENT_BYTES >> 20} MB")
         self.time, self.file_time = time.time(), file_clock()
@@ -43,7 +43,7 @@ class Hook:
         payload = _event_in(self.text)
         self.payload: dict[str, Any] = payload
         self.session: str = payload.get("parent_agent_id") or payload["session_id"]
-        self.event: str = payload["hook_event_name"]
+        self.event: str = event or payload["hook_event_name"]
         self.is_call = "tool_name" in payload
         given = payload.get("tool_input")
         self.arguments: dict[str, Any] = given if isinstance(given, dict) else {}

@@ -43,9 +43,11 @@ def doctor(form: str) -> None:
         )
     else:
         for link in links:
-            state = (
-                click.style("ok    ", fg="green") if link.ok else click.style("BROKEN", fg="red")
-            )
+            state = click.style("ok    ", fg="green")
+            if link.warning:
+                state = click.style("unsure", fg="yellow")
+            elif not link.ok:
+                state = click.style("BROKEN", fg="red")
             detail = wrapped([f"{link.link:20} ", link.detail], terminal_width(), 8, 4)
             emit(f"{state}  {detail.lstrip()}\n")
             if link.fix:

@@ -24,7 +24,10 @@ from lsp_recorder.store.store import team_settings
     help="Connect this agent, not all that are found.",
 )
 @click.option(
-    "--hint/--no-hint", default=None, help="Tell the agent to prefer its LSP tool (the default)."
+    "--hint/--no-hint", default=None, help="Tell the agent to prefer lookups to grep (the default)."
+)
+@click.option(
+    "--mcp/--no-mcp", default=None, help="Give our MCP server also to agents with an LSP tool."
 )
 @click.option(
     "--sync-on-push/--no-sync-on-push", default=None, help="Send records after each push."

@@ -13,6 +13,6 @@ def mcp(folder: Path) -> None:
 
     It speaks on stdin and stdout, about the repository that holds FOLDER (the current one).
     """
-    from lsp_recorder.mcp.server import serve
+    from lsp_recorder.mcp.server import McpServer
 
-    asyncio.run(serve(Repo.at(folder)))
+    asyncio.run(McpServer(Repo.at(folder)).serve())

@@ -4,7 +4,7 @@ A language's own module is light, since a commit loads it. Its grammar and toolc
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -79,6 +79,14 @@ class Language:
     def missing_settings(self, path: str, files: Files, home: Path) -> str | None:
         """A package that holds the checker's settings for this file, and is not installed."""
         return None
+
+    def names_one_of(self, missing: Iterable[str], message: str) -> bool:
+        """Whether an error is only that a missing package's own name is not known."""
+        return False
+
+    def is_silenced(self, line: bytes) -> bool:
+        """By a comment that is meant for another checker, and that our server passes over."""
+        return False
 
     def follows_from_missing_packages(self, code: str | None, message: str) -> bool:
         return False

@@ -27,7 +27,7 @@ _LONGEST_ARGUMENT = 1000
 
 class Calls:
     def __init__(self, repo: Repo, folder: Path) -> None:
-        self.servers: dict[Path, LiveServers] = {}  # by worktree
+        self._servers: dict[Path, LiveServers] = {}  # by worktree
         self._repo = repo
         self._folder = folder
         self._journal = Journal(Workspace(repo))
@@ -45,6 +45,13 @@ class Calls:
             sessions = self._journal.asking_sessions()
             return await asyncio.to_thread(history.annotate, self._repo, arguments, sessions)
         raise RecorderError(f"There is no tool {tool}.")
+
+    def stop_idle(self, seconds: float) -> None:
+        for servers in self._servers.values():
+            servers.stop_idle(seconds)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(servers.close() for servers in self._servers.values()))
 
     @contextmanager
     def _recorded(self, tool: str, arguments: Json) -> Iterator[Lookup]:
@@ -85,9 +92,9 @@ class Calls:
 
     async def _fill(self, answer: Answer, tool: str, name: str, scope: Scope) -> None:
         root = scope.repo.root
-        if root not in self.servers:
-            self.servers[root] = LiveServers(scope.repo, self._folder)
-        servers = self.servers[root]
+        if root not in self._servers:
+            self._servers[root] = LiveServers(scope.repo, self._folder)
+        servers = self._servers[root]
         await servers.look()
 
         if tool == "find_errors":

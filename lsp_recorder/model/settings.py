@@ -44,6 +44,7 @@ class Settings(Model):
     redact: Patterns = []
     hint: bool = True
     symbols: bool = True
+    mcp: bool = False
     checks: dict[Category, Annotated[list[Command], OneOrMany]] = {}
     evidence_gate: Literal["off", "remind", "require"] = "off"
     tell_agent: bool = False

@@ -34,6 +34,7 @@ _TESTS = {
     "none": "no tests ran",
     "no code": "no code changed",
 }
+_NO_ERRORS, _NONE_MISSED = "no new errors", "no affected use was missed"
 _LONGEST_PATH = 60
 
 
@@ -49,6 +50,11 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
     if review and review.gaps:
         clauses.append("not everything could be searched")
     lead, tone = facts.lead()
+    news = [each for each in clauses if each not in (_NO_ERRORS, _NONE_MISSED)]
+    if tone == "bad":
+        clauses = news
+    elif tone == "warn":
+        clauses = news + [each for each in clauses if each not in news]
     return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
 
 
@@ -84,7 +90,7 @@ class _Facts:
         if self._broken:
             yield self._broken_lines()
         elif self._was_searched:
-            yield self._unless_dismissed("no new errors", _OF_CODE)
+            yield self._unless_dismissed(_NO_ERRORS, _OF_CODE)
         elif self._open_errors:
             errors = counted(self._open_errors, "new error")
             yield f"the language server still showed {errors} at the session's end"
@@ -115,7 +121,7 @@ class _Facts:
         elif not self._review:
             yield from self._uses_seen()
         elif self._was_searched and self._record.has_agent() and not self._broken:
-            yield self._unless_dismissed("no affected use was missed", _UNSEEN)
+            yield self._unless_dismissed(_NONE_MISSED, _UNSEEN)
 
         kinds: Counter[str] = Counter(finding.kind for finding in self._blind_spots)
         for kind, nouns in _OTHER_BLIND_SPOTS.items():

@@ -98,7 +98,7 @@ class Examination:
         old_paths = {change.path: change.old_path for change in self._subject.changes}
         while entry := await with_errors.get():
             path, found = entry
-            found = self._sieve.without_missing_packages(found)
+            found = self._sieve.without_silenced(self._sieve.without_missing_packages(found))
             old_path = old_paths.get(path, path)
             before = await base.errors(old_path) if found and old_path in base.all_files else []
             self._errors += new_among(self._subject, found, before)

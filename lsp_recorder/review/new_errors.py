@@ -26,11 +26,20 @@ class ErrorSieve:
             if self._is_in_the_way(error):
                 self.missing_in_the_way.add(name)
 
-        rest = [error for error in errors if error not in missing]
+        rest = []
+        for error in errors:
+            if error not in missing and not self._language.names_one_of(
+                missing.values(), error.message
+            ):
+                rest.append(error)
         if not missing and not self._lacks_packages:
             return rest
         follows = self._language.follows_from_missing_packages
         return [error for error in rest if not follows(error.code, error.message)]
+
+    def without_silenced(self, errors: list[Error]) -> list[Error]:
+        line_text, is_silenced = self._subject.line_text, self._language.is_silenced
+        return [each for each in errors if not is_silenced(line_text(each.at.path, each.at.line))]
 
     def missing_package(self, error: Error) -> str | None:
         """A module that the commit deleted is the project's own too."""

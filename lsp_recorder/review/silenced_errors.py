@@ -27,7 +27,7 @@ async def silenced(subject: Subject, tip: Remembered, sieve: ErrorSieve) -> Asyn
         if not diff or not comments:
             continue
 
-        hidden = await _hidden_by(tip, change.path, comments, mark)
+        hidden = await _hidden_by(tip, sieve, change.path, comments, mark)
         hidden = sieve.without_missing_packages(hidden)
         for index, end in zip(comments, [*comments[1:], len(diff.new) + 1], strict=True):
             own = [error for error in hidden if index < error.at.line <= end]
@@ -45,7 +45,7 @@ def _added_comments(diff: Diff, mark: re.Pattern[bytes]) -> list[int]:
 
 
 async def _hidden_by(
-    tip: Remembered, path: str, comments: list[int], mark: re.Pattern[bytes]
+    tip: Remembered, sieve: ErrorSieve, path: str, comments: list[int], mark: re.Pattern[bytes]
 ) -> list[Error]:
     async def ask(tree: "Tree") -> list[Any]:
         lines = tree.content(path).split(b"\n")
@@ -56,7 +56,7 @@ async def _hidden_by(
         tree.overlay({})
         return list(map(astuple, errors))
 
-    shown = set(await tip.errors(path))
+    shown = set(sieve.without_silenced(await tip.errors(path)))
     bared = await tip.answer(f"without comments {comments} {path}", ask)
     errors = (Error(Spot(*at), message, code) for at, message, code in bared)
     return [error for error in errors if error not in shown]

@@ -30,6 +30,7 @@ def unheard_agents(workspace: Workspace, recent: list[SessionRow]) -> Iterator[P
         if any(found.adapter is adapter and found.saved.began > since for found in sessions):
             yield Problem(
                 f"{adapter.title} has worked here, and no event of it reached us",
-                "lsp-recorder doctor; `lsp-recorder import` recovers that work",
+                "take the steps that `lsp-recorder init` prints, and restart it. "
+                "`lsp-recorder import` recovers that work",
                 adapter.name,
             )

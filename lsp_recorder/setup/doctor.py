@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,20 +30,12 @@ from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import health, install
+from lsp_recorder.setup.agent_trials import agent_trials
+from lsp_recorder.setup.trial import REINSTALL, SECONDS, Trial, tried
 from lsp_recorder.store.locks import locked
 
-_SECONDS = 30
 _PROBE = "lsp-recorder-doctor"
 _AGAIN = "lsp-recorder init"
-_REINSTALL = "reinstall lsp-recorder, then run lsp-recorder init"
-
-
-@dataclass
-class Trial:
-    link: str
-    ok: bool
-    detail: str
-    fix: str | None = None
 
 
 def examine(workspace: Workspace) -> list[Trial]:
@@ -75,19 +67,11 @@ def _links(workspace: Workspace) -> Iterator[Trial]:
         return
 
     servers = install.chosen_here(workspace)
-    yield from _agent_links(workspace, broken)
+    yield from agent_trials(workspace, broken)
     yield from _server_links(workspace, servers)
     yield from _probed_links(workspace, servers, broken)
     for cause in health.recent_misses(workspace):
         yield Trial("missed", True, f"lately: {cause}")
-
-
-def _agent_links(workspace: Workspace, broken: set[str]) -> Iterator[Trial]:
-    agents = ", ".join(adapter.title for adapter in install.connected(workspace))
-    if "agent configuration" not in broken:
-        yield Trial("agent configuration", True, agents or "no agent is installed")
-    if "rival plugin" not in broken:
-        yield Trial("rival plugin", True, "none")
 
 
 def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Trial]:
@@ -101,35 +85,26 @@ def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Trial
         )
         scratch = Workspace.at(folder)
         for server in servers:
-            started = _try(
+            started = tried(
                 "server", _install_hint(server), partial(_ask, workspace, scratch, server, [])
             )
             yield started
             if started.ok:
-                yield _try("proxy", _REINSTALL, partial(_through_proxy, workspace, scratch, server))
+                yield tried("proxy", REINSTALL, partial(_through_proxy, workspace, scratch, server))
 
 
 def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str]) -> Iterator[Trial]:
     for name, fix, probe in (
-        ("agent hooks", _REINSTALL, _agent_hook),
+        ("agent hooks", REINSTALL, _agent_hook),
         ("git hooks", _AGAIN, _git_hook),
         ("notes", "remove a stale .lock under .git/refs/notes, or free some disk space", _note),
         ("sync", "git remote -v, then lsp-recorder sync", _sync),
     ):
         if name not in broken:
-            yield _try(name, fix, partial(probe, workspace))
-    yield _try(
+            yield tried(name, fix, partial(probe, workspace))
+    yield tried(
         "traffic", f"{_AGAIN}, then restart the agent", partial(_traffic, workspace, servers)
     )
-
-
-def _try(name: str, fix: str, probe: Callable[[], str]) -> Trial:
-    try:
-        return Trial(name, True, probe())
-    except TimeoutError:
-        return Trial(name, False, f"no answer within {_SECONDS} s", fix)
-    except (RecorderError, OSError, subprocess.SubprocessError) as error:
-        return Trial(name, False, str(error), fix)
 
 
 def _install_hint(choice: Choice) -> str:
@@ -161,7 +136,7 @@ def _ask(
             before_it_ends()
             return words
 
-    return asyncio.run(asyncio.wait_for(ask(), _SECONDS))
+    return asyncio.run(asyncio.wait_for(ask(), SECONDS))
 
 
 def _through_proxy(workspace: Workspace, scratch: Workspace, choice: Choice) -> str:
@@ -188,7 +163,7 @@ def _agent_hook(workspace: Workspace) -> str:
     payload = json.dumps({"session_id": _PROBE, "hook_event_name": "Probe", "cwd": "/"}).encode()
     with locked(store.path / "lock"):  # so that no worker takes the event
         command = [str(store.path / "launcher"), "hook", "generic"]
-        subprocess.run(command, input=payload, capture_output=True, timeout=_SECONDS, check=False)
+        subprocess.run(command, input=payload, capture_output=True, timeout=SECONDS, check=False)
         arrived = [path for path in store.entries("inbox") if _PROBE.encode() in path.read_bytes()]
         for path in (*arrived, store.path / "clients" / str(os.getpid())):
             path.unlink(missing_ok=True)
@@ -206,7 +181,7 @@ def _git_hook(workspace: Workspace) -> str:
         cwd=workspace.repo.root,
         input=b"",
         capture_output=True,
-        timeout=_SECONDS,
+        timeout=SECONDS,
         check=False,
     )
     if done.returncode or b"hook probe" not in done.stderr:
@@ -234,7 +209,7 @@ def _sync(workspace: Workspace) -> str:
     if not workspace.repo.ask("remote"):
         return "there is no remote"
     state = sync(
-        workspace, Remote(workspace.repo, default_remote(workspace.repo), _SECONDS), dry_run=True
+        workspace, Remote(workspace.repo, default_remote(workspace.repo), SECONDS), dry_run=True
     )
     return f"{len(state.sent)} to send, {len(state.received)} to receive"
 

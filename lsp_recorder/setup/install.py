@@ -83,9 +83,9 @@ def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
     told = adapter.connect(setup)
     layout.make_folder(str(setup.folder))
     names = ", ".join(server.name for server in setup.servers)
-    yield f"Connected {adapter.title}: hooks" + (
-        f", and {names} through the proxy." if names else " only."
-    )
+    way = "our MCP server" if adapter.uses_mcp(setup) else "the proxy"
+    servers = f", and {names} through {way}" if names else " only"
+    yield f"Connected {adapter.title}: hooks{servers}."
     yield from (f"  {line}" for line in told)
     for problem in adapter.problems(setup):
         yield f"  One step is left: {problem.cause}. Fix: {problem.fix}"

@@ -11,6 +11,7 @@ from pathlib import Path
 import lsp_recorder
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.agent_habits import AGENT_VARIABLES
 from lsp_recorder.capture.git_hook import SOURCE_FILE
 
 # After an upgrade the package can be in another folder, which only `site` knows.
@@ -100,23 +101,26 @@ set -- hook "$@"
 
 
 def write(store: Path) -> None:
-    launcher = _LAUNCHER.format(
-        python=shlex.quote(sys.executable),
-        package=shlex.quote(str(Path(lsp_recorder.__file__).parents[1])),
-        store=shlex.quote(str(store)),
-        start=shlex.quote(_START),
-    )
-    variables = (adapter.session_variable for adapter in ADAPTERS.values())
-    git_hook = _GIT_HOOK.format(
-        source_file=SOURCE_FILE, in_agent="".join(f"${name}" for name in variables if name)
-    )
-    for name, text in (("launcher", launcher), ("git-hook", git_hook)):
+    variables = [each.session_variable for each in ADAPTERS.values() if each.session_variable]
+    files = {
+        "launcher": _LAUNCHER.format(
+            python=shlex.quote(sys.executable),
+            package=shlex.quote(str(Path(lsp_recorder.__file__).parents[1])),
+            store=shlex.quote(str(store)),
+            start=shlex.quote(_START),
+        ),
+        "git-hook": _GIT_HOOK.format(
+            source_file=SOURCE_FILE, in_agent="".join(f"${name}" for name in variables)
+        ),
+        AGENT_VARIABLES: "\n".join(variables),
+    }
+    for name, text in files.items():
         layout.write_whole(str(store / name), os.fsencode(text))
     (store / "launcher").chmod(0o700)
 
 
 def remove(store: Path) -> None:
-    for name in ("launcher", "git-hook"):
+    for name in ("launcher", "git-hook", AGENT_VARIABLES):
         (store / name).unlink(missing_ok=True)
 
 

@@ -16,7 +16,7 @@ _TEAM_HEADER = """\
 """
 # A person's own patterns can spell out what they hide.
 _PERSONAL = {"redact", "keep_days", "keep_activity_days", "max_store_mb"}
-_NEWER = {"symbols"}
+_NEWER = {"symbols", "mcp"}
 _NEWER_OF_A_SERVER = ("reads", "harmless_keys", "runs_tsserver")
 
 

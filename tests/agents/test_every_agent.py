@@ -2,11 +2,11 @@
 
 import json
 import os
-import tempfile
 
 import pytest
 
 from tests.support.agents import AGENTS, Codex, OpenCode
+from tests.support.both_ways import essentials, from_transcript
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client, span
 from tests.support.world import SHOP, eventually, files_under, places, prompts, session_ids, steps
@@ -29,28 +29,6 @@ def set_up(world, claude, kind):
     project = world.project(files={**SHOP, "test_it.py": TEST})
     agents[kind].prepare(project)
     return agents[kind], project
-
-
-def from_transcript(project, *command):
-    project.cli("status")
-    project.store.rename(tempfile.mkdtemp(dir=project.root.parent))  # a job may still be writing
-    project.sh("git for-each-ref --format='delete %(refname)' refs/notes | git update-ref --stdin")
-    project.configure("")
-    project.cli(*command)
-    return project.report("HEAD")
-
-
-def essentials(report):
-    tools = steps(report, "tool")
-    return {
-        "prompts": prompts(report),
-        "sessions": [(s["id"], s["files"], s["reason"]) for s in report["sessions"]],
-        "read": [span["commit_lines"] for tool in tools for span in tool["reads"]],
-        "edited": [edit["commit_lines"] for tool in tools for edit in tool["edits"]],
-        "checks": [(c["name"], c["outcome"]) for c in report["verification"]["checks"]],
-        "tokens": report["process"]["tokens"],
-        "said": [statement["text"] for statement in report["reasoning"]["statements"]],
-    }
 
 
 @each(AGENTS)

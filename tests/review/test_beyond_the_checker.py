@@ -84,7 +84,7 @@ def test_users_of_a_changed_body_are_a_map_and_only_one_that_relies_on_it_is_a_f
         True,
     )
     text = project.cli("review", "--uncommitted").stdout
-    assert text.startswith("Uncommitted work")
+    assert "\nUncommitted work\n" in text
     assert "Changed inside: total, with 4 uses in 3 files. The agent saw 0." in text
     assert "review --uncommitted" in project.cli("review").stderr
     assert project.git("status", "--short").strip() == f"M {PRICING}"
@@ -155,3 +155,10 @@ def test_answers_are_kept_until_the_tree_or_the_environment_changes(world):
     project.git("reset", "-q", "--hard", "HEAD~")
     (site / "dep.py").write_text("def f( ): ...\n")
     assert review() == ([], 5)
+
+
+def test_an_ignore_comment_with_mypys_code_silences_an_error_for_ty_too(world):
+    review = reviewed(
+        world, {"a.py": "a = 1\n"}, {"a.py": "a = 1 - ''  # type: ignore[operator]\n"}
+    )
+    assert (of_kind(review, "new-error"), of_kind(review, "silenced-error", "line")) == ([], [1])

@@ -111,3 +111,11 @@ def test_callers_implementations_and_behaviour(world, server, before, after, use
         assert review["searched"][0].split()[1].rstrip(":") in printed
     assert review["complete"] == (server == "gopls")
     assert server == "gopls" or "build scripts and macros are not run" in review["not_searched"][0]
+
+
+def test_the_name_of_a_missing_go_module_is_no_error(world):
+    offer_server(world, "gopls")
+    before = {"go.mod": "module shop\n\ngo 1.21\n", "a.go": "package shop\n"}
+    added = 'package shop\n\nimport "example.com/go-till/v5"\n\nvar _ = till.Open()\nvar _ = typo\n'
+    review = reviewed(world, before, {"a.go": added})
+    assert [f["line"] for f in review["findings"] if f["kind"] == "new-error"] == [6]

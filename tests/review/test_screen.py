@@ -97,7 +97,7 @@ def test_only_the_best_three_blind_spots_are_shown(world):
     agent.commit()
 
     text = project.cli("review").stdout
-    assert text.startswith("Worth a look: no new errors; the agent never saw 15 affected uses")
+    assert text.startswith("Worth a look: the agent never saw 15 affected uses")
     assert [name for name in names if f"{name} is now 2" in text] == ["C", "D", "E"]
     assert "and 2 more blind spots (see --all)" in text
 

@@ -1,11 +1,11 @@
-"""The five real agents, each with its own words for the same few actions."""
+"""The real agents, each with its own words for the same few actions."""
 
 import json
 import subprocess
 from contextlib import contextmanager
 
 from tests.support import claude
-from tests.support.world import NEWER_BIN
+from tests.support.world import NEWER_BIN, NODE_BIN
 
 
 def tool(name, /, **arguments):
@@ -22,6 +22,10 @@ class Agent:
 
     def say(self, text):
         return text
+
+    def ask(self, question, **arguments):
+        """A call to our MCP server."""
+        return tool(self.mcp_prefix + question, **arguments)
 
     def run(self, project, prompt, *turns):
         self.model.script[prompt] = list(turns)
@@ -42,8 +46,11 @@ class ClaudeCode(Agent):
             "--permission-mode",
             "acceptEdits",
             "--allowedTools",
-            "Bash",
+            "Bash,mcp__plugin_lsp-recorder_lsp-recorder",
         ], env
+
+    def ask(self, question, **arguments):
+        return claude.call(f"mcp__plugin_lsp-recorder_lsp-recorder__{question}", **arguments)
 
     def read(self, path):
         return claude.call("Read", file_path=path)
@@ -60,6 +67,7 @@ class ClaudeCode(Agent):
 
 class OpenCode(Agent):
     name, programs = "opencode", ["opencode"]
+    mcp_prefix = "lsp-recorder_"
 
     def command(self, prompt):
         options = {"baseURL": f"{self.model.url}/v1", "apiKey": "x"}
@@ -109,6 +117,69 @@ class OpenCode(Agent):
 
     def delegate(self, prompt):
         return tool("task", description="Help", prompt=prompt, subagent_type="general")
+
+
+class OpenCode2(OpenCode):
+    programs = []
+
+    def __init__(self, world, model):
+        super().__init__(world, model)
+        (world.bin / "opencode").symlink_to(NEWER_BIN / "opencode")
+        # Without one on PATH, it would download one.
+        (world.bin / "rg").symlink_to(next(NODE_BIN.parent.glob("@openai/codex-*/vendor/*/*/rg")))
+
+    def command(self, prompt):
+        command, env = super().command(prompt)
+        return [*command, "--standalone", "--auto"], env
+
+    def shell(self, command):
+        return tool("shell", command=command)
+
+    def read(self, path):
+        return tool("read", path=path)
+
+    def search(self, pattern):
+        return tool("grep", pattern=pattern)
+
+    def edit(self, path, old, new):
+        return tool("edit", path=path, oldString=old, newString=new)
+
+    def delegate(self, prompt):
+        return tool("subagent", description="Help", prompt=prompt, agent="general")
+
+
+class Gemini(Agent):
+    name, programs = "gemini", ["gemini"]
+    mcp_prefix = "mcp_lsp-recorder_"
+
+    def prepare(self, project):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        home = project.at(self.world.home)
+        home.write(".gemini/settings.json", json.dumps(settings))
+        home.write(".gemini/trustedFolders.json", json.dumps({str(project.root): "TRUST_FOLDER"}))
+
+    def command(self, prompt):
+        env = {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "x"}
+        return ["gemini", "--yolo", "-m", "gemini-2.5-pro", "-p", prompt], env
+
+    def shell(self, command):
+        return tool("run_shell_command", command=command)
+
+    def read(self, path):
+        return tool("read_file", file_path=path)
+
+    def search(self, pattern):
+        return tool("grep_search", pattern=pattern, dir_path="shop")
+
+    def edit(self, path, old, new):
+        return tool("replace", file_path=path, old_string=old, new_string=new, instruction="Edit")
+
+    def delegate(self, prompt):
+        return tool("invoke_agent", agent_name="generalist", prompt=prompt)
 
 
 class AppServer:
@@ -184,12 +255,16 @@ class Codex(Agent):
             f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new.replace(chr(10), chr(10) + '+')}\n*** End Patch\n",
         )
 
+    def ask(self, question, **arguments):
+        return self._code(f"mcp__lsp_recorder__{question}", arguments)
+
     def references(self, path, symbol="total"):
         return self._code("mcp__cclsp__find_references", {"file_path": path, "symbol_name": symbol})
 
 
 class Copilot(Agent):
     name, programs = "copilot", ["copilot"]
+    mcp_prefix = "lsp-recorder-"
 
     def command(self, prompt):
         env = {
@@ -224,6 +299,7 @@ class Copilot(Agent):
 
 class Qwen(Agent):
     name, programs = "qwen", ["qwen"]
+    mcp_prefix = "mcp__lsp-recorder__"
 
     def command(self, prompt):
         env = {

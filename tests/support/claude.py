@@ -7,7 +7,7 @@ import uuid
 from tests.support.model import ScriptedModel
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return [{"name": name, "input": arguments}]
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from tests.support import openai
+from tests.support import gemini, openai
 
 Json = dict[str, Any]
 Script = dict[str, list[list[Json]]]
@@ -77,6 +77,17 @@ def events(turn: list[Json], model: str) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
+def stream(script, path, request):
+    if path.endswith(("chat/completions", "responses")):
+        return openai.stream(script, path, request)
+    if path.endswith(":streamGenerateContent"):
+        return gemini.stream(script, request)
+    if path != "/v1/messages":
+        return None
+    turn = events(next_turn(script, request), request["model"])
+    return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in turn]
+
+
 class ScriptedModel:
     def __init__(self):
         self.script = {}
@@ -86,22 +97,15 @@ class ScriptedModel:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                is_openai = self.path.endswith(("chat/completions", "responses"))
-                if self.path.split("?")[0] != "/v1/messages" and not is_openai:
+                pieces = stream(model.script, self.path.split("?")[0], request)
+                if pieces is None:
                     self.send_error(404)
                     return
                 model.requests.append(request)
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()
-                if is_openai:
-                    self.wfile.write(
-                        "".join(openai.stream(model.script, self.path, request)).encode()
-                    )
-                    return
-                for event in events(next_turn(model.script, request), request["model"]):
-                    data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
-                    self.wfile.write(data.encode())
+                self.wfile.write("".join(pieces).encode())
 
             def log_message(self, *_):
                 pass
@@ -113,7 +117,7 @@ class ScriptedModel:
     def heard(self):
         """All that the agent has sent to the model."""
         return json.dumps(
-            [request.get("messages") or request["input"] for request in self.requests],
+            [r.get("messages") or r.get("contents") or r["input"] for r in self.requests],
             ensure_ascii=False,
         )
 

@@ -56,6 +56,7 @@ class World:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_EDITOR": "true",
+            "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(self.folder / "managed"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         (self.home / ".gitconfig").write_text(

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,13 @@ class Go(Language):
 
     def share_names(self, path: str, other: str) -> bool:
         return posixpath.dirname(path) == posixpath.dirname(other)
+
+    def names_one_of(self, missing: Iterable[str], message: str) -> bool:
+        """gopls guesses the name from the path's end, which is wrong for `go-git/v5`."""
+        undefined = re.fullmatch(r"undefined: (\w+)", message)
+        return undefined is not None and any(
+            undefined[1] in re.split(r"\W", each) for each in missing
+        )
 
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         for folder in Path(importer).parents:

@@ -1,5 +1,6 @@
 """Python."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,9 @@ class Python(Language):
     common_methods = " ".join(
         [*dir(dict), *dir(list), *dir(set), *dir(str), "read write close flush open run send"]
     )
+
+    def is_silenced(self, line: bytes) -> bool:
+        return bool(re.search(rb"# *(?:type|pyright): ?ignore\b", line))
 
     def parse(self, path: str, content: bytes) -> "Module":
         from lsp_recorder.languages.python.syntax import PythonModule

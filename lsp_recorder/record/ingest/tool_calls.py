@@ -42,7 +42,7 @@ def claim_for(call: Call) -> WriteClaim:
     if call.action == "edit":
         targets = [call.path] if call.path else call.targets
         return WriteClaim(targets=targets, anything=not targets)
-    return WriteClaim(anything=call.tool.startswith("mcp__") and not call.op)
+    return WriteClaim(anything=call.tool.startswith("mcp_") and not call.op)
 
 
 @dataclass

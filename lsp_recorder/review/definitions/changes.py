@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, get_args
 
+from tree_sitter import Node
+
 from lsp_recorder.languages.module import Module, compact, text
 from lsp_recorder.languages.shapes import Definition, Signature
 from lsp_recorder.review.definitions.signatures import defaults_changed, differences
@@ -22,6 +24,7 @@ _OfBehaviour = Literal["default", "value", "returns", "throws", "body"]
 AspectKind = _OfFit | Literal["type"] | _OfBehaviour  # only a checker can judge a type
 OF_BEHAVIOUR = get_args(_OfBehaviour)
 _LONGEST_QUOTED = 60
+_RECORDS = ("<dictionary>", "<object>", "<struct_expression>", "<composite_literal>")
 _SCALAR = re.compile(r"""(?:[\w.+*/-]|"[^"]*"){1,80}""")
 
 
@@ -267,12 +270,23 @@ class _Comparison:
             blank = module.locals_of(code) | renamed
             sides.append({module.substance(each, blank): each for each in module.returned(code)})
         differing = sides[0].keys() ^ sides[1].keys()
-        if not differing or ("_",) in differing:
+        if not differing or ("_",) in differing or _only_grew(*sides):
             return False
 
         helpers = [name for name in renamed if _is_a_function(self._after.definitions.get(name))]
         added = " ".join(text(node) for key, node in sides[1].items() if key in differing)
         return not any(f"{name.rpartition('.')[2]}(" in added for name in helpers)
+
+
+def _only_grew(old: dict[tuple[str, ...], Node], new: dict[tuple[str, ...], Node]) -> bool:
+    """Whether the new result is the old one with more fields, which no caller can rely on yet."""
+    gone, come = old.keys() - new.keys(), new.keys() - old.keys()
+    if len(gone) != 1 or len(come) != 1:
+        return False
+    [was], [now] = gone, come
+    is_record = was[0] == now[0] and now[0] in _RECORDS
+    words = iter(now)
+    return is_record and all(word in words for word in was)
 
 
 def _parameter_types(definition: Definition) -> list[list[str | None]]:
