@@ -19,6 +19,7 @@ BENCHMARKS = (
     "cochange",
     "callers",
     "commits",
+    "mcp",
     "python_servers",
     "real",
     "secrets",
