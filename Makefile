@@ -24,7 +24,7 @@ setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser .venv/.toolcha
 	$(BIN)/python -m tests.support.browser
 	touch $@
 
-.venv/.toolchains: .venv/.ready
+.venv/.toolchains: .venv/.ready tests/support/toolchains.py
 	$(BIN)/python -m tests.support.toolchains
 	touch $@
 
@@ -43,13 +43,15 @@ quick: .venv/.ready
 test: setup
 	$(BIN)/pytest --numprocesses auto
 
-# Also needs clangd on PATH.
+# Also needs clangd on PATH, and the right to mount a FUSE file system.
 matrix: setup
 	test -x .venv/matrix/bin/python || $(PYTHON) -m venv .venv/matrix
 	.venv/matrix/bin/pip install --quiet basedpyright pyrefly jedi-language-server
+	$(INSTALL) mfusepy
+	$(BIN)/python -m tests.support.toolchains matrix
 	PATH="$(CURDIR)/.venv/matrix/bin:$$PATH" $(BIN)/pytest --numprocesses auto -m "matrix or not matrix" \
 		tests/agents/test_every_agent.py tests/wire/test_conformance.py tests/servers \
-		tests/symbols/test_every_server.py
+		tests/symbols/test_every_server.py tests/machines
 
 lint: .venv/.ready
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import sys
 
 
 def main() -> None:
+    _refuse_windows()
     arguments = sys.argv[1:]
     if arguments[:1] in (["proxy"], ["hook"]) and arguments[1:2] not in ([], ["--help"], ["-h"]):
         from lsp_recorder.capture.entry import run
@@ -16,6 +17,14 @@ def main() -> None:
     from lsp_recorder.cli.main import main as command_line
 
     command_line(prog_name="lsp-recorder")
+
+
+def _refuse_windows() -> None:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        print("lsp-recorder does not run on Windows itself. Use it inside WSL.", file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":

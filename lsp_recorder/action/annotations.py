@@ -17,6 +17,10 @@ def command(name: str, message: str, **properties: object) -> str:
     return f"::{f'{name} {listed}'.strip()}::{_data(message)}"
 
 
+def warn(text: str) -> None:
+    print(command("warning", text))
+
+
 def annotations(record: Record) -> Iterator[str]:
     """One for each place with a problem. Each cause has its first before any has a second."""
     problems = [each for each in record.findings if each.level == "problem" and not each.dismissed]

@@ -7,6 +7,7 @@ from typing import Any
 from lsp_recorder.agents.adapter import Transcript, mapping, seconds
 from lsp_recorder.agents.claude_saved import as_payload, usage_tokens
 from lsp_recorder.agents.hook_events import failure_of
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import Call, CallRefused, Continued, Event, Identified, TextGiven
 from lsp_recorder.model.places import Diagnostic
@@ -118,7 +119,7 @@ def _attached(attached: Json, stamp: Json) -> Iterator[Event]:
                 holder.get("startLine") or holder.get("lineStart"),
             )
             yield TextGiven(
-                name, stamp["session"], stamp["time"], os.path.realpath(path), text, first or 1
+                name, stamp["session"], stamp["time"], real_path(path), text, first or 1
             )
 
 
@@ -127,7 +128,7 @@ def _first_text(holder: Json, keys: tuple[str, ...]) -> str | None:
 
 
 def _diagnostics(file: Json, stamp: Json) -> Diagnostics:
-    path = os.path.realpath(file["uri"].removeprefix("file://"))
+    path = real_path(file["uri"].removeprefix("file://"))
     items = [
         Diagnostic(
             path=path,

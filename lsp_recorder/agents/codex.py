@@ -25,6 +25,7 @@ from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.saved import Past, Saved, stamp_of
 from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
 from lsp_recorder.model.mcp_tools import SERVER
@@ -124,7 +125,7 @@ class Codex(HookAdapter):
             named = re.findall(
                 r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", arguments.get("command", "")
             )
-            call.targets = [os.path.realpath(os.path.join(call.cwd, name)) for name in named]
+            call.targets = [real_path(os.path.join(call.cwd, name)) for name in named]
         elif op := _LOOKUPS.get(call.tool.removeprefix("mcp__cclsp__")):
             call.action, call.op = "lookup", op
             call.pattern = arguments.get("symbol_name") or arguments.get("query")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from lsp_recorder.agents.adapter import mapping
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.events import Call
 
@@ -61,9 +62,9 @@ def writes_of(call: Call, payload: Json) -> list[FileWrite]:
         writes = _from_patch(patch or "")
 
     for write in writes:
-        write.path = os.path.realpath(os.path.join(call.cwd, write.path))
+        write.path = real_path(os.path.join(call.cwd, write.path))
         if write.moved_to:
-            write.moved_to = os.path.realpath(os.path.join(call.cwd, write.moved_to))
+            write.moved_to = real_path(os.path.join(call.cwd, write.moved_to))
     return writes
 
 

@@ -20,7 +20,7 @@ from lsp_recorder.model.steps import Action, Message, Prompt, Tokens, Usage
 _SETTINGS = ".gemini/settings.json"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 _ADDED_TO_A_PROMPT = re.compile(r"<(hook_context|session_context)>.*?</\1>", re.S)
-_AFTER_OUTPUT = ("Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
+_AFTER_OUTPUT = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
 
 class Gemini(HookAdapter):
@@ -157,7 +157,7 @@ def _read_shell_result(ended: CallEnded, text: str) -> None:
             if rows[1:] and rows[-1].startswith(label):
                 facts[label] = rows.pop().removeprefix(label)
         ended.output = "\n".join(rows)
-        status = facts.get("Exit Code: ", "" if {"Signal: ", "Error: "} & facts.keys() else "0")
+        status = facts.get("Exit Code: ", "" if "Signal: " in facts else "0")
         exited(ended, int(status) if status.isdecimal() else None)
 
 

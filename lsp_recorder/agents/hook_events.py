@@ -9,6 +9,7 @@ from typing import ClassVar
 from lsp_recorder.agents.adapter import UNREAD_ROW, Adapter, mapping
 from lsp_recorder.agents.printed_places import places_in_our_answer
 from lsp_recorder.capture.agent_habits import FILE_KEYS
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import (
     Boundary,
@@ -127,7 +128,7 @@ class HookAdapter(Adapter):
 def _file_in(arguments: Json, cwd: str) -> str | None:
     for key in FILE_KEYS:
         if isinstance(path := arguments.get(key), str):
-            return os.path.realpath(os.path.join(cwd, path)) if path else None
+            return real_path(os.path.join(cwd, path)) if path else None
     return None
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.events import Call
 
@@ -15,7 +16,7 @@ def places_in(prose: str, call: Call) -> Printed:
     """From an agent's own LSP tool, or a bridge."""
 
     def resolved(name: str) -> str:
-        return os.path.realpath(os.path.join(call.cwd, name))
+        return real_path(os.path.join(call.cwd, name))
 
     found: Printed = []
     path = call.path or ""

@@ -6,6 +6,7 @@ from lsp_recorder.capture import agent_habits as habits
 from lsp_recorder.capture import inbox, layout, locking
 from lsp_recorder.capture.follow_up import follow_up
 from lsp_recorder.capture.hook import Hook
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.capture.watch import Watch
 
 MAX_NAMED_PATHS = 40
@@ -113,7 +114,7 @@ def _by_worktree(paths: list[str], home: str | None) -> list[tuple[layout.Worktr
         if worktree and (worktree.store == home or worktree.is_recorded()):
             named = groups.setdefault(worktree.root, (worktree, []))[1]
             if not os.path.isdir(path):
-                named.append(worktree.relative(os.path.realpath(path)))
+                named.append(worktree.relative(real_path(path)))
     return list(groups.values())
 
 

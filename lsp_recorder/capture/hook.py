@@ -18,14 +18,16 @@ class _Json:
     """What the C scanner behind `json.loads` needs; importing `json` would double our cost."""
 
     strict = False
-    object_hook = object_pairs_hook = None
     parse_int = int
     parse_float = parse_constant = float
+
+    def __getattr__(self, hook: str) -> None:
+        """It also asks for hooks, and each Python may add one. We have none."""
 
 
 def _event_in(text: str) -> "dict[str, Any]":
     try:
-        payload = _json.make_scanner(_Json)(text, 0)[0]  # type: ignore[arg-type]
+        payload = _json.make_scanner(_Json())(text, 0)[0]  # type: ignore[arg-type]
     except (StopIteration, RecursionError, SystemError):  # what the bare scanner raises
         raise ValueError("the event is not JSON, or is nested too deeply") from None
     if not isinstance(payload, dict) or not {"session_id", "hook_event_name"} <= payload.keys():

@@ -3,6 +3,8 @@
 import os
 import time
 
+from lsp_recorder.capture.spelling import real_path
+
 STORE_NAME = "lsp-recorder"
 TASK_FILE = "lsp-recorder-task"  # in the git dir of a task's worktree
 
@@ -29,15 +31,15 @@ class Worktree:
 def find_worktree(path: str) -> Worktree | None:
     """The innermost checkout that holds `path`, which need not exist."""
     try:
-        folder = os.path.realpath(path)
+        folder = real_path(path)
     except (OSError, ValueError):  # the working directory is gone, or the name has a NUL
         return None
     while not folder.endswith("/.git"):
         marker = os.path.join(folder, ".git")
         if os.path.exists(f"{marker}/HEAD"):
-            return Worktree(folder, os.path.realpath(marker))
+            return Worktree(folder, real_path(marker))
         if (pointer := read_text(marker)).startswith("gitdir:"):
-            git_dir = os.path.realpath(os.path.join(folder, pointer[7:].strip()))
+            git_dir = real_path(os.path.join(folder, pointer[7:].strip()))
             return Worktree(folder, git_dir) if os.path.isdir(git_dir) else None
         if folder == "/":
             break

@@ -4,6 +4,7 @@ import os
 import sys
 
 AWAITED = "--awaited"  # tells the worker that git or an agent waits for it
+_SIGKILL = 9
 
 # Inherited from a git hook, these would point our calls at the wrong repository or author.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -48,7 +49,15 @@ def work(job: str, *arguments: str, stdin: bytes = b"") -> bytes:
 def start_work(job: str, *arguments: str) -> None:
     """Start a job that outlives us. It keeps none of our streams, or a caller would wait."""
     command, actions = worker_command(job, *arguments), _silence(0, 1, 2)
-    os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setsid=True)
+    try:
+        os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setsid=True)
+    except NotImplementedError:  # a Python that was built for an old C library, as conda's is
+        from subprocess import DEVNULL, Popen
+
+        env = git_environment()
+        Popen(
+            command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=env, start_new_session=True
+        )
 
 
 def start_decoder(spool: str, stdin: int) -> None:
@@ -57,6 +66,13 @@ def start_decoder(spool: str, stdin: int) -> None:
     command = worker_command("decode", spool)
     actions = [*_silence(1, 2), (os.POSIX_SPAWN_DUP2, stdin, 0)]
     os.posix_spawn(command[0], command, git_environment(), file_actions=actions, setpgroup=0)
+
+
+def kill_group(leader: int) -> None:
+    try:
+        os.killpg(leader, _SIGKILL)
+    except (ProcessLookupError, PermissionError):  # macOS refuses if only zombies are left
+        pass
 
 
 def worker_command(job: str, *arguments: str) -> list[str]:

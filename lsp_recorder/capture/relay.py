@@ -90,8 +90,6 @@ def _insert_relay(command: list[str], home: str | None) -> None:
 def _relay(
     to_server: int, from_server: int, command: list[str], client: int, pid: int, home: str | None
 ) -> None:
-    import select
-
     from lsp_recorder.capture.spool import CLIENT, SERVER, Spool
 
     # A signal to the whole group is the server's to answer. We end when its streams do.
@@ -101,8 +99,6 @@ def _relay(
     os.dup2(nothing, 2)
     for stream in (from_server, 1):
         _widen(stream)
-    server_reads = select.poll()
-    server_reads.register(to_server, 0)
     # Once glibc has freed a block this large, it keeps freed memory. Otherwise each large answer
     # is held in fresh pages, and faulting those in costs a third of the round trip.
     bytes(_KEPT_BYTES)
@@ -111,10 +107,21 @@ def _relay(
     _thread.start_new_thread(spool.keep_writing, ())
     _copy(from_server, 1, SERVER, spool, nothing)
     spool.write_out()
-    # A server may close its output and still read. Closed, the descriptor is /dev/null.
-    while not os.path.sameopenfile(to_server, nothing) and not server_reads.poll(100):
-        pass
+    _outlast_reader(to_server, nothing)
     spool.close()
+
+
+def _outlast_reader(pipe: int, nothing: int) -> None:
+    """A server may close its output and still read. Once closed, the pipe is `nothing`."""
+    import select
+    import time
+
+    watch = select.poll()
+    watch.register(pipe, select.POLLOUT)  # macOS tells of a hang-up only if something is asked for
+    while not os.path.sameopenfile(pipe, nothing):
+        if any(events & ~select.POLLOUT for _, events in watch.poll(0)):
+            return
+        time.sleep(0.02)
 
 
 def _widen(stream: int) -> None:

@@ -6,6 +6,7 @@ import click
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import programs
 from lsp_recorder.cli.output import say
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.settings import TEAM_FILE, Settings, proposals
 from lsp_recorder.record.importing.find_sessions import find_sessions, stamp_file
@@ -62,6 +63,8 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
     It changes no tracked file, and can be run again at any time.
     """
     workspace = Workspace.at()
+    if cause := workspace.repo.why_too_old():
+        raise RecorderError(f"{cause}. Upgrade git, and run init again.")
     store, root = workspace.store, workspace.repo.root
     store.settings(root)
     asked = {key: on for key, on in choices.items() if on is not None}

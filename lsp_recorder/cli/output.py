@@ -14,6 +14,7 @@ import click
 
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.record.catch_up import settle
+from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import Outline, visible
 from lsp_recorder.render.text import as_text
@@ -88,13 +89,19 @@ def progress() -> Iterator[Callable[[str], None]]:
     yield now_and_then
 
 
-def current_workspace() -> Workspace:
-    """The repository that we are in, with its records up to date if they can be written."""
+def current_workspace(may_fetch: bool = False, follows: bool = True) -> Workspace:
+    """The repository that we are in, with its records up to date if they can be written.
+
+    `may_fetch` is for a command that needs texts which a partial clone may lack.
+    """
     workspace = Workspace.at()
+    workspace.repo.may_fetch = may_fetch
     workspace.settings  # noqa: B018  # broken settings stop every command, with one message
     hurry_inside_an_agent(workspace)
     try:
         settle(workspace)
+        if follows:
+            follow(workspace)
     except (OSError, BusyError) as error:
         say(f"The newest steps could not be saved, and may be missing here: {error}", err=True)
     return workspace

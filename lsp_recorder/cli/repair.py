@@ -21,7 +21,7 @@ def repair(name: str | None, form: str) -> None:
     For a forge's squash or rebase, another clone, or hooks that were off. It carries over the sure
     matches and lists the doubtful ones. The default range is the last 100 commits.
     """
-    workspace = current_workspace()
+    workspace = current_workspace(may_fetch=True, follows=False)  # it tells what it finds
     commits = commits_in(workspace.repo, name or "HEAD", None if name else _RECENT)
     matches = repair_records(workspace, commits)
     if form == "json":

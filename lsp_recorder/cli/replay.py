@@ -27,7 +27,7 @@ def replay(name: str, time_limit: int, form: str) -> None:
     """
     from lsp_recorder.review.replay import replay as replay_lookups
 
-    workspace = current_workspace()
+    workspace = current_workspace(may_fetch=True)
     with progress() as show:
         results = replay_lookups(workspace, commits_in(workspace.repo, name), time_limit, show)
     if form == "json":

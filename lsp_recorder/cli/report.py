@@ -49,7 +49,7 @@ def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path
       session         writes .sessions/DATE-TITLE.md
       agent-trace     a commit's lines, as Agent Trace
     """
-    workspace = current_workspace()
+    workspace = current_workspace(may_fetch=True)
     if form == "commit-message" and name is None:
         record = waiting_record(workspace, workspace.store.waiting())
     else:

@@ -69,7 +69,7 @@ def review(
         raise click.UsageError("--dismiss and --reason go together.")
     if uncommitted and (name or dismiss):
         raise click.UsageError("--uncommitted takes no commit and no --dismiss.")
-    workspace = current_workspace()
+    workspace = current_workspace(may_fetch=True)
     subject = _working_tree(workspace) if uncommitted else _commits(workspace, name or "HEAD")
     with progress() as show:
         result = run.review(subject, time_limit, show)
@@ -115,7 +115,7 @@ def _show(result: Review, subject: Subject, form: str, in_full: bool, output: Pa
     elif form == "sarif":
         from lsp_recorder.render.sarif import as_sarif
 
-        emit(as_sarif(result, next((change.path for change in subject.changes), ".")), output)
+        emit(as_sarif(result, subject.first_path), output)
     elif form == "markdown":
         site = None if result.record.is_uncommitted else site_of(subject.workspace.repo)
         emit(as_comment(review_of(result), site), output)

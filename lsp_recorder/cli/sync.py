@@ -22,6 +22,7 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     It sends only the notes of commits that the remote has, and never forces.
     """
     workspace = Workspace.at()
+    workspace.repo.may_fetch = True
     name = remote or default_remote(workspace.repo)
     result = sync_notes(workspace, Remote(workspace.repo, name), not fetch, dry_run)
     if form == "json":

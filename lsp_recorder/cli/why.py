@@ -26,7 +26,7 @@ def why(place: str, rev: str | None, form: str) -> None:
 
     For one line, it also shows the searches, lookups and reasons.
     """
-    found = explain(current_workspace(), place, ".", rev)
+    found = explain(current_workspace(may_fetch=True), place, ".", rev)
     if form != "json":
         emit_outline(outline_of(place, found))
     elif isinstance(found, Works):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.git.objects import Objects
+from lsp_recorder.git.partial_clone import fetch_files_of
 from lsp_recorder.git.repo import NOBODY, GitError, Repo
 from lsp_recorder.model.places import is_safe_path
 
@@ -17,6 +18,8 @@ def check_out(
 ) -> list[str]:
     """Gives the regular files. Those for which `is_read` is false are there, but empty."""
     listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
+    if commit:
+        fetch_files_of(repo, commit)
     objects = Objects(repo)
 
     blobs = {}
@@ -54,7 +57,10 @@ def write_out(
 def _content(objects: Objects, blob: str) -> bytes:
     found = objects.blob(blob)
     if found is None:
-        raise GitError(f"This clone lacks the file with the id {blob[:12]}. Is it a partial clone?")
+        raise GitError(
+            f"This clone lacks the file with the id {blob[:12]}. "
+            "If it is a partial clone, check that its remote can be reached."
+        )
     return found.content or b""
 
 

@@ -82,10 +82,12 @@ def branch_of(repo: Repo, name: str) -> str | None:
     return None if branch == "HEAD" else branch or None
 
 
-def made_here(repo: Repo) -> set[str]:
+def made_here(
+    repo: Repo, actions: str = r"commit|cherry-pick|revert|am|rebase.*pick\)"
+) -> set[str]:
     """By the reflogs, the recent commits that were made in this clone, and not fetched."""
     entries = repo.answer_if_any("log", "-g", "--all", "-5000", "--format=%H %gs") or ""
-    return set(re.findall(r"(?m)^(\w+) (?:commit|cherry-pick|revert|am|rebase.*pick\))", entries))
+    return set(re.findall(rf"(?m)^(\w+) (?:{actions})", entries))
 
 
 def one_commit(repo: Repo, name: str) -> str:

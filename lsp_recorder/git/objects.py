@@ -5,7 +5,6 @@ import subprocess
 import weakref
 from typing import NamedTuple
 
-from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git.repo import GitError, Repo
 
 MAX_OBJECT_BYTES = 64 << 20
@@ -50,7 +49,7 @@ class Objects:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=git_environment(),
+            env=self._repo.environment(),
         )
         weakref.finalize(self, process.__exit__, None, None, None)
         return process

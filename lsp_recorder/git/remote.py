@@ -2,18 +2,19 @@
 
 import os
 import re
-import signal
 import subprocess
 import time
-from contextlib import suppress
 
-from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.capture.programs import kill_group
 from lsp_recorder.git.notes import REFS, SUMMARY, Notes, Writes, clear_stale_locks, commit_notes
 from lsp_recorder.git.repo import GitError, Repo
+from lsp_recorder.git.signing import NO_QUESTIONS, sign_tip
 from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.phrases import clipped
 
 # Outside refs/notes, so that no setting about notes applies to them.
 _PRIVATE = "refs/lsp-recorder"
+_LONGEST_REFUSAL = 600
 
 
 class Remote:
@@ -38,7 +39,8 @@ class Remote:
         clear_stale_locks(self._repo, f"{_PRIVATE}/**/*")
         # A pattern, since an exact refspec fails when the remote has no such ref.
         spec = f"+{SUMMARY}*:{self._tracking(SUMMARY)}*"
-        options = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+        options = ["--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"]
+        options.append("--no-filter")  # or a partial clone would get the notes without their text
         self._must(
             "fetch",
             "-q",
@@ -67,7 +69,7 @@ class Remote:
     def has(self, commits: list[str]) -> set[str]:
         """Those of our commits that the remote's refs reach."""
         refs = self.refs()
-        present = self._present([*commits, *refs.values()])
+        present = self._repo.present([*commits, *refs.values()])
         # Where a branch has moved on to commits that we lack, our last sight of it stands in.
         tips = [
             commit
@@ -77,7 +79,7 @@ class Remote:
         ]
         ours = [commit for commit in commits if commit in present]
         asked = "".join(
-            f"{line}\n" for line in [*ours, *(f"^{tip}" for tip in self._present(tips))]
+            f"{line}\n" for line in [*ours, *(f"^{tip}" for tip in self._repo.present(tips))]
         )
         return set(ours) - set(self._repo.run("rev-list", "--stdin", stdin=asked.encode()).split())
 
@@ -91,18 +93,17 @@ class Remote:
         commit_notes(self._repo, {outgoing[ref]: writes[ref] for ref in outgoing}, parents)
         options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
         try:
+            for ref in outgoing.values():
+                sign_tip(self._repo, ref, may_ask=not self._deadline)
             status, printed, complaint = self._talk(
                 "push", *options, "--", self._address, *(f"{o}:{r}" for r, o in outgoing.items())
             )
         finally:
             _delete(self._repo, f"{_PRIVATE}/outgoing")
         refusals = (row.split("\t")[-1] for row in printed.splitlines() if row.startswith("!"))
-        return next(refusals, _first_line(complaint)) if status else None
-
-    def _present(self, names: list[str]) -> set[str]:
-        asked = "".join(f"{name}^{{commit}}\n" for name in names).encode(errors="surrogateescape")
-        rows = self._repo.run("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
-        return {row for row in rows if " " not in row}
+        if not status:
+            return None
+        return next(refusals, _first_line(complaint)) + _words_of_the_remote(complaint)
 
     def _tracking(self, ref: str) -> str:
         return ref.replace("refs/notes/", self._prefix)
@@ -118,20 +119,19 @@ class Remote:
 
     def _talk(self, *arguments: str) -> tuple[int, str, str]:
         limit = max(self._deadline - time.monotonic(), 0) if self._deadline else None
-        quiet = {"GIT_TERMINAL_PROMPT": "0"} if self._deadline else {}
+        quiet = NO_QUESTIONS if self._deadline else {}
         with subprocess.Popen(
             self._repo.command(*arguments),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**git_environment(), **quiet},
+            env=self._repo.environment() | quiet,
             start_new_session=bool(self._deadline),
         ) as process:
             try:
                 printed, complaint = process.communicate(timeout=limit)
             except subprocess.TimeoutExpired:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)  # with its ssh or HTTP helper
+                kill_group(process.pid)  # with its ssh or HTTP helper
                 raise GitError(f"The remote '{self.name}' did not answer in time.") from None
         return process.returncode, os.fsdecode(printed), os.fsdecode(complaint)
 
@@ -164,3 +164,13 @@ def _delete(repo: Repo, prefix: str) -> None:
 
 def _first_line(complaint: str) -> str:
     return complaint.strip().partition("\n")[0].removeprefix("fatal: ").rstrip(".")
+
+
+def _words_of_the_remote(complaint: str) -> str:
+    said = [
+        row.removeprefix("remote:").strip()
+        for row in complaint.splitlines()
+        if row.startswith("remote:")
+    ]
+    words = " ".join(dict.fromkeys(filter(None, said)))
+    return f". It said: “{clipped(words, _LONGEST_REFUSAL)}”" if words else ""

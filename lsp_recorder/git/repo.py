@@ -1,6 +1,7 @@
 """Runs git in one repository."""
 
 import os
+import re
 import subprocess
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,11 @@ NOBODY = {
     for who in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "lsp-recorder"), ("EMAIL", "lsp-recorder@localhost"))
 }
+OLDEST_GIT = (2, 34)
+_SET_OFF_HOOKS = {
+    *("fast-import", "update-ref", "reflog", "fetch", "push", "branch"),
+    *("read-tree", "update-index", "write-tree", "worktree", "checkout", "commit", "add"),
+}
 
 
 class GitError(RecorderError):
@@ -26,6 +32,8 @@ class Repo:
         self.worktree = worktree
         self.root = Path(worktree.root)
         self.common_dir = Path(worktree.store).parent
+        self.may_fetch = False  # what a partial clone lacks. Only a user's own command may.
+        self.variables: dict[str, str] = {}  # for git alone, such as a token
 
     @classmethod
     def at(cls, path: str | Path = ".") -> "Repo":
@@ -67,8 +75,23 @@ class Repo:
         return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]
 
     def command(self, *arguments: str) -> list[str]:
-        no_hooks = ("-c", f"core.hooksPath={os.devnull}")
+        no_hooks = ["-c", f"core.hooksPath={os.devnull}"]
+        if _SET_OFF_HOOKS.intersection(arguments) and arguments[:2] != ("worktree", "list"):
+            for name in self._configured_hooks:
+                no_hooks += ["-c", f"{name}.enabled=false"]
         return ["git", "-C", str(self.root), *no_hooks, *PLAIN, *arguments]
+
+    @cached_property
+    def _configured_hooks(self) -> set[str]:
+        """Since 2.54, git's settings can name hooks too."""
+        keys = self.ask("config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$")
+        return {key.removesuffix(".event") for key in keys.split("\0") if key}
+
+    def environment(self) -> dict[str, str]:
+        env = git_environment() | self.variables
+        if self.may_fetch:
+            env["GIT_NO_LAZY_FETCH"] = os.environ.get("GIT_NO_LAZY_FETCH", "0")
+        return env
 
     def attempt(
         self,
@@ -81,7 +104,7 @@ class Repo:
                 self.command(*arguments),
                 input=stdin,
                 capture_output=True,
-                env={**git_environment(), **(env or {})},
+                env=self.environment() | (env or {}),
                 check=False,
             )
         except FileNotFoundError:
@@ -109,6 +132,19 @@ class Repo:
         return self.answer_if_any(
             "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"
         )
+
+    def present(self, names: list[str]) -> set[str]:
+        """The commits that these name, of those that this clone has. Nothing is fetched."""
+        asked = "".join(f"{name}^{{commit}}\n" for name in names).encode(errors="surrogateescape")
+        options = ("--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+        return set(self.run("rev-list", *options, stdin=asked).split())
+
+    def why_too_old(self) -> str | None:
+        found = re.search(r"(\d+)\.(\d+)", self.ask("version"))
+        if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+            needed = ".".join(map(str, OLDEST_GIT))
+            return f"git {found[0]} is too old: lsp-recorder needs {needed} or later"
+        return None
 
     def shallow_edge(self) -> set[str]:
         """The commits whose parents a shallow clone lacks."""
@@ -154,7 +190,10 @@ class Repo:
 
     @cached_property
     def checkouts(self) -> list[Path]:
-        fields = self.run("worktree", "list", "--porcelain", "-z").split("\0")
+        listing = self.answer_if_any("worktree", "list", "--porcelain", "-z")
+        if listing is None:  # before 2.36
+            listing = self.run("worktree", "list", "--porcelain").replace("\n", "\0")
+        fields = listing.split("\0")
         listed = [Path(field[9:]) for field in fields if field.startswith("worktree ")]
         return list(dict.fromkeys([self.root, *(p for p in listed if (p / ".git").exists())]))
 

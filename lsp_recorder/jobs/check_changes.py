@@ -34,7 +34,7 @@ def run(store: str) -> None:
 def _answer(workspace: Workspace) -> Json:
     settle(workspace)
     subject = uncommitted(workspace)
-    result = review(subject, _SECONDS, lambda _: None, whole_project=False)
+    result = review(subject, _SECONDS, lambda _: None)
 
     sections = [*findings_of(result.record), not_searched_of(result)]
     outline = Outline(_TITLE, [], sections, verdict_of(result.record, result))

@@ -5,6 +5,7 @@ import os
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands import prune
+from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
 
 
@@ -17,4 +18,5 @@ def run(store: str) -> None:
         from lsp_recorder.insights.refresh import ask_index
 
         os.nice(10)
+        follow(workspace)
         ask_index(workspace, lambda _: None, lambda _: None)

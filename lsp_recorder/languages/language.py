@@ -53,6 +53,10 @@ class Language:
         """Whether a type checker would report a call in this file that does not fit."""
         return True
 
+    def is_called_unnamed(self, method: str) -> bool:
+        """Whether the language calls it by itself, so that no search finds those uses."""
+        return False
+
     def share_names(self, path: str, other: str) -> bool:
         """Whether a definition can move between these files with no change to its users."""
         return path == other

@@ -10,10 +10,10 @@ from uuid import uuid4
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.mcp import history
 from lsp_recorder.mcp.answer import Answer
-from lsp_recorder.mcp.by_name import NameQuestion
 from lsp_recorder.mcp.changes import check_changes
-from lsp_recorder.mcp.errors import ErrorQuestion
+from lsp_recorder.mcp.error_questions import ErrorQuestion
 from lsp_recorder.mcp.journal import Journal
+from lsp_recorder.mcp.name_questions import NameQuestion
 from lsp_recorder.mcp.scope import Scope, scope_of
 from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.mcp_tools import OPS, parts_of
@@ -70,6 +70,10 @@ class Calls:
                 self._journal.add(lookup)
 
     async def _about_code(self, tool: str, arguments: Json, lookup: Lookup) -> str:
+        if "path" not in arguments and (
+            file := arguments.get("file") or arguments.get("file_path")
+        ):
+            arguments = {**arguments, "path": file}  # as other tools call it
         scope = scope_of(self._repo, _text(arguments, "path"))
         if tool == "check_changes":
             text, lookup.results = await check_changes(scope.repo)
@@ -85,7 +89,7 @@ class Calls:
                 "The language server may still be loading the project: ask again."
             ) from None
 
-        text = answer.page(page)
+        text = answer.page(page)  # first, since it settles what is shown
         with self._journal.noting_a_miss():
             self._journal.fill(lookup, answer)
         return text + self._which_worktree(scope)

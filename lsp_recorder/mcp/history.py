@@ -9,6 +9,7 @@ from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.commands.annotate import annotate_session
 from lsp_recorder.record.commands.annotate_input import read_stated
+from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.insights import recalled_of
 from lsp_recorder.render.outline import Outline
@@ -42,6 +43,7 @@ def _sharing(repo: Repo) -> Workspace:
     if not workspace.settings.recall:
         raise RecorderError("The setting `recall` is off, so past work is not offered.")
     settle(workspace)
+    follow(workspace)
     return workspace
 
 

@@ -11,6 +11,7 @@ import psutil
 
 from lsp_recorder.capture import layout
 from lsp_recorder.mcp.answer import Answer, Line
+from lsp_recorder.model.mcp_tools import NO_HOOKS
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Lookup
@@ -25,7 +26,6 @@ from lsp_recorder.record.ingest.client_sessions import (
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.wire.ledger import MAX_RESULTS
 
-NO_HOOKS = "mcp"  # the agent of a session that we know only by its questions
 _WRAPPERS = 3  # processes that may stand between an agent and us, such as a shell and uvx
 
 
@@ -49,6 +49,7 @@ class Journal:
 
         lines = [answer.definition, *answer.lines] if answer.definition else answer.lines
         lookup.op, lookup.path, lookup.server = answer.op, answer.path, answer.server
+        lookup.partial = bool(answer.gaps)
         lookup.at = located(answer.definition) if answer.definition else None
         lookup.results = list(map(located, lines[:MAX_RESULTS]))
         lookup.omitted = len(lines[MAX_RESULTS:])

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 
@@ -28,7 +29,7 @@ def scope_of(home: Repo, given: str) -> Scope:
     if found := re.fullmatch(r"(.+?):([0-9]{1,9})(?:[:-][0-9]+)?", given, re.S):
         file, line = found[1], int(found[2])
 
-    real = os.path.realpath(home.root / file.replace("\0", ""))
+    real = real_path(home.root / file.replace("\0", ""))
     worktree = layout.find_worktree(real)
     if worktree is None or worktree.store != home.worktree.store:
         raise RecorderError(f"{given} is outside this repository, or in a submodule.")

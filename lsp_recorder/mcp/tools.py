@@ -45,7 +45,7 @@ ALWAYS = [
         "check_changes",
         "Reviews uncommitted work: new errors, and affected uses that you have not seen. "
         "Call it before you commit.",
-        {},
+        {"path": {**_TEXT, "description": "Only for another worktree"}},
     ),
     _tool(
         "annotate",

@@ -3,6 +3,7 @@
 import re
 
 SERVER = "lsp-recorder"
+NO_HOOKS = "mcp"  # the agent of a session that we know only by its questions
 OPS = {
     "find_definition": "definition",
     "find_uses": "references",

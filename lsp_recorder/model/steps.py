@@ -116,6 +116,7 @@ class Lookup(BaseStep):
     by_name: bool = Field(
         default=False, description="Our MCP server answered it, from several of the server's"
     )
+    partial: bool = Field(default=False, description="That answer said that it was not whole")
     tool: str | None = None
 
     def places(self) -> Iterator[Location]:

@@ -35,7 +35,7 @@ _TO_DO: dict[Kind, str] = {
     "untested-edit": "run the tests",
     "unsupported-claim": "check it yourself",
     "unexplained-file": "ask who changed it",
-    "no-record": "ask its author to run `lsp-recorder sync`",
+    "no-record": "ask its author to run `lsp-recorder import` or `sync`",
 }
 
 
@@ -122,7 +122,8 @@ class _Writer:
         for note, alike in by_note.items():
             rows += [Row(self._place(place), depth=1) for place in alike]
             if note:
-                rows.append(Row([f"At all {len(alike)}: {note}" if alike[1:] else note], depth=2))
+                lead = {1: "", 2: "At both: "}.get(len(alike), f"At all {len(alike)}: ")
+                rows.append(Row([lead + note], depth=2))
         return rows
 
     def _place(self, place: Place) -> list[str]:

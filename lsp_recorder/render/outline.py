@@ -67,7 +67,9 @@ class Section:
             self.rows.append(Row([label], depth, "faint", rows))
 
     def add_some(self, entries: list[list[Row]], limit: int, noun: str, depth: int = 0) -> None:
-        """The first entries, and one fold for the rest."""
+        """The first entries, and one fold for the rest. One row is no longer than its fold."""
+        if sum(map(len, entries[limit:])) == 1:
+            limit += 1
         self.rows += chain.from_iterable(entries[:limit])
         label = f"and {counted(len(entries) - limit, f'more {noun}')}"
         self.fold(label, list(chain.from_iterable(entries[limit:])), depth)

@@ -4,10 +4,10 @@ from collections import Counter
 
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import ChangedSymbol, Review
-from lsp_recorder.render import wording
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
 from lsp_recorder.render.outline import Code, Outline, Row, Section
+from lsp_recorder.render.summary import files_of
 from lsp_recorder.render.verdict import verdict_of
 
 _SYMBOLS = 3
@@ -16,7 +16,8 @@ _SYMBOLS = 3
 def review_of(review: Review) -> Outline:
     record = review.record
     findings = findings_of(record, with_ids=True)
-    sections = [asked_of(record), *findings, not_searched_of(review), _searched(review)]
+    sections = [asked_of(record), *findings, files_of(record)]
+    sections += [not_searched_of(review), _searched(review)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
 
 
@@ -40,7 +41,7 @@ def _searched(review: Review) -> Section:
 
 
 def _uses_of(symbol: ChangedSymbol) -> Row:
-    states = Counter(map(wording.caller_state, symbol.callers))
+    states = Counter(caller.state for caller in symbol.callers)
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
     return Row(["Uses of ", Code(symbol.name), f": {counts}"])
 
@@ -54,4 +55,8 @@ def _map_of(symbols: list[ChangedSymbol]) -> str:
     if any(caller.state == "not recorded" for caller in callers):
         return words
     seen = sum(caller.state != "unseen" for caller in callers)
-    return f"{words} The agent saw {seen}."
+    words += f" The agent saw {seen}."
+    unseen = [caller for caller in callers if caller.state == "unseen"]
+    if unseen and not any(caller.affected for caller in unseen):
+        words += " Nothing that the others rely on has visibly changed."
+    return words

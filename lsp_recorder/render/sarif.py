@@ -11,36 +11,34 @@ from lsp_recorder.model.findings import MEANINGS, Finding
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import one_line
 
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_MAX_SCANNED = 5000  # results that GitHub shows of one run
 _LEVELS = {"problem": "error", "blind-spot": "warning", "note": "note"}
 
 
 def as_sarif(review: Review, fallback_path: str) -> str:
     """Code scanning needs a file for every result, so one about a commit takes the fallback."""
+    results = [_result(finding, fallback_path) for finding in review.record.findings]
+    return _document(review, results, is_successful=not review.not_searched)
+
+
+def for_code_scanning(review: Review, fallback_path: str) -> str:
+    """GitHub rejects a run that is not successful, and would show a suppressed result as open."""
+    standing = [finding for finding in review.record.findings if not finding.dismissed]
+    results = [_result(finding, fallback_path) for finding in standing[:_MAX_SCANNED]]
+    return _document(review, results, is_successful=True)
+
+
+def _document(review: Review, results: list[Json], is_successful: bool) -> str:
     rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in MEANINGS.items()]
+    driver = {"name": "lsp-recorder", "version": version("lsp-recorder"), "rules": rules}
     notices = [
         {"level": "warning", "message": _message(f"Not searched: {gap}")}
         for gap in review.not_searched
     ]
-    run = {
-        "tool": {
-            "driver": {"name": "lsp-recorder", "version": version("lsp-recorder"), "rules": rules}
-        },
-        "invocations": [
-            {"executionSuccessful": not notices, "toolExecutionNotifications": notices}
-        ],
-        "results": [_result(finding, fallback_path) for finding in review.record.findings],
-    }
-    return (
-        json.dumps(
-            {
-                "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-                "version": "2.1.0",
-                "runs": [run],
-            },
-            indent=2,
-        )
-        + "\n"
-    )
+    invocation = {"executionSuccessful": is_successful, "toolExecutionNotifications": notices}
+    run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
 def _result(finding: Finding, fallback_path: str) -> Json:

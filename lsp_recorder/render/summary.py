@@ -16,6 +16,7 @@ from lsp_recorder.render.outline import Code, Link, Outline, Row, Section, durat
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.verdict import verdict_of
 
+_FILES_IN_BRIEF = 3
 _FILES, _SYMBOLS, _SYMBOLS_OF_A_FILE, _GAPS = 6, 4, 3, 3
 
 
@@ -33,6 +34,15 @@ def process_of(record: Record, in_full: bool) -> list[Section]:
     for section in sections:
         section.is_detail = True
     return sections
+
+
+def files_of(record: Record) -> Section:
+    """In brief, and also of commits that have no record."""
+    section = Section("Changed", is_detail=True)
+    changes = [file for commit in record.commits for file in commit.files]
+    rows = [[_file_row(record, file, 0)] for file in _summed(record, changes)]
+    section.add_some(rows, _FILES_IN_BRIEF, "file")
+    return section
 
 
 def _changed(record: Record) -> list[Section]:
@@ -78,11 +88,16 @@ def _file_row(record: Record, file: FileStat, edits: int) -> Row:
 
 
 def _changed_files(record: Record) -> list[FileStat]:
-    """Of a session, its edits. Of commits, their changes, the explained code first, by size."""
+    """Of a session, its edits. Of commits, their changes."""
     edits = [edit for tool in record.of(Tool) for edit in tool.edits]
     changes = [FileStat(e.path, e.added, e.removed, e.old_path) for e in edits]
     if not record.of_session:
         changes = [file for commit in record.commits if commit.recorded for file in commit.files]
+    return _summed(record, changes)
+
+
+def _summed(record: Record, changes: list[FileStat]) -> list[FileStat]:
+    """One for each file: the explained code first, by size."""
     files: dict[str, FileStat] = {}
     for change in changes:
         file = files.setdefault(change.path, FileStat(change.path, None, None, change.old_path))

@@ -25,7 +25,7 @@ _OTHER_BLIND_SPOTS = {
 }
 _TESTS = {
     "passed": "tests passed on this code",
-    "some passed": "some tests passed on this code",
+    "some passed": "the tests that the agent picked passed on this code",
     "gates": "the task's gates passed",
     "failed": "tests failed",
     "outdated": "the code changed after the last test run",
@@ -44,6 +44,11 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
         return None
     if not review and not record.has_agent():
         return Row(["No record:", " nothing is known of what was asked, read or tested."])
+
+    if review and not review.searched and not review.gaps and not record.has_agent():
+        return Row(
+            ["Not checked:", " there is no record, and no code of a known language changed."]
+        )
 
     facts = _Facts(record, review)
     clauses = [*facts.wrong(), *facts.missed(), facts.tests()]
@@ -70,6 +75,7 @@ class _Facts:
         self._blind_spots = [each for each in standing if each.level == "blind-spot"]
         self._broken = _places(self._problems, _OF_CODE)
         self._unseen = _places(standing, _UNSEEN)
+        self._unexplained = sum(each.kind == "unexplained-file" for each in standing)
 
     def lead(self) -> tuple[str, Tone]:
         if self._problems:
@@ -82,7 +88,7 @@ class _Facts:
             if self._tested.is_reassuring and not _uses(self._record)[1]:
                 return "Looks good, by the record", "good"
             return "No problem in the record", "plain"
-        if self._record.has_agent() and self._tested.is_reassuring:
+        if self._record.has_agent() and self._tested.is_reassuring and not self._unexplained:
             return "Looks good", "good"
         return "No problem found", "plain"
 
@@ -127,6 +133,8 @@ class _Facts:
         for kind, nouns in _OTHER_BLIND_SPOTS.items():
             if kinds[kind] and not self._problems:
                 yield counted(kinds[kind], *nouns)
+        if self._unexplained and not self._problems:
+            yield f"no session accounts for {counted(self._unexplained, 'changed file')}"
 
     def _uses_seen(self) -> Iterator[str]:
         listed, missed = _uses(self._record)

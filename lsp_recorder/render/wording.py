@@ -71,7 +71,12 @@ def answer(lookup: Lookup) -> str:
 
 
 def doubts(lookup: Lookup) -> str:
-    marks = ["stale text"] * lookup.stale + ["still indexing"] * lookup.indexing
+    facts = {
+        "stale text": lookup.stale,
+        "still indexing": lookup.indexing,
+        "not whole": lookup.partial,
+    }
+    marks = [words for words, holds in facts.items() if holds]
     return f" [{', '.join(marks)}]" if marks else ""
 
 

@@ -1,6 +1,7 @@
 """Examines one language's part of a change: its new errors, then the definitions' users."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ from lsp_recorder.servers.table import Choice
 from lsp_recorder.symbols.checkouts import Checkouts, Progress
 from lsp_recorder.symbols.sources import Error
 
+_KEPT_FOR_USERS = 30  # seconds
 _WithErrors = asyncio.Queue[tuple[str, list[Error]] | None]
 
 
@@ -43,9 +45,11 @@ class Examination:
         self._errors: list[Error] = []
         self._others: list[Finding] = []
         self._refusals: list[str] = []
+        self._last_check = math.inf  # when the files that the change does not touch give way
 
     def run(self, place: Checkouts, review: Review, whole_project: bool) -> None:
         """Without `whole_project`, it checks only the files that name a changed definition."""
+        self._last_check = place.deadline - min(place.seconds / 3, _KEPT_FOR_USERS)
         stopped = place.run(self._examine(place, review, whole_project))
         self._conclude(review)
         self._tell_coverage(review, stopped)
@@ -86,6 +90,9 @@ class Examination:
 
     async def _check(self, tip: Remembered, with_errors: _WithErrors) -> None:
         for number, path in enumerate(self._files, 1):
+            if path not in self._touched and time.monotonic() > self._last_check:
+                self._refusals.append("the time limit was nearly reached")
+                break
             self._progress(f"Checking for errors with {self._label} ({number}/{len(self._files)})")
             try:
                 with_errors.put_nowait((path, await tip.errors(path)))
@@ -147,10 +154,6 @@ class Examination:
                     sum(r.change.is_searched for r in self._reaches), "changed definition"
                 )
                 words = f"the users of {changes}, and {words}"
-            if aside := self._sieve.missing - self._sieve.missing_in_the_way:
-                words += (
-                    f" (the changed lines use none of {counted(len(aside), 'missing package')})"
-                )
             review.searched.append(f"{self._label}: {words}")
         review.not_searched += [f"{self._label}: {gap}" for gap in self._gaps(stopped)]
 

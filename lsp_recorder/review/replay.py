@@ -252,7 +252,7 @@ def _has_the_whole_answer(lookup: Lookup) -> bool:
     """A question by name may have been limited to a class or a folder, which is not recorded."""
     if lookup.by_name and lookup.op != "references" and not lookup.path:
         return False
-    return lookup.source != "agent" and not lookup.omitted
+    return lookup.source != "agent" and not lookup.omitted and not lookup.partial
 
 
 def _why_not_compared(lookup: Lookup) -> str | None:

@@ -8,13 +8,14 @@ from lsp_recorder.symbols.tree import Tree
 
 
 async def ask_again(tree: Tree, lookup: Lookup, at: Spot | None) -> list[Spot]:
-    catalogue = Catalogue(tree)
+    catalogue = Catalogue(tree, is_thorough=True)
     if lookup.op == "diagnostics":
         paths = dict.fromkeys([lookup.path or "", *(place.path for place in lookup.results)])
         own = [path for path in paths if path in catalogue.files]
         return [error.at for path in own for error in await tree.errors(path)]
 
-    namesakes = await definitions_named(catalogue, lookup.symbol or "")
+    named = {place.path for place in lookup.results[: 1 if lookup.op == "references" else None]}
+    namesakes = await definitions_named(catalogue, lookup.symbol or "", named.__contains__)
     if lookup.op != "references" or at is None:
         return [each.at for each in namesakes]
 

@@ -1,6 +1,5 @@
 """The whole of `review`."""
 
-import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.review import NO_RECORD, Review
 from lsp_recorder.model.steps import Check
+from lsp_recorder.record.query.absence import names_an_agent
 from lsp_recorder.review.definitions.changes import Change
 from lsp_recorder.review.definitions.compare import changes_in
 from lsp_recorder.review.evidence import add_claims, dismiss_known, judge, quote_lines
@@ -21,16 +21,6 @@ from lsp_recorder.review.unread_changes import unread_changes
 from lsp_recorder.review.weakened_tests import weakened_tests
 from lsp_recorder.servers import table
 from lsp_recorder.symbols.checkouts import Progress, checkouts
-
-# A first name alone is not enough: people are called Claude too.
-_AGENTS = (
-    r"noreply@anthropic\.com|@openai\.com>|claude[ -](?:code|opus|sonnet|haiku)|\bcodex\b|"
-    r"copilot|opencode|qwen|cursoragent|\baider\b|gemini[ -]cli|devin-ai"
-)
-_NAMES_AN_AGENT = re.compile(
-    rf"^(?:co-authored-by|author):.*(?:{_AGENTS})|^(?:agent|assisted-by|generated-by): \S",
-    re.I | re.M,
-)
 
 
 def review(
@@ -86,11 +76,10 @@ def _unaccounted(subject: Subject) -> Iterator[Finding]:
     changed = {change.path for change in subject.changes}
     unexplained: dict[str, None] = {}
     for info, record in subject.parts:
-        trailers = info.message.strip().rpartition("\n\n")[2]
         if record.has_agent():
             unexplained |= dict.fromkeys(record.unexplained)
-        elif len(info.parents) < 2 and _NAMES_AN_AGENT.search(f"author: {info.author}\n{trailers}"):
-            message = f"{info.id[:7]} names an agent, and has no record"
+        elif len(info.parents) < 2 and names_an_agent(info):
+            message = f"commit {info.id[:7]} names an agent, and has no record"
             yield Finding(
                 id=stable_id("no-record", info.author, info.message),
                 kind="no-record",

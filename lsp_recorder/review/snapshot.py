@@ -4,6 +4,7 @@ import hashlib
 import os
 from functools import cache
 
+from lsp_recorder.git.partial_clone import fetch_files_of
 from lsp_recorder.languages.module import Module
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.places import is_safe_path
@@ -15,6 +16,8 @@ class Snapshot:
         """With no commit, it is the empty tree before the first one."""
         self.commit = commit
         self._texts = workspace.texts
+        if commit:
+            fetch_files_of(workspace.repo, commit)
         listing = workspace.repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
         self.id = hashlib.sha256(os.fsencode(listing)).hexdigest()[:32]
 

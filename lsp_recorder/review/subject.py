@@ -92,6 +92,10 @@ class Subject:
             p for c in renamed if {c.path, c.old_path} & named for p in (c.path, c.old_path)
         }
 
+    @property
+    def first_path(self) -> str:
+        return next((change.path for change in self.changes), ".")
+
     def diff_of(self, change: FileChange) -> Diff | None:
         """None for a file that is binary or too large."""
         return self.workspace.texts.diff(change.before, change.after)

@@ -35,4 +35,5 @@ def uncommitted(workspace: Workspace) -> Subject:
     info = describe(repo, [tip])[tip]
     add_commit(record, info)
     record.is_uncommitted = True
+    record.commits[-1].absence = "No recorded session wrote any of it."
     return Subject(workspace, repo.commit_id("HEAD"), tip, record, [(info, record)])

@@ -4,12 +4,11 @@ import asyncio
 import logging
 import os
 import re
-import signal
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from itertools import count
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from cattrs import Converter
 from lsprotocol import converters, types
@@ -18,6 +17,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path
 
+from lsp_recorder.capture.programs import kill_group
 from lsp_recorder.model.base import Json
 from lsp_recorder.servers.launch import Launch, RefusedError, ServerError
 from lsp_recorder.wire.ledger import Complaint
@@ -81,7 +81,6 @@ class Client(LanguageClient):
         self._news = 0  # counts what the server has said by itself
         self._last_words = ""
         self._is_at_rest = False
-        self._numbers = count(1)
         self.feature("experimental/serverStatus")(lambda status: self._hear_status(status))
         for method in (
             types.PROGRESS,
@@ -127,14 +126,12 @@ class Client(LanguageClient):
         )
 
     async def _request(self, method: str, params: Json) -> Any:
-        number = next(self._numbers)
+        name = str(uuid4())  # pygls keeps the server's requests and ours in one table
         try:
-            return await self.protocol.send_request_async(
-                method, self._typed(method, params), number
-            )
+            return await self.protocol.send_request_async(method, self._typed(method, params), name)
         except asyncio.CancelledError:
             if not self.stopped:
-                self._tell(types.CANCEL_REQUEST, {"id": number})
+                self._tell(types.CANCEL_REQUEST, {"id": name})
             raise
 
     def open(self, path: str, text: str) -> None:
@@ -250,8 +247,7 @@ class Client(LanguageClient):
             await self._initialize()
             yield self
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # with its children; it has nothing to save
+            kill_group(process.pid)  # with its children; it has nothing to save
             await process.wait()
             for task in (draining, *self._async_tasks):
                 task.cancel()

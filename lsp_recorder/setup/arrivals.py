@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from lsp_recorder.agents.adapter import Problem
+from lsp_recorder.model.mcp_tools import NO_HOOKS
 from lsp_recorder.record.importing.find_sessions import find_sessions, has_recorded_journal
 from lsp_recorder.record.query.listing import SessionRow
 from lsp_recorder.record.workspace import Workspace
@@ -13,8 +14,8 @@ _RECENT_SECONDS = 7 * 86400
 
 
 def last_event(workspace: Workspace, recent: list[SessionRow], agent: str = "") -> float | None:
-    """An imported session is no sign of life."""
-    rows = (row for row in recent if agent in ("", row.agent))
+    """An imported session is no sign of life, nor is one that only our MCP server knows of."""
+    rows = (row for row in recent if agent in ("", row.agent) and row.agent != NO_HOOKS)
     return next((row.time for row in rows if has_recorded_journal(workspace.store, row.id)), None)
 
 

@@ -41,6 +41,9 @@ _AGAIN = "lsp-recorder init"
 def examine(workspace: Workspace) -> list[Trial]:
     """Its words are safe to paste: no secret, address or path of this machine is left in them."""
 
+    if cause := workspace.repo.why_too_old():
+        return [Trial("git", False, cause, "upgrade git")]
+
     def clean(text: str) -> str:
         return re.sub(r"\w+://\S+|\S+@\S+:\S+", "<address>", workspace.redactor.text(text))
 

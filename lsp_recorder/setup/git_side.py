@@ -1,6 +1,7 @@
 """Sets up git's side of one repository: the launcher, the hooks, and what `git status` ignores."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,6 +41,11 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
     if installed:
         names = ", ".join(path.name for path in installed)
         yield f"Installed git hooks in {_shown(repo, installed[0].parent)}: {names}."
+    if shutil.which("git-lfs") and "lfs" not in layout.read_text(str(folder / "post-commit")):
+        yield (
+            "Git LFS installs no hook beside another's. To use it here later, run: "
+            "lsp-recorder uninstall && git lfs install && lsp-recorder init"
+        )
 
 
 def _write_hooks(repo: Repo, paths: list[Path]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +19,8 @@ from lsp_recorder.servers import table
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
+
+_LEAST_SHARE, _ENOUGH_FILES = 0.05, 20
 
 
 def install(workspace: Workspace, agents: list[str]) -> Iterator[str]:
@@ -125,7 +128,7 @@ def setup_for(workspace: Workspace, adapter: Adapter, files: UserFiles) -> Setup
 
 def chosen_here(workspace: Workspace) -> list[Choice]:
     """Some agents start every server that they know of, so only the likely languages get one."""
-    wanted = _extensions(workspace) | COMMON_SUFFIXES
+    wanted = _extensions(workspace).keys() | COMMON_SUFFIXES
     own = workspace.settings.servers
     own_names = {server.name for server in own}
     return [
@@ -143,22 +146,26 @@ def servers_here(workspace: Workspace) -> list[ServerToConnect]:
 
 
 def missing_servers(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    """For each language here that has none: what is missing, and the command to install it."""
-    unserved = _extensions(workspace) - {
-        e for server in servers_here(workspace) for e in server.extensions
-    }
+    """For each language here that has none: what is missing, and the command to install it.
+
+    A few stray files, such as fixtures, make no language of the project's.
+    """
+    counts = _extensions(workspace)
+    of_code = sum(count for extension, count in counts.items() if table.has_row(extension))
+    served = {extension for server in servers_here(workspace) for extension in server.extensions}
     for server in table.SERVERS:
-        if unserved & server.extensions.keys():
-            unserved -= server.extensions.keys()
+        unserved = sum(counts[extension] for extension in server.extensions.keys() - served)
+        if unserved and unserved >= min(of_code * _LEAST_SHARE, _ENOUGH_FILES):
+            served |= server.extensions.keys()
             yield f"{server.name} is not installed", server.install
 
 
 @lru_cache(maxsize=1)
-def _extensions(workspace: Workspace) -> set[str]:
+def _extensions(workspace: Workspace) -> Counter[str]:
     paths = workspace.repo.ask(
         "ls-files", "-z", "--cached", "--others", "--exclude-standard"
     ).split("\0")
-    return {os.path.splitext(path)[1] for path in paths}
+    return Counter(os.path.splitext(path)[1] for path in paths)
 
 
 def _folder(workspace: Workspace, adapter: Adapter) -> Path:

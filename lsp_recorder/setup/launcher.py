@@ -70,6 +70,11 @@ prepare-commit-msg)
     [ -f "$source" ] && exec cp "$source" "$g/{source_file}" 2>/dev/null
   done
   [ -f "$g/{source_file}" ] && rm -f "$g/{source_file}"
+  # With reftable, a ref is no file.
+  if [ -d "$g/reftable" ] && picked=$(git rev-parse -q --verify CHERRY_PICK_HEAD); then
+    echo "$picked" 2>/dev/null >"$g/{source_file}"
+    exit 0
+  fi
   [ -f "$d/settings.toml" ] && [ ! -f "$g/MERGE_HEAD" ] || exit 0
   wanted='trailers.*true'
   if [ -n "$in_agent" ] || any "$d"/inbox/* "$d"/waiting/*; then
@@ -82,7 +87,7 @@ commit-msg)
 post-commit)
   if [ -z "$in_agent" ] && ! any "$g"/lsp-recorder-* "$d"/inbox/* "$d"/spool/*/*.raw &&
     ! {{ any "$d"/waiting/* && may_hold_waiting_work 2>/dev/null; }}; then
-    [ -e "$g/ORIG_HEAD" ] || exit 0
+    [ -e "$g/ORIG_HEAD" ] || [ -d "$g/reftable" ] || exit 0
     git log -g -20 --no-show-signature --format=%gs HEAD 2>/dev/null | {{
       while read -r action; do
         case $action in

@@ -5,6 +5,7 @@ file or folders have the names before it.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
@@ -13,9 +14,9 @@ from lsp_recorder.languages.shapes import Definition
 from lsp_recorder.model.mcp_tools import parts_of
 from lsp_recorder.symbols.catalogue import MAX_ASKED, Catalogue
 from lsp_recorder.symbols.outline import Declared
-from lsp_recorder.symbols.sources import Spot
+from lsp_recorder.symbols.sources import Sources, Spot
 
-_OUTLINED = 20  # files that are asked for a definition of a kind that our grammar does not read
+_NO_OWNERS = ("crate", "self", "super", "this")
 
 Relation = Literal["use", "import", "override", "possible use"]
 
@@ -26,8 +27,10 @@ class Users:
     unchecked: int = 0  # other places with the name, past the limit
 
 
-async def definitions_named(catalogue: Catalogue, name: str) -> list[Declared]:
-    """The grammar tells which files are worth a question to the server."""
+async def definitions_named(
+    catalogue: Catalogue, name: str, is_pointed_at: Callable[[str], bool] = lambda _: False
+) -> list[Declared]:
+    """The grammar tells which files are worth a question to the server, and so may the asker."""
     tree = catalogue.tree
     found: list[Declared] = []
     others = []
@@ -35,13 +38,13 @@ async def definitions_named(catalogue: Catalogue, name: str) -> list[Declared]:
         module = tree.module(path)
         read = list(module.definitions.values()) if module else []
         own = [each for each in read if each.name == name and not each.is_implied]
-        if own or module is None:
+        if own or module is None or is_pointed_at(path):
             found += await _in_file(catalogue, path, name, own)
         else:
             others.append(path)
 
     if not found:
-        for path in others[:_OUTLINED]:
+        for path in others[:MAX_ASKED]:
             found += await _in_file(catalogue, path, name, [])
     return found
 
@@ -64,7 +67,7 @@ async def _in_file(
 
 def meant_by(query: str, namesakes: list[Declared]) -> list[Declared]:
     """Those that the names before the last one fit. A direct owner beats a farther one."""
-    *owners, _ = parts_of(query)
+    owners = [part for part in parts_of(query)[:-1] if part not in _NO_OWNERS]
     if not owners:
         return namesakes
     direct = [each for each in namesakes if _owners(each)[-len(owners) :] == owners]
@@ -100,7 +103,7 @@ async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
         "override": overrides,
         "possible use": sorted(usage.indirect),
     }
-    users = Users()
+    users = Users(unchecked=usage.unchecked)
     lines = {(declared.at.path, line) for line in declared.name_lines}
     for relation, spots in by_relation.items():
         for spot in spots:
@@ -115,19 +118,24 @@ async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
 async def _add_unresolved(
     catalogue: Catalogue, declared: Declared, known: set[tuple[str, int]], users: Users
 ) -> None:
-    """`thing.total` can be a use where the server does not know what `thing` is."""
-    if declared.owner is None:
-        return
-    others = []
-    for spot in catalogue.spots_of(declared.name):
-        before = catalogue.tree.line(spot.path, spot.line)[: spot.column - 1]
-        if (spot.path, spot.line) not in known and re.search(r"(?:\.|->)$", before[-2:]):
-            others.append(spot)
-
-    users.unchecked = len(others[MAX_ASKED:])
+    """A name that leads nowhere can be a use: on an untyped receiver, or inside a macro."""
+    others = [s for s in catalogue.spots_of(declared.name) if (s.path, s.line) not in known]
     for spot in others[:MAX_ASKED]:
-        if (spot.path, spot.line) in known or await catalogue.targets(spot):
+        if (spot.path, spot.line) in known or not _stands_like_a_use(
+            catalogue.tree, spot, declared
+        ):
             continue
-        if not catalogue.is_prose(spot):
+        if not await catalogue.targets(spot) and not catalogue.is_prose(spot):
             known.add((spot.path, spot.line))
             users.places[spot] = "possible use"
+
+
+def _stands_like_a_use(tree: Sources, at: Spot, declared: Declared) -> bool:
+    line = tree.line(at.path, at.line)
+    before, after = line[: at.column - 1], line[at.column - 1 + len(declared.name) :]
+    if declared.owner:
+        return before.endswith((".", "->", "::"))
+    is_a_key = re.match(r"\s*(?::(?!:)|=(?![=>]))", after)
+    return (
+        not is_a_key and not before.endswith(".") and tree.occurrence(at).role in ("call", "value")
+    )

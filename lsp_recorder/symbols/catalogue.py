@@ -4,7 +4,6 @@ The server's references are where the uses start. They are corrected both ways: 
 method may lead to another class's, and a place that spells the name may have been left out.
 """
 
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,7 +19,7 @@ from lsp_recorder.symbols.uses import Finder, Reference
 _CONFIRMED = 200  # references of one method that are checked one by one
 _SAMPLED, MAX_ASKED = 50, 500  # places of a name that its references do not account for
 
-Reach = Literal["use", "indirect"]  # the second through an interface, a base or an override
+Reach = Literal["use", "import", "indirect"]  # the last through an interface, a base or an override
 
 
 @dataclass
@@ -28,13 +27,16 @@ class Usage:
     uses: set[Spot] = field(default_factory=set)
     imports: set[Spot] = field(default_factory=set)
     indirect: set[Spot] = field(default_factory=set)
+    unchecked: int = 0  # places past the limits
 
 
 class Catalogue:
     """It remembers answers, so use a new one when the tree's texts change."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, is_thorough: bool = False) -> None:
+        """`is_thorough` is for one question that someone waits for, and not for a whole commit."""
         self.tree = tree
+        self._is_thorough = is_thorough
         self.finder = Finder(tree)
         self.files = set(tree.files)
         self.refused: set[str] = set()  # files about which a question got no answer
@@ -49,7 +51,7 @@ class Catalogue:
                 answer = await self.tree.document_symbols(path)
             except RefusedError:
                 self.refused.add(path)
-            self._outlines[path] = Definitions(self.tree, path, answer)
+            self._outlines[path] = Definitions(self.tree, path, answer, self._is_thorough)
         return self._outlines[path]
 
     def is_prose(self, at: Spot) -> bool:
@@ -80,15 +82,18 @@ class Catalogue:
         references = await self.finder.references(declared.at)
 
         module = self.tree.module(declared.at.path)
+        for definition in module.definitions.values() if module else ():
+            if definition.at == declared.at.point:
+                bound = await self.finder.through_bindings(declared.at.path, definition)
+                references = [*references, *bound]
+
         is_constructor = module is not None and module.constructor_name == declared.name
         are_its_calls = is_constructor and module is not None and module.constructor_finds_calls
         needs_check = declared.is_method and not are_its_calls
         usage = await self._sorted(declared, references, needs_check)
 
         if not is_constructor:
-            overlooked = await self._overlooked(declared, references)
-            usage.uses |= overlooked["use"]
-            usage.indirect |= overlooked["indirect"]
+            await self._add_overlooked(usage, declared, references)
         elif needs_check:
             usage.uses |= await self._constructions(declared)
         return usage
@@ -100,7 +105,8 @@ class Catalogue:
         named = {(declared.at.path, line) for line in declared.name_lines}
         for number, reference in enumerate(references):
             at = reference.at
-            is_checked = needs_check and number < _CONFIRMED
+            is_checked = needs_check and number < (MAX_ASKED if self._is_thorough else _CONFIRMED)
+            usage.unchecked += needs_check and not is_checked
             if reference.is_import:
                 usage.imports.add(at)
                 named.add((at.path, at.line))
@@ -120,29 +126,40 @@ class Catalogue:
         found = await self.finder.constructions(owner.at, constructor.name)
         return {at for at, occurrence in found if occurrence.role == "call"}
 
-    async def _overlooked(
-        self, declared: Declared, references: list[Reference]
-    ) -> dict[Reach | None, set[Spot]]:
+    async def _add_overlooked(
+        self, usage: Usage, declared: Declared, references: list[Reference]
+    ) -> None:
         """What `references` left out: for gopls, a type's uses; for ty, calls of a base's method.
 
-        The name's other places are asked for their definition: a sample first, and the rest only
-        if that shows the answer to be short.
+        The name's other places are asked for their definition. To be quick, a sample comes first,
+        and the rest only if that shows the answer to be short.
         """
         known = {(reference.at.path, reference.at.line) for reference in references}
         known |= {(declared.at.path, line) for line in declared.name_lines}
         others = [s for s in self.spots_of(declared.name) if (s.path, s.line) not in known]
+        for at, occurrence in references:  # rust-analyzer finds no use of an alias
+            if occurrence.role == "alias" and occurrence.follow and self._is_thorough:
+                alias = self.tree.word_at(Spot(at.path, *occurrence.follow))
+                others += [s for s in self.spots_of(alias) if (s.path, s.line) not in known]
+        usage.unchecked += len(others[MAX_ASKED:])
 
-        found: dict[Reach | None, set[Spot]] = defaultdict(set)
-        for spots in (others[:: len(others) // _SAMPLED + 1], others[:MAX_ASKED]):
-            for spot in spots:
-                found[await self._reach(spot, declared)].add(spot)
-            if not found["use"] and not found["indirect"]:
-                break
-        return found
+        if not self._is_thorough:
+            sample = others[:: len(others) // _SAMPLED + 1]
+            reaches = {await self._reach(spot, declared) for spot in sample}
+            if reaches.isdisjoint(("use", "indirect")):
+                return
+
+        by_reach = {"use": usage.uses, "import": usage.imports, "indirect": usage.indirect}
+        for spot in others[:MAX_ASKED]:
+            if reach := await self._reach(spot, declared):
+                by_reach[reach].add(spot)
 
     async def _reach(self, at: Spot, declared: Declared) -> Reach | None:
-        if self.tree.occurrence(at).role in ("import", "alias", "definition"):
+        role = self.tree.occurrence(at).role
+        if role == "definition":
             return None
+        if role in ("import", "alias"):
+            return "import" if self._is_thorough and await self.leads_to(at, declared) else None
 
         reach: Reach
         if await self.leads_to(at, declared):

@@ -26,8 +26,9 @@ from lsp_recorder.servers.trust import Trust
 from lsp_recorder.symbols.tree import Tree, served
 from lsp_recorder.symbols.working_tree import OnDisk, WorkingTree
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 _MAX_OVERLAID = 40
+_HUNG_SECONDS = 600  # longer than any project takes to load
 
 
 class LiveServers:
@@ -61,25 +62,42 @@ class LiveServers:
             self.choices, self._listing = choices, listing
         return self._files.read(listing, self._is_wanted)
 
+    def choose_again(self) -> None:
+        """At the next look. Whoever is told that a server is missing may install it."""
+        self._listing = None
+
     def choice_for(self, path: str) -> Choice | None:
         suffix = Path(path).suffix
         return next((each for each in self.choices if suffix in each.server.extensions), None)
 
-    async def ask(self, choice: Choice, question: Callable[[Tree], Awaitable[Answer]]) -> Answer:
-        """A server that has crashed gets one more start."""
+    async def ask(
+        self,
+        choice: Choice,
+        question: Callable[[Tree], Awaitable[Result]],
+        with_every_file: bool = False,
+    ) -> Result:
+        """A server that has crashed gets one more start.
+
+        An error can come from a missing file that is no source: `with_every_file` is for those.
+        """
+        running = self._running.get(choice.server.name)
+        if running and with_every_file and running.copied.paths != self.disk.paths:
+            running.is_outdated = True
         try:
             return await self._ask(choice, question)
         except ServerError:
             return await self._ask(choice, question)
 
-    async def _ask(self, choice: Choice, question: Callable[[Tree], Awaitable[Answer]]) -> Answer:
+    async def _ask(self, choice: Choice, question: Callable[[Tree], Awaitable[Result]]) -> Result:
         async with self._entering[choice.server.name]:
             running = await self._up_to_date(choice)
             running.begin_question()
         try:
-            return await question(await running.tree())
+            result = await question(await running.tree())
+            running.unanswered = 0
+            return result
         except ServerError:
-            running.has_failed = True
+            running.is_outdated = True
             raise
         finally:
             running.end_question()
@@ -116,13 +134,15 @@ class _Running:
     def __init__(self, choice: Choice, disk: OnDisk, repo: Repo, folder: Path) -> None:
         self.choice = choice
         self.edited: dict[str, bytes] = {}
-        self.has_failed = False
+        self.is_outdated = False
         self.is_free = asyncio.Event()
         self.is_free.set()
         self.last_used = time.monotonic()
-        self._copied = disk
+        self.copied = disk
         self._may_read = cache(choice.server.may_read)
         self._questions = 0
+        self.unanswered = 0  # questions since its last answer
+        self._waiting_since = self.last_used
         self._tree: asyncio.Future[Tree] = asyncio.get_running_loop().create_future()
         self._task = asyncio.create_task(self._serve(repo, Path(tempfile.mkdtemp(dir=folder))))
 
@@ -131,6 +151,9 @@ class _Running:
 
     def begin_question(self) -> None:
         self._questions += 1
+        if not self.unanswered:
+            self._waiting_since = time.monotonic()
+        self.unanswered += 1
         self.is_free.clear()
 
     def end_question(self) -> None:
@@ -141,8 +164,9 @@ class _Running:
 
     def edits_in(self, disk: OnDisk) -> dict[str, bytes] | None:
         """The sources that differ from the server's copy. None if it needs a new start."""
-        old, new = self._copied.texts, disk.texts
-        if self.has_failed or self._task.done() or disk.links != self._copied.links:
+        old, new = self.copied.texts, disk.texts
+        hangs = self.unanswered > 2 and time.monotonic() - self._waiting_since > _HUNG_SECONDS
+        if self.is_outdated or hangs or self._task.done() or disk.links != self.copied.links:
             return None
         if any(map(self._may_read, old.keys() ^ new.keys())):
             return None
@@ -180,7 +204,7 @@ class _Running:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _prepare(self, repo: Repo, root: Path) -> Launch:
-        disk = self._copied
+        disk = self.copied
         files = write_out(
             root, disk.paths, lambda path: disk.texts.get(path, b""), disk.links, self._may_read
         )

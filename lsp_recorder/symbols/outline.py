@@ -19,6 +19,8 @@ _CONTAINERS = (
     *(SymbolKind.Class, SymbolKind.Interface, SymbolKind.Struct, SymbolKind.Enum),
     *(SymbolKind.Module, SymbolKind.Namespace, SymbolKind.Object),  # Rust's `impl` is an object
 )
+_VALUES = (SymbolKind.Constant, SymbolKind.Variable)
+_OF_A_VALUE = (SymbolKind.Method, SymbolKind.Property)
 _CALLABLE = (SymbolKind.Function, SymbolKind.Method, SymbolKind.Constructor)
 # A name, perhaps behind its owner: `total`, `(*Cart).Total`, `Cart::total`.
 _NAME = re.compile(r"(?:\(?\*?([\w$]+)(?:\[[^]]*\]|<[^>]*>)?\)?(?:\.|::))?(#?[\w$]+)")
@@ -42,7 +44,11 @@ class Declared:
 
 
 class Definitions:
-    def __init__(self, tree: Tree, path: str, answer: Sequence[object] | None) -> None:
+    def __init__(
+        self, tree: Tree, path: str, answer: Sequence[object] | None, in_values: bool = False
+    ) -> None:
+        """`in_values` takes in the members of an object that is written out, as in `api.get`."""
+        self._in_values = in_values
         self._tree = tree
         self._path = path
         self._text = tree.text(path)
@@ -90,6 +96,9 @@ class Definitions:
             if entry.kind in _CONTAINERS:
                 is_module = entry.kind in (SymbolKind.Module, SymbolKind.Namespace)
                 found.members = self._declared(children, found, None if is_module else found.name)
+            elif self._in_values and entry.kind in _VALUES:
+                members = [child for child in children if child.kind in _OF_A_VALUE]
+                found.members = self._declared(members, found, found.name)
             first = by_name.setdefault((found.owner, found.name), found)
             if first is not found:
                 first.extents += found.extents

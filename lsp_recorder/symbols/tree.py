@@ -1,4 +1,4 @@
-"""One commit's files with a language server on them, in our own lines and columns."""
+"""A checkout's files with a language server on them, in our own lines and columns."""
 
 import os
 from collections.abc import AsyncIterator, Iterable

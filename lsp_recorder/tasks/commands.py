@@ -1,15 +1,13 @@
 """Runs a contract's commands in one of the task's checkouts."""
 
 import os
-import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsp_recorder.capture.programs import git_environment
+from lsp_recorder.capture.programs import git_environment, kill_group
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.tasks.environment import Environment
 from lsp_recorder.tasks.task import Task
@@ -46,8 +44,7 @@ class Runner:
             except subprocess.TimeoutExpired:
                 status = TIMED_OUT
             finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)  # and whatever it left running
+                kill_group(process.pid)  # and whatever it left running
                 process.wait()
             start = log.seek(max(log.seek(0, os.SEEK_END) - MAX_LOG_BYTES, 0))
             text = log.read().decode(errors="replace")

@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from tests.support.world import eventually, prompts
 @pytest.fixture
 def disk(world, project):
     """Moves the store to a small file system of its own, and runs commands where that is mounted."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux has user namespaces")
     (mount := world.folder / "small").mkdir()
     command = ["unshare", "--map-root-user", "--mount", "sh"]
     with subprocess.Popen(

@@ -8,28 +8,8 @@ import psutil
 import pytest
 
 from tests.support.player import Player
+from tests.support.sharing import serve_hook, work
 from tests.support.world import eventually, everything_in, files_under, prompts, steps
-
-
-@pytest.fixture
-def remote(world, project):
-    remote = world.bare()
-    project.git("remote", "add", "origin", str(remote.root))
-    project.git("push", "-qu", "origin", "main")
-    return remote
-
-
-def work(project, name):
-    agent = Player(project, f"Ask-{name}")
-    agent.bash("cat shop/pricing.py")
-    agent.write(f"{name}.py", f"{name}_first = 1\n{name}_second = 2\n")
-    agent.commit(name)
-    return agent
-
-
-def serve_hook(remote, script):
-    remote.write("hooks/update", f"#!/bin/sh\n{script}\n")
-    (remote.root / "hooks/update").chmod(0o755)
 
 
 def wait_for_background_syncs(project):

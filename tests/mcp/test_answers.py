@@ -108,7 +108,7 @@ def test_names_candidates_and_near_names(world):
 
         assert client.ask("find_definition", name="checkOut").endswith("Near names: checkout.")
         assert "There is no Cart.total" in client.ask("find_definition", name="Cart.total")
-        assert "a local name or a library's" in client.ask("find_uses", name="sum")
+        assert "a local name, an alias or a library's" in client.ask("find_uses", name="sum")
     assert files_under(project.root / "shop") == before
 
 
@@ -194,3 +194,63 @@ async def test_the_sdks_own_client_lists_few_words_and_gets_an_answer(project):
     read = json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])
     pieces = re.findall(r"[A-Za-z]+|[^A-Za-z\s]+", read)  # more than any tokenizer makes of it
     assert (len(tools), len(pieces) < 800) == (7, True)
+
+
+@pytest.mark.parametrize(
+    ("server", "files", "name", "expected"),
+    [
+        (
+            "typescript-language-server",
+            {
+                "h.js": "function half(n) {}\nmodule.exports = { half }\n",
+                "u.js": "const { half: h } = require('./h')\nh(1)\n",
+            },
+            "half",
+            "u.js:2",
+        ),
+        (
+            "typescript-language-server",
+            {
+                "a.ts": "export const api = {\n  get(a: number) {},\n}\n",
+                "u.ts": "import { api } from './a'\napi.get(1)\n",
+            },
+            "api.get",
+            "u.ts:2",
+        ),
+        (
+            "ty",
+            {"lib.py": "def total(): ...\n", "pair.py": "first, total = 1, 2\nprint(total)\n"},
+            "pair.total",
+            "pair.py:2",
+        ),
+        (
+            "rust-analyzer",
+            {
+                "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+                "src/lib.rs": "pub fn total() -> u8 { 1 }\nmod a {\nuse crate::total as sum;\nfn f() { sum(); }\n}\n"
+                "fn g() { assert_eq!(total(), 1); }\n",
+            },
+            "crate::total",
+            "src/lib.rs:4 src/lib.rs:6",
+        ),
+    ],
+    ids=["require", "object", "unpacked", "alias-and-macro"],
+)
+def test_uses_that_plain_references_miss(world, server, files, name, expected):
+    offer_server(world, server)
+    with McpClient(world.project(files=files, init=False)) as client:
+        assert set(places_in(client.ask("find_uses", name=name))) >= set(expected.split())
+
+
+def test_a_method_that_the_language_calls_and_a_server_that_is_installed_later(world):
+    files = {
+        "box.py": "class Box:\n    def __len__(self): ...\n",
+        "a.ts": "export const size = 1\n",
+    }
+    project = world.project(files=files, init=False)
+    with McpClient(project) as client:
+        assert client.ask("find_uses", name="__len__").startswith("Not whole: operators")
+        assert "is not installed" in client.refused("find_errors", path="a.ts")
+        world.offer("typescript-language-server")
+        assert client.ask("find_errors", path="a.ts") == "Checked 1 file: 0 errors."
+    assert "[not whole]" in project.cli("report", "--steps").stdout

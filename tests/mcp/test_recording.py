@@ -108,3 +108,27 @@ def test_a_client_with_no_hooks_is_a_session_of_its_own(world):
     assert [session["agent"] for session in report["sessions"]] == ["mcp"]
     assert [place["shown"] for place in steps(report, "lookup")[0]["results"]] == [True] * 3
     assert report["reasoning"]["summary"] == "Looked around"
+
+
+def test_calls_side_by_side_each_get_their_own_answer(world):
+    project = world.project(files={"a.py": "a = 1 + ''\n", "b.py": "b = 1 + ''\n"})
+    one, two = Player(project), Player(project)
+    name = "mcp__lsp-recorder__find_errors"
+    with McpClient(project) as client, one.call(name) as first, two.call(name) as second:
+        second["tool_response"] = client.ask("find_errors", path="b.py")
+        first["tool_response"] = client.ask("find_errors", path="a.py")
+    shown = [places(steps(project.report(each.id), "lookup")[0]["results"]) for each in (one, two)]
+    assert shown == [[("a.py", 1)], [("b.py", 1)]]
+
+
+def test_check_changes_finds_a_user_that_does_not_spell_the_name(world):
+    files = {
+        "m.py": "def f(): ...\n",
+        "p.py": "from m import f as g\n",
+        "u.py": "import p\n\np.g()\n",
+    }
+    project = world.project(files=files)
+    project.write("m.py", "def f(a): ...\n")
+    with McpClient(project) as client:
+        assert "1 line is broken in u.py" in client.ask("check_changes")
+    assert "no event has arrived yet" in project.cli("status").stdout

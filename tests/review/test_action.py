@@ -3,39 +3,13 @@
 import json
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from ruamel.yaml import YAML
 
+from tests.support.github import GitHub
 from tests.support.player import Player
-from tests.support.world import prompts
-
-
-class Api(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.answer(200, self.server.comments)
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.headers["Authorization"] != "Bearer writer":
-            return self.answer(403, {})
-        if self.command == "POST":
-            self.server.comments.append(
-                {"id": len(self.server.comments), "user": {"type": "Bot"}, **body}
-            )
-        else:
-            self.server.comments[int(self.path.rpartition("/")[2])].update(body)
-        return self.answer(200, {})
-
-    do_PATCH = do_POST
-
-    def answer(self, status, body):
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
+from tests.support.world import ROOT, prompts
 
 
 class PullRequest:
@@ -58,15 +32,15 @@ class PullRequest:
             "head": {"sha": project.head(), "ref": "topic", "repo": origin},
         }
 
-    def run(self, status=0, install=":", **inputs):
+    def run(self, status=0, install=":", event=None, **inputs):
         self.runs += 1
         runner = self.world.clone(self.remote.root.as_uri(), f"runner{self.runs}", "--depth=1")
         runner.sh(install)
-        runner.write("../event.json", json.dumps({"pull_request": self.event}))
+        runner.write("../event.json", json.dumps(event or {"pull_request": self.event}))
         env = {
             "GITHUB_EVENT_PATH": "../event.json",
             "GITHUB_STEP_SUMMARY": "../summary.md",
-            "GITHUB_API_URL": f"http://127.0.0.1:{self.api.server_port}",
+            "GITHUB_API_URL": self.api.url,
             "GITHUB_REPOSITORY": "team/shop",
             "GIT_CONFIG_GLOBAL": "/dev/null",
             **{
@@ -81,11 +55,7 @@ class PullRequest:
 
 @pytest.fixture
 def pull(world, project):
-    with HTTPServer(("127.0.0.1", 0), Api) as api:
-        api.comments = [
-            {"id": 0, "user": {"type": "User"}, "body": "<!-- lsp-recorder --> by a person"}
-        ]
-        threading.Thread(target=api.serve_forever, daemon=True).start()
+    with GitHub(world) as api:
         yield PullRequest(world, project, api)
         api.shutdown()
 
@@ -116,7 +86,7 @@ def test_a_forks_notes_are_read_and_its_read_only_token_fails_nothing(world, pul
     fork = world.bare("fork.git")
     pull.project.sh(f"git push -q {fork.root} topic && lsp-recorder sync {fork.root}")
     pull.event["head"]["repo"] = {"full_name": "other/shop", "clone_url": str(fork.root)}
-    assert "::warning::Could not comment" in pull.run(token="reader")
+    assert "A fork's token is read-only" in pull.run(token="reader")
     assert "unseen-caller" in (world.folder / "summary.md").read_text()
 
 
@@ -146,3 +116,79 @@ def test_what_the_workflow_installed_from_the_branch_is_not_run(world, pull):
     install = f"mkdir -p node_modules/.bin && cp {world.bin}/trap {server}"
     assert "Failed on: new-error" in pull.run(1, install=install, fail_on="new-error")
     assert not (world.folder / "ran").exists()
+
+
+@pytest.mark.parametrize("merge", ["merge --no-ff", "merge --squash"])
+def test_a_merge_queues_group_is_reviewed_with_the_records_of_its_branch(world, pull, merge):
+    pull.project.cli("sync")
+    forge = world.clone(pull.remote.root, "forge")
+    forge.sh(f"git fetch origin refs/pull/1/head && git {merge} --no-commit FETCH_HEAD")
+    forge.sh("git commit -m Queued && git push origin HEAD:refs/heads/gh-readonly-queue/main/pr-1")
+    group = {"base_sha": forge.head("HEAD~"), "head_sha": forge.head()}
+    printed = pull.run(1, event={"merge_group": group}, fail_on="unseen-caller")
+    assert "Failed on: unseen-caller" in printed and len(pull.api.comments) == 1
+    assert "Tax" in (world.folder / "summary.md").read_text()
+
+
+def test_the_token_reaches_a_private_repository_and_is_written_nowhere(world, pull):
+    pull.project.cli("sync")
+    private = f"git remote set-url origin {pull.api.url}/remote.git"
+    assert "git fetch failed" in pull.run(2, install=private, token="reader")
+    pull.run(1, install=private, fail_on="unseen-caller")
+    assert "extraheader" not in (world.folder / "runner2/.git/config").read_text()
+
+
+def test_a_personal_token_and_a_failed_answer_still_leave_one_comment(pull):
+    pull.api.faults = [(502, {}), (429, {"Retry-After": "1"})]
+    assert "Could not comment" not in pull.run(token="personal")
+    pull.api.faults = [(502, {})] * 4
+    printed = pull.run(token="personal")
+    assert "GitHub answered 502: Bad Gateway" in printed and "fork" not in printed
+    assert [each["user"]["login"] for each in pull.api.comments] == ["stranger", "maintainer"]
+    assert "needs `pull-requests: write`" in pull.run(token="reader")
+
+
+def test_the_servers_of_the_base_branch_need_consent(world, pull):
+    world.script("own-server", f": > {world.folder}/ran; exec ty server")
+    world.offer("ty")
+    row = 'name = "own"\ncommand = ["own-server"]\nextensions = {".py" = "python"}\ndiagnostics = "pull"'
+    pull.project.sh("git checkout -q main")
+    pull.project.write(".lsp-recorder.toml", f"[[servers]]\n{row}\n")
+    pull.event["base"]["sha"] = pull.project.commit("Our server")
+    pull.project.git("push", "-q", "origin", "main")
+
+    assert "use-servers: true" in pull.run() and not (world.folder / "ran").exists()
+    assert "Failed on: new-error" in pull.run(1, use_servers="true", fail_on="new-error")
+    assert (world.folder / "ran").exists()
+
+
+def test_the_copy_for_code_scanning_is_successful_and_has_no_dismissed_finding(world, pull):
+    project = pull.project
+    project.write("cart.vue", "<p></p>\n")
+    pull.event["head"]["sha"] = project.commit("A language that we cannot search")
+    project.git("push", "-q", "origin", "HEAD:refs/pull/1/head")
+    [error] = [f for f in project.json("review", "main..")["findings"] if f["kind"] == "new-error"]
+    project.cli("review", "main..", "--dismiss", error["id"], "--reason", "Dead code")
+    project.cli("sync")
+    pull.run(sarif_file="../out/review.sarif")
+
+    def facts(text):
+        [run] = json.loads(text)["runs"]
+        kinds = {result["ruleId"] for result in run["results"]}
+        return (
+            run["invocations"][0]["executionSuccessful"],
+            "new-error" in kinds,
+            "unseen-caller" in kinds,
+        )
+
+    assert facts((world.folder / "out/review.sarif").read_text()) == (True, False, True)
+    assert facts(project.cli("review", "main..", "--format", "sarif").stdout) == (False, True, True)
+
+
+def test_a_runners_old_python_is_passed_over(world, project):
+    choose = YAML(typ="safe").load(ROOT / "action.yml")["runs"]["steps"][0]["run"]
+    for name in ("python3", "python3.14", "python3.13", "python3.11"):
+        world.script(name, "exit 1")
+    world.script("python3.12", f'exec {sys.executable} "$@"')
+    project.run("bash", "-eo", "pipefail", "-c", choose, env={"GITHUB_OUTPUT": "../output"})
+    assert project.read("../output") == f"python-path={world.bin}/python3.12\n"

@@ -108,7 +108,7 @@ def test_only_the_best_three_blind_spots_are_shown(world):
         ([], "no tests ran."),
         ([("pytest", PASSED)], "Looks good, by the record: tests passed on this code."),
         ([("pytest shop", PASSED)], "the tests in shop passed on this code."),
-        ([("pytest -k fee", PASSED)], "some tests passed on this code."),
+        ([("pytest -k fee", PASSED)], "the tests that the agent picked passed on this code."),
         ([("pytest", "1 failed in 0.1s", 1)], "Needs a fix: tests failed."),
         ([("pytest | grep x", "")], "tests ran, but their result is not known."),
         ([("./scripts/all", "")], "we could not tell whether tests ran."),

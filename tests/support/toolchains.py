@@ -1,4 +1,4 @@
-"""Go, Rust and their servers. Run as a program, this installs what PATH lacks."""
+"""Go, Rust and their servers, and other versions of git and Python. As a program, it installs them."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[2] / ".venv/toolchains"
 BIN = FOLDER / "bin"
+PYTHONS = {"python-oldest": "python=3.11", "python-newest": "python"}
 _GO, _RUST = ("go", "gopls"), ("cargo", "rustc", "rust-analyzer")
 _DEBIAN_RUST = (
     ["rust-web-analyzer", "rust-web-src", "cargo-web"],  # Debian 12's own is too old
@@ -32,13 +33,22 @@ def _link(folder, programs):
         (BIN / program).symlink_to(Path(folder, program))
 
 
-def _install_go():
+def from_conda_forge(name, *packages):
+    """Gives the folder of its programs."""
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if conda is None:
-        sys.exit("The tests need go and gopls on PATH, or micromamba to install them.")
-    place = ["-p", FOLDER / "go", "-c", "conda-forge"]
-    subprocess.run([conda, "create", "-qy", *place, "gopls", "go-nocgo"], check=True)
-    _link(FOLDER / "go/bin", _GO)
+    if not (FOLDER / name / "bin").is_dir():
+        if conda is None:
+            sys.exit(f"The tests need micromamba, to install {' and '.join(packages)}.")
+        place = ["-p", FOLDER / name, "-c", "conda-forge"]
+        subprocess.run([conda, "create", "-qy", *place, *packages], check=True)
+    return FOLDER / name / "bin"
+
+
+def _install_pythons():
+    """Each gets the package as a user's would, with the newest libraries that it can have."""
+    for name, package in PYTHONS.items():
+        python = from_conda_forge(name, package, "pip") / "python"
+        subprocess.run([python, "-m", "pip", "install", "-q", "-e", FOLDER.parents[1]], check=True)
 
 
 def _install_rust():
@@ -57,6 +67,11 @@ def _install_rust():
 
 if __name__ == "__main__":
     if not _work(_GO, "version"):
-        _install_go()
+        _link(from_conda_forge("go", "gopls", "go-nocgo"), _GO)
     if not _work(_RUST, "--version"):
         _install_rust()
+    from_conda_forge("git-oldest", "git=2.34")
+    from_conda_forge("git-newest", "git", "git-lfs", "actionlint")
+    if sys.argv[1:] == ["matrix"]:
+        _install_pythons()
+        from_conda_forge("fuse", "libfuse3")

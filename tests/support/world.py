@@ -45,7 +45,7 @@ class World:
         self.forks = forks  # see forked.py. A benchmark must pay for a real start.
         for each in (self.home, self.bin, self.folder / "tmp"):
             each.mkdir()
-        for program in ("git", "node", "make"):
+        for program in ("git", "node", "make", "sed"):
             (self.bin / program).symlink_to(shutil.which(program))
         (self.bin / "lsp-recorder").symlink_to(RECORDER)
         self.script("python3", f'exec {sys.executable} "$@"')

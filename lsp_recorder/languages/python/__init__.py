@@ -26,6 +26,9 @@ class Python(Language):
         [*dir(dict), *dir(list), *dir(set), *dir(str), "read write close flush open run send"]
     )
 
+    def is_called_unnamed(self, method: str) -> bool:
+        return method != "__init__" and bool(re.fullmatch(r"__\w+__", method))
+
     def is_silenced(self, line: bytes) -> bool:
         return bool(re.search(rb"# *(?:type|pyright): ?ignore\b", line))
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.steps import CATEGORIES, Category
 from lsp_recorder.record.checks.definitions import Task, Tasks
 from lsp_recorder.record.checks.runners import Request, category_by_name, request_in
@@ -183,7 +184,7 @@ class _Resolver:
             else:
                 lines.append(need)
 
-        cwd = os.path.realpath(os.path.join(command.cwd, task.folder.replace("\0", "")))
+        cwd = real_path(os.path.join(command.cwd, task.folder.replace("\0", "")))
         script = parse("\n".join(lines + task.commands), cwd)
         if not script.understood:
             command.unknown = command.name
@@ -223,7 +224,7 @@ def _take_more_tasks(request: Request, defined: Tasks) -> None:
 
 def _definitions(request: Request) -> tuple[Path, Tasks]:
     """Runners look for their file in the folders above too. We stop at the repository's root."""
-    start = Path(os.path.realpath(request.folder))
+    start = Path(real_path(request.folder))
     for folder in (start, *start.parents):
         if tasks := request.runner.tasks_in(folder):
             return folder, tasks

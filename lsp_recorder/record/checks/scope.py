@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.steps import EXCLUDING
 from lsp_recorder.record.checks.definitions import package_folder
 from lsp_recorder.record.checks.recognise import Use
@@ -79,7 +80,7 @@ def _add_package(scope: Scope, use: Use, name: str) -> None:
 
 def _add_operand(scope: Scope, use: Use, word: str) -> None:
     name, colons, test = word.partition("::")
-    path = os.path.realpath(os.path.join(use.cwd, name.removesuffix("...")))
+    path = real_path(os.path.join(use.cwd, name.removesuffix("...")))
     if word in _VERBS or not name:
         return
     if os.path.exists(path):
@@ -98,10 +99,10 @@ def _selects_tests(use: Use, word: str) -> bool:
 def place_in(cwd: str, name: str) -> str | None:
     """The file or folder that a tool means by a name in its output, such as a Go package's."""
     if os.path.isabs(name) and os.path.exists(name):
-        return os.path.realpath(name)
+        return real_path(name)
     parts = name.split("/")[:20]
     for start in range(len(parts)):
         path = os.path.join(cwd, *parts[start:])
         if os.path.exists(path):
-            return os.path.realpath(path)
+            return real_path(path)
     return None

@@ -12,6 +12,7 @@ from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.steps import Step
 from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.commands.follow import follow, follow_again
 from lsp_recorder.record.commands.forget import forget_ids
 from lsp_recorder.record.notes.read import entry_of
 from lsp_recorder.record.notes.unsent import is_all_local, mark_shared
@@ -41,6 +42,10 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
             for attempt in range(_ATTEMPTS):
                 with settled(workspace) as held:
                     result.received |= _receive(held, theirs, dry_run)
+                if result.received and not dry_run:
+                    follow_again(workspace.store)
+                if send and not dry_run:
+                    follow(workspace)
                 writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
                 if dry_run:
                     return result
@@ -59,7 +64,7 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
     raise RecorderError(
         f"The remote '{remote.name}' refused the notes: {refusal}. The notes of "
         f"{counted(len(result.sent), 'commit')} were not sent, and are safe here. "
-        "Ask its owner to allow refs/notes/lsp-recorder*."
+        "If that names no other cause, ask its owner to allow refs/notes/lsp-recorder*."
     )
 
 

@@ -8,6 +8,7 @@ from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.agents.saved import Saved
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.git.notes import is_object_id
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.workspace import Workspace
@@ -115,7 +116,7 @@ def has_recorded_journal(store: Store, session: str) -> bool:
 def _checkout_of(repo: Repo, saved: Saved) -> str | None:
     if not saved.cwd or not os.path.isabs(saved.cwd) or not saved.cwd.isprintable():
         return None
-    cwd = os.path.realpath(saved.cwd)
+    cwd = real_path(saved.cwd)
     is_gone = not os.path.exists(cwd)
 
     worktree = layout.find_worktree(cwd)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsp_recorder.capture import snapshots
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.wire.documents import OnDisk
 
@@ -25,7 +26,7 @@ class LocalDisk:
     _kept: dict[tuple[str, bytes], str] = field(default_factory=dict)
 
     def resolve(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     def read(self, path: str) -> OnDisk | None:
         return read_file(path) if path.startswith("/") else None

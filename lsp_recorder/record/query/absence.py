@@ -10,6 +10,20 @@ from lsp_recorder.model.record import Commit
 from lsp_recorder.record.workspace import Workspace
 
 _BY_A_FORGE = re.compile(r"\A.* \([#!]\d+\)$|^See merge request ", re.M)
+# A first name alone is not enough: people are called Claude too.
+_AGENTS = (
+    r"noreply@anthropic\.com|@openai\.com>|claude[ -](?:code|opus|sonnet|haiku)|\bcodex\b|"
+    r"copilot|opencode|qwen|cursoragent|\baider\b|gemini[ -]cli|devin-ai"
+)
+_NAMES_AN_AGENT = re.compile(
+    rf"^(?:co-authored-by|author):.*(?:{_AGENTS})|^(?:agent|assisted-by|generated-by): \S",
+    re.I | re.M,
+)
+
+
+def names_an_agent(info: CommitInfo) -> bool:
+    trailers = info.message.strip().rpartition("\n\n")[2]
+    return bool(_NAMES_AN_AGENT.search(f"author: {info.author}\n{trailers}"))
 
 
 def explain_absences(workspace: Workspace, commits: list[Commit]) -> None:
@@ -40,8 +54,8 @@ class _Clone:
             return self._advice_for_own(info)
         if _BY_A_FORGE.search(info.message):
             return (
-                "It looks like a squash on a forge. Run `lsp-recorder sync --fetch`, "
-                "and then `lsp-recorder repair`."
+                "It looks like a squash on a forge. Run `lsp-recorder sync --fetch`. "
+                "If that is not enough, `lsp-recorder repair` lists the records that may be its."
             )
         return (
             "It was made in another clone. Run `lsp-recorder sync --fetch`. "
@@ -55,6 +69,8 @@ class _Clone:
             return f"Recording is not set up here: `lsp-recorder init` does that. {importing}"
         if info.time < int(began):
             return f"It is older than the recording here. {importing}"
+        if names_an_agent(info):
+            return f"It names an agent, but no recorded session wrote any of it. {importing}"
         return (
             "It is probably a person's: no recorded session wrote any of it. "
             "If an agent made it, run `lsp-recorder doctor`."

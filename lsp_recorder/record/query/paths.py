@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import RecorderError
 
 
@@ -15,14 +16,14 @@ def path_in_repository(root: Path, given: str, base: str | Path) -> str:
     if not os.path.lexists(full) and os.path.lexists(root / given):
         full = os.path.join(root, given)
     folder, name = os.path.split(os.path.abspath(full))
-    path = os.path.relpath(os.path.join(os.path.realpath(folder), name), root)
+    path = os.path.relpath(os.path.join(real_path(folder), name), root)
     if path.split("/")[0] == "..":
         raise RecorderError(f"{given} is outside this repository.")
     return "" if path == "." else path
 
 
 def file_in_repository(root: Path, given: str, base: str | Path) -> str:
-    path = os.path.relpath(os.path.realpath(os.path.join(base, given)), root)
+    path = os.path.relpath(real_path(os.path.join(base, given)), root)
     if path.split("/")[0] == "..":
         raise RecorderError(f"{given} is outside this repository.")
     if (root / path).is_dir():

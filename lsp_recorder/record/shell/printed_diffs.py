@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from lsp_recorder.capture.spelling import real_path
+
 _NEW_FILE = re.compile(rb'\+\+\+ "?([^\t"]{1,1000})')
 _HUNK = re.compile(rb"@@ -\d{1,9}(?:,\d{1,9})? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 
@@ -21,7 +23,7 @@ class PrintedHunk:
         """Where its file may be."""
         for name in (self.name.partition("/")[2], self.name):
             for folder in folders if name else ():
-                yield os.path.realpath(os.path.join(folder, name))
+                yield real_path(os.path.join(folder, name))
 
 
 def hunks_in(output: list[bytes]) -> list[PrintedHunk]:

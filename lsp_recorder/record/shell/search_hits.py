@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cache
 from itertools import islice
 
+from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.record.diff import LinesOf
 from lsp_recorder.record.shell.reads import Search
 
@@ -82,7 +83,7 @@ class Hits:
     def _existing(self, name: bytes) -> str | None:
         if not name or len(name) > _LONGEST_PATH or b"\0" in name:
             return None
-        path = os.path.realpath(os.path.join(self._search.cwd, os.fsdecode(name)))
+        path = real_path(os.path.join(self._search.cwd, os.fsdecode(name)))
         return path if self._lines_of(path) is not None else None
 
     def _by_content(self, path: str) -> dict[bytes, list[int]]:

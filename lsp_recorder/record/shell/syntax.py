@@ -10,6 +10,8 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from lsp_recorder.capture.spelling import real_path
+
 MAX_COMMAND_BYTES = 200_000
 _ALWAYS_READ = 2000
 _PARSE_SECONDS = 0.25
@@ -58,7 +60,7 @@ class Simple:
         return os.path.basename(self.argv[0]) if self.argv else ""
 
     def path(self, word: str) -> str:
-        return os.path.realpath(os.path.join(self.cwd, os.path.expanduser(word)))
+        return real_path(os.path.join(self.cwd, os.path.expanduser(word)))
 
 
 Pipeline = list[Simple]

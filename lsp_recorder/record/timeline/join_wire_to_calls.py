@@ -80,7 +80,8 @@ def _has_agent(steps: list[Step]) -> bool:
 def _traffic_of(call: Lookup, candidates: list[Lookup]) -> list[Lookup]:
     """The requests that one call caused: perhaps a preparation and retries, then the lookup."""
     if op_of(call.tool or ""):
-        return [lookup for lookup in candidates if _is_our_answer_to(call, lookup)][:1]
+        ours = [lookup for lookup in candidates if _is_our_answer_to(call, lookup)]
+        return sorted(ours, key=lambda lookup: _shown(lookup) != _shown(call))[:1]
 
     candidates = [lookup for lookup in candidates if not lookup.by_name]
     preparation = _PREPARED_BY.get(call.op)
@@ -93,6 +94,11 @@ def _traffic_of(call: Lookup, candidates: list[Lookup]) -> list[Lookup]:
 
 def _is_our_answer_to(call: Lookup, lookup: Lookup) -> bool:
     return lookup.by_name and OPS.get(lookup.tool or "") == call.op and lookup.symbol == call.symbol
+
+
+def _shown(lookup: Lookup) -> set[tuple[str, int]]:
+    """What tells apart two questions that ran side by side."""
+    return {(place.path, place.line) for place in lookup.results if place.shown}
 
 
 def _asked_as(call: Lookup, op: str, candidates: list[Lookup]) -> list[Lookup]:

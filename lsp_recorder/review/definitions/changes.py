@@ -256,14 +256,14 @@ class _Comparison:
         if before.behaviour(old, renamed) == after.behaviour(new, renamed):
             return
 
-        if self._returns_otherwise(renamed):
-            yield Aspect("returns", "returns something else")
+        if words := self._returns_otherwise(renamed):
+            yield Aspect("returns", words)
         if thrown := before.thrown(old) ^ after.thrown(new):
             yield Aspect("throws", f"throws otherwise: {', '.join(sorted(thrown)[:3])}", thrown)
         yield Aspect("body", "has another body")
 
-    def _returns_otherwise(self, renamed: frozenset[str]) -> bool:
-        """Visibly: not by way of a local name, and not by handing the work to a new helper."""
+    def _returns_otherwise(self, renamed: frozenset[str]) -> str | None:
+        """How, unless it is by way of a local name, or by handing the work to a new helper."""
         sides = []
         for module, code in ((self._before, self._old.code), (self._after, self._new.code)):
             assert code
@@ -271,11 +271,22 @@ class _Comparison:
             sides.append({module.substance(each, blank): each for each in module.returned(code)})
         differing = sides[0].keys() ^ sides[1].keys()
         if not differing or ("_",) in differing or _only_grew(*sides):
-            return False
+            return None
 
         helpers = [name for name in renamed if _is_a_function(self._after.definitions.get(name))]
-        added = " ".join(text(node) for key, node in sides[1].items() if key in differing)
-        return not any(f"{name.rpartition('.')[2]}(" in added for name in helpers)
+        was, now = (
+            [text(each) for key, each in side.items() if key in differing] for side in sides
+        )
+        if any(f"{name.rpartition('.')[2]}(" in " ".join(now) for name in helpers):
+            return None
+        return _of_other_results(was, now)
+
+
+def _of_other_results(was: list[str], now: list[str]) -> str:
+    is_short = all(len(each) <= _LONGEST_QUOTED and "\n" not in each for each in was + now)
+    if not is_short or len(now) != 1 or len(was) > 1:
+        return "returns something else"
+    return f"now returns {now[0]}, not {was[0]}" if was else f"can now also return {now[0]}"
 
 
 def _only_grew(old: dict[tuple[str, ...], Node], new: dict[tuple[str, ...], Node]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
+from lsp_recorder.languages.registry import language_of
 from lsp_recorder.mcp.answer import Answer, Line
 from lsp_recorder.mcp.near_names import near_names
 from lsp_recorder.mcp.scope import Scope
@@ -98,6 +99,7 @@ class NameQuestion:
                 unserved[reason].append(path)
 
         for reason, paths in unserved.items():
+            self._servers.choose_again()
             self._answer.gaps.append(f"the word is also in {first_few(paths, 3)}, but {reason}")
         if unread := sorted(filter(table.is_code, disk.unread)):
             self._answer.gaps.append(f"too large or unreadable: {first_few(unread, 3)}")
@@ -105,8 +107,8 @@ class NameQuestion:
 
     async def _search(self, choice: Choice) -> None:
         async def search(tree: Tree) -> list[_Match]:
-            catalogue = Catalogue(tree)
-            found = await definitions_named(catalogue, self._name)
+            catalogue = Catalogue(tree, is_thorough=True)
+            found = await definitions_named(catalogue, self._name, self._is_pointed_at)
             self._note_refusals(catalogue)
             if found:
                 self._answer.server = tree.client.label
@@ -118,6 +120,9 @@ class NameQuestion:
             self._answer.gaps.append(str(error))
         else:
             self._namesakes = sorted([*self._namesakes, *found], key=lambda each: each.line.at)
+
+    def _is_pointed_at(self, path: str) -> bool:
+        return path == self._scope.path or PurePath(path).stem in parts_of(self._query)[:-1]
 
     def _is_in_scope(self, declared: Declared) -> bool:
         is_at_line = self._scope.line is None or self._scope.line in declared.name_lines
@@ -132,13 +137,13 @@ class NameQuestion:
     async def _nothing_found(self) -> str:
         words = f"Found no definition of {self._query} in this repository."
         if self._with_the_name:
-            words += " The word is there, so it may be a local name or a library's."
+            words += " The word is there, so it may be a local name, an alias or a library's."
         if near := await asyncio.to_thread(near_names, self._name, self._servers.disk.texts):
             words += f" Near names: {', '.join(near)}."
         return words
 
     async def _add_users(self, match: _Match, tree: Tree) -> None:
-        answer, catalogue = self._answer, Catalogue(tree)
+        answer, catalogue = self._answer, Catalogue(tree, is_thorough=True)
         if tree.content(match.line.at.path) != match.line.content:
             raise RecorderError(f"{match.line.at.path} has just changed. Ask again.")
         try:
@@ -151,6 +156,8 @@ class NameQuestion:
             answer.gaps.append(
                 f"{counted(users.unchecked, 'more place')} with the name were not checked"
             )
+        if language_of(match.line.at.path).is_called_unnamed(match.declared.name):
+            answer.gaps.append("operators and built-in functions call it without its name")
         answer.definition, answer.server = match.line, tree.client.label
         answer.lines = [
             Line.of(tree, at, "" if relation in ("use", "import") else relation)

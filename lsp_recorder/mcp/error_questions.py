@@ -35,6 +35,8 @@ class ErrorQuestion:
             raise RecorderError(
                 f"{where} has no code to check. Files that git ignores are left out."
             )
+        if not paths:
+            raise RecorderError(f"Nothing could be checked. {'. '.join(answer.gaps)}.")
         if paths == [scope.path]:
             answer.path = scope.path
 
@@ -59,6 +61,8 @@ class ErrorQuestion:
             elif reason := table.why_none(PurePath(path).suffix):
                 unserved[reason].append(path)
 
+        if unserved:
+            self._servers.choose_again()
         self._answer.gaps += [f"{first_few(own, 3)}: {why}" for why, own in unserved.items()]
         return served
 
@@ -71,7 +75,7 @@ class ErrorQuestion:
                 f"{choice.server.name}: {language_served(choice).error_limits}"
             )
         try:
-            await self._servers.ask(choice, partial(self._check, own))
+            await self._servers.ask(choice, partial(self._check, own), with_every_file=True)
         except ServerError as error:
             self._answer.gaps.append(str(error))
 
