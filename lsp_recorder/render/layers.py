@@ -3,7 +3,7 @@
 from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Check, Gate
+from lsp_recorder.model.steps import Check, Gate, Verdict
 from lsp_recorder.model.story import closing_of
 from lsp_recorder.render.outline import Prose, Row, Section, Tone
 from lsp_recorder.render.prose import as_prose
@@ -50,23 +50,29 @@ def stated_of(record: Record, in_full: bool = False) -> Section:
     for claim in list(unconfirmed.values())[-(_CLAIMS_IN_FULL if in_full else 1) :]:
         quote = clipped(as_prose(claim.quote), 80)
         section.add(f"We could not confirm “{quote}”: {claim.reason}", tone="faint")
-    if answers := record.answers():
-        stands = {
-            s: [q for q in QUESTIONS if record.standing.get(q) == s]
-            for s in ("borne out", "not borne out")
-        }
-        details = "".join(f"; {name}: {', '.join(keys)}" for name, keys in stands.items() if keys)
-        section.add(f"Evidence gate: {len(answers)}/{len(QUESTIONS)} answered", details)
-    for question, (_, answer) in answers.items() if in_full else ():
-        section.add(f"{question.replace('_', ' ')}: ", answer or "(not shared)", depth=1)
+    _add_answers(section, record, in_full)
     for verdict in record.verdicts()[: None if in_full else _VERDICTS]:
-        by = (
-            f" (subagent {verdict.child[:8]})"
-            if verdict.child
-            else " (a person)" * (verdict.by == "person")
-        )
-        section.add(
-            f"{verdict.reviewer} review{by}: {verdict.verdict}",
-            Prose(f". {clipped(verdict.note, 160)}" if verdict.note else ""),
-        )
+        note = f". {clipped(verdict.note, 160)}" if verdict.note else ""
+        section.add(f"{verdict.reviewer} review{_by(verdict)}: {verdict.verdict}", Prose(note))
     return section
+
+
+def _add_answers(section: Section, record: Record, in_full: bool) -> None:
+    answers = record.answers()
+    if not answers:
+        return
+    details = ""
+    for standing in ("borne out", "not borne out"):
+        if questions := [each for each in QUESTIONS if record.standing.get(each) == standing]:
+            details += f"; {standing}: {', '.join(questions)}"
+    section.add(f"Evidence gate: {len(answers)}/{len(QUESTIONS)} answered", details)
+
+    if in_full:
+        for question, (_, answer) in answers.items():
+            section.add(f"{question.replace('_', ' ')}: ", answer or "(not shared)", depth=1)
+
+
+def _by(verdict: Verdict) -> str:
+    if verdict.child:
+        return f" (subagent {verdict.child[:8]})"
+    return " (a person)" if verdict.by == "person" else ""

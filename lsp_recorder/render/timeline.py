@@ -21,7 +21,7 @@ from lsp_recorder.model.steps import (
     Verdict,
 )
 from lsp_recorder.render import wording
-from lsp_recorder.render.outline import Code, Link, Row, Section, duration
+from lsp_recorder.render.outline import Code, Link, Row, Section, Tone, duration
 from lsp_recorder.review.check_words import describe_check
 
 _DETAILS = 8
@@ -52,23 +52,33 @@ def clock(time: float) -> str:
 
 def rows_of(step: Step) -> Iterator[Row]:
     match step:
-        case Prompt(origin="user" | "agent"):
-            yield Row(
-                ["prompt  " if step.origin == "user" else "brief  ", step.text or "(not shared)"]
-            )
         case Tool():
             yield from _tool(step)
         case Lookup():
             yield from _lookup(step)
         case Diagnostics():
             yield from _diagnostics(step)
+        case Check():
+            tone: Tone = "bad" if step.outcome == "failed" else "plain"
+            yield Row([f"{step.category}  ", describe_check(step)], tone=tone)
+        case Seen():
+            files = sorted({span.path for span in step.places()})
+            yield Row(["seen earlier in the session  ", Code(", ".join(files))], tone="faint")
+        case Gap():
+            yield Row(["not recorded  ", step.reason], tone="warn")
+        case _:
+            yield from _words(step)
+
+
+def _words(step: Step) -> Iterator[Row]:
+    """The steps in which someone said something."""
+    match step:
+        case Prompt(origin="user"):
+            yield Row(["prompt  ", step.text or "(not shared)"])
+        case Prompt(origin="agent"):
+            yield Row(["brief  ", step.text or "(not shared)"])
         case Statement():
             yield Row([f"said ({step.topic})  ", step.text or ""])
-        case Check():
-            yield Row(
-                [f"{step.category}  ", describe_check(step)],
-                tone="bad" if step.outcome == "failed" else "plain",
-            )
         case Annotation():
             yield Row(["stated  ", "; ".join(filter(None, [step.summary, *step.answers]))])
         case Verdict():
@@ -77,11 +87,6 @@ def rows_of(step: Step) -> Iterator[Row]:
             yield Row([f"told the agent ({step.topic})  ", step.text or ""])
         case Offer():
             yield Row(["offered past work  ", Code(", ".join(each.id for each in step.episodes))])
-        case Seen():
-            files = sorted({span.path for span in step.places()})
-            yield Row(["seen earlier in the session  ", Code(", ".join(files))], tone="faint")
-        case Gap():
-            yield Row(["not recorded  ", step.reason], tone="warn")
 
 
 def _diagnostics(step: Diagnostics) -> list[Row]:

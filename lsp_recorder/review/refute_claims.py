@@ -115,11 +115,18 @@ def _part_that_ran(subject: Subject, statement: Statement) -> str | None:
     if not runs or unread or any(run.parts and not run.filter for run in runs):
         return None
 
+    left_out = _first_test_left_out(subject, runs)
+    if left_out is None:
+        return None
+    label = " ".join(filter(None, [runs[-1].name, *runs[-1].scope[:2], runs[-1].filter]))
+    return f"only a part of them ran ({label}), and not {left_out}"
+
+
+def _first_test_left_out(subject: Subject, runs: list[Check]) -> str | None:
     whole = [path for run in runs if not run.filter for path in run.scope if "::" not in path]
     suffixes = {PurePath(change.path).suffix for change in subject.changes}
     for path in subject.after.all_files:
         is_a_test = _A_TEST_FILE.search(path) and PurePath(path).suffix in suffixes
         if is_a_test and not any(not each or f"{path}/".startswith(f"{each}/") for each in whole):
-            label = " ".join(filter(None, [runs[-1].name, *runs[-1].scope[:2], runs[-1].filter]))
-            return f"only a part of them ran ({label}), and not {path}"
+            return path
     return None

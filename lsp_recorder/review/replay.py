@@ -183,36 +183,36 @@ class Replayer:
 
     def _blobs_then(self, lookup: Lookup, as_on_disk: bool) -> dict[str, str | None]:
         """The files that were not yet as in the commit. None stands for one that was not there."""
-        chains: dict[str, list[tuple[float, Edit]]] = {}
-        for time, edit in self._edits:
-            chains.setdefault(edit.path, []).append((time, edit))
-        blobs: dict[str, str | None] = {}
-        for path, chain in chains.items():
-            if later := next((edit for time, edit in chain if time > lookup.time), None):
-                blobs |= (
-                    {later.old_path: later.before, path: None}
-                    if later.old_path
-                    else {path: later.before}
-                )
-        if (
-            lookup.op not in PROJECT_WIDE and not lookup.by_name
-        ):  # a lost text matters only if the answer names it
-            blobs = {
-                path: blob
-                for path, blob in blobs.items()
-                if blob is None or self._texts.content(blob) is not None or path == lookup.file
-            }
-        blobs |= {
-            p.path: p.blob
-            for p in lookup.places()
-            if p.blob and not p.is_outside and not (as_on_disk and p.stale)
-        }
+        blobs = self._before_edits_after(lookup.time)
+        if lookup.op not in PROJECT_WIDE and not lookup.by_name:
+            # A lost text matters only if the answer names it.
+            for path, blob in list(blobs.items()):
+                if blob is not None and self._texts.content(blob) is None and path != lookup.file:
+                    del blobs[path]
+        for place in lookup.places():
+            if place.blob and not place.is_outside and not (as_on_disk and place.stale):
+                blobs[place.path] = place.blob
+
         extensions = tuple(self._tree.client.launch.server.extensions)
         return {
             path: blob
             for path, blob in blobs.items()
             if path.endswith(extensions) and blob != self._texts.blob_at(self._commit, path)
         }
+
+    def _before_edits_after(self, moment: float) -> dict[str, str | None]:
+        """Each file as it was before its next edit."""
+        next_edits: dict[str, Edit | None] = {edit.path: None for _, edit in self._edits}
+        for time, edit in self._edits:
+            if time > moment and next_edits[edit.path] is None:
+                next_edits[edit.path] = edit
+
+        blobs: dict[str, str | None] = {}
+        for edit in filter(None, next_edits.values()):
+            blobs[edit.old_path or edit.path] = edit.before
+            if edit.old_path:
+                blobs[edit.path] = None
+        return blobs
 
     def _at_name(self, spot: Spot, name: str, at: Location) -> Spot | None:
         if at.mapping == "exact":

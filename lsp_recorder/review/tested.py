@@ -41,7 +41,10 @@ def how_tested(record: Record) -> Tested:
         return Tested("gates")
     if current:
         return Tested("no result")
+    return _without_a_current_run(record, runs, last)
 
+
+def _without_a_current_run(record: Record, runs: Runs, last: Check | None) -> Tested:
     edited = [tool.time for tool, _ in runs.changed_since(last).values()]
     if any(not step.after_commit for step, _ in runs.unread_after(max(edited, default=0))):
         return Tested("unread")

@@ -112,7 +112,12 @@ class ClaimJudge:
         changed = self._runs.changed_since(last, time)
         if last and outcome(last) == "ok" and not failures and not changed:
             return _BORNE_OUT
+        return self._weigh_without_a_pass(last, failures, time)
 
+    def _weigh_without_a_pass(
+        self, last: Check | None, failures: list[Check], time: float
+    ) -> Weight | None:
+        changed = self._runs.changed_since(last, time)
         edited = [tool.time for tool, _ in changed.values()]
         since = max([last.time if last else 0, *edited])
         if unread := self._runs.unread_after(since, time):
@@ -155,8 +160,7 @@ class ClaimJudge:
         for item in self._record.diagnostics():
             if item.severity == "error" and item.fate == "open" and item.origin == "edit":
                 return "contradicted", f"the server still reports an error in {item.path}"
-        passed = [part for check in checks if check.outcome == "ok" for part in check.tools()]
-        if any(part.category == "build" or part.tool.startswith(_COMPILERS) for part in passed):
+        if any(map(_has_compiled, checks)):
             return _BORNE_OUT
         if any(step.final for step in self._record.of(Diagnostics)):
             return _BORNE_OUT
@@ -194,6 +198,13 @@ class ClaimJudge:
         steps = (step for step in self._record.steps if isinstance(step, Tool | Lookup | Seen))
         places = (place for step in steps for place in step.places())
         return {place.path_in_commit for place in places if getattr(place, "shown", True)}
+
+
+def _has_compiled(check: Check) -> bool:
+    if check.outcome != "ok":
+        return False
+    parts = check.tools()
+    return any(part.category == "build" or part.tool.startswith(_COMPILERS) for part in parts)
 
 
 def _is_opaque(check: Check) -> bool:

@@ -68,13 +68,7 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
     checks = [run for run in runs if run.command.uses]
     for run in checks:
         kept = kept_of(script.pipelines[run.index], output.count("\n") + 1)
-        run.status = statuses.of(run.index)
-        if run.is_hook and run.status == "failed":
-            run.status = None  # git can fail for reasons of its own
-        if run.status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
-            run.status = _by_silence(run, kept, output)
-        if run.status == "passed" and (run.command.hides_status or _IGNORED.search(output)):
-            run.status = None
+        run.status = _own_status(run, statuses, kept, ended, output)
         run.outcome, run.reason = _judged(run, kept, ended, output)
 
     unread = (run.command for run in runs if "test" not in run.command.categories())
@@ -91,6 +85,20 @@ def _candidates(script: Script, own: OwnChecks) -> list[Run]:
         if command.uses or command.unknown or command.runs_others:
             runs.append(Run(index, command))
     return runs
+
+
+def _own_status(
+    run: Run, statuses: Statuses, kept: Kept, ended: CallEnded, output: str
+) -> Status | None:
+    """How the check itself ended, which the command around it may hide."""
+    status = statuses.of(run.index)
+    if run.is_hook and status == "failed":
+        status = None  # git can fail for reasons of its own
+    if status is None and statuses.was_reached(run.index) and ended.exit_code == 0:
+        status = _by_silence(run, kept, output)
+    if status == "passed" and (run.command.hides_status or _IGNORED.search(output)):
+        return None
+    return status
 
 
 def _statuses(script: Script, runs: list[Run], exit_code: int | None, output: str) -> Statuses:

@@ -7,23 +7,31 @@ _STARTS_WITHIN = 60  # seconds between a program's start and its session's first
 
 def with_compaction_tokens(steps: list[Step]) -> list[Step]:
     """Each total gives way to what it has beyond the messages' own counts."""
-    totals = [step for step in steps if isinstance(step, Usage) and step.total_since]
-    if not totals:
-        return steps
-    rest = [step for step in steps if not (isinstance(step, Usage) and step.total_since)]
-    marks = [step for step in rest if isinstance(step, Mark)]
-    if not rest or any(mark.event == "continued" for mark in marks):
-        return rest  # the totals may be the earlier session's too
+    totals: list[Usage] = []
+    rest: list[Step] = []
+    for step in steps:
+        if isinstance(step, Usage) and step.total_since:
+            totals.append(step)
+        else:
+            rest.append(step)
 
-    remainders: list[Step] = []
-    for total in totals:
-        since = total.total_since or 0
-        compacted = [m.time for m in marks if m.event == "compacted" and m.time >= since]
-        if compacted and since > rest[0].time - _STARTS_WITHIN:
-            beyond = _beyond(total.tokens, _counted(rest, total.model, since))
-            if beyond.output:
-                remainders.append(total.clone(time=compacted[-1], tokens=beyond, total_since=None))
-    return rest + remainders
+    if not rest or any(isinstance(step, Mark) and step.event == "continued" for step in rest):
+        return rest  # the totals may be the earlier session's too
+    remainders = [_remainder(total, rest) for total in totals]
+    return [*rest, *filter(None, remainders)]
+
+
+def _remainder(total: Usage, steps: list[Step]) -> Usage | None:
+    since = total.total_since or 0
+    marks = [step for step in steps if isinstance(step, Mark) and step.event == "compacted"]
+    compacted = [mark.time for mark in marks if mark.time >= since]
+    if not compacted or since <= steps[0].time - _STARTS_WITHIN:
+        return None
+
+    beyond = _beyond(total.tokens, _counted(steps, total.model, since))
+    if not beyond.output:
+        return None
+    return total.clone(time=compacted[-1], tokens=beyond, total_since=None)
 
 
 def _counted(steps: list[Step], model: str | None, since: float) -> Tokens:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lsp_recorder.languages.module import Module, text
-from lsp_recorder.languages.shapes import Arguments, Occurrence
+from lsp_recorder.languages.shapes import Arguments, Definition, Occurrence, Signature
 from lsp_recorder.review.definitions.changes import Aspect, Change
 from lsp_recorder.review.definitions.signatures import given_by, is_reordered, is_swallowed
 
@@ -60,19 +60,31 @@ def _of_signature(change: Change, aspect: Aspect, site: Site) -> Effect | None:
             site.has_checker and site.is_typed and not site.module.runs_only_if_awaited
         )
         return None if is_beyond_doubt or "takes" in aspect.what else "may break"
+    return _of_plain_call(change.old, change.new, site, arguments)
 
-    olds = [each for each in change.old.signatures if given_by(each, arguments) is not None]
-    news = [each for each in change.new.signatures if given_by(each, arguments) is not None]
-    if change.old.signatures and not olds:
-        return None  # we misread the call, or it is new
-    if news and not (olds and is_reordered(olds[0], news[0], arguments)):
-        return "may break" if olds and is_swallowed(olds[0], news[0], arguments) else None
 
-    decorators = filter(None, change.new.decorators.split("\n"))
-    is_sure = site.is_typed and olds and all(map(_PLAIN_DECORATORS.fullmatch, decorators))
-    if not olds and site.has_checker:
-        return None  # the parameters that it inherits are not known to us
+def _of_plain_call(
+    old: Definition, new: Definition, site: Site, arguments: Arguments
+) -> Effect | None:
+    """A call that spells out all its arguments, set against the overload that it picks."""
+    was, now = _first_that_fits(old, arguments), _first_that_fits(new, arguments)
+    if was is None:
+        # We misread the call, or it is new, or it has inherited parameters that we do not know.
+        is_in_doubt = not old.signatures and now is None and not site.has_checker
+        return "may break" if is_in_doubt else None
+    if now is not None and not is_reordered(was, now, arguments):
+        return "may break" if is_swallowed(was, now, arguments) else None
+
+    decorators = filter(None, new.decorators.split("\n"))
+    is_sure = site.is_typed and all(map(_PLAIN_DECORATORS.fullmatch, decorators))
     return "breaks" if is_sure else "may break"
+
+
+def _first_that_fits(definition: Definition, arguments: Arguments) -> Signature | None:
+    for signature in definition.signatures:
+        if given_by(signature, arguments) is not None:
+            return signature
+    return None
 
 
 def _of_async(change: Change, aspect: Aspect, site: Site) -> Effect | None:

@@ -66,15 +66,21 @@ def differences(old: Signature, new: Signature) -> Iterator[str]:
             yield f"no longer takes {was.name}"
 
     for was in old.parameters:
-        lost_keyword = was.passing == "keyword" and not _is_taken_by_name(was, new)
-        lost_rest = was.passing in ("rest", "keywords") and not _takes(new, was.passing)
-        if lost_keyword or lost_rest:
+        if _has_lost_its_way_in(was, new):
             yield f"no longer takes {was.name}"
 
+    by_name = {each.name: each for each in reversed(old.parameters)}
     for now in new.parameters:
-        before = kept.get(now) or next((e for e in old.parameters if e.name == now.name), None)
+        before = kept.get(now) or by_name.get(now.name)
         if now.required and not (before and before.required):
             yield f"now requires {now.name}"
+
+
+def _has_lost_its_way_in(was: Parameter, new: Signature) -> bool:
+    """For a parameter that has no position: a keyword, `*rest` or `**keywords`."""
+    if was.passing == "keyword":
+        return not _is_taken_by_name(was, new)
+    return was.passing in ("rest", "keywords") and not _takes(new, was.passing)
 
 
 def _is_taken_by_name(parameter: Parameter, signature: Signature) -> bool:

@@ -222,14 +222,22 @@ async def _uses(
     if not definition.owner or not definition.signatures or finds_calls:
         return sure + found, []
 
-    possible = []
-    header = range(definition.at[0], definition.last_line + 1)
+    own, possible = await _own_and_possible(finder, path, definition, found)
+    return sure + own, [] if is_constructor else possible
+
+
+async def _own_and_possible(
+    finder: Finder, path: str, method: Definition, found: list[Reference]
+) -> tuple[list[Reference], list[Reference]]:
+    """A server gives the uses of a method's relatives too. Its own lead back to it."""
+    own, possible = [], []
+    header = range(method.at[0], method.last_line + 1)
     for number, reference in enumerate(found):
         if number < _MAX_CONFIRMED and await finder.leads_to(reference.at, path, header):
-            sure.append(reference)
-        elif not is_constructor:
+            own.append(reference)
+        else:
             possible.append(reference)
-    return sure, possible
+    return own, possible
 
 
 async def _on_untyped_receivers(
