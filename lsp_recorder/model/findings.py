@@ -66,6 +66,7 @@ class Finding(Model):
     cause: str | None = None  # findings with one cause are shown together
     confirmed: bool = False  # by the type checker
     tested: bool = False  # tests passed on this code, which ranks a blind spot lower
+    weak: bool = False  # few of its sort are worth a look, so it is folded and sways no verdict
     dismissed: str | None = None  # the reason
 
     @property

@@ -41,13 +41,18 @@ _TO_DO: dict[Kind, str] = {
 
 def findings_of(record: Record, with_ids: bool = False) -> list[Section]:
     standing = [finding for finding in record.findings if not finding.dismissed]
-    causes, writer = causes_of(record, standing), _Writer(record, with_ids)
-    sections = []
+    causes = causes_of(record, [finding for finding in standing if not finding.weak])
+    writer = _Writer(record, with_ids)
+    sections = {}
     for level, (title, limit, tone) in _SECTIONS.items():
         entries = [writer.rows(cause, tone) for cause in causes if cause.first.level == level]
-        sections.append(Section(title, is_detail=level == "note"))
-        sections[-1].add_some(entries, limit, level.replace("-", " "))
-    return [*sections, _dismissed(record)]
+        sections[level] = Section(title, is_detail=level == "note")
+        sections[level].add_some(entries, limit, level.replace("-", " "))
+
+    weak = causes_of(record, [finding for finding in standing if finding.weak])
+    label = counted(len(weak), "changed result has", "changed results have") + " an unseen user"
+    sections["note"].fold(label, [row for cause in weak for row in writer.rows(cause, "plain")])
+    return [*sections.values(), _dismissed(record)]
 
 
 def _dismissed(record: Record) -> Section:

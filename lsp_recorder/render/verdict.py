@@ -70,11 +70,12 @@ class _Facts:
         self._tested = how_tested(record)
         self._open_errors = 0 if review else _open_errors(record)
 
-        standing = [finding for finding in record.findings if not finding.dismissed]
+        standing = [each for each in record.findings if not each.dismissed and not each.weak]
         self._problems = [each for each in standing if each.level == "problem"]
         self._blind_spots = [each for each in standing if each.level == "blind-spot"]
         self._broken = _places(self._problems, _OF_CODE)
         self._unseen = _places(standing, _UNSEEN)
+        self._may_have_missed = bool(self._broken) or any(each.weak for each in record.findings)
         self._unexplained = sum(each.kind == "unexplained-file" for each in standing)
 
     def lead(self) -> tuple[str, Tone]:
@@ -126,7 +127,7 @@ class _Facts:
             yield f"it also missed {uses}" if is_said else f"the agent never saw {uses}"
         elif not self._review:
             yield from self._uses_seen()
-        elif self._was_searched and self._record.has_agent() and not self._broken:
+        elif self._was_searched and self._record.has_agent() and not self._may_have_missed:
             yield self._unless_dismissed(_NONE_MISSED, _UNSEEN)
 
         kinds: Counter[str] = Counter(finding.kind for finding in self._blind_spots)

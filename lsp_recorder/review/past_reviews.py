@@ -62,7 +62,7 @@ def standing_of(store: Store, record: Record) -> Standing:
 
 
 def _counted(findings: list[Finding]) -> dict[str, tuple[Level, str]]:
-    standing = [each for each in findings if not each.dismissed]
+    standing = [each for each in findings if not each.dismissed and not each.weak]
     return {each.id: (each.level, stable_id(each.cause or each.id)) for each in standing}
 
 

@@ -35,7 +35,7 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     found = review(subject, SECONDS, lambda _: None, whole_project=False).record.findings
     untold = [each for each in found if each.kind in _TOLD_KINDS and each.id not in told]
     news = [each for each in untold if each.level == "problem"]
-    news += [each for each in untold if each.level != "problem"][:_BLIND_SPOTS]
+    news += [each for each in untold if each.level != "problem" and not each.weak][:_BLIND_SPOTS]
     if not news:
         return None
     with settled(workspace):

@@ -162,3 +162,19 @@ def test_an_ignore_comment_with_mypys_code_silences_an_error_for_ty_too(world):
         world, {"a.py": "a = 1\n"}, {"a.py": "a = 1 - ''  # type: ignore[operator]\n"}
     )
     assert (of_kind(review, "new-error"), of_kind(review, "silenced-error", "line")) == ([], [1])
+
+
+def test_a_result_that_changed_too_much_to_quote_is_shown_only_with_all(world):
+    long = "sum(price for price in sorted(prices) if price > 0 and price not in (13, 1300, 130000, 13000000))"
+    project = world.project(files=FILES)
+    agent = Player(project)
+    agent.write(PRICING, SHOP[PRICING].replace("sum(prices)", long))
+    agent.ran("pytest", "2 passed in 0.1s")
+    agent.commit()
+
+    assert set(of_kind(project.json("review"), "unseen-impact", "weak")) == {True}
+    screen = project.cli("review").stdout
+    assert screen.startswith("Looks good: no new errors; tests passed on this code.")
+    assert "1 changed result has an unseen user" in screen
+    assert "shop/invoice.py:3" not in screen
+    assert "shop/invoice.py:3" in project.cli("review", "--all").stdout

@@ -66,7 +66,7 @@ def remarks_of(subject: Subject, review: Review | None) -> Remarks:
             continue
         own = remarks[finding.path, finding.line]
         tone: Tone = "bad" if finding.level == "problem" else "warn"
-        own[sentence(finding.message)] = tone
+        own[sentence(finding.message)] = "plain" if finding.weak else tone
 
     for symbol in review.symbols if review else ():
         for caller in symbol.callers:

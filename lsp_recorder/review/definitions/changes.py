@@ -23,6 +23,7 @@ _OfFit = Literal["gone", "hidden", "access", "signature", "async", "members"]
 _OfBehaviour = Literal["default", "value", "returns", "throws", "body"]
 AspectKind = _OfFit | Literal["type"] | _OfBehaviour  # only a checker can judge a type
 OF_BEHAVIOUR = get_args(_OfBehaviour)
+RETURNS_SOMETHING_ELSE = "returns something else"  # where the change is too large to quote
 _LONGEST_QUOTED = 60
 _RECORDS = ("<dictionary>", "<object>", "<struct_expression>", "<composite_literal>")
 _SCALAR = re.compile(r"""(?:[\w.+*/-]|"[^"]*"){1,80}""")
@@ -285,7 +286,7 @@ class _Comparison:
 def _of_other_results(was: list[str], now: list[str]) -> str:
     is_short = all(len(each) <= _LONGEST_QUOTED and "\n" not in each for each in was + now)
     if not is_short or len(now) != 1 or len(was) > 1:
-        return "returns something else"
+        return RETURNS_SOMETHING_ELSE
     return f"now returns {now[0]}, not {was[0]}" if was else f"can now also return {now[0]}"
 
 

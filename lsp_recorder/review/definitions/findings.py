@@ -11,7 +11,12 @@ from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.review import Caller, ChangedSymbol
 from lsp_recorder.model.steps import Lookup, Step, Tool
 from lsp_recorder.review.definitions.causes import Reach
-from lsp_recorder.review.definitions.changes import OF_BEHAVIOUR, Aspect, Change
+from lsp_recorder.review.definitions.changes import (
+    OF_BEHAVIOUR,
+    RETURNS_SOMETHING_ELSE,
+    Aspect,
+    Change,
+)
 from lsp_recorder.review.definitions.users import User
 from lsp_recorder.review.subject import Subject
 
@@ -144,6 +149,7 @@ def _unseen_impacts(subject: Subject, reach: Reach) -> Iterator[Finding]:
             line=user.line,
             message=f"{_RELIANCE[affected.aspect.kind]}, and {_never_saw(subject, 'it')}",
             cause=cause_of(subject, change, affected.aspect),
+            weak=affected.aspect.what == RETURNS_SOMETHING_ELSE,
         )
 
 
