@@ -35,7 +35,10 @@ def byline_of(record: Record) -> list[str]:
         return list(dict.fromkeys(each.absence for each in record.commits if each.absence))
     if len(roots) > _SESSIONS:
         agents = ", ".join(dict.fromkeys(map(_agent, roots)))
-        return [f"By {agents}, in {len(roots)} sessions"]
+        words = f"By {agents}, in {len(roots)} sessions"
+        if doubtful := sum(session.doubtful for session in roots):
+            words += f", of which {counted(doubtful, 'is', 'are')} in doubt"
+        return [words]
     return [_by(session, record) for session in roots]
 
 

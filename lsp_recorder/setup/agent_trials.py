@@ -66,7 +66,12 @@ def _mcp_server(workspace: Workspace) -> str:
 
 
 def _arrivals(workspace: Workspace) -> Iterator[Trial]:
-    settle(workspace)
+    try:
+        settle(workspace)
+    except OSError as error:
+        yield Trial("events", False, f"they cannot be stored: {error}", "free some disk space")
+        return
+
     recent = recent_sessions(workspace, _RECENT)
     unheard = list(unheard_agents(workspace, recent))
     for problem in unheard:

@@ -99,7 +99,7 @@ def test_colour_and_a_narrow_terminal(worked):
     assert "\x1b[" in in_terminal(worked, "report")
     assert "\x1b[" not in in_terminal(worked, "report", TERM="dumb")
     asked = in_terminal(worked, "report", 60, NO_COLOR="1").split("\n\n")[2].split("\n")
-    assert len(asked) == 5 and asked[-1].endswith("really …") and len(asked[-1]) > 50
+    assert len(asked) == 4 and asked[-1].endswith("really …") and len(asked[-1]) > 50
     for command in (
         "report",
         "recall discounts",

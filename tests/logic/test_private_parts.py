@@ -16,7 +16,7 @@ from lsp_recorder.capture import hook, snapshots
 
 def test_the_c_scanner_reads_what_json_loads_does():
     text = '{"a": [1, 2.5, null, true, {"b": "\\u00e9\\n"}], "c": -1e3}'
-    assert _json.make_scanner(hook._Json)(text, 0)[0] == json.loads(text)
+    assert _json.make_scanner(hook._Json())(text, 0)[0] == json.loads(text)
 
 
 def test_the_hash_comes_without_openssl():

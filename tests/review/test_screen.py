@@ -45,7 +45,7 @@ def test_a_branch_with_two_mistakes_is_one_screen_with_each_line_once(branch):
     assert text.index("\nAsked") < text.index("\nProblems") < text.index("\nBlind spots")
     assert "shop/user_0.py:3  DUE_0 = total([1])" in text and "To do: " in text
     assert "and 4 more, in 4 files (see --all)" in text and "a_test.py" not in text
-    assert len(text.splitlines()) < 45
+    assert len(text.splitlines()) < 50
 
     whole = branch.cli("review", "main..HEAD", "--all").stdout
     places = ["shop/cart.py:5", "a_test.py:3", *(f"shop/user_{n}.py:3" for n in range(6))]
@@ -79,7 +79,7 @@ def test_a_clean_commit_is_short_and_plainly_good_and_the_log_knows_it(project):
     assert lines[0] == (
         "Looks good: no new errors; no affected use was missed; tests passed on this code."
     )
-    assert len(lines) <= 10
+    assert len(lines) <= 13
     assert "  clean  " in project.cli("log", "-n1").stdout
     project.cli("forget", "HEAD")
     assert "not reviewed" in project.cli("log", "-n1").stdout

@@ -296,7 +296,7 @@ def _only_grew(old: dict[tuple[str, ...], Node], new: dict[tuple[str, ...], Node
     if len(gone) != 1 or len(come) != 1:
         return False
     [was], [now] = gone, come
-    is_record = was[0] == now[0] and now[0] in _RECORDS
+    is_record = any(was[:1] == now[:1] == (kind,) for kind in _RECORDS)
     words = iter(now)
     return is_record and all(word in words for word in was)
 
