@@ -136,6 +136,11 @@ class Module(ABC):
         node = self.node_at(at)
         return any(map(self._is_remark, [node, *ancestors(node)]))
 
+    def is_prose(self, at: Point) -> bool:
+        """In a comment, in markup, or in a string but outside its placeholders."""
+        kind = self.node_at(at).type
+        return "comment" in kind or "string" in kind or kind == "jsx_text"
+
     def _is_remark(self, node: Node) -> bool:
         return "comment" in node.type
 

@@ -1,4 +1,4 @@
-"""Tells comments and strings from code, in any language that Pygments can read."""
+"""Tells comments and strings from code, in the languages for which we have no grammar."""
 
 from bisect import bisect_right
 from itertools import accumulate

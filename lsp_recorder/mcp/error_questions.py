@@ -15,8 +15,8 @@ from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import RefusedError, ServerError
 from lsp_recorder.servers.table import Choice
+from lsp_recorder.symbols.catalogue import Catalogue
 from lsp_recorder.symbols.live import LiveServers
-from lsp_recorder.symbols.tree import Tree
 
 _SECONDS = 40
 
@@ -79,7 +79,8 @@ class ErrorQuestion:
         except ServerError as error:
             self._answer.gaps.append(str(error))
 
-    async def _check(self, paths: list[str], tree: Tree) -> None:
+    async def _check(self, paths: list[str], catalogue: Catalogue) -> None:
+        tree = catalogue.tree
         for path in paths:
             with suppress(RefusedError):
                 errors = sorted(await tree.errors(path), key=lambda error: error.at)

@@ -21,7 +21,6 @@ from lsp_recorder.symbols.by_name import definitions_named, meant_by, users_of
 from lsp_recorder.symbols.catalogue import Catalogue
 from lsp_recorder.symbols.live import LiveServers
 from lsp_recorder.symbols.outline import Declared
-from lsp_recorder.symbols.tree import Tree
 
 
 @dataclass
@@ -106,8 +105,8 @@ class NameQuestion:
         return list(chosen.values())
 
     async def _search(self, choice: Choice) -> None:
-        async def search(tree: Tree) -> list[_Match]:
-            catalogue = Catalogue(tree, is_thorough=True)
+        async def search(catalogue: Catalogue) -> list[_Match]:
+            tree = catalogue.tree
             found = await definitions_named(catalogue, self._name, self._is_pointed_at)
             self._note_refusals(catalogue)
             if found:
@@ -142,8 +141,8 @@ class NameQuestion:
             words += f" Near names: {', '.join(near)}."
         return words
 
-    async def _add_users(self, match: _Match, tree: Tree) -> None:
-        answer, catalogue = self._answer, Catalogue(tree, is_thorough=True)
+    async def _add_users(self, match: _Match, catalogue: Catalogue) -> None:
+        answer, tree = self._answer, catalogue.tree
         if tree.content(match.line.at.path) != match.line.content:
             raise RecorderError(f"{match.line.at.path} has just changed. Ask again.")
         try:

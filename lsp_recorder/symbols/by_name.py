@@ -12,7 +12,7 @@ from typing import Literal
 
 from lsp_recorder.languages.shapes import Definition
 from lsp_recorder.model.mcp_tools import parts_of
-from lsp_recorder.symbols.catalogue import MAX_ASKED, Catalogue
+from lsp_recorder.symbols.catalogue import MAX_ASKED, Catalogue, Usage
 from lsp_recorder.symbols.outline import Declared
 from lsp_recorder.symbols.sources import Sources, Spot
 
@@ -94,7 +94,7 @@ def _are_among(wanted: list[str], names: list[str]) -> bool:
 async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
     usage = await catalogue.usage(declared)
     overrides = []
-    if declared.is_method and declared.parent:
+    if declared.is_method and declared.parent and _may_be_overridden(catalogue, declared, usage):
         overrides = await catalogue.finder.overrides(declared.parent.at, declared.name)
 
     by_relation: dict[Relation, list[Spot]] = {
@@ -115,6 +115,15 @@ async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
     return users
 
 
+def _may_be_overridden(catalogue: Catalogue, method: Declared, usage: Usage) -> bool:
+    """Subclasses are costly to find, and an override would spell the name where no use does."""
+    for spot in catalogue.spots_of(method.name):
+        is_its_own = spot.path == method.at.path and spot.line in method.name_lines
+        if not is_its_own and spot not in usage.uses and not catalogue.is_prose(spot):
+            return True
+    return False
+
+
 async def _add_unresolved(
     catalogue: Catalogue, declared: Declared, known: set[tuple[str, int]], users: Users
 ) -> None:
@@ -125,7 +134,7 @@ async def _add_unresolved(
             catalogue.tree, spot, declared
         ):
             continue
-        if not await catalogue.targets(spot) and not catalogue.is_prose(spot):
+        if not catalogue.is_prose(spot) and not await catalogue.targets(spot):
             known.add((spot.path, spot.line))
             users.places[spot] = "possible use"
 

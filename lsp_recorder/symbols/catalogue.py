@@ -33,28 +33,40 @@ class Usage:
 class Catalogue:
     """It remembers answers, so use a new one when the tree's texts change."""
 
-    def __init__(self, tree: Tree, is_thorough: bool = False) -> None:
-        """`is_thorough` is for one question that someone waits for, and not for a whole commit."""
+    def __init__(
+        self, tree: Tree, is_thorough: bool = False, outlines: dict[str, Definitions] | None = None
+    ) -> None:
+        """`is_thorough` is for one question that someone waits for, and not for a whole commit.
+
+        `outlines` can outlive it, since each of them knows the text that it is of.
+        """
         self.tree = tree
         self._is_thorough = is_thorough
         self.finder = Finder(tree)
         self.files = set(tree.files)
         self.refused: set[str] = set()  # files about which a question got no answer
         self.spots_of = cache(tree.spots_of)
-        self._outlines: dict[str, Definitions] = {}
+        self._outlines = {} if outlines is None else outlines
         self._prose = cache(lambda path: ProseMap(path, "\n".join(tree.lines(path))))
 
     async def outline(self, path: str) -> Definitions:
-        if path not in self._outlines:
-            answer = None
+        content = self.tree.content(path)
+        if path in self._outlines and self._outlines[path].content == content:
+            return self._outlines[path]
+
+        if path not in self.refused:
             try:
                 answer = await self.tree.document_symbols(path)
             except RefusedError:
                 self.refused.add(path)
-            self._outlines[path] = Definitions(self.tree, path, answer, self._is_thorough)
-        return self._outlines[path]
+            else:
+                self._outlines[path] = Definitions(self.tree, path, answer, self._is_thorough)
+                return self._outlines[path]
+        return Definitions(self.tree, path, None)
 
     def is_prose(self, at: Spot) -> bool:
+        if module := self.tree.module(at.path):
+            return module.is_prose(at.point)
         return self._prose(at.path).holds(at.point)
 
     async def targets(self, at: Spot) -> list[Spot]:
@@ -156,7 +168,7 @@ class Catalogue:
 
     async def _reach(self, at: Spot, declared: Declared) -> Reach | None:
         role = self.tree.occurrence(at).role
-        if role == "definition":
+        if role == "definition" or self.is_prose(at):
             return None
         if role in ("import", "alias"):
             return "import" if self._is_thorough and await self.leads_to(at, declared) else None
@@ -170,7 +182,7 @@ class Catalogue:
             return None
 
         is_declaration = (await self.outline(at.path)).named_at(at.line, declared.name)
-        return None if is_declaration or self.is_prose(at) else reach
+        return None if is_declaration else reach
 
     async def _leads_to_base(self, at: Spot, method: Declared) -> bool:
         if self.tree.module(at.path) is None:  # we cannot read this language's subclasses

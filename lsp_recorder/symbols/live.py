@@ -23,6 +23,8 @@ from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import Launch, ServerError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
+from lsp_recorder.symbols.catalogue import Catalogue
+from lsp_recorder.symbols.outline import Definitions
 from lsp_recorder.symbols.tree import Tree, served
 from lsp_recorder.symbols.working_tree import OnDisk, WorkingTree
 
@@ -73,7 +75,7 @@ class LiveServers:
     async def ask(
         self,
         choice: Choice,
-        question: Callable[[Tree], Awaitable[Result]],
+        question: Callable[[Catalogue], Awaitable[Result]],
         with_every_file: bool = False,
     ) -> Result:
         """A server that has crashed gets one more start.
@@ -88,12 +90,15 @@ class LiveServers:
         except ServerError:
             return await self._ask(choice, question)
 
-    async def _ask(self, choice: Choice, question: Callable[[Tree], Awaitable[Result]]) -> Result:
+    async def _ask(
+        self, choice: Choice, question: Callable[[Catalogue], Awaitable[Result]]
+    ) -> Result:
         async with self._entering[choice.server.name]:
             running = await self._up_to_date(choice)
             running.begin_question()
         try:
-            result = await question(await running.tree())
+            tree = await running.tree()
+            result = await question(Catalogue(tree, is_thorough=True, outlines=running.outlines))
             running.unanswered = 0
             return result
         except ServerError:
@@ -134,6 +139,7 @@ class _Running:
     def __init__(self, choice: Choice, disk: OnDisk, repo: Repo, folder: Path) -> None:
         self.choice = choice
         self.edited: dict[str, bytes] = {}
+        self.outlines: dict[str, Definitions] = {}
         self.is_outdated = False
         self.is_free = asyncio.Event()
         self.is_free.set()

@@ -52,6 +52,7 @@ class Definitions:
         self._tree = tree
         self._path = path
         self._text = tree.text(path)
+        self.content = tree.content(path)
         self.top = self._declared(answer or (), None, None)
 
     def __iter__(self) -> Iterator[Declared]:

@@ -36,6 +36,7 @@ class Tree(Sources):
         self._loaded: set[str] = set()  # files whose project the server has
         self._on_disk = cache(lambda path: layout.read_bytes(str(self.root / path)) or b"")
         self._text = cache(self._indexed)
+        self._paths = cache(self._full_and_relative)
 
     def content(self, path: str) -> bytes:
         if path in self._overlays:
@@ -132,8 +133,7 @@ class Tree(Sources):
     def spots(self, answer: Any, asked_in: str) -> list[Spot]:
         found = []
         for target in (t for t in targets(answer, self.client.uri(asked_in)) if not t.related):
-            full = path_of(target.uri, LocalDisk(""))
-            path = os.path.relpath(full, self.root)
+            full, path = self._paths(target.uri)
             if path in self.all_files or path in self._overlays:
                 found.append(Spot(path, *self.text(path).place(target.position)))
             else:
@@ -141,6 +141,10 @@ class Tree(Sources):
                     Spot(portable_name(full), target.position[0] + 1, target.position[1] + 1)
                 )
         return sorted(set(found))
+
+    def _full_and_relative(self, uri: str) -> tuple[str, str]:
+        full = path_of(uri, LocalDisk(""))
+        return full, os.path.relpath(full, self.root)
 
     def text(self, path: str) -> Text:
         return self._text(self.content(path), path in self._open)
