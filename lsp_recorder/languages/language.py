@@ -84,6 +84,10 @@ class Language:
         """A package that holds the checker's settings for this file, and is not installed."""
         return None
 
+    def package_of(self, missing: str) -> str:
+        """What the user has to install, for an import that is not resolved."""
+        return missing
+
     def names_one_of(self, missing: Iterable[str], message: str) -> bool:
         """Whether an error is only that a missing package's own name is not known."""
         return False

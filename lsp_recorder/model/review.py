@@ -35,8 +35,14 @@ class Review:
     symbols: list[ChangedSymbol] = field(default_factory=list)
     searched: list[str] = field(default_factory=list)
     not_searched: list[str] = field(default_factory=list)
+    gaps_in_brief: list[str] = field(default_factory=list)  # for the verdict
     seconds: dict[str, float] = field(default_factory=dict)
     was_cut_short: bool = False  # a server that was needed is missing, crashed or ran out of time
+
+    def add_gap(self, brief: str, in_full: str) -> None:
+        self.not_searched.append(in_full)
+        if brief not in self.gaps_in_brief:
+            self.gaps_in_brief.append(brief)
 
     @property
     def gaps(self) -> list[str]:

@@ -35,7 +35,7 @@ _TESTS = {
     "no code": "no code changed",
 }
 _NO_ERRORS, _NONE_MISSED = "no new errors", "no affected use was missed"
-_LONGEST_PATH = 60
+_LONGEST_PATH, _GAPS = 60, 2
 
 
 def verdict_of(record: Record, review: Review | None = None) -> Row | None:
@@ -51,15 +51,8 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
         )
 
     facts = _Facts(record, review)
-    clauses = [*facts.wrong(), *facts.missed(), facts.tests()]
-    if review and review.gaps:
-        clauses.append("not everything could be searched")
     lead, tone = facts.lead()
-    news = [each for each in clauses if each not in (_NO_ERRORS, _NONE_MISSED)]
-    if tone == "bad":
-        clauses = news
-    elif tone == "warn":
-        clauses = news + [each for each in clauses if each not in news]
+    clauses = facts.clauses(tone)
     return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
 
 
@@ -92,6 +85,22 @@ class _Facts:
         if self._record.has_agent() and self._tested.is_reassuring and not self._unexplained:
             return "Looks good", "good"
         return "No problem found", "plain"
+
+    def clauses(self, tone: Tone) -> list[str]:
+        """The reasons to worry come first. Beside a problem, what is in order is left out."""
+        found = [*self.wrong(), *self.missed()]
+        worries = [each for each in found if each not in (_NO_ERRORS, _NONE_MISSED)]
+        in_order = [each for each in found if each not in worries]
+        gaps = self._review.gaps_in_brief[:_GAPS] if self._review else []
+        tests = self.tests()
+
+        if tone == "bad":
+            return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
+        if tone != "warn":
+            return [*found, tests]
+        if self._tested.is_reassuring:
+            return [*gaps, *worries, *in_order, tests]
+        return [*gaps, *worries, tests, *in_order]
 
     def wrong(self) -> Iterator[str]:
         if self._broken:

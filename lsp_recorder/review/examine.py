@@ -155,9 +155,11 @@ class Examination:
                 )
                 words = f"the users of {changes}, and {words}"
             review.searched.append(f"{self._label}: {words}")
-        review.not_searched += [f"{self._label}: {gap}" for gap in self._gaps(stopped)]
+        for brief, gap in self._gaps(stopped):
+            review.add_gap(brief, f"{self._label}: {gap}")
 
-    def _gaps(self, stopped: str | None) -> Iterator[str]:
+    def _gaps(self, stopped: str | None) -> Iterator[tuple[str, str]]:
+        """Each in brief and in full."""
         if cause := stopped or next(iter(self._refusals), None):
             left = {
                 "changed definition": len(self._changes) - len(self._reaches),
@@ -165,13 +167,19 @@ class Examination:
             }
             undone = " and ".join(counted(count, noun) for noun, count in left.items() if count)
             words = cause.removeprefix(self._label).removeprefix(self._choice.server.name).strip()
-            yield f"{words}; {undone} left unsearched" if undone else words
+            if undone:
+                words += f"; {undone} left unsearched"
+            yield "the search was cut short", words
         if not self._language.has_syntax:
-            yield "we cannot read this language's definitions, so their users were not searched"
-        if not self._choice.server.checks_types:
-            yield self._language.error_limits
-        if missing := self._sieve.missing_in_the_way:
             yield (
+                "callers could not be searched",
+                "we cannot read this language's definitions, so their users were not searched",
+            )
+        if not self._choice.server.checks_types:
+            yield f"{self._choice.server.name} misses some type errors", self._language.error_limits
+        if missing := set(map(self._language.package_of, self._sieve.missing_in_the_way)):
+            yield (
+                "dependencies are not installed",
                 f"dependencies are missing ({first_few(sorted(missing), 4)}), so uses and errors "
-                "that go through them are not seen"
+                "that go through them are not seen",
             )

@@ -4,7 +4,6 @@ No checker reads `patch("shop.pricing.total")`, an entry point or a key. A findi
 problem, so a bare word never counts: the place must say whose name it is, or the name be unique.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -84,9 +83,8 @@ def _places(subject: Subject, retired: _Retired, path: str) -> Iterator[tuple[st
 
 def _of_definition(subject: Subject, change: Change) -> _Retired:
     """`holder` is what stands before the name in a dotted path: its class, or its module."""
-    file, definition = PurePath(change.path), change.old
-    module = file.parent.name if file.stem in ("__init__", "index") else file.stem
-    holder = re.escape((definition.owner or module).rpartition(".")[2])
+    definition = change.old
+    holder = re.escape((definition.owner or _module_name(change.path)).rpartition(".")[2])
     name = re.escape(change.name)
     dotted = rf"(?<![\w-]){holder}[.:]{name}(?![\w(-])"
 
@@ -114,10 +112,20 @@ def _is_still_defined(subject: Subject, name: str) -> bool:
 
 
 def _left_its_module(subject: Subject, change: Change) -> bool:
-    """A member may be inherited now, and a moved module keeps its last name."""
-    file = subject.by_old_path[change.path]
-    is_moved = file.after and os.path.basename(file.path) == os.path.basename(change.path)
-    return not change.old.owner and not (is_moved and file.path != change.path)
+    """A member may be inherited now. A moved module keeps its last name, as does a stub's."""
+    if change.old.owner:
+        return False
+    for path in files_with_word(subject.workspace.repo, subject.tip, {change.name}):
+        module = subject.after.module(path)
+        is_its_namesake = _module_name(path) == _module_name(change.path)
+        if module and is_its_namesake and change.name in module.definitions:
+            return False
+    return True
+
+
+def _module_name(path: str) -> str:
+    file = PurePath(path)
+    return file.parent.name if file.stem in ("__init__", "index") else file.stem
 
 
 def _is_distinctive(name: str) -> bool:

@@ -37,7 +37,7 @@ def review(
         for choice, own in place.choices(paths).values():
             if isinstance(choice, str):
                 result.was_cut_short |= table.has_row(Path(own[0]).suffix)
-                result.not_searched.append(f"{first_few(own, 3)}: {choice}")
+                result.add_gap("some code has no language server", f"{first_few(own, 3)}: {choice}")
             else:
                 served = [change for change in changes if change.path in own]
                 Examination(subject, choice, served, progress).run(place, result, whole_project)

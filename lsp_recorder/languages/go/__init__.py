@@ -37,6 +37,11 @@ class Go(Language):
     def share_names(self, path: str, other: str) -> bool:
         return posixpath.dirname(path) == posixpath.dirname(other)
 
+    def package_of(self, missing: str) -> str:
+        """While modules are not downloaded, gopls can miss the standard library too."""
+        is_standard = "." not in missing.partition("/")[0]
+        return "the modules in go.mod" if is_standard else missing
+
     def names_one_of(self, missing: Iterable[str], message: str) -> bool:
         """gopls guesses the name from the path's end, which is wrong for `go-git/v5`."""
         undefined = re.fullmatch(r"undefined: (\w+)", message)

@@ -59,12 +59,12 @@ class _Clone:
             )
         return (
             "It was made in another clone. Run `lsp-recorder sync --fetch`. "
-            "If that brings nothing, its author has not shared one."
+            "If that brings nothing, its author has not shared a record."
         )
 
     def _advice_for_own(self, info: CommitInfo) -> str:
         began = self._workspace.store.recording_since()
-        importing = "`lsp-recorder import` can make one from an agent's own transcripts."
+        importing = "`lsp-recorder import` can make a record from an agent's own transcripts."
         if began is None:
             return f"Recording is not set up here: `lsp-recorder init` does that. {importing}"
         if info.time < int(began):
