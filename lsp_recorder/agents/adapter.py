@@ -120,7 +120,6 @@ class Adapter(ABC):
     tested: tuple[str, ...] = ()  # the versions that we know, without their last number
     session_variable: str | None = None  # set in its commands, and if possible to the session's id
     takes_flat_answers = False
-    has_lsp_tool = True
 
     def is_installed(self) -> bool:
         return shutil.which(self.program) is not None
@@ -138,8 +137,11 @@ class Adapter(ABC):
         found = re.search(rb"\d+\.\d+\.\d+", done.stdout)
         return found[0].decode() if found else None
 
+    def has_lsp_tool(self) -> bool:
+        return True
+
     def uses_mcp(self, setup: Setup) -> bool:
-        return setup.settings.mcp or not self.has_lsp_tool
+        return setup.settings.mcp or not self.has_lsp_tool()
 
     def hint(self, setup: Setup) -> str | None:
         if not setup.settings.hint or not setup.servers:

@@ -60,13 +60,15 @@ class Codex(HookAdapter):
     title = "Codex"
     install = "npm install -g @openai/codex"
     tested = ("0.177",)
-    has_lsp_tool = False
     session_variable = "CODEX_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "Bash": "shell",
         "apply_patch": "edit",
         **dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), "agent"),
     }
+
+    def has_lsp_tool(self) -> bool:
+        return False
 
     def connect(self, setup: Setup) -> list[str]:
         hooks, config = setup.untracked(_HOOKS), setup.untracked(_CONFIG)

@@ -29,7 +29,6 @@ class Gemini(HookAdapter):
     install = "npm install -g @google/gemini-cli"
     tested = ("0.72",)
     session_variable = "GEMINI_CLI"
-    has_lsp_tool = False
     event_names: ClassVar[dict[str, str]] = {
         "UserPromptSubmit": "BeforeAgent",
         "PreToolUse": "BeforeTool",
@@ -44,6 +43,9 @@ class Gemini(HookAdapter):
         "invoke_agent": "agent",
         **dict.fromkeys(("replace", "write_file"), "edit"),
     }
+
+    def has_lsp_tool(self) -> bool:
+        return False
 
     def connect(self, setup: Setup) -> list[str]:
         with setup.files.json(setup.untracked(_SETTINGS)) as settings:

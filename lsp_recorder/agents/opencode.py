@@ -49,8 +49,8 @@ class OpenCode(HookAdapter):
         **dict.fromkeys(("edit", "write", "multiedit", "patch", "apply_patch"), "edit"),
     }
 
-    def uses_mcp(self, setup: Setup) -> bool:
-        return setup.settings.mcp or not self._is_version_1()
+    def has_lsp_tool(self) -> bool:
+        return self._is_version_1()
 
     def _is_version_1(self) -> bool:
         return (self.version() or "1.").startswith("1.")

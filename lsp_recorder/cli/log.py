@@ -89,4 +89,4 @@ def _verdict(standing: Standing) -> str:
     elif not standing.is_complete:
         words.append("incomplete")
     verdict = ", ".join(words) or "clean"
-    return f"range to {standing.range_end[:7]}: {verdict}" if standing.range_end else verdict
+    return f"{verdict} in the range to {standing.range_end[:7]}" if standing.range_end else verdict

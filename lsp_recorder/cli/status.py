@@ -14,6 +14,7 @@ from lsp_recorder.render.as_json import dumps, timestamp
 from lsp_recorder.render.text import wrapped
 from lsp_recorder.setup import health, install
 from lsp_recorder.setup.arrivals import last_event, unheard_agents
+from lsp_recorder.setup.launcher import NOT_SET_UP
 from lsp_recorder.setup.suggestions import UnknownCommand, unknown_commands
 
 _RECENT = 10
@@ -77,6 +78,8 @@ def _as_text(facts: _Status, heard: float | None) -> str:
 
 
 def _state(facts: _Status, heard: float | None) -> str:
+    if _is_off(facts):
+        return "not set up. `lsp-recorder init` turns it on; reading records needs no set-up."
     if facts.problems:
         return "needs attention"
     if heard is None:
@@ -87,8 +90,13 @@ def _state(facts: _Status, heard: float | None) -> str:
     return f"on; the last event came at {when}"
 
 
+def _is_off(facts: _Status) -> bool:
+    return any(each.cause == NOT_SET_UP for each in facts.problems)
+
+
 def _troubles(facts: _Status) -> Iterator[tuple[str, str]]:
-    yield from (("Problem", f"{each.cause}. Fix: {each.fix}") for each in facts.problems)
+    if not _is_off(facts):
+        yield from (("Problem", f"{each.cause}. Fix: {each.fix}") for each in facts.problems)
     yield from (("Missed", cause) for cause in facts.missed)
     if facts.failures:
         yield "Failures", facts.failures

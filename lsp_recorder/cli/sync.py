@@ -2,9 +2,9 @@ import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, format_option, say
-from lsp_recorder.git.history import describe
+from lsp_recorder.git.history import describe, on_a_branch
 from lsp_recorder.git.remote import Remote, default_remote
-from lsp_recorder.model.phrases import clipped, counted
+from lsp_recorder.model.phrases import clipped, counted, first_few
 from lsp_recorder.record.commands.sync import Synced
 from lsp_recorder.record.commands.sync import sync as sync_notes
 from lsp_recorder.record.workspace import Workspace
@@ -47,10 +47,10 @@ def _list_sizes(workspace: Workspace, sizes: dict[str, int]) -> None:
 
 
 def _tell_what_stayed(workspace: Workspace, result: Synced, name: str) -> None:
-    if result.held_back:
+    if unpushed := on_a_branch(workspace.repo, result.held_back):  # not those that were rewritten
         say(
-            f"Held back {counted(len(result.held_back), 'record')}: "
-            f"{name} does not have the commit. Push it, then sync again."
+            f"Held back {counted(len(unpushed), 'record')}: {name} does not have "
+            f"{first_few([commit[:7] for commit in unpushed], 3)}. Push, then sync again."
         )
     if result.local:
         say(

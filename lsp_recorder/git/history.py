@@ -200,3 +200,13 @@ def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
             changes = {}
     if changes is not None:
         yield list(changes.values())
+
+
+def on_a_branch(repo: Repo, commits: list[str]) -> list[str]:
+    """Those that a local branch or HEAD reaches."""
+    present = repo.present(commits) if commits else set()
+    if not present or not repo.commit_id("HEAD"):
+        return []
+    asked = "".join(f"{commit}\n" for commit in present).encode()
+    astray = repo.run("rev-list", "--stdin", "--not", "--branches", "HEAD", stdin=asked).split()
+    return sorted(set(present) - set(astray))

@@ -60,6 +60,7 @@ class Finding(Model):
     commit: str | None
     path: str | None = None
     line: int | None = None
+    other_lines: list[int] = []  # of that file, at which the same holds
     code: str | None = None  # the text of that line
     message: str  # what we measured
     claim: str | None = None  # what the agent said

@@ -69,11 +69,11 @@ def _group_of(item: Diagnostic, sight: Sight) -> str:
 
 def _remark(group: str, items: list[Diagnostic]) -> str:
     if group == "old":
-        return f"{len(items)} were there from the start"
+        return f"{len(items)} errors were there from the start"
     if group == "imports":
         return f"{counted(len(items), 'import')} that the agent did not write cannot be resolved"
     files = first_few(list(dict.fromkeys(item.path for item in items)), 2)
-    return f"{len(items)} on lines that the agent did not write may be older, in {files}"
+    return f"{len(items)} errors in {files} are on lines that the agent did not write"
 
 
 def _tally(errors: list[Diagnostic]) -> str:

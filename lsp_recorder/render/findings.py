@@ -9,13 +9,13 @@ total now requires tax (shop/pricing.py:4)
 import re
 
 from lsp_recorder.model.findings import Finding, Kind, Level
-from lsp_recorder.model.phrases import clipped, counted, sentence
+from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.record import Record
 from lsp_recorder.render.causes import UNKNOWN_CAUSE, Cause, Place, causes_of
 from lsp_recorder.render.outline import Aside, Link, Row, Section, Source, Tone
 from lsp_recorder.render.prose import as_prose
 
-_PLACES, _FILES = 4, 3
+_PLACES, _FILES, _OTHER_LINES = 4, 3, 6
 _SECTIONS: dict[Level, tuple[str, int, Tone]] = {
     "problem": ("Problems", 5, "bad"),
     "blind-spot": ("Blind spots", 3, "warn"),
@@ -50,7 +50,8 @@ def findings_of(record: Record, with_ids: bool = False) -> list[Section]:
         sections[level].add_some(entries, limit, level.replace("-", " "))
 
     weak = causes_of(record, [finding for finding in standing if finding.weak])
-    label = counted(len(weak), "changed result has", "changed results have") + " an unseen user"
+    label = counted(len(weak), "function returns", "functions return")
+    label += " something new to a caller that the agent never saw"
     sections["note"].fold(label, [row for cause in weak for row in writer.rows(cause, "plain")])
     return [*sections.values(), _dismissed(record)]
 
@@ -134,7 +135,9 @@ class _Writer:
     def _place(self, place: Place) -> list[str]:
         first = place[0]
         code = ["  ", Source(first.code)] if first.code else []
-        return list(filter(None, [_link(first), *code, self._ids(place)]))
+        lines = [str(line) for finding in place for line in finding.other_lines]
+        also = f"  (also at {first_few(lines, _OTHER_LINES)})" if lines else ""
+        return list(filter(None, [_link(first), *code, also, self._ids(place)]))
 
     def _ids(self, findings: list[Finding]) -> Aside:
         return Aside(" ".join(each.id[:6] for each in findings) if self._with_ids else "")

@@ -5,7 +5,7 @@ from lsp_recorder.model.record import Commit, Record, Session
 from lsp_recorder.model.steps import Contract, Prompt
 from lsp_recorder.model.story import leading_requests
 from lsp_recorder.render.outline import Code, Prose, Row, Section
-from lsp_recorder.render.prose import gist_of
+from lsp_recorder.render.prose import excerpt_of
 
 _REQUESTS, _COMMITS, _SESSIONS = 3, 5, 3
 _LONGEST_REQUEST = 300
@@ -88,7 +88,7 @@ def _add_requests(section: Section, record: Record, limit: int, depth: int) -> N
 
 
 def _request(prompt: Prompt, depth: int) -> Row:
-    return Row([Prose(clipped(gist_of(prompt.text or ""), _LONGEST_REQUEST))], depth)
+    return Row([Prose(excerpt_of(prompt.text or "", _LONGEST_REQUEST))], depth)
 
 
 def _add_commits(section: Section, record: Record) -> None:

@@ -12,7 +12,7 @@ from lsp_recorder.model.phrases import clipped, counted, first_few
 from lsp_recorder.model.steps import Activity
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.outline import Code, Outline, Section
-from lsp_recorder.render.prose import gist_of
+from lsp_recorder.render.prose import excerpt_of
 from lsp_recorder.render.table import as_table
 
 _NOT_OF_AN_ENTRY = {"kind", "commit", "after_commit"}
@@ -122,7 +122,7 @@ def recalled_of(query: str, found: list[Recalled], with_rank: bool) -> Outline:
             Code(commits),
         )
         if episode.prompt:
-            section.add("Asked: ", clipped(gist_of(episode.prompt), 200))
+            section.add("Asked: ", excerpt_of(episode.prompt, 200))
         if episode.matches:
             matched = dict.fromkeys(_matched(episode, each) for each in episode.matches)
             section.add("Matched: ", "; ".join(list(matched)[:_MATCHES]))

@@ -6,6 +6,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.plans import plan_in_prompt
 
 _ENDS_A_BLOCK = {"heading_close": ":", "list_item_close": ";", "tr_close": ";", "td_close": ","}
@@ -65,5 +66,28 @@ def gist_of(prompt: str) -> str:
     if start is None:
         return f"Plan: {as_prose(plan or prompt)}"
     title = re.sub(r"(?i)^plan\b\W*", "", _words(blocks[start][1]))
-    gist = next((_words(each) for kind, each in blocks[start:] if kind == "paragraph_open"), "")
-    return f"Plan: {_ended(title, '.')} {gist}".strip()
+    return f"Plan: {_ended(title, '.')} {_first_paragraph(blocks[start:])}".strip()
+
+
+def _first_paragraph(blocks: list[tuple[str, Token]]) -> str:
+    """One that ends with a colon comes with what it introduces."""
+    text = ""
+    for opening, token in blocks:
+        if opening == "paragraph_open" or (text and token.type == "fence"):
+            text += f" {_words(token).strip()}"
+            if not text.endswith(":"):
+                break
+    return text.strip()
+
+
+def excerpt_of(prompt: str, limit: int) -> str:
+    """A long prompt keeps its end too: after a pasted log or remark, the request comes last."""
+    gist = gist_of(prompt)
+    text = " ".join(gist.split())
+    if gist != prompt or len(text) <= limit:
+        return clipped(text, limit)
+
+    end = text[-(limit // 2) :]
+    start_of_sentence = re.search(r"[.!?;] (?=\S)", end) or re.search(" ", end)
+    end = end[start_of_sentence.end() :] if start_of_sentence else end
+    return f"{clipped(text, limit - len(end) - 1)} {end}"

@@ -1,9 +1,7 @@
 """The outline for `review`."""
 
-from collections import Counter
-
 from lsp_recorder.model.phrases import counted, first_few
-from lsp_recorder.model.review import ChangedSymbol, Review
+from lsp_recorder.model.review import Caller, ChangedSymbol, Review
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
 from lsp_recorder.render.outline import Code, Outline, Row, Section
@@ -41,9 +39,15 @@ def _searched(review: Review) -> Section:
 
 
 def _uses_of(symbol: ChangedSymbol) -> Row:
-    states = Counter(caller.state for caller in symbol.callers)
-    counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
-    return Row(["Uses of ", Code(symbol.name), f": {counts}"])
+    uses = counted(len(symbol.callers), "use")
+    return Row([Code(symbol.name), f" has {uses}.{_how_many_seen(symbol.callers)}"])
+
+
+def _how_many_seen(callers: list[Caller]) -> str:
+    if any(caller.state == "not recorded" for caller in callers):
+        return ""
+    seen = sum(caller.state != "unseen" for caller in callers)
+    return f" The agent saw {seen}."
 
 
 def _map_of(symbols: list[ChangedSymbol]) -> str:
@@ -51,12 +55,10 @@ def _map_of(symbols: list[ChangedSymbol]) -> str:
     names = first_few([symbol.name for symbol in sorted(symbols, key=lambda s: -len(s.callers))], 3)
     callers = [caller for symbol in symbols for caller in symbol.callers]
     files = counted(len({caller.path for caller in callers}), "file")
-    words = f"Changed inside: {names}, with {counted(len(callers), 'use')} in {files}."
-    if any(caller.state == "not recorded" for caller in callers):
-        return words
-    seen = sum(caller.state != "unseen" for caller in callers)
-    words += f" The agent saw {seen}."
+    words = f"May behave differently: {names}, with {counted(len(callers), 'use')} in {files}."
+    words += _how_many_seen(callers)
+
     unseen = [caller for caller in callers if caller.state == "unseen"]
     if unseen and not any(caller.affected for caller in unseen):
-        words += " Nothing that the others rely on has visibly changed."
+        words += " No unseen use relies on a changed default, value or result."
     return words

@@ -16,7 +16,7 @@ from lsp_recorder.render.outline import Code, Link, Outline, Row, Section, durat
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.verdict import verdict_of
 
-_FILES_IN_BRIEF = 3
+_FILES_IN_BRIEF = 5
 _FILES, _SYMBOLS, _SYMBOLS_OF_A_FILE, _GAPS = 6, 4, 3, 3
 
 

@@ -74,14 +74,17 @@ class _Facts:
     def lead(self) -> tuple[str, Tone]:
         if self._problems:
             return "Needs a fix", "bad"
-        if self._review and self._review.gaps:
+        if self._review and self._review.was_cut_short:
             return "Incomplete review", "warn"
         if self._blind_spots or self._open_errors or self._tested.state == "failed":
             return "Worth a look", "warn"
         if not self._review:
-            if self._tested.is_reassuring and not _uses(self._record)[1]:
+            knows_the_uses = self._record.symbols.state not in ("pending", "partial")
+            if self._tested.is_reassuring and knows_the_uses and not _uses(self._record)[1]:
                 return "Looks good, by the record", "good"
             return "No problem in the record", "plain"
+        if self._review.gaps:
+            return "No problem found in an incomplete review", "plain"
         if self._record.has_agent() and self._tested.is_reassuring and not self._unexplained:
             return "Looks good", "good"
         return "No problem found", "plain"
@@ -96,11 +99,11 @@ class _Facts:
 
         if tone == "bad":
             return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
-        if tone != "warn":
-            return [*found, tests]
-        if self._tested.is_reassuring:
-            return [*gaps, *worries, *in_order, tests]
-        return [*gaps, *worries, tests, *in_order]
+        if self._review and self._review.was_cut_short:
+            return [*gaps, *worries, tests]
+        if tone == "warn" and not self._tested.is_reassuring:
+            return [*worries, tests, *in_order, *gaps]
+        return [*worries, *in_order, tests, *gaps]
 
     def wrong(self) -> Iterator[str]:
         if self._broken:
@@ -148,7 +151,9 @@ class _Facts:
 
     def _uses_seen(self) -> Iterator[str]:
         listed, missed = _uses(self._record)
-        if missed:
+        if self._record.symbols.state == "pending":
+            yield "the uses of what it changed are still being worked out"
+        elif missed:
             seen = f"{listed - missed} of {counted(listed, 'use')}"
             yield f"the agent saw {seen} of what it changed, and `review` checks the rest"
         elif listed:
@@ -176,7 +181,11 @@ def _uses(record: Record) -> tuple[int, int]:
 
 
 def _places(findings: list[Finding], kinds: tuple[str, ...]) -> dict[tuple[str, int | None], None]:
-    return {(each.path, each.line): None for each in findings if each.kind in kinds and each.path}
+    places: dict[tuple[str, int | None], None] = {}
+    for each in findings:
+        if each.kind in kinds and each.path:
+            places |= {(each.path, line): None for line in (each.line, *each.other_lines)}
+    return places
 
 
 def _open_errors(record: Record) -> int:

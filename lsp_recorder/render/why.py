@@ -12,14 +12,14 @@ from lsp_recorder.model.story import meant_by
 from lsp_recorder.render.heading import byline_of
 from lsp_recorder.render.layers import checks_of, stated_of
 from lsp_recorder.render.outline import Code, Outline, Prose, Section, unfolded
-from lsp_recorder.render.prose import gist_of
+from lsp_recorder.render.prose import excerpt_of
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.review.why import Origin
 from lsp_recorder.review.why_file import Work
 from lsp_recorder.review.why_query import Works
 
-_LOOKS, _DETAILS = 5, 3
+_LOOKS, _DETAILS, _UNRECORDED = 5, 3, 5
 _NO_EDIT = (
     "The commit has a record, but no recorded edit wrote {}. A person or a formatter may have."
 )
@@ -59,7 +59,7 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     asked = Section("Asked")
     prompts = [meant_by(record, origin.prompt), origin.prompt] if origin.prompt else []
     for text in dict.fromkeys(prompt.text for prompt in prompts) or [None]:
-        asked.add(clipped(gist_of(text or "(not shared)"), 400))
+        asked.add(excerpt_of(text or "(not shared)", 400))
     outline.sections = [
         asked,
         _led_up_to(origin),
@@ -104,7 +104,15 @@ def _of_a_file(place: str, works: list[Work]) -> Outline:
     lines = sum(len(work.lines) for work in works)
     by_agents = sum(len(work.lines) for work in works if work.session)
     title = f"{place}: {counted(lines, 'line')}, {by_agents} from an agent's recorded edits"
-    return Outline(title, [], list(map(_section_of, works)))
+    unrecorded = [work for work in works if work.commit and not work.is_recorded]
+    if len(unrecorded) <= _UNRECORDED:
+        return Outline(title, [], list(map(_section_of, works)))
+
+    rest = Section("The other lines")
+    count = sum(len(work.lines) for work in unrecorded)
+    rest.add(f"{count} lines come from {len(unrecorded)} commits with no record.", tone="faint")
+    told = [work for work in works if work.is_recorded or not work.commit]
+    return Outline(title, [], [*map(_section_of, told), rest])
 
 
 def _section_of(work: Work) -> Section:
@@ -119,7 +127,7 @@ def _section_of(work: Work) -> Section:
     section.add(f"{date}  {who}  ", Code(commit.id[:7]), "  ", clipped(commit.subject, 80))
     if work.session:
         text = work.prompt.text if work.prompt else None
-        section.add("Asked: ", Prose(clipped(gist_of(text or "(not shared)"), 300)))
+        section.add("Asked: ", Prose(excerpt_of(text or "(not shared)", 300)))
     else:
         section.add(_NO_EDIT.format("these") if work.is_recorded else "No record.", tone="faint")
     if work.reformatted_by:

@@ -47,7 +47,7 @@ def lines_of(span: Span, commit: str | None) -> list[str]:
     if lines:
         parts = [Link(path, lines[0][0], commit, f"{path}:{_briefly(lines)}")]
     if span.mapping != "exact" and span.lines:
-        parts.append(f" (then lines {_briefly(span.lines)}, since changed)")
+        parts.append(f" (at the time {_briefly(span.lines)}; changed since)")
     return parts
 
 

@@ -176,10 +176,10 @@ class Examination:
                 "we cannot read this language's definitions, so their users were not searched",
             )
         if not self._choice.server.checks_types:
-            yield f"{self._choice.server.name} misses some type errors", self._language.error_limits
+            yield "types were checked only in part", self._language.error_limits
         if missing := set(map(self._language.package_of, self._sieve.missing_in_the_way)):
             yield (
-                "dependencies are not installed",
+                "this clone lacks some dependencies",
                 f"dependencies are missing ({first_few(sorted(missing), 4)}), so uses and errors "
                 "that go through them are not seen",
             )

@@ -7,18 +7,58 @@ from pathlib import PurePath
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import ClaimStanding, WeighedClaim
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Check, Statement, Tool
 from lsp_recorder.record.claims import claims_in, reach_claims_in
 from lsp_recorder.record.reach_claims import ReachClaim
 from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.compare import changes_in
 from lsp_recorder.review.subject import Subject
 
 _A_TEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|[._-](?:test|spec)\.\w+$")
 
 
 def refuted(subject: Subject, review: Review, changes: list[Change]) -> Iterator[WeighedClaim]:
+    """In a range, each commit's words are set against what that commit changed."""
+    if len(subject.parts) < 2:
+        yield from _refuted_in(subject, review, changes)
+        return
+
+    for info, record in subject.parts:
+        if len(info.parents) < 2 and any(map(_may_claim, _last_words(record))):
+            own = Subject.of(subject.workspace, [info.id])
+            own_changes = changes_in(own)
+            yield from _refuted_in(own, _narrowed(review, subject, own, own_changes), own_changes)
+
+
+def _may_claim(statement: Statement) -> bool:
+    text = statement.claimed_text()
+    return any(reach_claims_in(text)) or any(claims_in(text))
+
+
+def _narrowed(review: Review, whole: Subject, own: Subject, changes: list[Change]) -> Review:
+    """The range's facts about one commit's definitions, in files that are still as it left them."""
+
+    def is_as_it_was(path: str | None) -> bool:
+        return path is not None and whole.after.content(path) == own.after.content(path)
+
+    changed = {(change.title, change.new_path) for change in changes}
+    narrowed = Review(Record())
+    for symbol in review.symbols:
+        if (symbol.name, symbol.path) in changed:
+            callers = [each for each in symbol.callers if is_as_it_was(each.path)]
+            narrowed.symbols.append(symbol.model_copy(update={"callers": callers}))
+
+    titles = tuple(f"{title} " for title, _ in changed)
+    for finding in review.record.findings:
+        if (finding.cause or "").startswith(titles) and is_as_it_was(finding.path):
+            narrowed.record.findings.append(finding)
+    return narrowed
+
+
+def _refuted_in(subject: Subject, review: Review, changes: list[Change]) -> Iterator[WeighedClaim]:
     for statement in _last_words(subject.record):
         text = statement.claimed_text()
         for claim in reach_claims_in(text):
@@ -115,18 +155,17 @@ def _part_that_ran(subject: Subject, statement: Statement) -> str | None:
     if not runs or unread or any(run.parts and not run.filter for run in runs):
         return None
 
-    left_out = _first_test_left_out(subject, runs)
-    if left_out is None:
+    left_out = list(_tests_left_out(subject, runs))
+    if not left_out:
         return None
     label = " ".join(filter(None, [runs[-1].name, *runs[-1].scope[:2], runs[-1].filter]))
-    return f"only a part of them ran ({label}), and not {left_out}"
+    return f"only a part of them ran ({label}), and not {first_few(left_out, 1)}"
 
 
-def _first_test_left_out(subject: Subject, runs: list[Check]) -> str | None:
+def _tests_left_out(subject: Subject, runs: list[Check]) -> Iterator[str]:
     whole = [path for run in runs if not run.filter for path in run.scope if "::" not in path]
     suffixes = {PurePath(change.path).suffix for change in subject.changes}
     for path in subject.after.all_files:
         is_a_test = _A_TEST_FILE.search(path) and PurePath(path).suffix in suffixes
         if is_a_test and not any(not each or f"{path}/".startswith(f"{each}/") for each in whole):
-            return path
-    return None
+            yield path

@@ -15,6 +15,7 @@ from lsp_recorder.review.snapshot import Snapshot
 from lsp_recorder.review.subject import Subject
 
 _ALIKE = 0.8  # of a test and the one that it may have become
+_SHARED_WORDS = 2  # of their names
 _MAX_COMPARED = 200
 
 
@@ -31,8 +32,9 @@ def weakened_tests(subject: Subject, changes: list[Change]) -> Iterator[Finding]
         t for path, now in after.items() for name, t in now.items() if name not in before[path]
     ]
     for file in subject.changes:
+        successors = _successors(before[file.path], after[file.path])
         for name, old in before[file.path].items():
-            new = after[file.path].get(name)
+            new = successors.get(name)
             what = _weakening(old, new, added, gone)
             if what and (change := _covered(file.old_path, old, kept)):
                 line = new.line if new else subject.near_in_tip(file.old_path, old.line)[1]
@@ -43,14 +45,37 @@ def weakened_tests(subject: Subject, changes: list[Change]) -> Iterator[Finding]
                     commit=subject.tip,
                     path=file.path,
                     line=line,
-                    message=subject.workspace.redactor.trimmed(f"{name} {what}", 200),
+                    message=subject.workspace.redactor.trimmed(f"{_quoted(name)} {what}", 200),
                     cause=cause_of(subject, change),
                 )
+
+
+def _quoted(name: str) -> str:
+    return f"the test “{name}”" if " " in name else name
 
 
 def _tests(snapshot: Snapshot, path: str) -> dict[str, TestCase]:
     module = snapshot.module(path)
     return {test.name: test for test in module.tests()} if module else {}
+
+
+def _successors(before: dict[str, TestCase], after: dict[str, TestCase]) -> dict[str, TestCase]:
+    """What each test became: its namesake, or a new test in its place that has a like name."""
+    olds, news = list(before), list(after)
+    found = dict(after)
+    matcher = SequenceMatcher(None, olds, news, autojunk=False)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        gone = [name for name in olds[old_start:old_end] if name not in after]
+        come = [name for name in news[new_start:new_end] if name not in before]
+        for old, new in zip(gone, come, strict=False):
+            if len(_words_of(old) & _words_of(new)) >= _SHARED_WORDS:
+                found[old] = after[new]
+    return found
+
+
+def _words_of(name: str) -> set[str]:
+    own = name if " " in name else name.rpartition(".")[2]
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}", own)} - {"test", "the"}
 
 
 def _weakening(

@@ -87,6 +87,8 @@ def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
     layout.make_folder(str(setup.folder))
     names = ", ".join(server.name for server in setup.servers)
     way = "our MCP server" if adapter.uses_mcp(setup) else "the proxy"
+    if setup.settings.mcp and adapter.has_lsp_tool():
+        way = "its LSP tool and our MCP server"
     servers = f", and {names} through {way}" if names else " only"
     yield f"Connected {adapter.title}: hooks{servers}."
     yield from (f"  {line}" for line in told)

@@ -111,7 +111,9 @@ async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
                 lines.add((spot.path, spot.line))
                 users.places[spot] = relation
 
-    await _add_unresolved(catalogue, declared, lines, users)
+    module = catalogue.tree.module(declared.at.path)
+    if not (module and declared.name == module.constructor_name):  # every class has that name
+        await _add_unresolved(catalogue, declared, lines, users)
     return users
 
 

@@ -46,6 +46,19 @@ def test_why_groups_a_files_lines_by_the_work_that_wrote_them(fees):
         assert cause in fees.cli("why", place, status=2).stderr
 
 
+def test_why_counts_a_long_history_with_no_record_in_one_row(fees):
+    fees.sh("for n in 1 2 3 4 5 6; do echo x$n = 1 >> fées.py; git commit -qam Mine; done")
+    text = fees.cli("why", "fées.py").stdout
+    assert "6 lines come from 6 commits with no record." in text
+    assert "Asked: Charge" in text and "Mine" not in text
+
+
+def test_status_does_not_alarm_someone_who_only_reads(project):
+    project.cli("uninstall")
+    text = project.cli("status").stdout
+    assert "not set up" in text and "Problem" not in text
+
+
 def test_why_looks_through_commits_that_only_reformat(fees):
     written = fees.head()
     fees.write("fées.py", f"CAP = 9\n\n\n{FORMATTED}")

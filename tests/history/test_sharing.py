@@ -28,9 +28,10 @@ def test_only_the_notes_of_pushed_commits_leave_and_any_clone_can_read_them(worl
     project.git("push")
     project.git("checkout", "-qb", "private")
     work(project, "private")
+    project.git("commit", "--amend", "-qm", "Reworded")
     shown = project.cli("sync", "--dry-run").stdout
     assert "public" in shown
-    assert "Held back 1 record" in shown
+    assert f"Held back 1 record: origin does not have {project.head()[:7]}." in shown
     assert "Ask-" not in everything_in(remote)
 
     project.cli("sync")

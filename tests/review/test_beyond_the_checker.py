@@ -85,7 +85,7 @@ def test_users_of_a_changed_body_are_a_map_and_only_one_that_relies_on_it_is_a_f
     )
     text = project.cli("review", "--uncommitted").stdout
     assert "\nUncommitted work\n" in text
-    assert "Changed inside: total, with 4 uses in 3 files. The agent saw 0." in text
+    assert "May behave differently: total, with 4 uses in 3 files. The agent saw 0." in text
     assert "review --uncommitted" in project.cli("review").stderr
     assert project.git("status", "--short").strip() == f"M {PRICING}"
 
@@ -175,6 +175,48 @@ def test_a_result_that_changed_too_much_to_quote_is_shown_only_with_all(world):
     assert set(of_kind(project.json("review"), "unseen-impact", "weak")) == {True}
     screen = project.cli("review").stdout
     assert screen.startswith("Looks good: no new errors; tests passed on this code.")
-    assert "1 changed result has an unseen user" in screen
+    assert "1 function returns something new to a caller that the agent never saw" in screen
     assert "shop/invoice.py:3" not in screen
     assert "shop/invoice.py:3" in project.cli("review", "--all").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("test_doubled_total_of_prices", []),
+        ("test_other", ["test_plain_total_of_prices was removed"]),
+    ],
+)
+def test_a_test_that_was_rewritten_under_a_like_name_is_not_weakened(world, name, expected):
+    old = TEST.replace("test_total", "test_plain_total_of_prices")
+    body = "    for n in range(3):\n        assert total([n] * n) / 2 - n**2 < 0.1\n    assert not total(list())\n"
+    new = f"from shop.pricing import total\n\n\ndef {name}():\n{body}"
+    path = "tests/test_pricing.py"
+    review = reviewed(world, FILES | {path: old}, {PRICING: DOUBLE, path: new})
+    assert of_kind(review, "weakened-test") == expected
+
+
+def test_in_a_range_each_commit_answers_for_its_own_claims(world):
+    project = world.project(files=FILES)
+    for path, code, words in (
+        (PRICING, REQUIRE, "I updated all callers."),
+        ("shop/fee.py", "FEE = 1\n", "There is no API change, and I updated all callers."),
+    ):
+        agent = Player(project)
+        agent.write(path, code)
+        agent.commit()
+        agent.stop(words)
+
+    review = project.json("review", "HEAD~2..HEAD")
+    assert of_kind(review, "unsupported-claim") == ["shop/cart.py:5 still uses total as it was"]
+    assert of_kind(review, "unsupported-claim", "commit") == [project.head("HEAD~")]
+
+
+def test_every_affected_use_in_a_file_is_counted_and_named(world):
+    files = {"limit.py": "LIMIT = 1\n", "user.py": "import limit\n\n" + "print(limit.LIMIT)\n" * 3}
+    project = world.project(files=files)
+    Player(project).write("limit.py", "LIMIT = 2\n")
+    project.commit()
+    text = project.cli("review").stdout
+    assert "the agent never saw 3 affected uses" in text
+    assert "user.py:3  print(limit.LIMIT)  (also at 4, 5)" in text

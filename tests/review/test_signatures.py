@@ -29,6 +29,7 @@ def changes(path, old, new):
         ("(a, b)", "(a)", "no longer takes b"),
         ("(a)", "(b)", "no longer takes a by name"),
         ("(a, b=1)", "(a, c=2, b=1)", "takes b in another place"),
+        ("(a, b)", "(a, *, b)", "takes b only by name"),
         ("(a: int)", "(a: str)", None),
         ("(**more)", "()", "no longer takes more"),
         ("() -> int", "() -> int | None", None),

@@ -1,6 +1,6 @@
 import pytest
 
-from lsp_recorder.render.prose import as_prose, gist_of
+from lsp_recorder.render.prose import as_prose, excerpt_of, gist_of
 from tests.support.player import Player
 
 PLAN = "# Plan: Late fees\n\n## Context\n\nReturns are **often** late.\n\n## Steps\n\n1. Add a fee"
@@ -32,6 +32,17 @@ def test_markdown_reads_as_text(markdown, prose):
 @pytest.mark.parametrize("opening", ["Implement the following plan:\n\n", "Do this:\n", ""])
 def test_a_pasted_plan_shows_its_title_and_gist(opening):
     assert gist_of(opening + PLAN) == "Plan: Late fees. Returns are often late."
+
+
+def test_a_plans_gist_does_not_end_at_a_colon():
+    plan = "# Fees\n\nIt crashes with:\n\n```\nKeyError\n```\n\nMore.\n\n## Steps\n"
+    assert gist_of(plan) == "Plan: Fees. It crashes with: KeyError"
+
+
+def test_a_long_prompt_keeps_the_request_at_its_end():
+    prompt = "CI says: " + "step failed. " * 50 + "Please pin the version."
+    excerpt = excerpt_of(prompt, 60)
+    assert excerpt == "CI says: step failed. step failed. … Please pin the version."
 
 
 def test_asked_and_stated_are_about_the_work(project):

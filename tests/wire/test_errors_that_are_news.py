@@ -38,7 +38,7 @@ def test_the_server_finds_the_environment_and_a_comment_brings_no_error(project)
     said, section = errors_after(project, "# A comment\n")
     assert "nowhere" in said
     assert "only_in_venv" not in said
-    assert section == "4 were there from the start (see --all)"
+    assert section == "4 errors were there from the start (see --all)"
 
 
 def test_only_the_error_on_the_agents_line_is_spelled_out(project):

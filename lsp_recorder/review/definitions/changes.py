@@ -145,7 +145,7 @@ class FilePair:
         for name, at in self.old.imported().items():
             if name not in has:
                 was = Definition(name, None, "value", at, self.old.node_at(at), at[0])
-                aspect = Aspect("type", f"is no longer exported by {self.path}", {name})
+                aspect = Aspect("type", f"is no longer available in {self.path}", {name})
                 yield Change(self.path, self.path, was, None, [aspect], is_searched=False)
 
 
@@ -261,7 +261,7 @@ class _Comparison:
             yield Aspect("returns", words)
         if thrown := before.thrown(old) ^ after.thrown(new):
             yield Aspect("throws", f"throws otherwise: {', '.join(sorted(thrown)[:3])}", thrown)
-        yield Aspect("body", "has another body")
+        yield Aspect("body", "has a changed body")
 
     def _returns_otherwise(self, renamed: frozenset[str]) -> str | None:
         """How, unless it is by way of a local name, or by handing the work to a new helper."""

@@ -130,17 +130,20 @@ def _unseen_callers(subject: Subject, reach: Reach) -> Iterator[Finding]:
 
 
 def _unseen_impacts(subject: Subject, reach: Reach) -> Iterator[Finding]:
-    """The first in each file. A test that relies on it would fail by itself."""
-    change, files = reach.change, set()
-    for user in reach.users:
+    """One for each file. A test that relies on it would fail by itself."""
+    change = reach.change
+    by_file: dict[str, Finding] = {}
+    for user in sorted(reach.users, key=lambda user: (user.path, user.line)):
         affected = user.affected
-        if not affected or affected.effect != "relies" or user.path in files:
+        if not affected or affected.effect != "relies":
             continue
         if language_of(user.path).is_test_file(user.path) or not _is_unseen(subject, change, user):
             continue
 
-        files.add(user.path)
-        yield Finding(
+        if user.path in by_file:
+            by_file[user.path].other_lines.append(user.line)
+            continue
+        by_file[user.path] = Finding(
             id=stable_id("unseen-impact", change.path, change.title, user.path),
             kind="unseen-impact",
             level="blind-spot",
@@ -151,6 +154,7 @@ def _unseen_impacts(subject: Subject, reach: Reach) -> Iterator[Finding]:
             cause=cause_of(subject, change, affected.aspect),
             weak=affected.aspect.what == RETURNS_SOMETHING_ELSE,
         )
+    yield from by_file.values()
 
 
 def _never_saw(subject: Subject, what: str) -> str:

@@ -61,7 +61,8 @@ def differences(old: Signature, new: Signature) -> Iterator[str]:
             if was.passing == "either" and not _is_taken_by_name(was, new):
                 yield f"no longer takes {was.name} by name"
         elif was and was.name in _names(new):
-            yield f"takes {was.name} in another place"
+            has_a_position = any(each.name == was.name for each in _positional(new))
+            yield f"takes {was.name} {'in another place' if has_a_position else 'only by name'}"
         elif was and not _takes(new, "rest"):
             yield f"no longer takes {was.name}"
 
