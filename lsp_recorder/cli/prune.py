@@ -1,7 +1,7 @@
 import click
 
 from lsp_recorder.cli.output import emit, format_option, say
-from lsp_recorder.model.phrases import counted, listed
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.prune import prune as prune_store
 from lsp_recorder.record.workspace import Workspace
@@ -38,7 +38,7 @@ def prune(older_than: int | None, waiting: bool, form: str) -> None:
         say(f"Kept {name}: its work still waits for a commit. --waiting drops it.")
     if result.texts_dropped:
         say(
-            f"To keep the limit, dropped earlier texts of {listed(result.texts_dropped)}. "
+            f"To keep the limit, dropped earlier texts of {first_few(result.texts_dropped)}. "
             "Their uncommitted edits may be recorded without lines."
         )
     return None

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from lsp_recorder.git.repo import Repo
-from lsp_recorder.model.phrases import listed
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.record.catch_up import settle
 from lsp_recorder.tasks.task import Task
 from lsp_recorder.tasks.work import is_agent
@@ -31,7 +31,7 @@ def _what_would_be_lost(task: Task, worktree: Path) -> str | None:
     if pid := task.running_agent:
         return f"an agent is still running there (pid {pid})"
     if paths := task.uncommitted_in(worktree):
-        return f"there is uncommitted work in {listed(paths)}. Commit it, or discard it"
+        return f"there is uncommitted work in {first_few(paths)}. Commit it, or discard it"
     if not repo.run("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads"):
         return "its HEAD is on no branch. Run `git switch -c NAME` there"
     if repo.submodules():

@@ -9,7 +9,8 @@ from itertools import product
 
 from lsprotocol.types import Hover
 
-from lsp_recorder.agents.hook_events import failure_of, places_in
+from lsp_recorder.agents.hook_events import failure_of
+from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.insights import words
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call

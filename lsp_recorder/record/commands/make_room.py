@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.phrases import listed
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Gap
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
@@ -67,7 +67,7 @@ def _note_loss(timeline: Timeline, dropped: set[str]) -> list[str]:
     paths = sorted({edit.path for edit in edits})
     if paths:
         session, latest = timeline.root.id, max(edit.time or 0 for edit in edits)
-        reason = f"the store was at its limit, so earlier texts of {listed(paths)} were dropped"
+        reason = f"the store was at its limit, so earlier texts of {first_few(paths)} were dropped"
         gap = Gap(id=stable_id(session, reason), session=session, time=latest, reason=reason)
         timeline.folder.append(HOOKS, [gap])
     return paths

@@ -3,7 +3,7 @@
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.phrases import listed
+from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.record import Privacy
 from lsp_recorder.model.steps import (
@@ -102,7 +102,7 @@ def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link])
     if not doubted:
         return []
 
-    reason = f"in doubt: {listed(doubted)} changed while a command ran, perhaps by another hand"
+    reason = f"in doubt: {first_few(doubted)} changed while a command ran, perhaps by another hand"
     link = links[0]
     name = stable_id(root.id, "doubt", link.time)
     return [Gap(id=name, session=root.id, time=link.time, commit=link.commit, reason=reason)]
