@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.wire import PUPPET, Client, span
-from tests.support.world import ROOT, places, steps
+from tests.support.world import ROOT, eventually, places, steps
 
 
 def pricing(client, line=0, character=4):
@@ -46,15 +46,13 @@ def test_errors_cancelled_unanswered_and_unreadable_answers_each_show_as_such(pr
         client.notify("$/cancelRequest", {"id": client.post("textDocument/hover", silent)})
         client.post("textDocument/definition", silent)
         client.ask("definition", "shop/cart.py", 4, 15, result=[pricing(client, line=-1)])
-    found = steps(project.report(), "lookup")
-    assert [step["status"] for step in found] == [
-        "error",
-        "cancelled",
-        "cancelled",
-        "unanswered",
-        "unreadable",
-    ]
-    assert "ok" not in {step["outcome"] for step in found}
+
+    def of_lookups(key):
+        return [step[key] for step in steps(project.report(), "lookup")]
+
+    expected = ["error", "cancelled", "cancelled", "unanswered", "unreadable"]
+    eventually(lambda: of_lookups("status") == expected)  # one is settled only as the relay ends
+    assert "ok" not in of_lookups("outcome")
 
 
 def test_a_crash_is_never_read_as_no_callers_or_no_errors(project):
@@ -65,10 +63,11 @@ def test_a_crash_is_never_read_as_no_callers_or_no_errors(project):
             {**client.at("shop/cart.py", 4, 15), "context": {"includeDeclaration": True}, "die": 1},
         )
         assert client.process.wait(30) == 1
+    # The relay outlives the server by a moment, and the gap is noted when it ends.
+    eventually(lambda: "it stopped before it had answered" in project.cli("report").stdout)
     text = project.cli("report").stdout
     assert "references unanswered" in text
     assert "No server reported diagnostics" in text
-    assert "it stopped before it had answered" in text
 
 
 def test_an_answer_during_indexing_is_marked(project):
