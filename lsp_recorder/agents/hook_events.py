@@ -112,6 +112,8 @@ class HookAdapter(Adapter):
         action = payload.get("action") or self.actions.get(tool, "other")
         folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
         cwd = os.path.join(payload.get("cwd") or "/", folder)
+        if "\0" in cwd:
+            raise ValueError("no folder can have this name")
 
         call = Call(payload.get("tool_use_id") or "", session, tool, action, os.path.normpath(cwd))
         if not call.id:  # its start and end are then paired by what was asked
