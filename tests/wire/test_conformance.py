@@ -101,7 +101,7 @@ def test_every_server(world, language, command):
         (caller, 3)
     ] * (program != "jedi-language-server")
     callers = [(c["path"], c["line"]) for symbol in review["symbols"] for c in symbol["callers"]]
-    assert callers == [(caller, 3)] * (language in ("py", "ts"))
+    assert callers == [(caller, 3)] * (language != "c")
 
 
 def test_native_tsserver_gives_the_same_steps(world):
