@@ -7,6 +7,7 @@ Uint8Array, $TOKEN     none of these
 """
 
 import re
+from functools import cache
 
 MIN_RANDOM = 16
 _LONG = 24
@@ -97,6 +98,7 @@ def _is_mostly_noise(value: str) -> bool:
     return usual < limit * (len(value) - 1)
 
 
+@cache  # there are few pairs of ASCII, and a long line asks for millions
 def _is_usual(first: str, second: str) -> bool:
     if not second.isalnum():
         return True  # names are joined by signs
