@@ -238,6 +238,14 @@ class Check(BaseStep):
     differs: FilePath[list[str]] = Field(
         default=[], description="Files that the commit has in another state"
     )
+    follows_commit: bool = Field(default=False, description="Run after it, with no edit between")
+
+    @property
+    def speaks_of_commit(self) -> bool:
+        """A run after the commit does only if it had the committed code."""
+        if not self.after_commit:
+            return True
+        return self.follows_commit and self.head is not None and not self.differs
 
     @property
     def ran(self) -> bool:

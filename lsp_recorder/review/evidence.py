@@ -85,7 +85,7 @@ def dismiss_known(record: Record) -> None:
 
 
 def _failed_checks(runs: Runs) -> Iterator[Finding]:
-    for check in standing_failures([check for check in runs.checks if not check.after_commit]):
+    for check in standing_failures([check for check in runs.checks if check.speaks_of_commit]):
         yield Finding(
             id=stable_id("failed-check", check.id),
             kind="failed-check",
@@ -110,7 +110,7 @@ def _unsupported_claims(record: Record) -> Iterator[Finding]:
 
 
 def _untested_edits(runs: Runs) -> Iterator[Finding]:
-    tests = [check for check in runs.checks if check.is_test_run and not check.after_commit]
+    tests = [check for check in runs.checks if check.is_test_run and check.speaks_of_commit]
     if not tests:
         yield from _untested(runs, runs.changed_since(None), "changed, and no test was run")
         return

@@ -64,7 +64,7 @@ def _add_what_no_server_reads(subject: Subject, changes: list[Change]) -> None:
 
 def _rank(review: Review) -> None:
     record = review.record
-    runs = [check for check in record.of(Check) if check.is_test_run and not check.after_commit]
+    runs = [check for check in record.of(Check) if check.is_test_run and check.speaks_of_commit]
     is_tested = bool(runs) and runs[-1].outcome == "ok" and not runs[-1].differs
     for finding in record.findings:
         finding.tested = is_tested and finding.kind == "unseen-impact"

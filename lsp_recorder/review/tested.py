@@ -27,7 +27,7 @@ class Tested:
 
 def how_tested(record: Record) -> Tested:
     runs = Runs(record)
-    checks = [check for check in runs.checks if not check.after_commit]
+    checks = [check for check in runs.checks if check.speaks_of_commit]
     tests = [check for check in checks if check.is_test_run]
     last = tests[-1] if tests else None
     if any(check.outcome_of("test") == "failed" for check in standing_failures(checks)):

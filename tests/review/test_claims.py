@@ -4,7 +4,7 @@ from lsp_recorder.record.claims import claims_in
 from tests.support.player import Player
 
 PASSED, FAILED = "3 passed in 0.1s", "1 failed, 2 passed in 0.1s"
-EDIT = ("edit", "shop/pricing.py")
+EDIT, OTHER_EDIT = ("edit", "shop/pricing.py"), ("edit", "shop/cart.py")
 LONG = "- Renamed one helper in the rental module.\n" * 30
 NO_TESTS = ["unsupported-claim blind-spot", "untested-edit blind-spot"]
 
@@ -62,7 +62,10 @@ def test_what_counts_as_a_claim(text, about):
 
 
 def play(project, events):
-    agent = Player(project)
+    return play_on(Player(project), events)
+
+
+def play_on(agent, events):
     for number, event in enumerate(events):
         if event[0] == "edit":
             agent.write(event[1], f"value = {number}\n")
@@ -119,6 +122,42 @@ def test_a_claim_is_a_problem_only_where_a_fact_contradicts_it(
     report = project.report("HEAD")
     assert findings(report) == expected
     assert [claim["standing"] for claim in report["reasoning"]["claims"]] == [standing]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected", "verdict"),
+    [
+        ([EDIT], [("pytest", PASSED)], [], "tests passed on this code"),
+        ([("pytest", FAILED, 1), EDIT], [("pytest", PASSED)], [], "tests passed on this code"),
+        ([EDIT], [("pytest", FAILED, 1)], ["failed-check problem"], "tests failed"),
+        ([EDIT], [OTHER_EDIT, ("pytest", PASSED)], ["untested-edit blind-spot"], "no tests ran"),
+        (
+            [EDIT, ("pytest", PASSED)],
+            [OTHER_EDIT, ("pytest", FAILED, 1)],
+            [],
+            "tests passed on this code",
+        ),
+    ],
+)
+def test_a_run_after_the_commit_counts_until_the_next_edit(
+    project, before, after, expected, verdict
+):
+    agent = play(project, before)
+    agent.commit()
+    play_on(agent, after)
+    agent.stop()
+    assert findings(project.report("HEAD")) == expected
+    assert verdict in " ".join(project.cli("report", "HEAD").stdout.split())
+
+
+def test_a_run_after_the_commit_does_not_count_on_another_checkout(project):
+    agent = play(project, [EDIT])
+    agent.commit()
+    project.git("checkout", "-q", "--detach", "HEAD~")
+    agent.ran("pytest", PASSED)
+    project.git("checkout", "-q", "-")
+    agent.stop()
+    assert findings(project.report("HEAD")) == ["untested-edit blind-spot"]
 
 
 def test_an_unknown_command_is_our_gap_and_status_says_how_to_close_it(project):

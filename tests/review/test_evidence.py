@@ -42,7 +42,7 @@ def kinds(report):
         ([BAD, "pytest", "pytest test_other.py", COMMIT], "Done.", ["failed-check"]),
         ([GOOD, COMMIT], "I could not run the tests.", ["untested-edit"]),
         ([f"pytest; {GOOD}", COMMIT], "Tests pass.", ["unsupported-claim", "untested-edit"]),
-        ([GOOD, f"{COMMIT} && pytest"], "Tests pass.", ["untested-edit"]),
+        ([GOOD, f"{COMMIT} && pytest"], "Tests pass.", []),
         (
             [GOOD, "pytest -k nothing", COMMIT],
             "Tests pass.",

@@ -18,6 +18,7 @@ from lsp_recorder.model.steps import (
     Gap,
     Prompt,
     Step,
+    Tool,
     in_order,
 )
 from lsp_recorder.record.timeline.diagnostic_history import series_of
@@ -69,10 +70,20 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     copies: list[Step] = [
         step.clone(after_commit=step.time > closes) for step in selected if step.kind != "mark"
     ]
+    next_edit = _first_edit_after(closes, steps)
+    for step in copies:
+        if isinstance(step, Check):
+            step.follows_commit = closes < step.time < next_edit
+
     root = timeline.root.id
     if seen := seen_in(before, root, stable_id(root, "seen", opens), opens):
         copies.append(seen)
     return in_order(copies)
+
+
+def _first_edit_after(time: float, steps: list[Step]) -> float:
+    edits = [step.time for step in steps if isinstance(step, Tool) and step.edits]
+    return min((each for each in edits if each > time), default=math.inf)
 
 
 def _last_runs(before: list[Step], turns: Turns, closes: float) -> list[Check]:
