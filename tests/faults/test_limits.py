@@ -12,7 +12,7 @@ from lsp_recorder.wire.answers import MAX_SIGNATURE
 from tests.support.history import add_history
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client
-from tests.support.world import RECORDER, steps
+from tests.support.world import RECORDER, eventually, steps
 
 CAP = "ulimit -v 600000 -t 60"
 CAPPED = ("sh", "-c", f'{CAP}; exec "$@"', "sh", RECORDER)
@@ -55,11 +55,14 @@ def test_a_spool_past_its_limit_gives_a_gap_and_recording_resumes(project):
             path.read_text() for path in project.store.glob("missed.log")
         ):
             assert client.request("other", {"result": "x" * 50_000}) == "x" * 50_000
-        project.cli("status")
-        client.ask("definition", "README.md", 0, 0, result=[])
-    report = project.report()
-    assert "some traffic was not recorded" in report["gaps"][0]
-    assert len(steps(report, "lookup", status="answered")) == 1
+
+        def a_lookup_is_recorded():
+            client.ask("definition", "README.md", 0, 0, result=[])
+            return steps(project.report(), "lookup", status="answered")
+
+        # Each report empties the spool, but traffic that was still in memory can fill it again.
+        eventually(a_lookup_is_recorded)
+    assert "some traffic was not recorded" in project.report()["gaps"][0]
 
 
 @pytest.mark.parametrize(
