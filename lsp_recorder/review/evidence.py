@@ -9,7 +9,6 @@ from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Dismissal, Tool
 from lsp_recorder.record.query.absence import explain_absences
-from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.check_words import describe_check
 from lsp_recorder.review.runs_and_edits import Runs
@@ -85,7 +84,7 @@ def dismiss_known(record: Record) -> None:
 
 
 def _failed_checks(runs: Runs) -> Iterator[Finding]:
-    for check in standing_failures([check for check in runs.checks if check.speaks_of_commit]):
+    for check in runs.failures():
         yield Finding(
             id=stable_id("failed-check", check.id),
             kind="failed-check",
@@ -110,7 +109,7 @@ def _unsupported_claims(record: Record) -> Iterator[Finding]:
 
 
 def _untested_edits(runs: Runs) -> Iterator[Finding]:
-    tests = [check for check in runs.checks if check.is_test_run and check.speaks_of_commit]
+    tests = runs.tests()
     if not tests:
         yield from _untested(runs, runs.changed_since(None), "changed, and no test was run")
         return

@@ -9,6 +9,7 @@ from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit, is_outside
 from lsp_recorder.model.record import WIRE_EDIT, Record
 from lsp_recorder.model.steps import HOOK_CHECK, Check, Gap, Step, Tool
+from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 
 _SKIPS_HOOKS = re.compile(
     r"--no-verify|commit\b[^&;|]{0,400} -a?n[am]?\b|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath"
@@ -25,6 +26,15 @@ class Runs:
     def __init__(self, record: Record) -> None:
         self._record = record
         self.checks = self._without_trials(list(filter(self._counts, record.of(Check))))
+        self._of_commit = [check for check in self.checks if check.speaks_of_commit]
+
+    def tests(self) -> list[Check]:
+        """The test runs that speak of the commit, oldest first."""
+        return [check for check in self._of_commit if check.is_test_run]
+
+    def failures(self) -> list[Check]:
+        """The failed checks that speak of the commit, and that no later run has cleared."""
+        return standing_failures(self._of_commit)
 
     def _without_trials(self, checks: list[Check]) -> list[Check]:
         """Once a check has passed on the committed files, a run on other files was a trial."""

@@ -7,7 +7,6 @@ from typing import Literal
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Check, Gate
-from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.review.runs_and_edits import Runs
 
 State = Literal[
@@ -27,13 +26,11 @@ class Tested:
 
 def how_tested(record: Record) -> Tested:
     runs = Runs(record)
-    checks = [check for check in runs.checks if check.speaks_of_commit]
-    tests = [check for check in checks if check.is_test_run]
-    last = tests[-1] if tests else None
-    if any(check.outcome_of("test") == "failed" for check in standing_failures(checks)):
+    if any(check.outcome_of("test") == "failed" for check in runs.failures()):
         return Tested("failed")
 
-    current = list(takewhile(lambda check: _is_current(record, runs, check), reversed(tests)))
+    newest_first = reversed(runs.tests())
+    current = list(takewhile(lambda check: _is_current(record, runs, check), newest_first))
     if passed := [check for check in current if check.outcome_of("test") == "ok"]:
         return _extent_of(passed)
     gates = record.of(Gate)
@@ -41,10 +38,12 @@ def how_tested(record: Record) -> Tested:
         return Tested("gates")
     if current:
         return Tested("no result")
-    return _without_a_current_run(record, runs, last)
+    return _without_a_current_run(record, runs)
 
 
-def _without_a_current_run(record: Record, runs: Runs, last: Check | None) -> Tested:
+def _without_a_current_run(record: Record, runs: Runs) -> Tested:
+    tests = runs.tests()
+    last = tests[-1] if tests else None
     edited = [tool.time for tool, _ in runs.changed_since(last).values()]
     if any(not step.after_commit for step, _ in runs.unread_after(max(edited, default=0))):
         return Tested("unread")
