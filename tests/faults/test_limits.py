@@ -56,13 +56,16 @@ def test_a_spool_past_its_limit_gives_a_gap_and_recording_resumes(project):
         ):
             assert client.request("other", {"result": "x" * 50_000}) == "x" * 50_000
 
-        def a_lookup_is_recorded():
-            client.ask("definition", "README.md", 0, 0, result=[])
+        def a_probe_is_recorded():
+            client.ask("references", "README.md", 0, 0, result=[])
             return steps(project.report(), "lookup", status="answered")
 
         # Each report empties the spool, but traffic that was still in memory can fill it again.
-        eventually(a_lookup_is_recorded)
-    assert "some traffic was not recorded" in project.report()["gaps"][0]
+        eventually(a_probe_is_recorded)
+        client.ask("definition", "README.md", 0, 0, result=[])
+    report = project.report()
+    assert "some traffic was not recorded" in report["gaps"][0]
+    assert len(steps(report, "lookup", op="definition", status="answered")) == 1
 
 
 @pytest.mark.parametrize(
