@@ -72,7 +72,7 @@ def _without_ours(group: Any) -> list[Any]:
 
 
 def has_hooks(settings: Json, table: Json) -> bool:
-    """Those that record. An earlier release's hint does no harm."""
+    """Those that record. The hint is not needed for that."""
     for event, [ours] in table.items():
         groups = mapping(settings.get("hooks")).get(event) or ()
         if not any(ours["hooks"][0] in (mapping(each).get("hooks") or ()) for each in groups):

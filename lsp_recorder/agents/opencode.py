@@ -69,15 +69,8 @@ class OpenCode(HookAdapter):
         return []
 
     def problems(self, setup: Setup) -> list[Problem]:
-        text = layout.read_text(str(setup.repo.root / _PLUGIN))
-        if text == _plugin(setup):
+        if layout.read_text(str(setup.repo.root / _PLUGIN)) == _plugin(setup):
             return []
-        if "export const LspRecorder" in text and json.dumps(str(setup.launcher)) in text:
-            if self._is_version_1():
-                return []
-            return [
-                Problem(f"version 2 refuses {_PLUGIN}, which is for version 1", link="agent hooks")
-            ]
         return [Problem(f"{_PLUGIN} is missing or out of date")]
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:

@@ -10,7 +10,7 @@ PROMPT, STOP = "UserPromptSubmit", "Stop"
 BEFORE_CALL = "PreToolUse"
 AFTER_CALL = ("PostToolUse", "PostToolUseFailure")
 
-AGENT_VARIABLES = "agent-variables"  # a file of the store. The first release wrote none.
+AGENT_VARIABLES = "agent-variables"  # a file of the store
 FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
 TOOLS_THAT_RUN_CODE = ("mcp_", "apply_patch", "patch")  # besides those that are given a command
 
@@ -35,7 +35,7 @@ def calling_sessions(store: str) -> list[str]:
         and value
         and os.path.isdir(f"{store}/sessions/{layout.file_name(value)}")
     ]
-    variables = layout.read_text(f"{store}/{AGENT_VARIABLES}").split() or ["COPILOT_CLI"]
+    variables = layout.read_text(f"{store}/{AGENT_VARIABLES}").split()
     if named or not any(name in os.environ for name in variables):
         return named
     # Some agents export no id, or a subagent's, so go by the agent's process.

@@ -47,8 +47,8 @@ class Watch:
         self._began = self.file_time
         self._is_new = False
         try:
-            self._head, self._known, *began = marshal.loads(layout.read_bytes(self._path) or b"")
-            self._began = began[0] if began else 0  # the first release did not save it
+            saved = layout.read_bytes(self._path) or b""
+            self._head, self._known, self._began = marshal.loads(saved)
         except (EOFError, ValueError, TypeError):
             self._is_new = True
         self._first_head = self._head

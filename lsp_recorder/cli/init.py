@@ -71,10 +71,8 @@ def init(agents: tuple[str, ...], team: bool, **choices: bool | str | None) -> N
     save_settings(store.settings_file, asked)
     _settle_proposals(workspace)
     if team:
-        newer = write_team_file(root / TEAM_FILE, store.local_settings(), asked)
+        write_team_file(root / TEAM_FILE, store.local_settings())
         say(f"Wrote {TEAM_FILE}. Commit it, and each teammate's `lsp-recorder init` picks it up.")
-        for key in newer:
-            say(f"Version 0.1 rejects its key `{key}`, so teammates on that must upgrade.")
     for line in install(workspace, list(agents)):
         say(line)
     _offer_import(workspace)

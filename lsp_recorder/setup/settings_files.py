@@ -1,6 +1,5 @@
 """Writes settings files. The comments and order in them survive."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 import tomlkit
@@ -16,8 +15,6 @@ _TEAM_HEADER = """\
 """
 # A person's own patterns can spell out what they hide.
 _PERSONAL = {"redact", "keep_days", "keep_activity_days", "max_store_mb"}
-_NEWER = {"symbols", "mcp"}
-_NEWER_OF_A_SERVER = ("reads", "harmless_keys", "runs_tsserver")
 
 
 def save_settings(path: Path, values: Json) -> None:
@@ -28,15 +25,7 @@ def save_settings(path: Path, values: Json) -> None:
         path.write_text(tomlkit.dumps(document), "utf-8")
 
 
-def write_team_file(path: Path, local: Settings, asked: Collection[str]) -> list[str]:
-    """A key that the first release rejects is written only if `asked` has it. Gives those."""
+def write_team_file(path: Path, local: Settings) -> None:
     if not path.exists():
         path.write_text(f'{_TEAM_HEADER}privacy = "{local.privacy}"\n')
-
-    values = local.model_dump(exclude_unset=True, exclude=_PERSONAL | (_NEWER - set(asked)))
-    for server in values.get("servers", ()):
-        for key in _NEWER_OF_A_SERVER:
-            server.pop(key, None)
-        server.get("dialect", {}).pop("ready_on_status", None)
-    save_settings(path, values)
-    return sorted(_NEWER & values.keys())
+    save_settings(path, local.model_dump(exclude_unset=True, exclude=_PERSONAL))

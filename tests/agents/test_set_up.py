@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsp_recorder.agents.commented_json import changed_to, comments_in, without_comments
-from tests.support.agents import ClaudeCode, Gemini, OpenCode, OpenCode2, Qwen
+from tests.support.agents import ClaudeCode, Gemini, OpenCode, Qwen
 from tests.support.world import prompts
 
 COMMENTED = """\
@@ -86,20 +86,6 @@ def test_a_version_that_we_do_not_know_is_a_warning(world):
     world.script("qwen", "echo 0.31.2")
     text = world.project().cli("doctor").stdout
     assert re.search(r"unsure +agent version +Qwen Code 0.31.2 is a version that we do not", text)
-
-
-def test_the_plugin_of_the_first_release_is_broken_only_on_opencode_2(world, claude):
-    OpenCode(world, claude.model)
-    project = world.project()
-    old = (
-        f'const setup = {{"launcher": "{project.store}/launcher"}}\nexport const LspRecorder = 1\n'
-    )
-    project.write(".opencode/plugins/lsp-recorder.js", old)
-    assert project.json("status")["problems"] == []
-
-    (world.bin / "opencode").unlink()
-    OpenCode2(world, claude.model)
-    assert "version 2 refuses" in project.json("status")["problems"][0]["cause"]
 
 
 @pytest.mark.parametrize(("setting", "has_built_ins"), [(False, False), (True, True)])

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from lsp_recorder.store.store import Store, team_settings
 from tests.support.claude import bash, lsp
 from tests.support.player import Player
 from tests.support.world import ROOT, files_under, steps
@@ -176,3 +177,18 @@ def test_installed_outside_the_checkout_then_removed(world, claude, source):
     assert "Defined in shop/pricing.py:1:5" in claude.model.heard()
     assert project.git("log", "-1", "--format=%s") == "more"
     assert project.run("git", "commit", "-q", "--amend", "-m", "quiet").stderr == ""
+
+
+def test_the_team_file_gets_every_shared_key_so_a_teammates_server_is_confined(project):
+    project.configure(
+        "symbols = false\nmcp = true\nredact = ['ACME']\n"
+        "[[servers]]\nname = 'own'\ncommand = ['own']\nextensions = {'.own' = 'own'}\n"
+        "reads = ['own.toml']\nharmless_keys = ['style']\nruns_tsserver = true\n"
+        "dialect = {ready_on_status = true}\n"
+    )
+
+    project.cli("init", "--team")
+
+    team, own = team_settings(project.root), Store(project.store).local_settings()
+    assert team.servers == own.servers and team.servers[0].is_confined
+    assert (team.symbols, team.mcp, team.redact) == (False, True, [])

@@ -206,13 +206,3 @@ def test_lines_that_were_carried_unmapped_from_a_text_that_is_lost_are_not_shown
     total = total_in(second_clone(world).report())
     assert uses(total) == [("shop/cart.py", 5, False)]
     assert total["omitted_uses"] == 1
-
-
-def test_the_team_file_gets_the_new_key_only_when_asked(project):
-    project.cli("init", "--no-symbols")
-    project.cli("init", "--team")
-    assert "symbols" not in project.read(".lsp-recorder.toml")
-
-    told = project.cli("init", "--team", "--no-symbols").stdout
-    assert "symbols = false" in project.read(".lsp-recorder.toml")
-    assert "must upgrade" in told
