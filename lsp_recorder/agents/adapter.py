@@ -35,6 +35,8 @@ MCP_HINT = (
     "and find_errors: prefer it to text search. Call check_changes before you commit."
 )
 _VERSION_SECONDS = 30
+# What `init` puts into a store for an agent to start. The store may have moved since.
+_IN_A_STORE = re.compile(r"(?s).*/lsp-recorder/(?:launcher|agents/[^/]+/[^/]+)")
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Setup:
             for n, entry in present.items()
             if entry != ours.get(n)
             and wanted & set(mapping(entry).get(key, ()))
-            and "lsp-recorder" not in str(entry)
+            and not _is_proxied(entry)
         ]
         if rivals:
             fix = f"remove it from {file}, then run lsp-recorder init"
@@ -238,6 +240,17 @@ def seconds(timestamp: Any) -> float | None:
 
 def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def is_our_entry(entry: Any) -> bool:
+    """Whether `init` wrote this entry for a server. Our name in another path does not count."""
+    paths = [mapping(entry).get("command"), *mapping(mapping(entry).get("env")).values()]
+    return any(_IN_A_STORE.fullmatch(str(path)) for path in paths)
+
+
+def _is_proxied(entry: Any) -> bool:
+    """Also if the user has put our proxy before a server themselves."""
+    return is_our_entry(entry) or Path(str(mapping(entry).get("command"))).name == "lsp-recorder"
 
 
 def tail_of(path: str) -> str:

@@ -15,6 +15,7 @@ from lsp_recorder.agents.adapter import (
     Problem,
     Setup,
     Transcript,
+    is_our_entry,
     mapping,
     rows_of,
     seconds,
@@ -94,7 +95,7 @@ class Codex(HookAdapter):
         config = setup.repo.root / _CONFIG
         document = _document(config)
         servers = mapping(document.get("mcp_servers"))
-        ours = [name for name in (SERVER, "cclsp") if "/lsp-recorder/" in str(servers.get(name))]
+        ours = [name for name in (SERVER, "cclsp") if is_our_entry(servers.get(name))]
         if not ours:
             return []
 
@@ -117,7 +118,7 @@ class Codex(HookAdapter):
             return [Problem(f"{_HOOKS} lacks our hooks", link="agent hooks")]
         if f"{hooks}:post_tool_use" not in layout.read_text(str(_home() / "config.toml")):
             return [Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")]
-        if "lsp-recorder" not in layout.read_text(str(setup.repo.root / _CONFIG)):
+        if SERVER not in mapping(_document(setup.repo.root / _CONFIG).get("mcp_servers")):
             return [Problem(f"{_CONFIG} lacks our MCP server")]
         return []
 

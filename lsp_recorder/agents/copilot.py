@@ -11,6 +11,7 @@ from lsp_recorder.agents.adapter import (
     Problem,
     Setup,
     Transcript,
+    is_our_entry,
     mapping,
     seconds,
 )
@@ -158,7 +159,7 @@ def _servers(setup: Setup) -> Json:
 
 def _remove_servers(settings: Json) -> None:
     servers = mapping(settings.get("lspServers"))
-    for name in [name for name in servers if name.startswith("lsp-recorder-")]:
+    for name in [name for name, server in servers.items() if is_our_entry(server)]:
         del servers[name]
 
 

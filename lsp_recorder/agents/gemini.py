@@ -76,7 +76,8 @@ class Gemini(HookAdapter):
 
         switches = mapping(read_json(_home() / "settings.json").get("hooksConfig"))
         switches |= mapping(settings.get("hooksConfig"))
-        if switches.get("enabled") is False or "lsp-recorder" in str(switches.get("disabled")):
+        disabled = switches.get("disabled") or ()
+        if switches.get("enabled") is False or any(map(hook_settings.is_our_command, disabled)):
             fix = "turn them on with /hooks in Gemini CLI"
             return [Problem("hooksConfig turns our hooks off", fix, "agent hooks")]
         if not hook_settings.has_mcp_server(settings):

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from lsp_recorder.agents.adapter import Adapter, Setup, mapping
+from lsp_recorder.agents.adapter import Adapter, Setup, is_our_entry, mapping
 from lsp_recorder.agents.hook_events import HookAdapter
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.mcp_tools import SERVER
@@ -21,6 +21,10 @@ def hook_command(setup: Setup, *words: str) -> str:
     """With the store gone it still exits 0: some agents deny a tool whose hook is missing."""
     launcher = shlex.quote(str(setup.launcher))
     return f"set -- hook {' '.join(words)}; [ ! -r {launcher} ] || . {launcher}"
+
+
+def is_our_command(command: object) -> bool:
+    return bool(_OURS.fullmatch(str(command)))
 
 
 def hint_command(setup: Setup, agent: Adapter) -> list[str]:
@@ -56,7 +60,7 @@ def add_hooks(settings: Json, table: Json) -> None:
 def remove_hooks(settings: Json) -> None:
     hooks = mapping(settings.get("hooks"))
     for event, groups in list(hooks.items()):
-        if isinstance(groups, list) and "lsp-recorder" in str(groups):
+        if groups and isinstance(groups, list):
             hooks[event] = [rest for group in groups for rest in _without_ours(group)]
             if not hooks[event]:
                 del hooks[event]
@@ -67,7 +71,7 @@ def _without_ours(group: Any) -> list[Any]:
     handlers = mapping(group).get("hooks")
     if not handlers or not isinstance(handlers, list):
         return [group]
-    theirs = [h for h in handlers if not _OURS.fullmatch(str(mapping(h).get("command")))]
+    theirs = [h for h in handlers if not is_our_command(mapping(h).get("command"))]
     return [group | {"hooks": theirs}] if theirs else []
 
 
@@ -87,7 +91,7 @@ def add_mcp_server(settings: Json, entry: Json) -> None:
 def remove_mcp_server(settings: Json) -> None:
     """One that the user added, by another command, stays."""
     servers = mapping(settings.get("mcpServers"))
-    if "/lsp-recorder/launcher" in str(servers.get(SERVER)):
+    if is_our_entry(servers.get(SERVER)):
         del servers[SERVER]
 
 

@@ -12,6 +12,7 @@ from lsp_recorder.agents.adapter import (
     Setup,
     Transcript,
     is_filed_under,
+    is_our_entry,
     mapping,
     seconds,
 )
@@ -174,9 +175,7 @@ def _servers(setup: Setup) -> Json:
 
 
 def _remove_servers(settings: Json) -> None:
-    for name in [
-        name for name, server in settings.items() if "/lsp-recorder/agents/" in str(server)
-    ]:
+    for name in [name for name, server in settings.items() if is_our_entry(server)]:
         del settings[name]
 
 

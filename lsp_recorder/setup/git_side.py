@@ -29,7 +29,7 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
         lasting, *others = hooks.places(folder, name)
         if not repo.is_tracked(lasting):
             installed.append(lasting)
-        elif "lsp-recorder" not in layout.read_text(str(lasting)):
+        elif not hooks.has_block(lasting):
             installed += others
             yield (
                 f"{_shown(repo, lasting)} is tracked, so it was left alone. "
@@ -41,7 +41,7 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
     if installed:
         names = ", ".join(path.name for path in installed)
         yield f"Installed git hooks in {_shown(repo, installed[0].parent)}: {names}."
-    if shutil.which("git-lfs") and "lfs" not in layout.read_text(str(folder / "post-commit")):
+    if shutil.which("git-lfs") and "git lfs " not in layout.read_text(str(folder / "post-commit")):
         yield (
             "Git LFS installs no hook beside another's. To use it here later, run: "
             "lsp-recorder uninstall && git lfs install && lsp-recorder init"
@@ -53,7 +53,7 @@ def _write_hooks(repo: Repo, paths: list[Path]) -> None:
     fresh = [path for path in paths if not os.path.lexists(path)]
     for path in paths:
         hooks.install(path, path.name)
-    aside = [path for hook in paths for path in hook.parent.glob("*lsp-recorder")]
+    aside = [path for hook in paths for path in hooks.moved_aside(hook)]
     exclude(repo, fresh + aside)
 
 

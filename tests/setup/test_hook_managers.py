@@ -2,6 +2,7 @@
 
 import pytest
 
+from lsp_recorder.git.hooks import BEGIN, END
 from tests.support.player import Player
 from tests.support.world import ROOT, prompts
 
@@ -71,6 +72,36 @@ def test_their_hooks_and_ours_both_run_or_status_says_so(world, manager, order):
     assert "lsp-recorder" not in hooks.replace(str(ROOT), "")
 
 
+def test_a_hook_with_our_name_in_its_path_is_not_ours(world):
+    world.offer("lefthook")
+    project = world.project()
+    lefthook(project)
+    project.sh("echo '# /srv/lsp-recorder/pre-commit/lefthook' >> .git/hooks/post-rewrite")
+    project.sh("cp .git/hooks/post-commit .git/hooks/post-rewrite.legacy")
+
+    assert "displaced: post-rewrite." in project.cli("status").stdout
+
+
+def test_a_tracked_hook_with_our_name_in_it_still_needs_the_block(world):
+    project = world.project(init=False)
+    project.write("hooks/post-commit", "#!/bin/sh\n/srv/lsp-recorder/notify\n")
+    project.commit()
+    project.git("config", "core.hooksPath", "hooks")
+
+    assert "hooks/post-commit is tracked" in project.cli("init").stdout
+
+
+def test_a_second_hook_that_we_move_aside_does_not_replace_the_first(world):
+    project = world.project(init=False)
+    for name in ("first", "second"):
+        project.write(".git/hooks/post-commit", f"#!/usr/bin/env python3\n# {name}\n")
+        project.cli("init")
+    project.cli("uninstall")
+
+    assert "second" in project.read(".git/hooks/post-commit")
+    assert "first" in project.read(".git/hooks/post-commit.before-lsp-recorder.1")
+
+
 def test_running_husky_again_keeps_what_it_can_and_the_printed_lines_do_the_rest(world):
     world.offer("husky")
     project = world.project(init=False)
@@ -79,7 +110,7 @@ def test_running_husky_again_keeps_what_it_can_and_the_printed_lines_do_the_rest
     assert ".husky/post-rewrite is tracked" in said
     project.run("husky")
     assert "displaced: post-rewrite." in project.cli("status").stdout
-    block = said[said.index("# >>>") : said.index("# <<<")]
+    block = said[said.index(BEGIN) : said.index(END)] + f"{END}\n"
     project.write(".husky/post-rewrite", block + RECORD)
     assert work_and_amend(project, "first")
     assert project.read(".git/theirs") == "amend 2\n"

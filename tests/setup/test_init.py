@@ -192,3 +192,15 @@ def test_the_team_file_gets_every_shared_key_so_a_teammates_server_is_confined(p
     team, own = team_settings(project.root), Store(project.store).local_settings()
     assert team.servers == own.servers and team.servers[0].is_confined
     assert (team.symbols, team.mcp, team.redact) == (False, True, [])
+
+
+def test_a_server_with_our_name_in_its_path_is_a_rival_and_outlives_uninstall(world):
+    world.script("qwen", "echo 0.24.4")
+    project = world.project(init=False)
+    own = {"command": "/srv/lsp-recorder/agents/pylsp", "extensionToLanguage": {".py": "python"}}
+    project.write(".lsp.json", json.dumps({"own": own}))
+
+    assert "the server 'own' takes files past the recorder" in project.cli("init").stdout
+
+    project.cli("uninstall")
+    assert json.loads(project.read(".lsp.json")) == {"own": own}
