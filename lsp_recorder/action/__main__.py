@@ -11,7 +11,6 @@ from lsp_recorder.action.checkout import REMOTE, prepare
 from lsp_recorder.action.event import Event, read_event
 from lsp_recorder.action.github import ApiError, Comments
 from lsp_recorder.git.history import commits_in
-from lsp_recorder.git.notes import Notes
 from lsp_recorder.git.remote import Remote
 from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import RecorderError
@@ -21,6 +20,7 @@ from lsp_recorder.record.commands.forge_merge import carry_to_merged
 from lsp_recorder.record.commands.repair import repair
 from lsp_recorder.record.commands.sync import receive_only, sync
 from lsp_recorder.record.notes.read import fingerprint_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
@@ -75,7 +75,7 @@ def _fetch_notes(workspace: Workspace, event: Event, commits: list[str]) -> None
             warn(str(error))
 
         may_come = event.number and commits
-        if not may_come or fingerprint_of(Notes(workspace.repo), commits[-1]):
+        if not may_come or fingerprint_of(StoredNotes(workspace.repo), commits[-1]):
             return
         if time.monotonic() > deadline:
             return

@@ -127,6 +127,9 @@ def _undone_by_reset(worktree: layout.Worktree, reflog: list[str]) -> list[str]:
 def _any_noted(worktree: layout.Worktree, commits: list[str]) -> bool:
     if not commits or len(commits) > 1000 or layout.names_in(f"{worktree.store}/queue"):
         return bool(commits)
+    local = f"{worktree.store}/{layout.LOCAL_NOTES}/lsp-recorder-process"
+    if any(os.path.exists(f"{local}/{commit}") for commit in commits):
+        return True
     options = ("--no-walk", "--ignore-missing", "--no-notes", "--notes=lsp-recorder", "--format=%N")
     return bool(programs.git(worktree.root, "log", *options, *commits).strip())
 

@@ -6,6 +6,7 @@ import time
 from lsp_recorder.capture.spelling import real_path
 
 STORE_NAME = "lsp-recorder"
+LOCAL_NOTES = "local"  # a folder of the store
 TASK_FILE = "lsp-recorder-task"  # in the git dir of a task's worktree
 
 

@@ -1,13 +1,17 @@
 import click
 
 from lsp_recorder.cli import complete
-from lsp_recorder.cli.output import progress, say
+from lsp_recorder.cli.output import emit, progress, say
 from lsp_recorder.git.history import commits_in
+from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import clipped, counted
+from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.commands import import_sessions as importing
-from lsp_recorder.record.commands.share_imported import local_records, share_imported
-from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.commands.share_imported import local_records, local_words, share_imported
+from lsp_recorder.record.notes.words import Words, words_in
+from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.render.words import words_as_text
 
 _LISTED = 10
 
@@ -26,7 +30,11 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
     """
     workspace = Workspace.at()
     only = commits_in(workspace.repo, name) if name else None
+    settle(workspace)
     earlier = local_records(workspace, only)
+    free = local_words if dry_run else share_imported
+    # Before the import, which may add words to these that nobody has read.
+    freed = free(workspace, earlier) if share else {}
     with progress() as show:
         result = importing.import_sessions(workspace, only, dry_run, show)
 
@@ -35,12 +43,14 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
     _tell_found(result)
     _tell_new(result, dry_run)
 
-    local = local_records(workspace, only).keys() | result.new.keys()
+    # Someone who imported, and then read the records, has not read those that are new.
+    if share and (name or not earlier):
+        new = result.new.keys() - earlier
+        freed |= _drafted_words(result, new) if dry_run else share_imported(workspace, new)
     if share:
-        # Someone who imported, and then read the records, has not read those that are new.
-        chosen = earlier.keys() - result.new.keys() if earlier and not name else local
-        _share(workspace, sorted(chosen), dry_run)
-        local -= chosen
+        _tell_shared(workspace, freed, dry_run)
+
+    local = local_records(workspace, only)
     if local and not dry_run:
         say(
             f"Kept here, whatever `sync` does: {counted(len(local), 'imported record')}. "
@@ -48,23 +58,25 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
         )
 
 
-def _share(workspace: Workspace, commits: list[str], dry_run: bool) -> None:
-    if not commits:
+def _drafted_words(result: importing.Imported, commits: set[str]) -> dict[str, list[Words]]:
+    words = {}
+    for commit in commits:
+        draft = result.drafts[commit]
+        words[commit] = words_in(Note(draft.process.lines | draft.transcript.lines), Note())
+    return words
+
+
+def _tell_shared(workspace: Workspace, freed: dict[str, list[Words]], dry_run: bool) -> None:
+    if not freed:
         say("There is no imported record to share.")
         return
-    if not dry_run:
-        share_imported(workspace, commits)
-        say(
-            f"Shared {counted(len(commits), 'record')}, to leave with the next `lsp-recorder sync`."
-        )
-        return
-
-    say(f"Would share {counted(len(commits), 'record')}:")
-    for record in sorted(records_of(workspace, commits), key=lambda each: -each.commits[0].time):
-        [commit] = record.commits
-        say(f"  {commit.id[:7]}  {clipped(commit.subject, 70)}")
-        for prompt in record.requests():
-            say(f"           “{clipped(prompt.text or '', 80)}”")
+    records = counted(len(freed), "record")
+    if dry_run:
+        say(f"Would share {records}:")
+    else:
+        say(f"Shared {records}, to leave with the next `lsp-recorder sync`:")
+    for info in sorted(infos_for(workspace, list(freed)), key=lambda info: -info.time):
+        emit(words_as_text(info, freed[info.id]))
 
 
 def _tell_found(result: importing.Imported) -> None:

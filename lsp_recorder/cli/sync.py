@@ -1,20 +1,25 @@
+from dataclasses import asdict
+
 import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, format_option, say
-from lsp_recorder.git.history import describe, on_a_branch
+from lsp_recorder.git.history import on_a_branch
 from lsp_recorder.git.remote import Remote, default_remote
-from lsp_recorder.model.phrases import clipped, counted, first_few
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.record.commands.sync import Synced
 from lsp_recorder.record.commands.sync import sync as sync_notes
+from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
+from lsp_recorder.render.words import words_as_text
 
 
 @click.command()
 @click.argument("remote", required=False, shell_complete=complete.remotes)
 @click.option("--fetch", is_flag=True, help="Only receive.")
-@click.option("--dry-run", is_flag=True, help="Show what would leave, and change no note.")
+@click.option("--dry-run", is_flag=True, help="Show every word that would leave, and send nothing.")
 @format_option()
 def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     """Exchange records with a remote.
@@ -26,8 +31,7 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     name = remote or default_remote(workspace.repo)
     result = sync_notes(workspace, Remote(workspace.repo, name), not fetch, dry_run)
     if form == "json":
-        lists = {key: sorted(commits) for key, commits in vars(result).items()}
-        emit(dumps({"remote": name, "dry_run": dry_run, **lists}))
+        emit(dumps({"remote": name, "dry_run": dry_run, **_as_json(result, dry_run)}))
         return
 
     receive, send = ("Would receive", "Would send") if dry_run else ("Received", "Sent")
@@ -35,15 +39,22 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     if not fetch:
         say(f"{send} {counted(len(result.sent), 'record')}.")
     if dry_run:
-        _list_sizes(workspace, result.sent)
+        _list_words(workspace, result)
     _tell_what_stayed(workspace, result, name)
 
 
-def _list_sizes(workspace: Workspace, sizes: dict[str, int]) -> None:
-    infos = describe(workspace.repo, list(sizes), with_changes=False)
-    for commit, size in sizes.items():
-        subject = clipped(infos[commit].subject, 60) if commit in infos else ""
-        say(f"  {commit[:7]}  {size / 1000:5.1f} kB  {subject}")
+def _as_json(result: Synced, dry_run: bool) -> Json:
+    fields = asdict(result)
+    words = fields.pop("words")
+    lists = {key: sorted(commits) for key, commits in fields.items()}
+    return lists | {"words": words} if dry_run else lists
+
+
+def _list_words(workspace: Workspace, result: Synced) -> None:
+    for info in sorted(infos_for(workspace, list(result.sent)), key=lambda info: -info.time):
+        emit(words_as_text(info, result.words[info.id], result.sent[info.id]))
+    if any(result.words.values()):
+        say("To keep a prompt or a statement back, run `lsp-recorder forget ID` with its id.")
 
 
 def _tell_what_stayed(workspace: Workspace, result: Synced, name: str) -> None:

@@ -70,19 +70,14 @@ class Notes:
         named = {path.replace("/", ""): head.split(" ")[2] for head, path in found}
         return {name: blob for name, blob in named.items() if is_object_id(name)}
 
-    def changed_since(self, ref: str, old_tip: str | None) -> dict[str, str | None]:
-        """The commits whose note differs, each with its blob id now."""
+    def changed_since(self, ref: str, old_tip: str | None) -> set[str]:
+        """The commits whose note differs."""
         if old_tip == self.tips.get(ref):
-            return {}
+            return set()
         empty = self._repo.run("hash-object", "-t", "tree", "--stdin").strip()
         trees = (old_tip or empty, self.tips.get(ref, empty))
-        fields = self._repo.run("diff-tree", "-r", "-z", "--no-renames", *trees).split("\0")
-        changed: dict[str, str | None] = {}
-        for head, path in zip(fields[::2], fields[1::2], strict=False):
-            if is_object_id(commit := path.replace("/", "")):
-                # When git changes the fan-out, a note goes from one path and comes to another.
-                changed[commit] = changed.get(commit) if head.endswith("D") else head.split(" ")[3]
-        return changed
+        paths = self._repo.run("diff-tree", "-r", "-z", "--no-renames", "--name-only", *trees)
+        return set(filter(is_object_id, paths.replace("/", "").split("\0")))
 
     def content(self, blob: str) -> bytes:
         found = self._objects.blob(blob)
@@ -160,6 +155,9 @@ def drop_history(repo: Repo) -> None:
     """Make each ref one commit, so that no earlier version of a note can be reached."""
     env = {} if identity(repo) else NOBODY
     for ref, tip in Notes(repo).tips.items():
+        if not repo.run("ls-tree", tip):
+            repo.run("update-ref", "-d", ref, tip)
+            continue
         root = repo.run(
             "commit-tree", "--no-gpg-sign", "-m", "Update records", f"{tip}^{{tree}}", env=env
         )

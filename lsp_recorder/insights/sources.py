@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.turns import KINDS, Turn, turns_in
-from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
@@ -16,34 +17,42 @@ from lsp_recorder.record.workspace import Workspace
 class Sources:
     def __init__(self, workspace: Workspace, index: Index) -> None:
         self._workspace, self._index = workspace, index
-        self._notes = Notes(workspace.repo, [PROCESS])
-        self._blobs = self._notes.changed_since(PROCESS, index.fact("notes"))
+        self._notes = StoredNotes(workspace.repo, Notes(workspace.repo, [PROCESS]))
+        self._local = self._notes.local.stamps(PROCESS)
+        self._commits = self._changed_notes()
         self._last_write = workspace.store.last_write()
         self._stamps = self._changed_sessions() if self._last_write != index.fact("write") else {}
 
     def __len__(self) -> int:
-        return len(self._blobs) + len(self._stamps)
+        return len(self._commits) + len(self._stamps)
 
     def __iter__(self) -> Iterator[tuple[str, list[Turn]]]:
         """Each source's name, with all that it now holds."""
-        for commit, blob in self._blobs.items():
-            yield commit, self._of_note(commit, blob) if blob else []
+        for commit in self._commits:
+            yield commit, self._of_note(commit)
         for name, stamp in self._stamps.items():
             yield f"session {name}", self._of_session(name)
             self._index.put("sessions", [(name, stamp)])
-        for name, value in (("notes", self._notes.tips.get(PROCESS)), ("write", self._last_write)):
+
+        tip = self._notes.in_refs.tips.get(PROCESS)
+        for name, value in (("notes", tip), ("local", self._local), ("write", self._last_write)):
             if self._index.fact(name) != value:
                 self._index.set_fact(name, value)
+
+    def _changed_notes(self) -> list[str]:
+        in_refs = self._notes.in_refs.changed_since(PROCESS, self._index.fact("notes"))
+        local = (self._index.fact("local") or {}).items() ^ self._local.items()
+        return sorted({*in_refs, *(commit for commit, _ in local)})
 
     def _changed_sessions(self) -> dict[str, str]:
         known = dict(self._index.rows("select name, stamp from sessions where stamp != ''"))
         now = dict.fromkeys(known, "") | self._workspace.store.stamps()
         return {name: stamp for name, stamp in now.items() if known.get(name, "") != stamp}
 
-    def _of_note(self, commit: str, blob: str) -> list[Turn]:
+    def _of_note(self, commit: str) -> list[Turn]:
         sessions: list[Linked] = []
         steps: list[Step] = []
-        for line in Note.parse(self._notes.content(blob), commit=commit).lines.values():
+        for line in self._notes.note(PROCESS, commit).lines.values():
             entry = entry_of(line) if line.get("kind") in ("session", *KINDS) else None
             if isinstance(entry, Linked):
                 sessions.append(entry)

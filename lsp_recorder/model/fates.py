@@ -95,6 +95,19 @@ def _changed(value: Any, change: Change) -> Any:
     return [text for text in changed if text is not None]
 
 
+def free_texts(whole: Model) -> list[str]:
+    """All the free text in a model and in those inside it, each text once."""
+    texts: list[str | None] = []
+    for part in parts_of(whole):
+        for name in fields_by_fate(type(part))[Fate.FREE_TEXT]:
+            value = getattr(part, name)
+            if isinstance(value, dict):
+                texts += value.values()
+            else:
+                texts += value if isinstance(value, list) else [value]
+    return list(dict.fromkeys(filter(None, texts)))
+
+
 def drop_free_text(part: Model) -> None:
     rewrite(part, {Fate.FREE_TEXT: lambda _: None})
 

@@ -106,22 +106,31 @@ class Note:
     def of_kind(self, kind: str) -> list[Json]:
         return [line for line in self.lines.values() if line.get("kind") == kind]
 
-    def local_sessions(self) -> set[str]:
-        """Those that were imported, and that their user has not shared."""
-        return {name for name, line in self.lines.items() if line.get("local") is True}
-
-    def leave_out(self, sessions: set[str]) -> None:
-        """Drop their lines, with no tombstone. With no session left, no other line is needed."""
+    def local_ids(self) -> set[str]:
+        """Of the sessions that are marked as local, with their subagents and steps."""
+        sessions = {name for name, line in self.lines.items() if line.get("local") is True}
         if not sessions:
-            return
-        self.lines = {
-            i: line for i, line in self.lines.items() if sessions.isdisjoint(_names(line))
-        }
-        if not any(line.get("kind") not in _OF_THE_COMMIT for line in self.lines.values()):
-            self.lines = {}
+            return set()
+        sessions |= {line["id"] for line in self.of_kind("session") if sessions & {*_names(line)}}
+        return {name for name, line in self.lines.items() if sessions.intersection(_names(line))}
+
+    def without(self, ids: set[str]) -> "Note":
+        """A copy, with no tombstones for these. With no session left, no other line is needed."""
+        lines = {name: line for name, line in self.lines.items() if name not in ids}
+        if all(line.get("kind") in _OF_THE_COMMIT for line in lines.values()) and ids:
+            lines = {}
+        return Note(lines, set(self.forgotten), set(self.foreign), self.newer)
+
+    def beyond(self, other: "Note") -> "Note":
+        """The lines and tombstones that the other note lacks, or has in another form."""
+        lines = {name: line for name, line in self.lines.items() if other.lines.get(name) != line}
+        return Note(lines, self.forgotten - other.forgotten, self.foreign - other.foreign)
+
+    def in_order(self) -> list[Json]:
+        return sorted(self.lines.values(), key=_reading_order)
 
     def encode(self) -> bytes:
-        ours = [json_line(line) for line in sorted(self.lines.values(), key=_reading_order)]
+        ours = [json_line(line) for line in self.in_order()]
         gone = [
             json_line({"v": _VERSION, "id": i, "kind": TOMBSTONE}) for i in sorted(self.forgotten)
         ]

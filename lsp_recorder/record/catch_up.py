@@ -15,6 +15,7 @@ from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.commits.git_events import Committed, Rewritten, after_commit, after_rewrite
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
+from lsp_recorder.record.move_local_records import move_local_records
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.store.locks import BusyError, hurry, is_held
@@ -46,6 +47,7 @@ def settled(workspace: Workspace) -> Iterator[LockedWorkspace]:
     """Hold the store's lock, with nothing left to do."""
     finish_decoding(workspace.store)
     with workspace.locked() as held:
+        move_local_records(held)
         _work_off_queue(held)
         yield held
     symbol_queue.start_job(workspace.store)

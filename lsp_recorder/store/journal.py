@@ -1,5 +1,6 @@
 """A session's folder: its append-only journals, and the worker's state."""
 
+import math
 import os
 import re
 import time
@@ -19,6 +20,9 @@ from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.state import SessionState
 
 HOOKS = "hooks"  # the journal of the worker; each run of the proxy has one of its own
+# The worker's steps that came from a transcript. An older install, which would share them with
+# the next commit, looks only for the other ending.
+IMPORTED = "hooks.imported"
 _REFUSAL = "?"  # ends a refusal's id on disk, so that it does not replace the hooks' own step
 _BLOB = re.compile(rb"[0-9a-f]{40}")
 
@@ -34,12 +38,16 @@ class Contents:
     )  # failed calls, as a transcript has them
     unreadable: int = 0
     newer: int = 0
+    imported_until: float = -math.inf  # the time of the last step that came from a transcript
 
 
 class SessionFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.name
+
+    def file(self, journal: str) -> Path:
+        return self.path / (journal if journal == IMPORTED else f"{journal}.jsonl")
 
     def append(
         self, journal: str, entries: Iterable[Step | Linked], refusals: Iterable[Tool] = ()
@@ -48,7 +56,7 @@ class SessionFolder:
         rows += [_row(call) | {"id": call.id + _REFUSAL} for call in refusals]
         if not rows:
             return
-        path = self.path / f"{journal}.jsonl"
+        path = self.file(journal)
         active = path.stat().st_mtime if path.exists() else 0
         with open(path, "a+b", opener=layout.open_private) as file:
             file.seek(max(file.tell() - 1, 0))
@@ -65,7 +73,9 @@ class SessionFolder:
         for path in sorted(self._journals(), key=lambda path: (path.stem == HOOKS, path)):
             with path.open("rb") as file:
                 for line in file:
-                    _read_line(line, contents)
+                    time = _read_line(line, contents)
+                    if path.name == IMPORTED:
+                        contents.imported_until = max(contents.imported_until, time)
         return contents
 
     def remove(self, ids: set[str]) -> bool:
@@ -126,7 +136,7 @@ class SessionFolder:
         return parse_line(layout.read_bytes(str(self.path / "state.json")) or b"") or {}
 
     def _journals(self) -> list[Path]:
-        return list(self.path.glob("*.jsonl"))
+        return [*self.path.glob("*.jsonl"), *self.path.glob(IMPORTED)]
 
 
 def _names(row: bytes) -> list[str]:
@@ -139,17 +149,20 @@ def _row(entry: Step | Linked) -> Json:
     return {"v": formats.JOURNAL_LINE.version, "kind": entry.kind, **fields}
 
 
-def _read_line(line: bytes, contents: Contents) -> None:
+def _read_line(line: bytes, contents: Contents) -> float:
+    """Gives the time of its step, or 0."""
     row = parse_line(line) or {}
     if formats.JOURNAL_LINE.can_read(row.get("v")):
         try:
             _take(formats.JOURNAL_LINE.upgraded(row, row["v"]), contents)
+            return float(row.get("time", 0))
         except ValueError:
             contents.unreadable += 1
     elif formats.JOURNAL_LINE.is_newer(row.get("v")):
         contents.newer += 1
     elif line.strip():
         contents.unreadable += 1
+    return 0
 
 
 def _take(row: Json, contents: Contents) -> None:

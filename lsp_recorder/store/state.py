@@ -53,7 +53,6 @@ class Link(Model):
     reason: str
     doubted: list[str] = []  # those of the files that it is not sure to have written
     renames: dict[str, str] = {}
-    local: bool = False  # it was imported, and not shared since
     opens: float | None = None  # the session's commit before, if that may have no link here
 
     @property
@@ -68,7 +67,6 @@ class SessionState(Model):
     open: dict[str, OpenCall] = {}
     adapter: str | None = None
     transcript: str | None = None
-    local: bool = False  # it was imported and is not shared, so new links start as local
     offsets: dict[str, int] = {}
     links: list[Link] = []
     disputed: dict[str, Dispute] = {}  # by call and path

@@ -6,6 +6,8 @@ from lsp_recorder.capture import layout, snapshots
 from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
 from lsp_recorder.store.journal import SessionFolder
 
+STAMPS = "transcripts"  # a folder, with a file for each session that was imported
+
 
 class Store:
     def __init__(self, path: str | Path) -> None:

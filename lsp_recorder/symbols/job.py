@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from lsp_recorder.capture import layout
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import OUR_BUG, counted
@@ -17,6 +17,7 @@ from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import send_again, settled
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import record_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.load import load_timeline
@@ -64,7 +65,7 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
         marker.unlink()
         return
 
-    record = _record(Notes(workspace.repo), info)
+    record = _record(StoredNotes(workspace.repo), info)
     results = []
     for session in record.sessions:
         if session.parent or session.agent == PERSON:
@@ -87,8 +88,8 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
         send_again(workspace, [info.id])
 
 
-def _record(notes: Notes, info: CommitInfo) -> Record:
-    return record_of(Note.parse(notes.read(PROCESS, info.id), commit=info.id), info)
+def _record(notes: StoredNotes, info: CommitInfo) -> Record:
+    return record_of(notes.note(PROCESS, info.id), info)
 
 
 def _steps_of(workspace: Workspace, record: Record, root: Session, info: CommitInfo) -> list[Step]:
@@ -159,7 +160,7 @@ def _write(workspace: LockedWorkspace, info: CommitInfo, results: list[Stored]) 
     """Earlier symbols of these sessions give way."""
     level = workspace.settings.privacy
 
-    def change(draft: Draft, _: Notes) -> None:
+    def change(draft: Draft, _: StoredNotes) -> None:
         for stored in results:
             session = draft.process.lines.get(stored.session)
             if session is None:  # it was forgotten meanwhile

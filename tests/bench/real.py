@@ -22,6 +22,8 @@ from pathlib import Path
 
 from lsp_recorder.capture.programs import worker_command
 from lsp_recorder.git.notes import SUMMARY
+from lsp_recorder.git.repo import Repo
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.review.evidence import BY_OTHERS
 from lsp_recorder.servers.table import has_row
 from lsp_recorder.store.locks import locked
@@ -215,7 +217,7 @@ def compare_import(world, published, commits, outcomes):
         session.save(world.home, project.root)
     seconds = timed(lambda: project.cli("import", timeout=3600))
 
-    noted = [line.split()[1] for line in project.git("notes", "--ref", SUMMARY).splitlines()]
+    noted = StoredNotes(Repo.at(project.root)).commits(SUMMARY)
     print(f"{f'Import of {len(sessions)} sessions: commits linked':62}{len(noted):9}")
     for commit in noted if os.environ.get("OUT") else ():
         keep(f"import-{commit}", project.report(commit))
@@ -239,5 +241,5 @@ def compare_import(world, published, commits, outcomes):
 
 
 def sessions_of(project, commit):
-    lines = map(json.loads, project.note(commit, SUMMARY).splitlines())
-    return [line["id"] for line in lines if line["kind"] == "summary"]
+    summary = StoredNotes(Repo.at(project.root)).note(SUMMARY, commit)
+    return [line["id"] for line in summary.of_kind("summary")]

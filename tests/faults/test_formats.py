@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.player import Player
 from tests.support.schemas import check_notes
-from tests.support.world import ROOT, Project, files_under, prompts
+from tests.support.world import ROOT, Project, files_under, known_part, prompts
 
 SAVED = ROOT / "fixtures/format-1"
 ANSWERS = json.loads((SAVED / "answers.json").read_text())
@@ -23,15 +23,6 @@ def old(world):
     shutil.copytree(SAVED / "store", project.store)
     shutil.copytree(SAVED / "task", project.root / ".agent-runs/cap")
     return project
-
-
-def known_part(now, then):
-    """Later releases may add keys."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: known_part(now[key], then[key]) for key in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(known_part, now, then))
-    return now
 
 
 def test_every_answer_is_as_it_was(old):

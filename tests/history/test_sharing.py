@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from lsp_recorder.model.notes import Note
+from lsp_recorder.record.notes.words import texts_of
 from tests.support.player import Player
 from tests.support.sharing import serve_hook, work
 from tests.support.world import eventually, everything_in, files_under, prompts, steps
@@ -296,3 +298,29 @@ def test_repair_leaves_an_unrelated_commit_of_the_same_branch_alone(project):
     project.cli("annotate", "--commit", "HEAD", "--summary", "By hand")
     project.cli("repair")
     assert prompts(project.report("HEAD")) == ["Ask-taken"]
+
+
+def test_a_dry_run_lists_every_word_that_would_leave_and_no_other(project, remote):
+    work(project, "sent")
+    project.sh("git push -q && lsp-recorder sync")
+    agent = Player(project, "First line\n" + "long " * 100 + "ACME-1 last \x1b[31m word")
+    agent.grep("Pattern-words")
+    agent.write("a.py", "a = 1\n")
+    agent.commit("Command-words")
+    agent.stop("Closing-words")
+    project.cli("annotate", "--commit", "HEAD", "--summary", "Stated-words")
+    project.git("push")
+    project.configure("redact = 'ACME-1'")
+    before = project.git("for-each-ref", "refs/notes")
+
+    shown = project.cli("sync", "--dry-run").stdout
+
+    words = ["Pattern-words", "Command-words", "Closing-words", "Stated-words", "[REDACTED] last"]
+    assert [word for word in words if word not in shown] == []
+    assert [word for word in ("Ask-sent", "ACME-1", "\x1b") if word in shown] == []
+    assert project.git("for-each-ref", "refs/notes") == before
+
+    listed = {each["text"] for each in project.json("sync", "--dry-run")["words"][project.head()]}
+    project.cli("sync")
+    sent = Note.parse(remote.note("main").encode())
+    assert listed == {text for line in sent.lines.values() for text in texts_of(line)}

@@ -69,7 +69,7 @@ def test_each_commit_of_a_session_gets_its_own_turn(project, clock):
     assert (prompts(second), said(second)) == (["Second"], ["Two more."])
     assert steps(second, "tool")[0]["hits"][0]["lines"] == [[3, 3]]
     assert written(second) == [("shop/pricing.py", [[3, 3]])]
-    assert project.note(by_hand) == ""
+    assert session_ids(project.report(by_hand)) == []
 
 
 def test_a_subagent_within_its_parents_transcript_is_read(project, clock):
@@ -174,7 +174,7 @@ def test_a_line_in_common_or_typed_again_days_later_links_no_other_commit(projec
 
     project.cli("import")
 
-    assert [n for n in range(5) if project.note(f"HEAD~{n}")] == [2]
+    assert [n for n in range(5) if session_ids(project.report(f"HEAD~{n}"))] == [2]
 
 
 def test_a_branch_and_its_squash_both_get_the_record(project, clock):
@@ -234,7 +234,7 @@ def test_a_range_limits_the_records_and_a_later_run_adds_the_rest(project, clock
     agent.commit("two")
 
     project.cli("import", "HEAD~..HEAD")
-    assert (project.note("HEAD~"), prompts(project.report("HEAD"))) == ("", ["More"])
+    assert [prompts(project.report(name)) for name in ("HEAD~", "HEAD")] == [[], ["More"]]
     project.cli("import")
     assert prompts(project.report("HEAD~")) == ["Ask-one"]
 
@@ -248,7 +248,7 @@ def test_an_interrupted_import_goes_on_and_only_the_latest_commits_get_symbols(p
     with locked(project.store / "symbols.lock"):
         command = ["lsp-recorder", "import"]
         with subprocess.Popen(command, cwd=project.root, env=project.world.env) as first:
-            eventually(lambda: len(list(project.store.glob("imported/*"))) > 2)
+            eventually(lambda: len(list(project.store.glob("transcripts/*"))) > 2)
             first.send_signal(signal.SIGKILL)
         project.cli("import")
         pending = {path.name for path in project.store.glob("symbols/*")}
@@ -314,7 +314,7 @@ def test_attach_finds_a_session_of_a_repository_that_has_moved(project, clock):
 
     report = moved.report("HEAD")
     assert written(report) == [("shop/cart.py", [[4, 4]])]
-    assert not report["sessions"][0]["local"]
+    assert report["sessions"][0]["local"]
 
 
 def test_attach_reads_a_recorded_session_again_once_it_is_pruned(project, clock):

@@ -20,7 +20,7 @@ def test_everything_opens_and_the_old_hooks_go_on_recording(world, claude):
     Player(worktree, "In the task").write("shop/cap.py", "CAP = 1\n")
     hooks = files_under(project.root / ".git/hooks"), (project.store / "launcher").read_bytes()
 
-    [package] = world.folder.glob("released/lib/*/site-packages/lsp_recorder")
+    [package] = world.folder.glob("released-*/lib/*/site-packages/lsp_recorder")
     shutil.rmtree(package)
     shutil.copytree(ROOT / "lsp_recorder", package)
     project.configure(f"symbols = false\n{(project.store / 'settings.toml').read_text()}")

@@ -226,6 +226,15 @@ def said(report):
     return [statement["text"] for statement in report["reasoning"]["statements"]]
 
 
+def known_part(now, then):
+    """Later releases may add keys."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: known_part(now[key], then[key]) for key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(known_part, now, then))
+    return now
+
+
 def everything_in(repository):
     return repository.git("cat-file", "--batch-all-objects", "--batch")
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git.history import describe
-from lsp_recorder.git.notes import Notes
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.notes import Linked
@@ -16,6 +15,7 @@ from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.annotate_input import MAX_ANSWER, Stated
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.notes.read import record_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.query.by_name import session_named
@@ -50,7 +50,7 @@ def annotate_commit(workspace: Workspace, stated: Stated, commit: str) -> None:
 
 
 def add_to_commit(workspace: LockedWorkspace, steps: list[Step], commit: str) -> None:
-    def change(draft: Draft, _: Notes) -> None:
+    def change(draft: Draft, _: StoredNotes) -> None:
         known = {session.id: session for session in record_of(draft.process, draft.info).sessions}
         host = next((name for name, session in known.items() if not session.parent), None)
         if host is None:

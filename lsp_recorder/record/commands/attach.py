@@ -3,12 +3,11 @@
 import time
 
 from lsp_recorder.git.history import commits_in, describe
-from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.share_imported import local_records
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.importing.find_sessions import find_session, has_recorded_journal
@@ -21,6 +20,7 @@ from lsp_recorder.record.importing.read_session import (
     read_session,
 )
 from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.query.by_name import session_named
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -53,10 +53,7 @@ def _import(workspace: LockedWorkspace, session: str) -> None:
     if found.saved.cwd is None:
         raise UnreadableTranscriptError(f"The transcript {found.saved.path} cannot be read.")
 
-    # What `import` made stays local. A session that is named here first is the user's own choice.
-    is_local = workspace.store.session(session).state().local
-    is_local |= any(session in sessions for sessions in local_records(workspace).values())
-    read_session(workspace, found, PastCommits(workspace, found.saved.began), is_local)
+    read_session(workspace, found, PastCommits(workspace, found.saved.began))
     timeline = load_timeline(workspace, workspace.store.session(session))
     keep_only_uncommitted_waiting(workspace, timeline, found.root)
     mark_read(workspace, found)
@@ -65,7 +62,7 @@ def _import(workspace: LockedWorkspace, session: str) -> None:
 def attach_from(workspace: Workspace, commit: str, name: str) -> Record:
     """Carry the records of a commit or range. A full id need not be in this clone."""
     with settled(workspace) as held:
-        noted = Notes(workspace.repo).listing(PROCESS)
+        noted = StoredNotes(workspace.repo).commits(PROCESS)
         sources = [name] if name in noted else commits_in(workspace.repo, name)
         if not carry(held, [Move(old, commit, "nothing", replaces=False) for old in sources]):
             raise RecorderError(

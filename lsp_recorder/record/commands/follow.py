@@ -7,13 +7,14 @@ It looks at each commit once, and again when a sync brings new records.
 from contextlib import suppress
 
 from lsp_recorder.capture import layout
-from lsp_recorder.git.history import describe, file_lists, made_here
-from lsp_recorder.git.notes import SUMMARY, Notes
+from lsp_recorder.git.history import amends, describe, file_lists, made_here
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.git.partial_clone import promisor
 from lsp_recorder.model.notes import Fingerprint
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.commits.matching import matches_for, orphans_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import Store
 
@@ -46,14 +47,17 @@ def follow_again(store: Store) -> None:
 
 
 def _file(store: Store) -> str:
-    return str(store.path / "followed")
+    return str(store.path / "matched")
 
 
 def _moves(workspace: Workspace, head: str, new: list[str]) -> list[Move]:
     repo = workspace.repo
-    notes = Notes(repo)
-    bare = [commit for commit in new if not notes.read(SUMMARY, commit)] if notes.tips else []
-    typed = made_here(repo, "commit|revert") if bare else set()  # our hooks have judged these
+    notes = StoredNotes(repo)
+    if not notes.in_refs.tips and not notes.local.commits(SUMMARY):
+        return []
+    bare = [commit for commit in new if not notes.read(SUMMARY, commit)]
+    # Our hooks have judged these. An amend may have met an older install, or no hook at all.
+    typed = made_here(repo, r"commit(?! \(amend)|revert") if bare else set()
     bare = [commit for commit in bare if commit not in typed]
     orphans = orphans_of(workspace, notes, [head]) if bare else {}
     if not orphans:
@@ -61,7 +65,11 @@ def _moves(workspace: Workspace, head: str, new: list[str]) -> list[Move]:
 
     infos = describe(repo, _likely(workspace, bare, orphans))
     sure = [match for match in matches_for(workspace, infos, orphans) if match.sure]
-    return [Move(match.source, match.commit, "nothing", replaces=False) for match in sure]
+    amended = amends(repo)
+    return [
+        Move(match.source, match.commit, "file" if match.commit in amended else "nothing", False)
+        for match in sure
+    ]
 
 
 def _likely(workspace: Workspace, commits: list[str], orphans: dict[str, Fingerprint]) -> list[str]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.capture import layout
 from lsp_recorder.git import notes as git_notes
-from lsp_recorder.git.notes import PROCESS, TRANSCRIPT, Notes
+from lsp_recorder.git.notes import PROCESS, TRANSCRIPT
 from lsp_recorder.git.remote import drop_tracking_refs
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Fingerprint, Note
 from lsp_recorder.model.steps import Mark, Prompt
 from lsp_recorder.record.commands.prune import collect_snapshots
 from lsp_recorder.record.notes.read import fingerprint_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import change_notes, infos_for
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import HOOKS, SessionFolder
@@ -27,7 +28,7 @@ class Forgotten:
 
 def forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
     """Its steps go from its earlier versions too, but stay with other commits that stand."""
-    stored = Notes(workspace.repo)
+    stored = StoredNotes(workspace.repo)
     lines = Note.parse(stored.read(PROCESS, commit), stored.read(TRANSCRIPT, commit)).lines
     steps = {name for name, line in lines.items() if "session" in line}
     sharing = _standing_commits_with(workspace, stored, commit, steps)
@@ -40,17 +41,17 @@ def forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
 
 
 def _standing_commits_with(
-    workspace: Workspace, stored: Notes, commit: str, steps: set[str]
+    workspace: Workspace, stored: StoredNotes, commit: str, steps: set[str]
 ) -> dict[str, set[str]]:
     """The other commits on a branch or tag that have some of these steps, and which."""
     standing = set(workspace.repo.run("rev-list", "--branches", "--tags", "--remotes").split())
     own = fingerprint_of(stored, commit)
 
     sharing = {}
-    for other, blob in stored.listing(PROCESS).items():
+    for other, content in stored.each(PROCESS):
         if other == commit or other not in standing:
             continue
-        note = Note.parse(stored.content(blob), stored.read(TRANSCRIPT, other))
+        note = Note.parse(content, stored.read(TRANSCRIPT, other))
         names = steps & note.lines.keys()
         if names and not _is_version(own, fingerprint_of(stored, other)):
             sharing[other] = names
@@ -68,13 +69,13 @@ def forget_ids(workspace: LockedWorkspace, ids: set[str]) -> Forgotten:
     """Ids of sessions, steps or commits."""
     store = workspace.store
     store.add_forgotten(ids)
-    stored = Notes(workspace.repo)
+    stored = StoredNotes(workspace.repo)
     wanted = [name.encode(errors="replace") for name in ids]
     holders = {
         commit
         for ref in git_notes.REFS
-        for commit, blob in stored.listing(ref).items()
-        if (content := stored.content(blob)) and any(name in content for name in wanted)
+        for commit, content in stored.each(ref)
+        if any(name in content for name in wanted)
     }
     # Every write applies the store's tombstones, so these notes only need to be written again.
     change_notes(workspace, infos_for(workspace, sorted(holders)), lambda *_: None)

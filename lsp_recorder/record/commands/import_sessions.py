@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from lsp_recorder.git.history import CommitInfo
-from lsp_recorder.git.notes import SUMMARY, Notes
-from lsp_recorder.model.notes import Note
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import settle, settled
 from lsp_recorder.record.commits.session_share import share_of
@@ -21,6 +20,7 @@ from lsp_recorder.record.importing.read_session import (
     read_session,
 )
 from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -37,6 +37,7 @@ class Imported:
     new: dict[str, CommitInfo] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     queued: int = 0
+    drafts: dict[str, Draft] = field(default_factory=dict)  # what a dry run would have written
 
 
 def import_sessions(
@@ -80,12 +81,12 @@ class _Importer:
         workspace = self.workspace
         has_news = not is_read(workspace, found)
         if has_news:
-            read_session(workspace, found, self.commits, local=True)
+            read_session(workspace, found, self.commits)
         timeline = load_timeline(workspace, workspace.store.session(found.saved.id))
 
         links = links_of(workspace, timeline, self.commits)
         unwritten = self._unwritten(timeline, links, has_news)
-        if unwritten and not self.dry_run:
+        if unwritten:
             self._write(timeline, links, unwritten)
         if has_news:
             keep_only_uncommitted_waiting(workspace, timeline, found.root)
@@ -95,7 +96,7 @@ class _Importer:
         self, timeline: Timeline, links: list[tuple[CommitInfo, Link]], has_news: bool
     ) -> list[CommitInfo]:
         """The commits whose notes lack the session, or have an earlier state of it from here."""
-        notes = Notes(self.workspace.repo) if links else None
+        notes = StoredNotes(self.workspace.repo) if links else None
         own = {link.commit for link in timeline.state.links}
         unwritten = []
         for info, _ in links:
@@ -104,7 +105,7 @@ class _Importer:
                 continue
             self.result.linked[info.id] = info
 
-            summary = Note.parse(notes.read(SUMMARY, info.id), commit=info.id)
+            summary = notes.note(SUMMARY, info.id)
             if timeline.root.id not in summary.lines:
                 self.result.new[info.id] = info
                 unwritten.append(info)
@@ -126,10 +127,13 @@ class _Importer:
             )
         shares = {info.id: share_of(self.workspace, timeline, info) for info in infos}
 
-        def change(draft: Draft, _: Notes) -> None:
-            for entry in shares[draft.info.id]:
-                draft.put(entry)
+        def change(draft: Draft, _: StoredNotes | None = None) -> None:
+            shares[draft.info.id].put_into(draft)
 
+        if self.dry_run:
+            for info in infos:
+                change(self.result.drafts.setdefault(info.id, Draft.empty(info)))
+            return
         state.links = [link for link in state.links if link.commit in earlier | shares]
         timeline.folder.save(state)
         change_notes(self.workspace, infos, change)

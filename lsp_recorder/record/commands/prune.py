@@ -59,7 +59,8 @@ def prune(workspace: LockedWorkspace, settings: Settings, drop_waiting: bool = F
 
 
 def _excess(store: Store, settings: Settings) -> int:
-    return size_of(store.path) - size_of(store.index_file) - settings.max_store_mb * 1_000_000
+    exempt = size_of(store.index_file) + size_of(store.path / layout.LOCAL_NOTES)
+    return size_of(store.path) - exempt - settings.max_store_mb * 1_000_000
 
 
 def _oldest_first(store: Store) -> Iterator[tuple[SessionFolder, int]]:

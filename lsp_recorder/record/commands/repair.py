@@ -1,19 +1,19 @@
 """Finds the records that rewrites left behind where our hooks could not see them."""
 
 from lsp_recorder.git.history import describe
-from lsp_recorder.git.notes import Notes
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.commits.matching import Match, matches_for, orphans_of
 from lsp_recorder.record.notes.read import fingerprint_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 
 def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
     """Carry over the sure matches. Gives those, and the doubtful ones."""
     with settled(workspace) as held:
-        notes = Notes(workspace.repo)
+        notes = StoredNotes(workspace.repo)
         bare = [commit for commit in commits if not fingerprint_of(notes, commit)]
         infos = describe(workspace.repo, bare)
         matches = (

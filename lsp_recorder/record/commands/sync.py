@@ -2,22 +2,28 @@
 
 import random
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
-from lsp_recorder.git.notes import PROCESS, REFS, SUMMARY, TRANSCRIPT, Notes, Writes, identity
+from lsp_recorder.git.notes import PROCESS, REFS, TRANSCRIPT, Notes, Writes, identity
 from lsp_recorder.git.remote import Remote, drop_tracking_refs
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.steps import Step
 from lsp_recorder.record.catch_up import settled
 from lsp_recorder.record.commands.follow import follow, follow_again
 from lsp_recorder.record.commands.forget import forget_ids
-from lsp_recorder.record.notes.read import entry_of
-from lsp_recorder.record.notes.unsent import is_all_local, mark_shared
-from lsp_recorder.record.notes.write import Draft, change_notes, infos_for
-from lsp_recorder.record.privacy.levels import strip_for_sharing
+from lsp_recorder.record.commands.todays_rules import apply_todays_rules
+from lsp_recorder.record.notes.stored import StoredNotes
+from lsp_recorder.record.notes.unsent import mark_shared
+from lsp_recorder.record.notes.words import Words, words_in
+from lsp_recorder.record.notes.write import (
+    Draft,
+    change_notes,
+    infos_for,
+    plan_notes,
+    writes_to_refs,
+)
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.locks import locked
 
@@ -29,7 +35,8 @@ class Synced:
     received: set[str] = field(default_factory=set)
     sent: dict[str, int] = field(default_factory=dict)  # bytes, by commit
     held_back: list[str] = field(default_factory=list)  # the remote lacks these commits
-    local: list[str] = field(default_factory=list)  # with an imported session, not shared yet
+    local: list[str] = field(default_factory=list)  # with imported lines that are not shared yet
+    words: dict[str, list[Words]] = field(default_factory=dict)  # of a dry run, by commit
 
 
 def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool = False) -> Synced:
@@ -44,10 +51,11 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
                     result.received |= _receive(held, theirs, dry_run)
                 if result.received and not dry_run:
                     follow_again(workspace.store)
-                if send and not dry_run:
+                if send:
                     follow(workspace)
                 writes = _outgoing(workspace, remote, theirs, result, dry_run) if send else {}
                 if dry_run:
+                    result.words = {each: _words(writes, theirs, each) for each in result.sent}
                     return result
                 shared = _shared_after(workspace, theirs, result, send)
                 refusal = _push(workspace, remote, writes, theirs) if result.sent else None
@@ -91,7 +99,7 @@ def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> No
     """Take a stranger's notes for these commits. Their tombstones reach no other record."""
     theirs = remote.fetch()
 
-    def change(draft: Draft, _: Notes) -> None:
+    def change(draft: Draft, _: StoredNotes) -> None:
         own = set(draft.process.forgotten)
         draft.take(theirs)
         draft.process.forgotten = draft.summary.forgotten = draft.transcript.forgotten = own
@@ -115,7 +123,7 @@ def _receive(workspace: LockedWorkspace, theirs: Notes, dry_run: bool) -> set[st
     commits = _differing(theirs, Notes(workspace.repo), REFS)
     received, tombstones = set(), set()
 
-    def change(draft: Draft, _: Notes) -> None:
+    def change(draft: Draft, _: StoredNotes) -> None:
         before = draft.process.encode()
         draft.take(theirs)
         tombstones.update(draft.process.forgotten)
@@ -124,9 +132,7 @@ def _receive(workspace: LockedWorkspace, theirs: Notes, dry_run: bool) -> set[st
 
     infos = infos_for(workspace, commits)
     if dry_run:
-        ours = Notes(workspace.repo)
-        for info in infos:
-            change(Draft.of(ours, info), ours)
+        plan_notes(workspace, StoredNotes(workspace.repo), infos, change)
         return received
     change_notes(workspace, infos, change)
     if new := tombstones - workspace.store.forgotten():
@@ -137,93 +143,65 @@ def _receive(workspace: LockedWorkspace, theirs: Notes, dry_run: bool) -> set[st
 def _outgoing(
     workspace: Workspace, remote: Remote, theirs: Notes, result: Synced, dry_run: bool
 ) -> Writes:
-    commits = _commits_to_send(Notes(workspace.repo), remote, theirs, result)
-    if not dry_run:
-        _apply_privacy(workspace, commits, theirs)
+    """By ref and commit, what the remote is to have in place of what it has."""
+    commits = _commits_to_send(StoredNotes(workspace.repo), remote, theirs, result)
+    ours = _as_shared_today(workspace, commits, theirs, dry_run)
 
-    ours = Notes(workspace.repo)
-    shares_transcript = workspace.settings.privacy == "transcript"
     writes: Writes = {ref: {} for ref in REFS}
     result.sent = {}
-    for commit in commits:
-        for ref, content in _changed_notes(ours, theirs, commit, shares_transcript):
+    for ref, commit in product(REFS, commits):
+        content, there = ours[ref][commit], theirs.read(ref, commit)
+        if ref == TRANSCRIPT and workspace.settings.privacy != "transcript":
+            content = _with_our_tombstones(there, content)
+        if content != there:
             writes[ref][commit] = content
             result.sent[commit] = result.sent.get(commit, 0) + len(content)
     return writes
 
 
-def _commits_to_send(ours: Notes, remote: Remote, theirs: Notes, result: Synced) -> list[str]:
+def _commits_to_send(ours: StoredNotes, remote: Remote, theirs: Notes, result: Synced) -> list[str]:
     """Those that are left out go into the result."""
-    commits = _differing(ours, theirs, REFS)
+    changed = set(_differing(ours.in_refs, theirs, REFS))
+    local = set(ours.local.commits(PROCESS))
     # A note that the remote has already is kept up to date, or nothing could be taken back there.
-    published = theirs.listing(PROCESS).keys() & set(commits)
-    allowed = published | (remote.has(commits) if set(commits) - published else set())
+    allowed = theirs.listing(PROCESS).keys() & (changed | local)
+    if unknown := (changed | local) - allowed:
+        allowed |= remote.has(sorted(unknown))
 
-    result.held_back, result.local = [], []
-    for commit in commits:
-        summary = Note.parse(ours.read(SUMMARY, commit), commit=commit)
-        if commit in allowed and summary.local_sessions():
-            result.local.append(commit)
-        if commit not in published and is_all_local(summary):
-            allowed.discard(commit)
-        elif commit not in allowed:
-            result.held_back.append(commit)
-    return sorted(allowed)
+    result.held_back = sorted(changed - allowed)
+    result.local = sorted(local & allowed)
+    return sorted(changed & allowed)
 
 
-def _changed_notes(
-    ours: Notes, theirs: Notes, commit: str, shares_transcript: bool
-) -> Iterator[tuple[str, bytes]]:
-    """By ref, what the remote is to have of a commit in place of what it has."""
-    local = _staying(ours, theirs, commit)
-    for ref in (SUMMARY, PROCESS, TRANSCRIPT):
-        there = theirs.read(ref, commit)
-        note = Note.parse(ours.read(ref, commit), commit=commit)
-        note.leave_out(local)
-        if ref == TRANSCRIPT and not shares_transcript:  # only our tombstones go there
-            forgotten, note = note.forgotten, Note.parse(there)
-            note.forget(forgotten if there else ())
-        if (content := note.encode()) != there:
-            yield ref, content
+def _as_shared_today(
+    workspace: Workspace, commits: list[str], theirs: Notes, dry_run: bool
+) -> Writes:
+    """Our notes, once today's rules are applied. Only a real run saves them so."""
 
+    def change(draft: Draft, _: StoredNotes) -> None:
+        draft.take(theirs)
+        contents = (theirs.read(ref, draft.info.id) for ref in (PROCESS, TRANSCRIPT))
+        apply_todays_rules(workspace, draft, Note.parse(*contents))
 
-def _staying(ours: Notes, theirs: Notes, commit: str) -> set[str]:
-    """The imported sessions of a commit that no clone has shared, with their subagents."""
-    note = Note.parse(ours.read(PROCESS, commit), commit=commit)
-    local = note.local_sessions()
-    if local:
-        local -= Note.parse(theirs.read(PROCESS, commit)).lines.keys()
-    return local | {
-        line["id"] for line in note.of_kind("session") if str(line.get("parent")) in local
-    }
-
-
-def _apply_privacy(workspace: Workspace, commits: list[str], theirs: Notes) -> None:
-    """What has not left yet follows today's level and patterns, not those of its own day."""
-    level = workspace.settings.privacy
-
-    def change(draft: Draft, _: Notes) -> None:
-        commit = draft.info.id
-        there = Note.parse(theirs.read(PROCESS, commit), theirs.read(TRANSCRIPT, commit)).lines
-        for note in (
-            (draft.process, draft.transcript) if level == "transcript" else (draft.process,)
-        ):
-            for name in note.lines.keys() - there.keys():
-                step = entry_of(note.lines[name])
-                if step is None:
-                    continue
-                shared = _as_shared_today(workspace, step.clone())
-                if shared is None:
-                    del note.lines[name]
-                elif shared != step:
-                    draft.put(shared)
+    infos = infos_for(workspace, commits)
+    if dry_run:
+        return writes_to_refs(plan_notes(workspace, StoredNotes(workspace.repo), infos, change))
 
     with settled(workspace) as held:
-        change_notes(held, infos_for(workspace, commits), change)
+        change_notes(held, infos, change)
+        saved = Notes(workspace.repo)
+    return {ref: {commit: saved.read(ref, commit) for commit in commits} for ref in REFS}
 
 
-def _as_shared_today(workspace: Workspace, entry: Linked | Step) -> Linked | Step | None:
-    if isinstance(entry, Linked):
-        workspace.redactor.step(entry)
-        return entry
-    return strip_for_sharing(entry, workspace.settings.privacy, workspace.redactor)
+def _with_our_tombstones(there: bytes, ours: bytes) -> bytes:
+    note = Note.parse(there)
+    if there:
+        note.forget(Note.parse(ours).forgotten)
+    return note.encode()
+
+
+def _words(writes: Writes, theirs: Notes, commit: str) -> list[Words]:
+    """The summary's only free text is the start of a prompt, which is listed whole."""
+    refs = (PROCESS, TRANSCRIPT)
+    sent = Note.parse(*(writes[ref].get(commit, b"") for ref in refs))
+    return words_in(sent, Note.parse(*(theirs.read(ref, commit) for ref in refs)))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import PROCESS, Notes
-from lsp_recorder.model.notes import Note
+from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
 from lsp_recorder.record.commits.link import is_finished, is_stored_otherwise, link_to
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.disputes import apply_disputes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
@@ -106,27 +106,24 @@ class Attacher:
 
     def renew(self, commits: list[str]) -> None:
         """Write these commits' notes again, for the sessions whose journals are here."""
-        stored = Notes(self._workspace.repo)
+        stored = StoredNotes(self._workspace.repo)
         for info in describe(self._workspace.repo, commits).values():
-            named = Note.parse(stored.read(PROCESS, info.id), commit=info.id).of_kind("session")
+            named = stored.note(PROCESS, info.id).of_kind("session")
             folders = [self._workspace.store.session(line["id"]) for line in named]
             local = [f for f in folders if any(link.commit == info.id for link in f.state().links)]
             self.write(info, [self.timeline(folder.name) for folder in local])
 
     def write(self, info: CommitInfo, timelines: list[Timeline]) -> bool:
-        entries = [
-            entry for timeline in timelines for entry in share_of(self._workspace, timeline, info)
-        ]
+        shares = [share_of(self._workspace, timeline, info) for timeline in timelines]
 
-        def change(draft: Draft, _: Notes) -> None:
-            for entry in entries:
-                draft.put(entry)
+        def change(draft: Draft, _: StoredNotes) -> None:
+            for share in shares:
+                share.put_into(draft)
 
-        return bool(entries) and change_notes(self._workspace, [info], change)
+        return bool(shares) and change_notes(self._workspace, [info], change)
 
     def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
         """The edits to a file wait no longer, once a commit has all that they came to."""
-        link.local = timeline.state.local
         timeline.state.links.append(link)
         texts, settled = self._workspace.texts, timeline.state.settled
         files = set(link.files)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lsp_recorder.git.history import CommitInfo, FileChange, describe, differences
-from lsp_recorder.git.notes import PROCESS, SUMMARY, TRANSCRIPT, Notes
+from lsp_recorder.git.notes import PROCESS, SUMMARY, TRANSCRIPT
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.places import Edit
@@ -23,6 +23,7 @@ from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.link import tokens_of
 from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.symbols import anchor
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -49,7 +50,7 @@ def carry(
     Git's own `notes.rewriteRef` may have copied notes, also to the wrong commit. Writing a note
     drops such copies, which is why `also_clean` names commits that receive nothing.
     """
-    stored = Notes(workspace.repo)
+    stored = StoredNotes(workspace.repo)
     moves = [move for move in moves if move.old != move.new and stored.read(PROCESS, move.old)]
     copied = [c for c in also_clean if stored.read(PROCESS, c) or stored.read(SUMMARY, c)]
 
@@ -74,7 +75,7 @@ class _Carrier:
         for move in moves:
             self._moves_to[move.new].append(move)
 
-    def change(self, draft: Draft, notes: Notes) -> None:
+    def change(self, draft: Draft, notes: StoredNotes) -> None:
         shares = []
         for move in self._moves_to[draft.info.id]:
             old = self._infos.get(move.old)
@@ -109,7 +110,7 @@ class _Share:
     def __init__(
         self,
         workspace: Workspace,
-        notes: Notes,
+        notes: StoredNotes,
         move: Move,
         old: CommitInfo | None,
         new: CommitInfo,
@@ -124,6 +125,7 @@ class _Share:
 
         contents = (notes.read(ref, move.old) for ref in (PROCESS, TRANSCRIPT))
         self.note = Note.parse(*contents, commit=move.old)
+        self.held = set(notes.local_steps(move.old).lines)
         self.record = record_of(self.note, old or CommitInfo(move.old, [], 0, "", "", []))
         self.unknown = self._keep_only(self._sessions_that_last())
 
@@ -226,6 +228,7 @@ def _merge(draft: Draft, shares: list[_Share]) -> None:
     sources: dict[str, Json] = {}
     for share in shares:
         sources |= share.note.lines
+        draft.held |= share.held
     for session in whole.sessions:
         _put(draft, Linked(**dict(session)), sources)
     for step in whole.steps:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lsp_recorder.git.history import CommitInfo, amends
-from lsp_recorder.git.notes import SUMMARY, Notes
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.git.patches import Patch, patches
 from lsp_recorder.model.notes import Fingerprint
 from lsp_recorder.record.notes.read import fingerprint_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 _SURE, _POSSIBLE = 0.9, 0.4  # shares of the old commit's lines
@@ -22,9 +23,9 @@ class Match:
     sure: bool
 
 
-def orphans_of(workspace: Workspace, notes: Notes, tips: list[str]) -> dict[str, Fingerprint]:
+def orphans_of(workspace: Workspace, notes: StoredNotes, tips: list[str]) -> dict[str, Fingerprint]:
     """Recorded commits that are not in this history, whether or not this clone has them."""
-    noted = list(notes.listing(SUMMARY))
+    noted = notes.commits(SUMMARY)
     present = workspace.repo.present(noted)
     asked = "".join(f"{line}\n" for line in [*present, *(f"^{tip}" for tip in tips)])
     outside = set(workspace.repo.run("rev-list", "--stdin", stdin=asked.encode()).split())

@@ -1,5 +1,7 @@
 """Makes one session's share of a commit's record."""
 
+from dataclasses import dataclass
+
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
@@ -18,6 +20,7 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
+from lsp_recorder.record.notes.write import Draft
 from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
@@ -27,6 +30,26 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import Link
 
 MAX_NOTED = 200_000  # places, with three for each step: about 35 MB
+
+
+@dataclass
+class Share:
+    sessions: list[Linked]  # the first is the root
+    steps: list[Step]
+    imported_until: float
+
+    def put_into(self, draft: Draft) -> None:
+        """A session that was shared stays so, but new words from a transcript are held back."""
+        root = self.sessions[0]
+        if known := draft.process.lines.get(root.id):
+            root.local = known.get("local") is True
+
+        for session in self.sessions:
+            draft.put(session)
+        for step in self.steps:
+            if step.time <= self.imported_until and draft.adds_words(step):
+                draft.held.add(step.id)
+            draft.put(step)
 
 
 def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[Step]:
@@ -50,7 +73,7 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
     return steps
 
 
-def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list[Linked | Step]:
+def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> Share:
     """The sessions and steps, stripped to the privacy level and redacted once more."""
     level, turns = workspace.settings.privacy, Turns(timeline)
     steps = mapped_steps(workspace, timeline, info.id)
@@ -70,7 +93,7 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> list
     sessions = [root, *(timeline.sessions[name].clone() for name in subagents)]
     for session in sessions:
         workspace.redactor.step(session)
-    return [*sessions, *_fitting(shared)]
+    return Share(sessions, _fitting(shared), timeline.imported_until)
 
 
 def _links_to(timeline: Timeline, commit: str) -> list[Link]:
@@ -88,7 +111,7 @@ def _root_for(timeline: Timeline, info: CommitInfo, level: Privacy) -> Linked:
     root.reason, root.privacy = (sure or links)[0].reason, level
     root.files = sorted(made & {change.path for change in info.changes})
     root.doubtful = not sure
-    root.local = any(link.local for link in links)
+    root.local = any(link.first_edit <= timeline.imported_until for link in links)
     return root
 
 

@@ -12,7 +12,7 @@ from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.git.notes import is_object_id
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.store.store import Store
+from lsp_recorder.store.store import STAMPS, Store
 
 
 @dataclass
@@ -91,7 +91,7 @@ def find_session(workspace: Workspace, session: str) -> Found | None:
 
 def stamp_file(store: Store, session: str) -> Path:
     """It holds the stamp of the transcript that was imported. It outlives the journals."""
-    return store.path / "imported" / layout.file_name(session)
+    return store.path / STAMPS / layout.file_name(session)
 
 
 def fork_marker(store: Store, session: str) -> Path:

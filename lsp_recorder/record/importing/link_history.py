@@ -58,10 +58,7 @@ class _Linker:
             return None
 
         waiting = [pair for index, pair in enumerate(self.work) if index not in left_out]
-        link = link_to(info, _until(waiting, time), time, self._texts)
-        if link:
-            link.local = True
-        return link
+        return link_to(info, _until(waiting, time), time, self._texts)
 
     def _is_late(self, index: int, info: CommitInfo) -> bool:
         return info.authored - (self.work[index][1].time or 0) > DAY

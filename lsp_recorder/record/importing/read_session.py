@@ -21,7 +21,7 @@ from lsp_recorder.record.ingest.inbox_events import RawEvent
 from lsp_recorder.record.ingest.tool_calls import claim_for
 from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
-from lsp_recorder.store.journal import HOOKS
+from lsp_recorder.store.journal import IMPORTED
 
 _REASON = (
     "this session was read from the agent's transcript: the wire and shell edits were not recorded"
@@ -40,9 +40,7 @@ def is_read(workspace: Workspace, found: Found) -> bool:
     return is_current and bool(store.session(saved.id).last_active())
 
 
-def read_session(
-    workspace: LockedWorkspace, found: Found, commits: PastCommits, local: bool
-) -> None:
+def read_session(workspace: LockedWorkspace, found: Found, commits: PastCommits) -> None:
     """A step that was read before keeps its id."""
     adapter, saved = found.adapter, found.saved
     try:
@@ -60,7 +58,7 @@ def read_session(
 
     folder = workspace.store.session(saved.id)
     state = folder.state()
-    state.offsets, state.open, state.local = {}, {}, local
+    state.offsets, state.open = {}, {}
     folder.save(state)
     _write_journal(workspace, found, [event for event in past if event[0] not in copied], commits)
 
@@ -86,7 +84,7 @@ def _write_journal(
     raws[0].secrets = list(inbox.secret_values())
     Digest(workspace, session, raws, files).run()
     folder.append(
-        HOOKS, [Gap(id=stable_id(session, "past"), session=session, time=0, reason=_REASON)]
+        IMPORTED, [Gap(id=stable_id(session, "past"), session=session, time=0, reason=_REASON)]
     )
     if forgotten := workspace.store.forgotten():
         folder.remove(forgotten)

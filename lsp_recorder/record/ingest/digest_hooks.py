@@ -52,7 +52,7 @@ from lsp_recorder.record.timeline.inheritance import session_with
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.error_log import Kind, log_failure
-from lsp_recorder.store.journal import HOOKS
+from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.state import OpenCall
 
 MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
@@ -183,7 +183,8 @@ class Digest:
         state, steps = self._state, list(self._steps.values())
         introduced = [new for name, new in state.sessions.items() if new != known.get(name)]
         if steps or self._refusals or self._folder.last_active():
-            self._folder.append(HOOKS, [*introduced, *steps], self._refusals)
+            journal = IMPORTED if self._events[0].is_past else HOOKS
+            self._folder.append(journal, [*introduced, *steps], self._refusals)
         else:
             state.sessions = {}  # a session that did nothing is not listed
 

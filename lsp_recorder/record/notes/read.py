@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import PROCESS, SUMMARY, Notes, is_object_id
+from lsp_recorder.git.notes import PROCESS, SUMMARY, is_object_id
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.phrases import counted
@@ -14,6 +14,7 @@ from lsp_recorder.model.record import Commit, FileStat, Record, Session
 from lsp_recorder.model.steps import Diagnostics, Lookup, Step, in_order, step_from
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.model.task_files import task_owning
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.symbols import take_symbols
 from lsp_recorder.record.workspace import Workspace
 
@@ -92,9 +93,9 @@ def _notices(note: Note, commit: str, unreadable: int, has_sessions: bool) -> li
     return notices
 
 
-def fingerprint_of(notes: Notes, commit: str) -> Fingerprint | None:
+def fingerprint_of(notes: StoredNotes, commit: str) -> Fingerprint | None:
     """Every commit with an agent's record has one."""
-    line = Note.parse(notes.read(SUMMARY, commit), commit=commit).lines.get("fingerprint")
+    line = notes.note(SUMMARY, commit).lines.get("fingerprint")
     try:
         return Fingerprint.model_validate(line) if line else None
     except ValidationError:
@@ -102,9 +103,9 @@ def fingerprint_of(notes: Notes, commit: str) -> Fingerprint | None:
 
 
 def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
-    notes = Notes(workspace.repo)
+    notes = StoredNotes(workspace.repo)
     records = [
-        record_of(Note.parse(notes.read(PROCESS, info.id), commit=info.id), info)
+        record_of(notes.note(PROCESS, info.id), info)
         for info in describe(workspace.repo, commits).values()
     ]
     edge = workspace.repo.shallow_edge()

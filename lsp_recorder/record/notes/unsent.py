@@ -3,9 +3,8 @@
 import json
 
 from lsp_recorder.capture import layout
-from lsp_recorder.git.notes import PROCESS, SUMMARY, Notes
+from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.base import Json, parse_line
-from lsp_recorder.model.notes import Note
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import Store
 
@@ -28,13 +27,7 @@ def unsent(workspace: Workspace) -> list[str]:
     options = ("--ignore-missing", "--stdin")
     present = repo.run("rev-list", "--no-walk", *options, stdin=asked).split()
     unpushed = set(repo.run("rev-list", *options, "--not", "--remotes", stdin=asked).split())
-    pushed = [commit for commit in present if commit not in unpushed]
-    return [each for each in pushed if not is_all_local(Note.parse(notes.read(SUMMARY, each)))]
-
-
-def is_all_local(summary: Note) -> bool:
-    local = summary.local_sessions()
-    return bool(local) and len(local) == len(summary.of_kind("summary"))
+    return [commit for commit in present if commit not in unpushed]
 
 
 def _shared(store: Store) -> Json:

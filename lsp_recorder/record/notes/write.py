@@ -1,4 +1,9 @@
-"""Writes records to notes. The summary is always worked out anew from the steps."""
+"""Writes records to notes. The summary is always worked out anew from the steps.
+
+A draft is one commit's whole record. It is saved in two parts: the lines that are held back go
+to the store, and the others to git's refs. If a held line has an earlier form in the refs, as when
+`import` adds words to a step that was shared, the refs keep that form.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,16 +13,28 @@ from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, SUMMARY, TRANSCRIPT, Notes, Writes
 from lsp_recorder.git.patches import Patch, patches
 from lsp_recorder.model.base import Json
+from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexplained, pack
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Message, Step
 from lsp_recorder.model.story import first_request
 from lsp_recorder.record.notes.read import record_of
+from lsp_recorder.record.notes.stored import StoredNotes
+from lsp_recorder.record.notes.words import texts_of
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
+from lsp_recorder.store.local_notes import LocalNotes
 
 _SUMMARY_FILES = 8
 _SUMMARY_REQUEST = 200
 _MARKS = 32
+
+
+@dataclass
+class Contents:
+    """By ref, what one commit's notes are to be."""
+
+    in_refs: dict[str, bytes]
+    local: dict[str, bytes]
 
 
 @dataclass
@@ -28,41 +45,109 @@ class Draft:
     summary: Note
     process: Note
     transcript: Note
+    held: set[str] = field(default_factory=set)  # ids of the lines that must not leave
+    _in_refs: dict[str, list[bytes]] = field(default_factory=dict)  # as they were read
     _given: dict[str, Linked | Step] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, stored: Notes, info: CommitInfo) -> "Draft":
-        summary, process, transcript = (
-            Note.parse(stored.read(ref, info.id), commit=info.id) for ref in notes.REFS
+    def empty(cls, info: CommitInfo) -> "Draft":
+        return cls(info, Note(), Note(), Note(), _in_refs={ref: [] for ref in notes.REFS})
+
+    @classmethod
+    def of(cls, stored: StoredNotes, info: CommitInfo) -> "Draft":
+        draft = cls.empty(info)
+        draft.summary, draft.process, draft.transcript = (
+            Note.parse(stored.local.read(ref, info.id), commit=info.id) for ref in notes.REFS
         )
-        return cls(info, summary, process, transcript)
+        draft.held = {*draft.process.lines, *draft.transcript.lines}
+        draft.take(stored.in_refs)
+        return draft
 
     def put(self, entry: Linked | Step, extra: Json | None = None) -> None:
-        note = self.transcript if isinstance(entry, Message) else self.process
-        note.put(pack(entry) | (extra or {}), self.info.id)
+        self._note_for(entry).put(pack(entry) | (extra or {}), self.info.id)
         self._given[entry.id] = entry
 
-    def take(self, other: Notes) -> None:
-        """Become the union with another clone's notes."""
-        commit, self._given = self.info.id, {}
-        self.summary, self.process, self.transcript = (
-            Note.parse(note.encode(), other.read(ref, commit), commit=commit)
-            for ref, note in zip(
-                notes.REFS, (self.summary, self.process, self.transcript), strict=True
-            )
-        )
+    def adds_words(self, entry: Linked | Step) -> bool:
+        """Whether an entry has free text that its line does not have yet."""
+        texts = free_texts(entry)
+        known = texts_of(self._note_for(entry).lines.get(entry.id)) if texts else []
+        return not set(texts) <= set(known)
 
-    def contents(self, forgotten: set[str], patch: Patch | None) -> dict[str, bytes]:
+    def remove(self, name: str) -> None:
+        """With no tombstone, so it is only for a line that no other clone has."""
+        self.process.lines.pop(name, None)
+        self.transcript.lines.pop(name, None)
+
+    def release(self) -> None:
+        """Let all that is held back leave."""
+        self.held = set()
+        for line in self.process.of_kind("session"):
+            self.process.put({key: line[key] for key in line if key != "local"}, self.info.id)
+
+    def take(self, other: Notes) -> None:
+        """Become the union with the notes in some refs, ours or another clone's."""
+        self._given = {}
+        united = []
+        for ref, note in self._notes().items():
+            content = other.read(ref, self.info.id)
+            self._in_refs[ref].append(content)
+            united.append(Note.parse(note.encode(), content, commit=self.info.id))
+        self.summary, self.process, self.transcript = united
+
+    def contents(self, forgotten: set[str], patch: Patch | None) -> Contents:
         self.process.forget(forgotten & (self.process.names() | self.transcript.names()))
         self.transcript.forget(self.process.forgotten & self.transcript.names())
         self.summary.forget(self.process.forgotten & self.summary.names())
-        if not self.process.newer:
-            self._summarise(patch)
-        parts = {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
-        return {ref: note.encode() for ref, note in parts.items()}
+
+        shared = self._shared_part()
+        if shared is not self:
+            shared._summarise(patch)
+            self.summary = Note.parse(shared.summary.encode(), self.summary.encode())
+        self._summarise(patch)
+
+        in_refs = shared._notes()
+        return Contents(
+            {ref: note.encode() for ref, note in in_refs.items()},
+            {ref: note.beyond(in_refs[ref]).encode() for ref, note in self._notes().items()},
+        )
+
+    def _notes(self) -> dict[str, Note]:
+        return {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
+
+    def _note_for(self, entry: Linked | Step) -> Note:
+        return self.transcript if isinstance(entry, Message) else self.process
+
+    def _shared_part(self) -> "Draft":
+        held = self.held | _local_ids(self.process, self.transcript)
+        if not held:
+            return self
+
+        shared = self._as_shared_before()
+        was_shared = bool(shared.process.lines)
+        for part, whole in ((shared.process, self.process), (shared.transcript, self.transcript)):
+            earlier_forms = {name: line for name, line in part.lines.items() if name in held}
+            part.lines = whole.without(held).lines | earlier_forms
+            part.foreign, part.newer = whole.foreign, whole.newer
+
+        if was_shared or shared.process.lines:  # otherwise not even a tombstone has to leave
+            for ref, part in shared._notes().items():
+                part.forget(self._notes()[ref].forgotten)
+        return shared
+
+    def _as_shared_before(self) -> "Draft":
+        """What the refs had, less the local sessions that an earlier release kept there."""
+        summary, process, transcript = (
+            Note.parse(*self._in_refs[ref], commit=self.info.id) for ref in notes.REFS
+        )
+        local = _local_ids(process, transcript)
+        return Draft(
+            self.info, summary.without(local), process.without(local), transcript.without(local)
+        )
 
     def _summarise(self, patch: Patch | None) -> None:
         """Where this clone lacks the commit, what was said of its changes stands."""
+        if self.process.newer:
+            return
         record = record_of(self.process, self.info, self._given)
         if self.process.forgotten and not record.steps:
             record.sessions = []
@@ -92,25 +177,56 @@ def infos_for(workspace: Workspace, commits: list[str]) -> list[CommitInfo]:
     return [found.get(commit) or CommitInfo(commit, [], 0, "", "", []) for commit in commits]
 
 
-def change_notes(
-    workspace: LockedWorkspace, commits: list[CommitInfo], change: Callable[[Draft, Notes], None]
-) -> bool:
+Change = Callable[[Draft, StoredNotes], None]
+
+
+def change_notes(workspace: LockedWorkspace, commits: list[CommitInfo], change: Change) -> bool:
     """Gives whether any note changed."""
     if not commits:
         return False
+    planned: dict[str, Contents] = {}
+
+    def plan(in_refs: Notes) -> Writes:
+        planned.update(plan_notes(workspace, StoredNotes(workspace.repo, in_refs), commits, change))
+        return writes_to_refs(planned)
+
+    has_changed = notes.update(workspace.repo, plan)
+    return write_local(workspace, planned) or has_changed
+
+
+def plan_notes(
+    workspace: Workspace, stored: StoredNotes, commits: list[CommitInfo], change: Change
+) -> dict[str, Contents]:
+    """What the notes would be after a change, by commit. It writes nothing."""
     forgotten = workspace.store.forgotten()
     changed = patches(workspace.repo, [info.id for info in commits if info.time])
+    planned = {}
+    for info in commits:
+        draft = Draft.of(stored, info)
+        change(draft, stored)
+        planned[info.id] = draft.contents(forgotten, changed.get(info.id))
+    return planned
 
-    def plan(stored: Notes) -> Writes:
-        writes: Writes = {ref: {} for ref in notes.REFS}
-        for info in commits:
-            draft = Draft.of(stored, info)
-            change(draft, stored)
-            for ref, content in draft.contents(forgotten, changed.get(info.id)).items():
-                writes[ref][info.id] = content
-        return writes
 
-    return notes.update(workspace.repo, plan)
+def writes_to_refs(planned: dict[str, Contents]) -> Writes:
+    return {
+        ref: {commit: contents.in_refs[ref] for commit, contents in planned.items()}
+        for ref in notes.REFS
+    }
+
+
+def write_local(workspace: Workspace, planned: dict[str, Contents]) -> bool:
+    """The summary is last: `import` takes it for the sign that a record is whole."""
+    local = LocalNotes(workspace.repo.worktree.store)
+    has_changed = False
+    for commit, contents in planned.items():
+        for ref in (PROCESS, TRANSCRIPT, SUMMARY):
+            has_changed |= local.write(ref, commit, contents.local[ref])
+    return has_changed
+
+
+def _local_ids(process: Note, transcript: Note) -> set[str]:
+    return Note(process.lines | transcript.lines).local_ids()
 
 
 def _summaries(record: Record) -> Iterator[Summary]:

@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 
 from lsp_recorder.git.history import CommitInfo, describe, made_here
-from lsp_recorder.git.notes import PROCESS, Notes
-from lsp_recorder.model.notes import Note
+from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.record import Commit
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 _BY_A_FORGE = re.compile(r"\A.* \([#!]\d+\)$|^See merge request ", re.M)
@@ -39,10 +39,10 @@ def explain_absences(workspace: Workspace, commits: list[Commit]) -> None:
 class _Clone:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._notes = Notes(workspace.repo)
+        self._notes = StoredNotes(workspace.repo)
 
     def advice_for(self, info: CommitInfo) -> str:
-        note = Note.parse(self._notes.read(PROCESS, info.id), commit=info.id)
+        note = self._notes.note(PROCESS, info.id)
         if note.forgotten or info.id in self._workspace.store.forgotten():
             return "Its record was removed with `lsp-recorder forget`."
         if note.copied:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from lsp_recorder.capture.layout import file_name
 from lsp_recorder.git.history import branch_of, commits_in, describe
-from lsp_recorder.git.notes import SUMMARY, Notes
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import first_few
@@ -13,6 +13,7 @@ from lsp_recorder.model.steps import Diagnostics, Mark, Step, in_order
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import combined, records_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns, fold_usage
@@ -138,10 +139,10 @@ def _local_session(workspace: Workspace, prefix: str) -> SessionFolder | None:
 
 def _shared_sessions(workspace: Workspace, prefix: str) -> dict[str, list[str]]:
     """Sessions that ran in another clone, or were pruned, with their commits."""
-    notes = Notes(workspace.repo)
+    notes = StoredNotes(workspace.repo)
     commits: dict[str, list[str]] = {}
-    for commit, blob in notes.listing(SUMMARY).items():
-        for line in Note.parse(notes.content(blob)).of_kind("summary"):
+    for commit, content in notes.each(SUMMARY):
+        for line in Note.parse(content).of_kind("summary"):
             if line["id"].startswith(prefix):
                 commits.setdefault(line["id"], []).append(commit)
     return commits

@@ -5,11 +5,12 @@ from contextlib import suppress
 from pydantic import Field, ValidationError
 
 from lsp_recorder.git.history import CommitInfo, describe
-from lsp_recorder.git.notes import SUMMARY, Notes
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.model.base import Model
-from lsp_recorder.model.notes import Note, Summary
+from lsp_recorder.model.notes import Summary
 from lsp_recorder.model.record import Record, Totals
 from lsp_recorder.model.steps import Tool
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 
@@ -47,11 +48,11 @@ def recent_sessions(workspace: Workspace, limit: int) -> list[SessionRow]:
 
 
 def summaries(workspace: Workspace, commits: list[str]) -> list[tuple[CommitInfo, list[Summary]]]:
-    notes = Notes(workspace.repo)
+    notes = StoredNotes(workspace.repo)
     entries = []
     for info in describe(workspace.repo, commits, with_changes=False).values():
         found = []
-        for line in Note.parse(notes.read(SUMMARY, info.id), commit=info.id).of_kind("summary"):
+        for line in notes.note(SUMMARY, info.id).of_kind("summary"):
             with suppress(ValidationError):
                 found.append(Summary.model_validate(line))
         entries.append((info, found))

@@ -8,7 +8,7 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Span
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.steps import Gap, Lookup, Mark, Seen, Step, Tool
-from lsp_recorder.store.journal import HOOKS
+from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.store import Store
 
 _NOT_RECORDED = "the session goes on from an earlier one, and what that one read is not recorded"
@@ -21,7 +21,8 @@ def session_with(store: Store, steps: list[str], but: str) -> str | None:
     wanted = [f'"{name}"'.encode() for name in dict.fromkeys(reversed(steps))][:_STEPS]
     best, origin = len(wanted), None
     for folder in others:
-        journal = layout.read_bytes(f"{folder.path}/{HOOKS}.jsonl") or b""
+        files = (str(folder.file(name)) for name in (IMPORTED, HOOKS))
+        journal = b"".join(layout.read_bytes(file) or b"" for file in files)
         rank = next((rank for rank, name in enumerate(wanted) if name in journal), best)
         if rank < best:
             best, origin = rank, folder.name

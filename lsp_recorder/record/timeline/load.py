@@ -1,5 +1,6 @@
 """Merges a session's journals into one timeline, in which each thing that happened is one step."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import chain
@@ -29,6 +30,7 @@ class Timeline:
     root: Linked
     sessions: dict[str, Linked]
     steps: list[Step] = field(default_factory=list)
+    imported_until: float = -math.inf  # the steps up to then were read from a transcript
 
 
 def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -> Timeline:
@@ -55,7 +57,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -
     steps = with_compaction_tokens(join_diagnostics(join_lookups(steps)))
     steps += _inherited(workspace, steps, depth)
     steps += _gaps_in(contents, root.id)
-    return Timeline(folder, state, root, sessions, in_order(steps))
+    return Timeline(folder, state, root, sessions, in_order(steps), contents.imported_until)
 
 
 def _inherited(workspace: Workspace, steps: list[Step], depth: int) -> list[Step]:
