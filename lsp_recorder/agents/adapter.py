@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -266,6 +267,16 @@ def rows_of(path: Path, containing: bytes = b"") -> Iterator[Json]:
     if path.is_file():
         with path.open("rb") as file:
             yield from filter(None, (parse_line(line) for line in file if containing in line))
+
+
+def rows_with(path: str, word: bytes) -> list[Json]:
+    """For what a hook lacks and the transcript has. It is read once, until it grows."""
+    return _rows_with(path, word, os.path.getsize(path)) if os.path.isfile(path) else []
+
+
+@lru_cache(maxsize=4)
+def _rows_with(path: str, word: bytes, size: int) -> list[Json]:
+    return list(rows_of(Path(path), word))
 
 
 def own_command() -> str:

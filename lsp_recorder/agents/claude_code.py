@@ -68,8 +68,6 @@ class ClaudeCode(HookAdapter):
         return iter(()) if is_compaction else super().events(payload, time)
 
     def prompt(self, text: str, stamp: Json) -> Prompt:
-        if text.lstrip().startswith("<task-notification>"):
-            return Prompt(**stamp, origin="system")
         typed = re.match(r"/([\w:-]{1,100})(?:\s|$)", text)
         return Prompt(**stamp, text=text, skill=typed[1] if typed else None)
 

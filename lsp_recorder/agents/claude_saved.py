@@ -6,11 +6,12 @@ from typing import Any
 
 from lsp_recorder.agents.adapter import mapping, or_unread, seconds
 from lsp_recorder.agents.saved import Past, lasted, prompted, returned, said
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.model.base import Json
 
-# Rows that stand as the user's, though the program wrote them.
-_NOT_TYPED = re.compile(
-    r"\s*(?:<(?:local-command-|bash-|command-name>|system-reminder>|ide_|user-prompt-submit-hook>)"
+# Rows that stand as the user's, though the program wrote them and they begin no turn.
+_NO_PROMPT = re.compile(
+    r"\s*(?:<(?:local-command-|bash-|command-name>|user-prompt-submit-hook>)"
     r"|\[Request interrupted by user)"
 )
 _NUMBERED = re.compile(r"(?m)^ *(\d{1,9})[→\t](.*)$")
@@ -119,7 +120,7 @@ def _prompts(blocks: list[Json]) -> Iterator[Json]:
         if text.lstrip().startswith("<command-message>"):
             name = _tagged("command-name", text).removeprefix("/")
             typed.append(f"/{name} {_tagged('command-args', text)}".strip())
-        elif text.strip() and not _NOT_TYPED.match(text):
+        elif not _NO_PROMPT.match(text) and (typed_in(text) or "<task-notification>" in text):
             typed.append(text)
     if typed:
         yield prompted("\n".join(typed))

@@ -13,6 +13,7 @@ from lsp_recorder.agents.adapter import (
     Transcript,
     is_our_entry,
     mapping,
+    rows_with,
     seconds,
 )
 from lsp_recorder.agents.hook_events import HookAdapter, exited
@@ -26,6 +27,7 @@ from lsp_recorder.model.steps import Action, Message, Statement, Tokens, Usage
 
 _HOOKS, _SERVERS = ".github/hooks/lsp-recorder.json", ".github/lsp.json"
 _MCP = ".github/mcp.json"
+_SHORTEST_EXPANSION = 100  # a short prompt can stand inside an earlier one by chance
 
 
 class Copilot(HookAdapter):
@@ -94,6 +96,22 @@ class Copilot(HookAdapter):
         yield from super().events(payload, time)
         yield Identified(payload["session_id"], transcript=str(_transcript(payload["session_id"])))
 
+    def as_submitted(self, payload: Json) -> str:
+        """The hook gets what a mode, skill or command expands to. The transcript has both."""
+        prompt = super().as_submitted(payload).removeprefix("[[PLAN]] ")
+        rows = rows_with(str(_transcript(payload["session_id"])), b'"user.message"')
+        for message in (mapping(row.get("data")) for row in reversed(rows)):
+            is_expansion = len(prompt) > _SHORTEST_EXPANSION and prompt in str(
+                message.get("transformedContent")
+            )
+            if is_expansion or message.get("content") == prompt:
+                return str(message.get("content")) if _is_typed(message) else ""
+        return prompt
+
+    def keep_going(self, text: str) -> str:
+        """It comes back as a prompt, and the tag tells it from the user's."""
+        return super().keep_going(f"<hook_context>{text}</hook_context>")
+
     def finish(self, ended: CallEnded, payload: Json) -> None:
         call = ended.call
         ended.output = mapping(payload.get("tool_result")).get("text_result_for_llm") or ""
@@ -124,7 +142,7 @@ class Copilot(HookAdapter):
         for row in rows:
             data, time = mapping(row.get("data")), seconds(row.get("timestamp")) or 0
             child = {"agent_id": row.get("agentId")}
-            if row.get("type") == "user.message":
+            if row.get("type") == "user.message" and (row.get("agentId") or _is_typed(data)):
                 yield time, child | prompted(data["content"])
             elif row.get("type") == "tool.execution_start":
                 asked[data["toolCallId"]] = {
@@ -136,6 +154,10 @@ class Copilot(HookAdapter):
             ):
                 result = {"text_result_for_llm": mapping(data.get("result")).get("content")}
                 yield time, returned(not data["success"], tool_result=result, **call, **child)
+
+
+def _is_typed(message: Json) -> bool:
+    return message.get("source") in (None, "user") and not message.get("isAutopilotContinuation")
 
 
 def _saved_folder() -> Path:

@@ -8,18 +8,33 @@ from pathlib import Path
 from typing import ClassVar
 
 from lsp_recorder.agents import hook_settings
-from lsp_recorder.agents.adapter import Problem, Setup, Transcript, mapping, or_unread, seconds
+from lsp_recorder.agents.adapter import (
+    Problem,
+    Setup,
+    Transcript,
+    mapping,
+    or_unread,
+    rows_with,
+    seconds,
+)
 from lsp_recorder.agents.hook_events import HookAdapter, exited, failure_of
 from lsp_recorder.agents.saved import Past, Saved, lasted, prompted, returned, said, stamp_of
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.agents.user_files import read_json
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, stable_id
 from lsp_recorder.model.events import CallEnded, Event, Identified
-from lsp_recorder.model.steps import Action, Message, Prompt, Tokens, Usage
+from lsp_recorder.model.steps import Action, Message, Tokens, Usage
 
 _SETTINGS = ".gemini/settings.json"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
-_ADDED_TO_A_PROMPT = re.compile(r"<(hook_context|session_context)>.*?</\1>", re.S)
+# Its chat has these as the user's rows, with no mark.
+_NOT_TYPED = (
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "I ran the following shell command:\n",
+    "System: Potential loop detected",
+)
 _AFTER_OUTPUT = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
 
@@ -98,9 +113,13 @@ class Gemini(HookAdapter):
             {"last_assistant_message": payload.get("prompt_response"), **payload}, time
         )
 
-    def prompt(self, text: str, stamp: Json) -> Prompt:
-        asked = _ADDED_TO_A_PROMPT.sub("", text).strip()
-        return Prompt(**stamp, text=asked) if asked else Prompt(**stamp, origin="system")
+    def as_submitted(self, payload: Json) -> str:
+        """Only the chat has a command as it was typed. The hook gets all that it expands to."""
+        prompt, chat = super().as_submitted(payload), str(payload.get("transcript_path"))
+        for row in reversed(rows_with(chat, b'"displayContent"')):
+            if _text_of(row) == prompt or _text_of(row).startswith(f"{prompt}<hook_context>"):
+                return _text_of(row, "displayContent") or prompt
+        return prompt
 
     def finish(self, ended: CallEnded, payload: Json) -> None:
         response = mapping(payload.get("tool_response"))
@@ -166,8 +185,9 @@ def _read_shell_result(ended: CallEnded, text: str) -> None:
 
 def _events_in(row: Json) -> Iterator[Past]:
     time, text = seconds(row.get("timestamp")) or 0, _text_of(row)
-    if row.get("type") == "user" and (asked := _ADDED_TO_A_PROMPT.sub("", text).strip()):
-        yield time, prompted(asked)
+    if row.get("type") == "user" and not text.startswith(_NOT_TYPED):
+        if asked := typed_in(_text_of(row, "displayContent") or text):
+            yield time, prompted(asked)
     elif row.get("type") == "gemini" and text:
         yield time, said(text)
 
@@ -181,8 +201,8 @@ def _events_in(row: Json) -> Iterator[Past]:
         yield ended, returned(False, **named, tool_response=response, **lasted(time, ended))
 
 
-def _text_of(row: Json) -> str:
-    content = row.get("content") or ""
+def _text_of(row: Json, key: str = "content") -> str:
+    content = row.get(key) or ""
     if isinstance(content, str):
         return content
     return "".join(part.get("text", "") for part in content if not part.get("thought"))

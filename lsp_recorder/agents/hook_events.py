@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from lsp_recorder.agents.adapter import UNREAD_ROW, Adapter, mapping
 from lsp_recorder.agents.printed_places import places_in_our_answer
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.model.base import Json, stable_id
@@ -92,8 +93,9 @@ class HookAdapter(Adapter):
 
     def _of_a_turn(self, event: str, payload: Json, stamp: Json, is_root: bool) -> Iterator[Event]:
         if event == "UserPromptSubmit" and is_root:
-            yield self.prompt(payload["prompt"], stamp)
-            if plan := plan_in_prompt(payload["prompt"]):
+            typed = typed_in(self.as_submitted(payload))
+            yield self.prompt(typed, stamp) if typed else Prompt(**stamp, origin="system")
+            if plan := plan_in_prompt(typed):
                 yield Continued(planning_session(plan))
         elif event == "UserPromptSubmit":
             yield Prompt(**stamp, text=payload["prompt"], origin="agent")
@@ -103,6 +105,11 @@ class HookAdapter(Adapter):
             yield Boundary(stamp["session"])
         elif event in ("SessionStart", "SessionEnd") and payload.get("source") != "compact":
             yield Boundary(stamp["session"])
+
+    def as_submitted(self, payload: Json) -> str:
+        """A prompt before the agent expanded its mentions and commands, where the agent tells."""
+        prompt: str = payload["prompt"]
+        return prompt
 
     def prompt(self, text: str, stamp: Json) -> Prompt:
         return Prompt(**stamp, text=text)

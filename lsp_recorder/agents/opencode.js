@@ -32,6 +32,7 @@ const quietly = (handler) => async (...given) => {
 
 const version1 = async ({ directory, client }) => {
   const send = sender(directory)
+  const commands = new Map() // as typed; the message has only what one expands to
   const speakers = new Map() // a prompt of ours must not switch the session's agent or model
   const onPart = (part) => {
     const { type, sessionID, state, tokens } = part
@@ -51,11 +52,14 @@ const version1 = async ({ directory, client }) => {
     },
     "experimental.chat.system.transform": ({ sessionID }, { system }) => system.push(...[setup.hint, briefs.get(sessionID)].filter(Boolean)),
     "shell.env": ({ sessionID }, { env }) => (env.OPENCODE_SESSION_ID = rootOf(sessionID)),
+    "command.execute.before": ({ sessionID, command, arguments: given }) => commands.set(sessionID, `/${command} ${given}`.trim()),
     "chat.message": async ({ sessionID }, { message, parts }) => {
       speakers.set(sessionID, { agent: message.agent, model: message.model })
       models.set(sessionID, message.model?.modelID)
       if (prolonged.has(sessionID) && parts.every((part) => part.synthetic)) return
-      const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
+      const prompt = commands.get(sessionID) ?? typed.map((part) => part.text).join("\n")
+      commands.delete(sessionID)
       if (!parents.has(sessionID)) parents.set(sessionID, (await client.session.get({ path: { id: sessionID } })).data?.parentID)
       if (!briefs.has(sessionID)) briefs.set(sessionID, send(sessionID, "SessionStart").additionalContext)
       const text = send(sessionID, "UserPromptSubmit", { prompt, agent_type: message.agent }).additionalContext
@@ -99,11 +103,11 @@ const version2 = async (context) => {
     patience = 0
   }
 
-  await hook("session", "prompt", async ({ sessionID, prompt }) => {
+  await hook("session", "prompt", async ({ sessionID, prompt, metadata }) => {
     if (!parents.has(sessionID)) parents.set(sessionID, (await context.session.get({ sessionID })).parentID)
     if (!briefs.has(sessionID)) briefs.set(sessionID, send(sessionID, "SessionStart").additionalContext)
     own.add(sessionID)
-    const text = send(sessionID, "UserPromptSubmit", { prompt: prompt.text }).additionalContext
+    const text = send(sessionID, "UserPromptSubmit", { prompt: metadata?.displayText ?? prompt.text }).additionalContext
     await untilToolsAreThere()
     if (text) await context.session.synthetic({ sessionID, text, resume: false })
   })

@@ -65,7 +65,7 @@ def _of_version_1(saved: Saved) -> Iterator[Past]:
 
 
 def _as_payload(part: Json, role: str) -> Json | None:
-    if part["type"] == "text" and not part.get("synthetic"):
+    if part["type"] == "text" and not (part.get("synthetic") or part.get("ignored")):
         return prompted(part["text"]) if role == "user" else said(part["text"])
     if part["type"] == "step-finish":
         return _usage(part["tokens"])
@@ -78,7 +78,10 @@ def _as_payload(part: Json, role: str) -> Json | None:
 def _of_version_2(kind: str, message: Json, created: float) -> Iterator[tuple[float, Json]]:
     """Its times are in milliseconds."""
     if kind == "user":
-        yield created, prompted(message["text"])
+        yield (
+            created,
+            prompted(mapping(message.get("metadata")).get("displayText") or message["text"]),
+        )
     if kind != "assistant":
         return
 

@@ -97,6 +97,9 @@ class Qwen(HookAdapter):
         is_empty = payload["hook_event_name"] == "UserPromptSubmit" and not payload["prompt"]
         return iter(()) if is_empty else super().events(payload, time)
 
+    def as_submitted(self, payload: Json) -> str:
+        return payload.get("submitted_prompt") or super().as_submitted(payload)
+
     def finish(self, ended: CallEnded, payload: Json) -> None:
         call = ended.call
         text = str(
@@ -136,8 +139,17 @@ class Qwen(HookAdapter):
 
     def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
         asked: dict[str, Json] = {}
+        command = None  # as it was typed, if the next prompt is what it expands to
         for row in rows:
             time, context = seconds(row.get("timestamp")) or 0, {"cwd": row.get("cwd")}
+            details = mapping(row.get("systemPayload"))
+            if row.get("subtype") == "slash_command" and details.get("sentToModel"):
+                command = details.get("rawCommand")
+            elif row.get("type") == "user" and row.get("provenance") in (None, "real_user"):
+                if text := command or details.get("displayText") or _text_of(row):
+                    yield time, context | prompted(text)
+                command = None
+
             for part in mapping(row.get("message")).get("parts", ()):
                 if call := part.get("functionCall"):
                     named = {"tool_name": call["name"], "tool_use_id": call["id"]}
@@ -147,8 +159,6 @@ class Qwen(HookAdapter):
 
 
 def _as_payload(speaker: str, part: Json, asked: dict[str, Json]) -> Json | None:
-    if speaker == "user" and "text" in part:
-        return prompted(part["text"])
     if speaker == "assistant" and part.get("text") and not part.get("thought"):
         return said(part["text"])
 
@@ -157,6 +167,11 @@ def _as_payload(speaker: str, part: Json, asked: dict[str, Json]) -> Json | None
         return None
     error, output = answer["response"].get("error"), answer["response"].get("output")
     return returned(error, **asked[answer["id"]], error=error, tool_response={"llmContent": output})
+
+
+def _text_of(row: Json) -> str:
+    parts = mapping(row.get("message")).get("parts", ())
+    return "".join(part.get("text", "") for part in parts if not part.get("thought"))
 
 
 def _subagents(transcript: Path) -> Path:
@@ -192,7 +207,5 @@ class _Chat(Transcript):
                 cache_read=cached,
             )
             yield Usage(**stamp, id=stable_id(row["uuid"]), model=row.get("model"), tokens=tokens)
-        if text := "".join(
-            part.get("text", "") for part in row["message"]["parts"] if not part.get("thought")
-        ):
+        if text := _text_of(row):
             yield Message(**stamp, id=stable_id(row["uuid"], "text"), role="assistant", text=text)

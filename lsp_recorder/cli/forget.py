@@ -1,40 +1,59 @@
+import shlex
+
 import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
+from lsp_recorder.git.remote import Remote
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.forget import forget_commit, forget_ids
-from lsp_recorder.record.query.by_name import session_or_commit
+from lsp_recorder.record.commands.forget import Forgotten
+from lsp_recorder.record.commands.forget import forget as forget_here
+from lsp_recorder.record.commands.sync import sync
+from lsp_recorder.record.commands.take_back import take_back
 from lsp_recorder.record.workspace import Workspace
-
-_OUT_OF_REACH = """\
-Git keeps the unreachable objects until `git gc --prune=now`.
-If the record was ever synced, this cannot reach:
-  - other clones and the remote's notes. Run `lsp-recorder sync`, and have each clone sync.
-  - the history of the remote's notes. To drop that, sync, then run
-      git push REMOTE --delete refs/notes/lsp-recorder refs/notes/lsp-recorder-process
-    (and -transcript, if it exists), sync again, and have the host collect garbage.
-Treat any secret that was synced as leaked, and replace it."""
 
 
 @click.command()
-@click.argument("name", metavar="SESSION|COMMIT", shell_complete=complete.refs)
-def forget(name: str) -> None:
-    """Remove a session, or a commit's record, for good."""
+@click.argument("name", metavar="SESSION|COMMIT|STEP", shell_complete=complete.refs)
+@click.option(
+    "--remote",
+    metavar="REMOTE",
+    shell_complete=complete.remotes,
+    help="Also take it out of this remote's notes and their history.",
+)
+def forget(name: str, remote: str | None) -> None:
+    """Remove a session, a commit's record or one prompt, for good.
+
+    STEP is the id of a prompt or statement, as `report --steps` and `sync --dry-run` show it.
+    """
     workspace = Workspace.at()
+    if remote:  # it may be in notes that only the remote has, such as a teammate's copy
+        sync(workspace, Remote(workspace.repo, remote), send=False)
     with settled(workspace) as held:
-        kind, found = session_or_commit(workspace, name)
-        result = forget_commit(held, found) if kind == "commit" else forget_ids(held, {found})
-    what = f"the record of {found[:7]}" if kind == "commit" else f"session {found}"
+        result = forget_here(held, name)
+    _tell(result)
+
+    if remote:
+        take_back(workspace, Remote(workspace.repo, remote))
+        say(f"Removed it from the notes on {remote}, and from their history.")
+        say("Each other clone drops it at its next sync. This cannot reach one that never syncs.")
+        say("The host keeps unreachable objects until it collects garbage: you can ask it to.")
+    else:
+        say("If it was ever synced, this cannot reach the remote's history. For that, run:")
+        say(f"  lsp-recorder forget {shlex.quote(name)} --remote REMOTE")
+    say("Treat any secret that was synced as leaked, and replace it.")
+
+
+def _tell(result: Forgotten) -> None:
     say(
-        f"Removed {what} from the journals, the notes of {counted(result.notes, 'commit')}, "
-        "and the notes' local history."
+        f"Removed {result.what} from the journals, the notes of "
+        f"{counted(result.notes, 'commit')}, and the notes' local history."
     )
     if result.shared_steps:
         say(
             f"Kept {counted(result.shared_steps, 'step')} that "
-            f"{', '.join(c[:7] for c in result.sharing)} also has. "
+            f"{', '.join(commit[:7] for commit in result.sharing)} also has. "
             "Forget the session to remove those too."
         )
-    say(_OUT_OF_REACH)
+    say("Git keeps the unreachable objects here until `git gc --prune=now`.")

@@ -153,16 +153,19 @@ def commit_notes(repo: Repo, writes: Writes, parents: dict[str, str]) -> None:
 
 def drop_history(repo: Repo) -> None:
     """Make each ref one commit, so that no earlier version of a note can be reached."""
-    env = {} if identity(repo) else NOBODY
     for ref, tip in Notes(repo).tips.items():
-        if not repo.run("ls-tree", tip):
+        if repo.run("ls-tree", tip):
+            repo.run("update-ref", ref, without_history(repo, tip), tip)
+            repo.attempt("reflog", "expire", "--expire=all", ref)  # it may have no reflog
+        else:
             repo.run("update-ref", "-d", ref, tip)
-            continue
-        root = repo.run(
-            "commit-tree", "--no-gpg-sign", "-m", "Update records", f"{tip}^{{tree}}", env=env
-        )
-        repo.run("update-ref", ref, root.strip(), tip)
-        repo.attempt("reflog", "expire", "--expire=all", ref)  # it may have no reflog
+
+
+def without_history(repo: Repo, tip: str) -> str:
+    """A commit with the same notes and no parent."""
+    env = {} if identity(repo) else NOBODY
+    options = ("--no-gpg-sign", "-m", "Update records")
+    return repo.run("commit-tree", *options, f"{tip}^{{tree}}", env=env).strip()
 
 
 def identity(repo: Repo) -> str | None:

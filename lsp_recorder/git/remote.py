@@ -6,7 +6,15 @@ import subprocess
 import time
 
 from lsp_recorder.capture.programs import kill_group
-from lsp_recorder.git.notes import REFS, SUMMARY, Notes, Writes, clear_stale_locks, commit_notes
+from lsp_recorder.git.notes import (
+    REFS,
+    SUMMARY,
+    Notes,
+    Writes,
+    clear_stale_locks,
+    commit_notes,
+    without_history,
+)
 from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.git.signing import NO_QUESTIONS, sign_tip
 from lsp_recorder.model.base import stable_id
@@ -85,18 +93,39 @@ class Remote:
 
     def push(self, writes: Writes, theirs: Notes) -> str | None:
         """Put these notes on top of the remote's own. Gives the reason for a refusal."""
-        outgoing = {
-            ref: f"{_PRIVATE}/outgoing/{ref.rpartition('/')[2]}" for ref in writes if writes[ref]
-        }
+        outgoing = self._commit(writes, theirs)
+        return self._send(outgoing, [])
+
+    def replace(self, writes: Writes, theirs: Notes) -> str | None:
+        """The same with no history, and only if the remote still has what we fetched."""
+        outgoing = self._commit(writes, theirs)
+        for ref, tip in theirs.tips.items():
+            newest = outgoing.get(ref, tip)
+            outgoing[ref] = _outgoing(ref)
+            self._repo.run("update-ref", outgoing[ref], without_history(self._repo, newest))
+        leases = {ref: theirs.tips.get(ref, "") for ref in outgoing}
+
+        # A mirror push has sent these copies of the notes, with their history.
+        copies = {ref: tip for ref, tip in self.refs().items() if ref.startswith(f"{_PRIVATE}/")}
+        options = [f"--force-with-lease={ref}:{tip}" for ref, tip in (leases | copies).items()]
+        return self._send(outgoing | dict.fromkeys(copies, ""), options) if options else None
+
+    def _commit(self, writes: Writes, theirs: Notes) -> dict[str, str]:
+        """For each of the remote's refs that changes, gives the ref of ours that is to be sent."""
+        outgoing = {ref: _outgoing(ref) for ref in writes if writes[ref]}
         parents = {outgoing[ref]: tip for ref, tip in theirs.tips.items() if ref in outgoing}
         _delete(self._repo, f"{_PRIVATE}/outgoing")
         commit_notes(self._repo, {outgoing[ref]: writes[ref] for ref in outgoing}, parents)
+        return outgoing
+
+    def _send(self, outgoing: dict[str, str], leases: list[str]) -> str | None:
         options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+        refspecs = [f"{ours}:{ref}" for ref, ours in outgoing.items()]
         try:
-            for ref in outgoing.values():
+            for ref in filter(None, outgoing.values()):
                 sign_tip(self._repo, ref, may_ask=not self._deadline)
             status, printed, complaint = self._talk(
-                "push", *options, "--", self._address, *(f"{o}:{r}" for r, o in outgoing.items())
+                "push", *options, *leases, "--", self._address, *refspecs
             )
         finally:
             _delete(self._repo, f"{_PRIVATE}/outgoing")
@@ -155,6 +184,10 @@ def site_of(repo: Repo) -> str | None:
 def drop_tracking_refs(repo: Repo) -> None:
     """They keep a remote's history of the notes reachable here."""
     _delete(repo, _PRIVATE)
+
+
+def _outgoing(ref: str) -> str:
+    return f"{_PRIVATE}/outgoing/{ref.rpartition('/')[2]}"
 
 
 def _delete(repo: Repo, prefix: str) -> None:

@@ -106,6 +106,9 @@ class Record:
         return any(gap.hides == "reading" for gap in self.of(Gap))
 
     def requests(self) -> list[Prompt]:
+        return [prompt for prompt in self.turn_starts() if not prompt.withheld]
+
+    def turn_starts(self) -> list[Prompt]:
         return [prompt for prompt in self.of(Prompt) if prompt.origin == "user"]
 
     def summary(self) -> str | None:

@@ -42,6 +42,23 @@ class Prompt(BaseStep):
     text: FreeText[str | None] = None
     origin: Literal["user", "agent", "system"] = "user"
     skill: str | None = Field(default=None, description="The skill that was typed as /name")
+    withheld: Literal["other-work", "forgotten"] | None = Field(
+        default=None, description="Why this only marks where a turn began"
+    )
+
+    def as_message(self) -> "Message":
+        fields = self.model_dump(include={"session", "time", "commit", "text"})
+        return Message(**fields, id=f"{self.id}m", role="user")
+
+    def stand_in(self) -> "Prompt":
+        """What takes the place of a forgotten prompt, or its turn would join the one before."""
+        return Prompt(
+            id=stable_id(self.id),
+            session=self.session,
+            time=self.time,
+            commit=self.commit,
+            withheld="forgotten",
+        )
 
 
 class Tool(BaseStep):
@@ -69,6 +86,7 @@ class Tool(BaseStep):
     child: Safe[str | None] = Field(
         default=None, description="The session of the subagent that it started"
     )
+    made_commit: bool = Field(default=False, description="It ran the commit that has this record")
     reads: list[Span] = []
     hits: list[Span] = []
     edits: list[Edit] = []

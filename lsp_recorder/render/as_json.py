@@ -19,7 +19,6 @@ from lsp_recorder.model.steps import (
     Gate,
     Lookup,
     Message,
-    Prompt,
     Statement,
     Step,
 )
@@ -47,12 +46,11 @@ def timestamp(time: float) -> str:
 
 def report_json(record: Record) -> Json:
     totals = record.totals()
-    prompts = [prompt for prompt in record.of(Prompt) if prompt.origin == "user"]
     return {
         "commits": [commit.id for commit in record.commits],
         "sessions": [session.model_dump(exclude={"kind"}) for session in record.sessions],
         "intent": {
-            "prompts": [step_json(prompt) for prompt in prompts],
+            "prompts": [step_json(prompt) for prompt in record.requests()],
             "contract": next(map(step_json, record.of(Contract)), None),
         },
         "process": {

@@ -4,7 +4,7 @@ from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.model.record import Commit, Record, Session
 from lsp_recorder.model.steps import Contract, Prompt
 from lsp_recorder.model.story import leading_requests
-from lsp_recorder.render.outline import Code, Prose, Row, Section
+from lsp_recorder.render.outline import Code, Prose, Row, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
 
 _REQUESTS, _COMMITS, _SESSIONS = 3, 5, 3
@@ -72,7 +72,17 @@ def asked_of(record: Record) -> Section:
         _add_commits(section, record)
     else:
         _add_requests(section, record, _REQUESTS, depth=0)
+
+    if _hides_words(section, record):
+        section.add("`report --steps` shows every prompt in full.", tone="faint")
     return section
+
+
+def _hides_words(section: Section, record: Record) -> bool:
+    """Whether a prompt is cut or missing, also once the folds are opened. A brief is a prompt."""
+    shown = {part for row in unfolded(section.rows) for part in row.parts}
+    texts = (" ".join(prompt.text.split()) for prompt in record.of(Prompt) if prompt.text)
+    return any(text not in shown for text in texts)
 
 
 def _add_requests(section: Section, record: Record, limit: int, depth: int) -> None:

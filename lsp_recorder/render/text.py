@@ -54,7 +54,7 @@ def wrapped(
             break_long_words=False,
             break_on_hyphens=False,
             max_lines=most,
-            placeholder=" …",
+            placeholder=" … (see --all)",
         )
     return line.replace(_GLUE, " ")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import (
@@ -21,10 +22,11 @@ from lsp_recorder.model.steps import (
     Verdict,
 )
 from lsp_recorder.render import wording
-from lsp_recorder.render.outline import Code, Link, Row, Section, Tone, duration
+from lsp_recorder.render.outline import Aside, Code, Link, Row, Section, Tone, duration
 from lsp_recorder.review.check_words import describe_check
 
 _DETAILS = 8
+_WITHHELD = {"other-work": "(left out: not about this commit)", "forgotten": "(forgotten)"}
 
 
 def timeline_of(record: Record) -> Section:
@@ -67,12 +69,17 @@ def rows_of(step: Step) -> Iterator[Row]:
         case Gap():
             yield Row(["not recorded  ", step.reason], tone="warn")
         case _:
-            yield from _words(step)
+            for row in _words(step):
+                if free_texts(step):  # `forget` takes the id
+                    row.parts.append(Aside(step.id))
+                yield row
 
 
 def _words(step: Step) -> Iterator[Row]:
     """The steps in which someone said something."""
     match step:
+        case Prompt(origin="user", withheld=str(reason)):
+            yield Row(["prompt  ", _WITHHELD[reason]], tone="faint")
         case Prompt(origin="user"):
             yield Row(["prompt  ", step.text or "(not shared)"])
         case Prompt(origin="agent"):

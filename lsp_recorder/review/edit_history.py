@@ -17,7 +17,7 @@ class EditHistory:
 
     def __init__(self, record: Record) -> None:
         self._roots = {session.id: session.parent or session.id for session in record.sessions}
-        self._requests = record.requests()
+        self._requests = record.turn_starts()
         self._edits: dict[str, list[tuple[Tool, Edit]]] = defaultdict(list)
         for tool in record.of(Tool):
             for edit in tool.edits:

@@ -7,6 +7,7 @@ from lsp_recorder.git.checkout import commit_of_worktree, uncommitted_paths
 from lsp_recorder.git.history import describe
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.commits.own_turns import only_own_words_in_record
 from lsp_recorder.record.notes.read import add_commit
 from lsp_recorder.record.query.uncommitted import waiting_record
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
@@ -33,6 +34,8 @@ def uncommitted(workspace: Workspace) -> Subject:
     )
 
     info = describe(repo, [tip])[tip]
+    if workspace.settings.privacy != "transcript":
+        record.steps = only_own_words_in_record(record, info, workspace.texts)
     add_commit(record, info)
     record.is_uncommitted = True
     record.commits[-1].absence = "No recorded session wrote any of it."

@@ -15,7 +15,7 @@ from lsp_recorder.capture import layout
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import Json, json_line, parse_line
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Step, Tool, step_from
+from lsp_recorder.model.steps import Mark, Prompt, Step, Tool, step_from
 from lsp_recorder.store.locks import is_held
 from lsp_recorder.store.state import SessionState
 
@@ -80,6 +80,7 @@ class SessionFolder:
 
     def remove(self, ids: set[str]) -> bool:
         """Take out steps, subagents and links to commits. Gives whether there were any."""
+        self._mark_turns(ids)
         state = self.state()
         links = [link for link in state.links if link.commit not in ids]
         found = links != state.links
@@ -93,6 +94,18 @@ class SessionFolder:
                 os.utime(path, (dates.st_atime, dates.st_mtime))
                 found = True
         return found
+
+    def _mark_turns(self, ids: set[str]) -> None:
+        """A turn whose prompt goes must not join the one before, or make a new activity entry."""
+        contents = self.read()
+        for step in contents.steps.values():
+            if isinstance(step, Prompt) and step.origin == "user" and step.id in ids:
+                mark = Mark(id=step.stand_in().id, session=step.session, time=step.time)
+                mark.event = "forgotten"
+                self.append(IMPORTED if step.time <= contents.imported_until else HOOKS, [mark])
+
+    def mentions(self, word: bytes) -> bool:
+        return any(word in (layout.read_bytes(str(path)) or b"") for path in self._journals())
 
     def blobs(self) -> set[str]:
         """Every snapshot that may be needed for this session."""

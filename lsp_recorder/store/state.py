@@ -53,6 +53,7 @@ class Link(Model):
     reason: str
     doubted: list[str] = []  # those of the files that it is not sure to have written
     renames: dict[str, str] = {}
+    call: str | None = None  # that made the commit: empty if none did, None if the steps must tell
     opens: float | None = None  # the session's commit before, if that may have no link here
 
     @property

@@ -49,4 +49,5 @@ def test_what_a_new_commit_needs_to_get_the_record(recorded, path, text, needs, 
 
     carry(Workspace.at(project.root), [Move(old, project.head(), needs, replaces=False)])
 
-    assert ("Do the work" in project.note()) is is_carried
+    assert ('"kind":"session"' in project.note()) is is_carried
+    assert ("Do the work" in project.note()) is (is_carried and path == "new.py")

@@ -1,32 +1,60 @@
 """Takes records back: from the journals, the notes and the notes' local history."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from lsp_recorder.capture import layout
 from lsp_recorder.git import notes as git_notes
 from lsp_recorder.git.notes import PROCESS, TRANSCRIPT
 from lsp_recorder.git.remote import drop_tracking_refs
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Fingerprint, Note
-from lsp_recorder.model.steps import Mark, Prompt
 from lsp_recorder.record.commands.prune import collect_snapshots
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import change_notes, infos_for
+from lsp_recorder.record.query.by_name import UnknownNameError, session_or_commit
+from lsp_recorder.record.query.spoken_steps import SHORTEST_ID, spoken_step, with_same_words
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
-from lsp_recorder.store.journal import HOOKS, SessionFolder
 from lsp_recorder.store.locks import locked
 
 
 @dataclass
 class Forgotten:
-    notes: int  # how many commits' notes changed
+    what: str  # for a sentence
+    notes: int = 0  # how many commits' notes changed
     shared_steps: int = 0  # kept, because they also belong to another commit's record
     sharing: list[str] = field(default_factory=list)
 
 
-def forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
+def forget(workspace: LockedWorkspace, name: str) -> Forgotten:
+    """A session, a commit or a step. One that is gone here may still have to leave a remote."""
+    try:
+        kind, found = session_or_commit(workspace, name)
+    except UnknownNameError:
+        return _forget_step(workspace, name)
+    if kind == "commit":
+        return _forget_commit(workspace, found)
+    return Forgotten(f"session {found}", forget_ids(workspace, {found}))
+
+
+def _forget_step(workspace: LockedWorkspace, name: str) -> Forgotten:
+    if step := spoken_step(workspace, name):
+        notes = forget_ids(workspace, with_same_words(workspace, step))
+        return Forgotten(f"{step.kind} {step.id}", notes)
+
+    earlier = sorted(each for each in workspace.store.forgotten() if each.startswith(name))
+    if earlier and (len(name) >= SHORTEST_ID or name in earlier):
+        return Forgotten(earlier[0], forget_ids(workspace, {earlier[0]}))
+    raise RecorderError(
+        f"'{name}' is no session, commit or step here. "
+        "See `lsp-recorder sessions`, `log` and `report --steps`."
+    )
+
+
+def _forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
     """Its steps go from its earlier versions too, but stay with other commits that stand."""
     stored = StoredNotes(workspace.repo)
     lines = Note.parse(stored.read(PROCESS, commit), stored.read(TRANSCRIPT, commit)).lines
@@ -36,8 +64,8 @@ def forget_commit(workspace: LockedWorkspace, commit: str) -> Forgotten:
     # An activity entry tells of its whole turn, so another commit's copy would tell of this one.
     entries = {name for name in steps if lines[name].get("kind") == "activity"}
     shared = {name for names in sharing.values() for name in names} - entries
-    forgotten = forget_ids(workspace, {commit, *(steps - shared)})
-    return Forgotten(forgotten.notes, len(shared), sorted(sharing))
+    notes = forget_ids(workspace, {commit, *(steps - shared)})
+    return Forgotten(f"the record of {commit[:7]}", notes, len(shared), sorted(sharing))
 
 
 def _standing_commits_with(
@@ -65,24 +93,24 @@ def _is_version(one: Fingerprint | None, other: Fingerprint | None) -> bool:
     )
 
 
-def forget_ids(workspace: LockedWorkspace, ids: set[str]) -> Forgotten:
-    """Ids of sessions, steps or commits."""
+def forget_ids(workspace: LockedWorkspace, ids: set[str]) -> int:
+    """Ids of sessions, steps or commits. Gives how many commits' notes had them."""
     store = workspace.store
     store.add_forgotten(ids)
     stored = StoredNotes(workspace.repo)
-    wanted = [name.encode(errors="replace") for name in ids]
-    holders = {
-        commit
-        for ref in git_notes.REFS
-        for commit, content in stored.each(ref)
-        if any(name in content for name in wanted)
-    }
+    holders = holders_of(ids, chain.from_iterable(map(stored.each, git_notes.REFS)))
     # Every write applies the store's tombstones, so these notes only need to be written again.
-    change_notes(workspace, infos_for(workspace, sorted(holders)), lambda *_: None)
+    change_notes(workspace, infos_for(workspace, holders), lambda *_: None)
     git_notes.drop_history(workspace.repo)
     drop_tracking_refs(workspace.repo)
     _purge_journals(workspace, ids)
-    return Forgotten(len(holders))
+    return len(holders)
+
+
+def holders_of(ids: set[str], notes: Iterable[tuple[str, bytes]]) -> list[str]:
+    """The commits whose notes have one of these ids."""
+    wanted = [name.encode(errors="replace") for name in ids]
+    return sorted({commit for commit, text in notes if any(name in text for name in wanted)})
 
 
 def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
@@ -95,10 +123,8 @@ def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
         if path.name in sessions:
             shutil.rmtree(path)
             layout.remove(str(store.waiting_marker(path.name)))
-        else:
-            _mark_turns(folder, ids)
-            if not folder.remove(ids):
-                continue
+        elif not folder.remove(ids):
+            continue
         blobs |= before
     for path in store.entries("activity"):
         store.outlived(path.name).remove(ids)
@@ -107,14 +133,3 @@ def _purge_journals(workspace: Workspace, ids: set[str]) -> None:
     with locked(store.path / "index.lock"):
         store.drop_index()
     collect_snapshots(store, lambda blob, _: blob in blobs)
-
-
-def _mark_turns(folder: SessionFolder, ids: set[str]) -> None:
-    """What is left of a turn whose prompt goes must not make a new activity entry."""
-    prompts = (s for s in folder.read().steps.values() if isinstance(s, Prompt) and s.id in ids)
-    marks = [
-        Mark(id=stable_id(prompt.id), session=prompt.session, time=prompt.time, event="forgotten")
-        for prompt in prompts
-        if prompt.origin == "user"
-    ]
-    folder.append(HOOKS, marks)

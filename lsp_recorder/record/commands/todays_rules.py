@@ -1,9 +1,12 @@
 """What has not left yet follows today's privacy level and rules, not those of its own day."""
 
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Linked, Note
-from lsp_recorder.model.steps import Step
-from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.model.steps import Message, Prompt, Step, Tool
+from lsp_recorder.record.commits.link import committing_call
+from lsp_recorder.record.commits.own_turns import only_own_words_in_record
+from lsp_recorder.record.notes.read import entry_of, record_of
 from lsp_recorder.record.notes.words import texts_of
 from lsp_recorder.record.notes.write import Draft
 from lsp_recorder.record.privacy.levels import strip_for_sharing
@@ -16,11 +19,31 @@ def apply_todays_rules(workspace: Workspace, draft: Draft, there: Note) -> None:
     if workspace.settings.privacy == "transcript":
         lines |= draft.transcript.lines
 
-    for name, line in lines.items():
-        if name in draft.held or _has_left(line, there):
+    unsent = [name for name, line in lines.items() if not _has_left(line, there)]
+    if not unsent:
+        return
+
+    own = _own_steps(workspace, draft)
+    for name in unsent:
+        entry = entry_of(lines[name])
+        if entry is None or name in draft.held:
             continue
-        if entry := entry_of(line):
-            _replace(draft, entry, _stripped(workspace, entry.clone()))
+        today = own.get(name, entry)
+        _replace(draft, entry, today and _stripped(workspace, today.clone()))
+
+
+def _own_steps(workspace: Workspace, draft: Draft) -> dict[str, Step | None]:
+    """Each step as the rule on turns leaves it."""
+    if workspace.settings.privacy == "transcript":
+        return {}
+    record, info = record_of(draft.process, draft.info), draft.info
+    unmarked = not any(tool.made_commit for tool in record.of(Tool))  # as by an earlier release
+    committing = committing_call(record.steps, info.authored + 1) if unmarked else None
+    for tool in record.of(Tool):
+        tool.made_commit |= tool.id == committing
+
+    kept = only_own_words_in_record(record, info, workspace.texts)
+    return dict.fromkeys(step.id for step in record.steps) | {step.id: step for step in kept}
 
 
 def _has_left(line: Json, there: Note) -> bool:
@@ -33,6 +56,10 @@ def _stripped(workspace: Workspace, entry: Linked | Step) -> Linked | Step | Non
     if isinstance(entry, Linked):
         workspace.redactor.step(entry)
         return entry
+
+    match entry:
+        case Prompt(origin="user", text=str(text)) | Message(role="user", text=str(text)):
+            entry.text = typed_in(text) or None
     return strip_for_sharing(entry, workspace.settings.privacy, workspace.redactor)
 
 

@@ -7,7 +7,12 @@ from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
-from lsp_recorder.record.commits.link import is_finished, is_stored_otherwise, link_to
+from lsp_recorder.record.commits.link import (
+    committing_call,
+    is_finished,
+    is_stored_otherwise,
+    link_to,
+)
 from lsp_recorder.record.commits.select_steps import window_of
 from lsp_recorder.record.commits.session_share import share_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -124,6 +129,7 @@ class Attacher:
 
     def _add(self, timeline: Timeline, link: Link, edits: Work) -> None:
         """The edits to a file wait no longer, once a commit has all that they came to."""
+        link.call = committing_call(timeline.steps, link.time) or ""  # while it is still running
         timeline.state.links.append(link)
         texts, settled = self._workspace.texts, timeline.state.settled
         files = set(link.files)

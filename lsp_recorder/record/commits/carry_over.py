@@ -21,6 +21,7 @@ from lsp_recorder.model.symbols import Symbol
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.link import tokens_of
+from lsp_recorder.record.commits.own_turns import only_own_words_in_record
 from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -57,7 +58,7 @@ def carry(
     carrier = _Carrier(workspace, moves, copied)
     change_notes(workspace, carrier.targets, carrier.change)
     for session, own in carrier.moves_by_session().items():
-        _move_links(workspace.store.session(session), own, carrier.renames)
+        _move_links(workspace.store.session(session), own, carrier)
     _move_pending_symbols(workspace, list(carrier.carried))
     return list(carrier.carried)
 
@@ -70,6 +71,7 @@ class _Carrier:
         self.targets = [self._infos[c] for c in dict.fromkeys([*news, *copied]) if c in self._infos]
         self.renames = self._renames_by(moves)
         self.carried: dict[Move, list[str]] = {}  # with the sessions that went along
+        self.partial: set[Move] = set()
 
         self._moves_to: dict[str, list[Move]] = defaultdict(list)
         for move in moves:
@@ -84,8 +86,10 @@ class _Carrier:
             if share.record.sessions:
                 self.carried[move] = [s.id for s in share.record.sessions if not s.parent]
                 shares.append(share)
+            if share.is_partial:
+                self.partial.add(move)
         if shares:
-            _merge(draft, shares)
+            _merge(self._workspace, draft, shares)
 
     def moves_by_session(self) -> dict[str, list[Move]]:
         moves = defaultdict(list)
@@ -93,6 +97,12 @@ class _Carrier:
             for session in sessions:
                 moves[session].append(move)
         return moves
+
+    def moved(self, link: Link, move: Move) -> Link:
+        more = self.renames[move]
+        renames = more | {old: more.get(new, new) for old, new in link.renames.items()}
+        call = "" if move in self.partial else link.call
+        return link.model_copy(update={"commit": move.new, "renames": renames, "call": call})
 
     def _renames_by(self, moves: list[Move]) -> dict[Move, Renames]:
         comparable = [move for move in moves if {move.old, move.new} <= self._infos.keys()]
@@ -127,7 +137,13 @@ class _Share:
         self.note = Note.parse(*contents, commit=move.old)
         self.held = set(notes.local_steps(move.old).lines)
         self.record = record_of(self.note, old or CommitInfo(move.old, [], 0, "", "", []))
+        files_before = sum(len(session.files) for session in self.record.sessions)
         self.unknown = self._keep_only(self._sessions_that_last())
+        has_all_files = files_before == sum(len(each.files) for each in self.record.sessions)
+        # A part of a commit is not the commit that one of the session's calls made.
+        self.is_partial = move.needs == "lines" or not has_all_files
+        for tool in self.record.of(Tool):
+            tool.made_commit &= not self.is_partial
 
         if old is None and (known := fingerprint_of(notes, move.old)):
             self._texts.assume(move.old, known.blobs)
@@ -218,12 +234,14 @@ def _share_a_line(ours: list[bytes], theirs: list[bytes]) -> bool:
     )
 
 
-def _merge(draft: Draft, shares: list[_Share]) -> None:
+def _merge(workspace: Workspace, draft: Draft, shares: list[_Share]) -> None:
     own = record_of(draft.process, draft.info)
     whole = combined([*(share.record for share in shares), own])
     last = max((step.time for step in whole.steps if not step.after_commit), default=0)
     for step in whole.steps:
         step.after_commit &= step.time > last
+    if workspace.settings.privacy != "transcript":
+        whole.steps = only_own_words_in_record(whole, draft.info, workspace.texts)
 
     sources: dict[str, Json] = {}
     for share in shares:
@@ -244,25 +262,20 @@ def _put(draft: Draft, entry: Linked | Step, sources: dict[str, Json]) -> None:
     draft.put(entry, {key: value for key, value in source.items() if key not in known})
 
 
-def _move_links(folder: SessionFolder, moves: list[Move], renames: dict[Move, Renames]) -> None:
+def _move_links(folder: SessionFolder, moves: list[Move], carrier: _Carrier) -> None:
     """One session's. A commit that was split has a move to each of its pieces."""
     state = folder.state()
     replaced = {move.old for move in moves if move.replaces}
     links = [link for link in state.links if link.commit not in replaced]
     for move in moves:
         for link in state.links:
-            moved = _moved(link, move.new, renames[move]) if link.commit == move.old else None
+            moved = carrier.moved(link, move) if link.commit == move.old else None
             if moved and moved not in links:
                 links.append(moved)
 
     if links != state.links:
         state.links = links
         folder.save(state)
-
-
-def _moved(link: Link, commit: str, more: Renames) -> Link:
-    renames = {old: more.get(new, new) for old, new in link.renames.items()}
-    return link.model_copy(update={"commit": commit, "renames": more | renames})
 
 
 def _move_pending_symbols(workspace: LockedWorkspace, moves: list[Move]) -> None:

@@ -17,7 +17,7 @@ from functools import cache
 from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
-from lsp_recorder.model.steps import Tool
+from lsp_recorder.model.steps import Prompt, Step, Tool
 from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.diff import Diff, Hunk, Lines
 from lsp_recorder.store.state import Link
@@ -25,6 +25,8 @@ from lsp_recorder.store.state import Link
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")
 _IN_DOUBT = "in doubt: files changed while its command ran, but someone else may have written them"
+_MAY_COMMIT = re.compile(r"\bgit\b|commit|…$")  # a long command is cut
+_SAME_INSTANT = 0.002  # seconds; times are rounded
 _MIN_TOKENS = 3
 _MAX_SEARCHED = 200  # lines of one edit that are looked for by their tokens
 
@@ -44,7 +46,7 @@ def link_to(
         change = changes.get(renames.get(edit.path, edit.path))
         if change is None:
             continue
-        kind = _contained(edit, change, texts)
+        kind = held_of(edit, change, texts)
         if not kind and is_stored_otherwise(edit, commit.id, change.path, texts):
             kind = "file"
         if kind:
@@ -68,6 +70,19 @@ def link_to(
         reason=f"the commit contains its {' and '.join(sorted(kinds))}" if sure else _IN_DOUBT,
         renames=renames,
     )
+
+
+def committing_call(steps: list[Step], time: float) -> str | None:
+    """The call that was running git when a commit was made. A commit's date has whole seconds."""
+    earliest = time - (1 if time == int(time) else _SAME_INSTANT)
+    for step in reversed([step for step in steps if step.time <= time]):
+        if isinstance(step, Prompt) and step.origin == "user":
+            break
+        if isinstance(step, Tool) and _MAY_COMMIT.search(f"{step.tool} {step.command}"):
+            ended = math.inf if step.duration_ms is None else step.time + step.duration_ms / 1000
+            if ended >= earliest:
+                return step.id
+    return None
 
 
 def renames_in(commit: CommitInfo, edits: list[Edit], texts: Texts) -> dict[str, str]:
@@ -129,7 +144,7 @@ def is_stored_otherwise(edit: Edit, commit: str, path: str, texts: Texts) -> boo
     return not (onward and onward.kept) and texts.is_checked_out_as(commit, path, edit.blob)
 
 
-def _contained(edit: Edit, change: FileChange, texts: Texts) -> str | None:
+def held_of(edit: Edit, change: FileChange, texts: Texts) -> str | None:
     """What of the edit the change has, in a word for the link's reason."""
     if edit.change == "renamed":
         is_new_name = change.old_path != change.path or not change.before

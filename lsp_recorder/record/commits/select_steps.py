@@ -1,4 +1,4 @@
-"""Chooses the steps of a session that belong to one commit.
+"""Chooses the steps of a session that go with one commit. `own_turns.py` decides on their words.
 
     prompt 1, read, edit, COMMIT A, closing words, prompt 2, edit, COMMIT B
     └───────── A's window ───────┘└── A's tail ─┘└────── B's window ──────┘
@@ -21,10 +21,11 @@ from lsp_recorder.model.steps import (
     Tool,
     in_order,
 )
+from lsp_recorder.record.commits.link import committing_call
 from lsp_recorder.record.timeline.diagnostic_history import series_of
 from lsp_recorder.record.timeline.inheritance import seen_in
 from lsp_recorder.record.timeline.load import Timeline
-from lsp_recorder.record.timeline.turns import Turns, fold_usage
+from lsp_recorder.record.timeline.turns import Turns, fold_usage, turn_start
 from lsp_recorder.store.state import Link
 
 _CLOSING = (
@@ -66,19 +67,27 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     before = [step for step in steps if step.time <= opens and step.id not in chosen]
     selected = [*chosen.values(), *_last_runs(before, turns, closes)]
     selected += _context(before, selected)
+    selected = [turn_start(step) or step for step in selected]
 
     copies: list[Step] = [
         step.clone(after_commit=step.time > closes) for step in selected if step.kind != "mark"
     ]
+    committing = {_committing_call(link, steps) for link in links}
     next_edit = _first_edit_after(closes, steps)
     for step in copies:
         if isinstance(step, Check):
             step.follows_commit = closes < step.time < next_edit
+        elif isinstance(step, Tool):
+            step.made_commit = step.id in committing
 
     root = timeline.root.id
     if seen := seen_in(before, root, stable_id(root, "seen", opens), opens):
         copies.append(seen)
     return in_order(copies)
+
+
+def _committing_call(link: Link, steps: list[Step]) -> str | None:
+    return committing_call(steps, link.time) if link.call is None else link.call
 
 
 def _first_edit_after(time: float, steps: list[Step]) -> float:
@@ -103,12 +112,12 @@ def _within(steps: list[Step], window: Window, link: Link, turns: Turns) -> list
     handed_over = first_turn if window.opens > 0 and first_turn not in editing else None
 
     inside = [
-        step for step in steps if step.id in held or _belongs(step, window, turns, handed_over)
+        step for step in steps if step.id in held or _is_in_window(step, window, turns, handed_over)
     ]
     return inside + [turns.prompts[turn - 1] for turn in editing - {0}]
 
 
-def _belongs(step: Step, window: Window, turns: Turns, handed_over: int | None) -> bool:
+def _is_in_window(step: Step, window: Window, turns: Turns, handed_over: int | None) -> bool:
     is_closing = step.kind in _CLOSING
     if window.opens < step.time <= window.closes:
         return not (is_closing and turns.at(step.time) == handed_over)

@@ -19,6 +19,7 @@ from lsp_recorder.model.steps import (
     in_order,
 )
 from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.commits.own_turns import only_own_words
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
 from lsp_recorder.record.notes.write import Draft
 from lsp_recorder.record.privacy.levels import strip_for_sharing
@@ -82,6 +83,11 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> Shar
     if not root.doubtful:
         steps += _take_out_doubtful_edits(steps, root, _links_to(timeline, info.id))
 
+    if level != "transcript":
+        later = _edits_after(timeline, turns, info.id)
+        steps = only_own_words(in_order([*steps, *later.values()]), root, info, workspace.texts)
+        steps = [step for step in steps if step.id not in later]
+
     ignored = _ignored_files(workspace, steps, info.id)
     shared = []
     for step in steps:
@@ -115,6 +121,16 @@ def _root_for(timeline: Timeline, info: CommitInfo, level: Privacy) -> Linked:
     return root
 
 
+def _edits_after(timeline: Timeline, turns: Turns, commit: str) -> dict[str, Step]:
+    """If a person commits as a turn begins, only its rest shows that it is about other work."""
+    made = max(link.time for link in _links_to(timeline, commit))
+    return {
+        step.id: step.clone(after_commit=True)
+        for step in timeline.steps
+        if isinstance(step, Tool) and step.edits and made < step.time < turns.end_after(made)
+    }
+
+
 def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link]) -> list[Gap]:
     """They are not claimed. A gap stands in for those that the commit holds."""
     made = set(root.files)
@@ -133,12 +149,7 @@ def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link])
 
 def _as_messages(steps: list[Step]) -> list[Message]:
     """The user's side of the conversation."""
-    messages = []
-    for step in steps:
-        if isinstance(step, Prompt) and step.text:
-            fields = step.model_dump(include={"session", "time", "commit", "text"})
-            messages.append(Message(**fields, id=f"{step.id}m", role="user"))
-    return messages
+    return [step.as_message() for step in steps if isinstance(step, Prompt) and step.text]
 
 
 def _activity(timeline: Timeline, turns: Turns, steps: list[Step], commit: str) -> list[Activity]:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS, SUMMARY, is_object_id
 from lsp_recorder.model.base import Json
+from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
@@ -17,6 +18,8 @@ from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.symbols import take_symbols
 from lsp_recorder.record.workspace import Workspace
+
+_WORDS_MAY_BE_WITHHELD = ("prompt", "tool", "lookup", "check")
 
 
 def entry_of(line: Json) -> Linked | Step | None:
@@ -170,7 +173,10 @@ def _join_lives(whole: Record, records: list[Record]) -> None:
 
 
 def _says_more(later: Step, earlier: Step) -> bool:
-    """Keep a step with the commit that it led to: the first that holds its edits."""
+    """Keep a step with the commit that it led to: the first that has its words and edits."""
+    more_words = len(free_texts(later)) - len(free_texts(earlier))
+    if more_words and later.kind in _WORDS_MAY_BE_WITHHELD:
+        return more_words > 0
 
     def holds_edits(step: Step) -> bool:
         return any(edit.commit_lines for edit in getattr(step, "edits", ()))

@@ -16,9 +16,9 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexplained, pack
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Message, Step
+from lsp_recorder.model.steps import Message, Prompt, Step
 from lsp_recorder.model.story import first_request
-from lsp_recorder.record.notes.read import record_of
+from lsp_recorder.record.notes.read import entry_of, record_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.words import texts_of
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -95,7 +95,9 @@ class Draft:
         self.summary, self.process, self.transcript = united
 
     def contents(self, forgotten: set[str], patch: Patch | None) -> Contents:
+        gone = [self.process.lines[name] for name in forgotten & self.process.lines.keys()]
         self.process.forget(forgotten & (self.process.names() | self.transcript.names()))
+        self._stand_in_for_prompts(gone)
         self.transcript.forget(self.process.forgotten & self.transcript.names())
         self.summary.forget(self.process.forgotten & self.summary.names())
 
@@ -110,6 +112,16 @@ class Draft:
             {ref: note.encode() for ref, note in in_refs.items()},
             {ref: note.beyond(in_refs[ref]).encode() for ref, note in self._notes().items()},
         )
+
+    def _stand_in_for_prompts(self, gone: list[Json]) -> None:
+        """Unless all the steps of their session went with them."""
+        for prompt in map(entry_of, gone):
+            if not isinstance(prompt, Prompt) or prompt.origin != "user":
+                continue
+            if any(line.get("session") == prompt.session for line in self.process.lines.values()):
+                self.put(prompt.stand_in())
+                if prompt.id in self.held:
+                    self.held.add(prompt.stand_in().id)
 
     def _notes(self) -> dict[str, Note]:
         return {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}

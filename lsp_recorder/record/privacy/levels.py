@@ -58,8 +58,6 @@ def _is_noted(step: Step, level: Privacy) -> bool:
             return level == "transcript"
         case Statement():
             return level != "minimal"
-        case Prompt():
-            return step.origin != "system"
     return True
 
 
@@ -71,6 +69,8 @@ def _is_about(step: Step, files: AbstractSet[str]) -> bool:
 def _cut_down(step: Step, wordless: bool, ignored: AbstractSet[str]) -> None:
     """What the fates of fields do not cover, and what is past a note's limits."""
     match step:
+        case Prompt(origin="system"):  # it only shows that the agent woke by itself
+            step.text = None
         case Annotation() if wordless:
             step.answers = dict.fromkeys(step.answers)
         case Activity():

@@ -21,6 +21,10 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import SessionFolder
 
 
+class UnknownNameError(RecorderError):
+    pass
+
+
 def record_for(workspace: Workspace, name: str | None) -> Record:
     if name is None:
         if latest := workspace.store.sessions()[:1]:
@@ -66,7 +70,7 @@ def _session_with_no_journal(workspace: Workspace, name: str) -> str:
     shared = list({*_shared_sessions(workspace, name), *pruned})
     _refuse_ambiguous(name, shared)
     if not shared:
-        raise RecorderError(
+        raise UnknownNameError(
             f"'{name}' is no session, commit or range here. "
             "See `lsp-recorder sessions` and `lsp-recorder log`."
         )

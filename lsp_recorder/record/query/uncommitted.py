@@ -43,6 +43,7 @@ def waiting_record(workspace: Workspace, names: list[str]) -> Record:
                 steps=[tool.id for tool, _ in here],
                 files=sorted({edit.path for _, edit in here}),
                 reason="",
+                call="",
             )
             records.append(record_of_link(timeline, link))
     return combined(records)

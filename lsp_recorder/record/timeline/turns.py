@@ -12,13 +12,18 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.record.timeline.load import Timeline
 
 
+def turn_start(step: Step) -> Prompt | None:
+    """The person's prompt, or the stand-in for one that was forgotten."""
+    if isinstance(step, Mark) and step.event == "forgotten":
+        return Prompt(id=step.id, session=step.session, time=step.time, withheld="forgotten")
+    return step if isinstance(step, Prompt) and step.origin == "user" else None
+
+
 class Turns:
     """Numbers a session's turns. A turn starts with a prompt from the person."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self.prompts = [
-            step for step in timeline.steps if isinstance(step, Prompt) and step.origin == "user"
-        ]
+        self.prompts = [prompt for prompt in map(turn_start, timeline.steps) if prompt]
         self._starts = [prompt.time for prompt in self.prompts]
         self.spanning = {
             self.at(s.time)

@@ -1,0 +1,64 @@
+"""Which edits of a record went into its commit, also if later ones wrote over them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lsp_recorder.git.history import CommitInfo, FileChange
+from lsp_recorder.git.patches import TELLING
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.ranges import each_line
+from lsp_recorder.record.blobs import Texts
+from lsp_recorder.record.commits.link import held_of
+
+
+def edits_in_commit(
+    edits: list[Edit], files: list[str], info: CommitInfo, texts: Texts
+) -> Iterator[Edit]:
+    """The edits are in the order of time. `files` are those that hold the session's work.
+
+    A session with no such file was attached by hand, so its edits to the commit's files count.
+    """
+    by_file: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        if edit.is_own:
+            by_file[edit.path_in_commit].append(edit)
+
+    changes = {change.path: change for change in info.changes}
+    for path in by_file.keys() & (files or changes):
+        if path in changes and len(by_file[path]) > 1:
+            yield from _unless_left_out(by_file[path], changes[path], texts)
+        else:
+            yield from by_file[path]
+
+
+def _unless_left_out(edits: list[Edit], change: FileChange, texts: Texts) -> list[Edit]:
+    """If the commit took only a part of the file, as by `git add -p`, only that part counts."""
+    held, others = [], []
+    for edit in edits:
+        if _has_lines_in(change, edit, texts) or held_of(edit, change, texts):
+            held.append(edit)
+        else:
+            others.append(edit)
+
+    is_partial = held and any(_still_stands(edit, edits[-1], texts) for edit in others)
+    return held if is_partial else edits
+
+
+def _has_lines_in(change: FileChange, edit: Edit, texts: Texts) -> bool:
+    """This needs none of the texts that the edit worked on, which another clone lacks."""
+    committed = texts.diff(change.before, change.after)
+    if committed is None:
+        return False
+    indexes = (line - 1 for line in each_line(edit.commit_lines, len(committed.new)))
+    return any(i in committed.added and TELLING.search(committed.new[i]) for i in indexes)
+
+
+def _still_stands(edit: Edit, last: Edit, texts: Texts) -> bool:
+    """Whether the file, as the session left it, is known to have something of this edit."""
+    made = texts.diff(edit.before, edit.blob)
+    onward = texts.diff(edit.blob, last.blob)
+    if made is None or onward is None or not made.hunks:
+        return False
+    written = [index for index in made.added if TELLING.search(made.new[index])]
+    only_removes = not made.added
+    return only_removes or any(index in onward.kept for index in written)

@@ -1,0 +1,66 @@
+"""Tells whether the edits of one turn carry out what the turn before it proposed.
+
+    "Uploads time out."    "We could retry with backoff. Shall I?"    "yes"    def retry(backoff):
+
+The evidence is in the words that the two have in common, and in the shape of the reply. No list of
+go-ahead words is used, so that it works in any language.
+"""
+
+import re
+from itertools import pairwise
+
+from lsp_recorder.model.steps import Prompt, Statement
+from lsp_recorder.record.commits.split_turns import Turn
+
+# On real sessions, other work had at most two phrases in common with the next edits.
+_ENOUGH_PHRASES = 3
+_ENOUGH_OF_THE_EDIT = 0.15  # of its words
+_SHORT_REPLY, _ONE_WORD = 40, 12  # bytes, since some scripts put a word in one character
+_STEM = 4  # letters; shorter words are left out
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
+_OPTION = re.compile(r"(?m)^\W{0,4}(\d)[.)]")
+_ENDS_WITH_A_QUESTION = re.compile(r"[?？؟].{0,80}\Z", re.S)
+
+
+def is_carried_out(turn: Turn, after: Turn, written: str, work_was_under_way: bool) -> bool:
+    """`written` is what the next turn, `after`, gave the commit."""
+    talk = "\n".join(s.text or "" for s in turn.steps if isinstance(s, Prompt | Statement))
+    proposed, made = _stems(talk), _stems(written)
+    phrases = set(pairwise(proposed)) & set(pairwise(made))
+    if len(phrases) >= _ENOUGH_PHRASES:
+        return True
+
+    reply, closing = after.prompt and after.prompt.text, turn.closing_words()
+    if not reply or len(reply.encode(errors="replace")) > _SHORT_REPLY:
+        return False
+    if not _is_left_open(closing):
+        return False
+    if phrases:
+        return True
+    if not set(_stems(reply)).isdisjoint(made):
+        return False  # the reply asks for the edit by itself
+
+    common = set(proposed) & set(made)
+    if common and len(common) >= int(_ENOUGH_OF_THE_EDIT * len(set(made))):
+        return True
+    # With work under way, a bare "continue" is about that work.
+    return not work_was_under_way and _only_answers(reply, closing or "")
+
+
+def _stems(text: str) -> list[str]:
+    return [word[:_STEM].lower() for word in _WORD.findall(text) if len(word) >= _STEM]
+
+
+def _is_left_open(closing: str | None) -> bool:
+    """The turn was interrupted, asks something or lists options. The end of a cut text may ask."""
+    if closing is None or closing.endswith("…"):
+        return True
+    return bool(_ENDS_WITH_A_QUESTION.search(closing) or _OPTION.search(closing))
+
+
+def _only_answers(reply: str, closing: str) -> bool:
+    """It is one word after a question, or picks an option by its number."""
+    if not set(re.findall(r"\b\d\b", reply)).isdisjoint(_OPTION.findall(closing)):
+        return True
+    is_bare = len(reply.split()) == 1 and len(reply.encode(errors="replace")) <= _ONE_WORD
+    return is_bare and bool(_ENDS_WITH_A_QUESTION.search(closing))

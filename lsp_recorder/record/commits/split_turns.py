@@ -1,0 +1,56 @@
+"""Gives each step of a session to the turn that caused it, which is not always the latest.
+
+    prompt 1, start a subagent, prompt 2, the subagent's edit, closing words, notice, edit
+    └──────── turn 1 ────────┘  turn 2    turn 1               turn 2         └ a turn of its own
+
+A subagent works for the turn that briefed it. When the agent wakes for a notice about something
+that an earlier turn started, the person's latest prompt is not the cause of what follows.
+"""
+
+from dataclasses import dataclass, field
+
+from lsp_recorder.model.steps import Prompt, Statement, Step, Tool
+
+
+@dataclass
+class Turn:
+    prompt: Prompt | None = None
+    steps: list[Step] = field(default_factory=list)  # the prompt too
+
+    def tools(self) -> list[Tool]:
+        return [step for step in self.steps if isinstance(step, Tool)]
+
+    def closing_words(self) -> str | None:
+        """None until it has ended."""
+        for step in reversed(self.steps):
+            if isinstance(step, Statement) and step.topic == "closing":
+                return step.text or ""
+        return None
+
+
+def split_turns(steps: list[Step], root: str) -> list[Turn]:
+    """The first has no prompt: it is the rest of a turn that began before these steps."""
+    turns = [Turn()]
+    briefed_by: dict[str, Turn] = {}
+    left_running: Turn | None = None
+    # An activity entry has the very time of its prompt.
+    for step in sorted(steps, key=lambda step: (step.time, not isinstance(step, Prompt))):
+        if step.session != root:
+            if isinstance(step, Prompt) or step.session not in briefed_by:
+                briefed_by[step.session] = turns[-1]
+            briefed_by[step.session].steps.append(step)
+            continue
+
+        if isinstance(step, Prompt) and step.origin == "user":
+            turns.append(Turn(step))
+        elif isinstance(step, Prompt) and _wakes_for_another(turns[-1], left_running):
+            turns.append(Turn())
+        elif isinstance(step, Tool) and step.background:
+            left_running = turns[-1]
+        turns[-1].steps.append(step)
+    return turns
+
+
+def _wakes_for_another(latest: Turn, left_running: Turn | None) -> bool:
+    is_anothers = left_running is not None and left_running is not latest
+    return is_anothers and latest.closing_words() is not None

@@ -1,0 +1,90 @@
+"""Finds the prompt or statement that the user names by its id, in the journals or the notes."""
+
+from collections.abc import Iterator
+
+from lsp_recorder.git.notes import PROCESS, TRANSCRIPT
+from lsp_recorder.model.base import RecorderError
+from lsp_recorder.model.notes import Linked, Note
+from lsp_recorder.model.steps import (
+    Activity,
+    Annotation,
+    Message,
+    Prompt,
+    Statement,
+    Step,
+    Told,
+    Verdict,
+)
+from lsp_recorder.record.notes.read import entry_of
+from lsp_recorder.record.notes.stored import StoredNotes
+from lsp_recorder.record.workspace import Workspace
+
+SHORTEST_ID = 6
+# Nothing that was measured is lost with one of these.
+_SPOKEN = Prompt | Statement | Message | Annotation | Verdict | Told
+
+
+def spoken_step(workspace: Workspace, prefix: str) -> Step | None:
+    if len(prefix) < SHORTEST_ID:
+        return None
+    found = {s.id: s for s in _steps_near(workspace, prefix) if s.id.startswith(prefix)}
+    for step in list(found.values()):
+        if isinstance(step, Prompt):
+            found.pop(step.as_message().id, None)
+    if len(found) > 1:
+        raise RecorderError(f"'{prefix}' starts the ids of {len(found)} steps. Type more of it.")
+
+    if not found:
+        return None
+    [step] = found.values()
+    if not isinstance(step, _SPOKEN):
+        raise RecorderError(
+            f"'{prefix}' is a step of the kind '{step.kind}'. Only a prompt or a statement can be "
+            "forgotten by itself: name its commit or its session."
+        )
+    return step
+
+
+def with_same_words(workspace: Workspace, step: Step) -> set[str]:
+    """Its id, and those of its copies: the conversation has each prompt and statement again."""
+    ids = {step.id}
+    if isinstance(step, Prompt):
+        return ids | {step.as_message().id}
+
+    for other in _steps_near(workspace, step.session):
+        if _is_copy(other, step):
+            ids.add(other.id)
+    return ids
+
+
+def _is_copy(other: Step, step: Step) -> bool:
+    if isinstance(step, Annotation) and isinstance(other, Activity):
+        has_summary = other.summary and (step.summary or "").startswith(other.summary)
+        return bool(has_summary or (other.subjects and other.subjects == step.subjects))
+    is_other_form = isinstance(step, Message) != isinstance(other, Message)
+    return is_other_form and other.session == step.session and _say_the_same(step, other)
+
+
+def _say_the_same(*steps: Step) -> bool:
+    """The shorter may be cut."""
+    shorter, longer = sorted(((getattr(s, "text", None) or "").strip() for s in steps), key=len)
+    if shorter.endswith("…"):
+        return longer.startswith(shorter[:-1])
+    return bool(shorter) and shorter == longer
+
+
+def _steps_near(workspace: Workspace, word: str) -> Iterator[Step]:
+    """Those of the journals and notes that have this word anywhere."""
+    store, wanted = workspace.store, word.encode(errors="replace")
+    outlived = [store.outlived(path.name) for path in store.entries("activity")]
+    for folder in [*store.sessions(), *outlived]:
+        if folder.mentions(wanted):
+            yield from folder.read().steps.values()
+
+    notes = StoredNotes(workspace.repo)
+    for ref in (PROCESS, TRANSCRIPT):
+        for _, content in notes.each(ref):
+            lines = Note.parse(content).lines.values() if wanted in content else ()
+            for entry in map(entry_of, lines):
+                if entry and not isinstance(entry, Linked):
+                    yield entry
