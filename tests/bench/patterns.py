@@ -11,6 +11,7 @@ from lsprotocol.types import Hover
 
 from lsp_recorder.agents.hook_events import failure_of
 from lsp_recorder.agents.printed_places import places_in
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.insights import words
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call
@@ -18,6 +19,7 @@ from lsp_recorder.record.checks.printed import read_output
 from lsp_recorder.record.checks.recognise import Command
 from lsp_recorder.record.checks.tally import clean
 from lsp_recorder.record.claims import claims_in, claims_in_answer
+from lsp_recorder.record.commits.commit_words import code_names
 from lsp_recorder.record.privacy.path_names import portable_name
 from lsp_recorder.record.privacy.redact import Redactor, secret_spans
 from lsp_recorder.record.shell.output_lines import Output
@@ -37,7 +39,11 @@ CHECK_READERS = ("output_of_tests", "output_of_others", "printed", "tally")
 READERS = {
     "record/privacy/redact.py": lambda text: Redactor([], []).text(text),
     "record/privacy/known_shapes.py": secret_spans,
-    "record/privacy/judged_values.py": secret_spans,
+    "record/privacy/named_values.py": secret_spans,
+    "record/privacy/lone_values.py": secret_spans,
+    "record/privacy/secret_names.py": secret_spans,
+    "agents/typed_text.py": typed_in,
+    "record/commits/commit_words.py": code_names,
     "record/privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
     "record/privacy/path_names.py": portable_name,
     "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),

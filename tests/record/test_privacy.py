@@ -56,7 +56,47 @@ SECRETS = [
     f"DB_PASSWORD={RANDOM}(x make",
     f"DB_PASSWORD={RANDOM}[1] make",
 ]
+HEX = "9fceb02d0ae598e95dc970b74767f193"
+# Each with what must go. The rest of the text must stay.
+KINDS = [
+    ("DB_PASSWORD={} make", "hunter22.abc"),
+    ("DB_PASSWORD={}", "ab3)Xk9Lm2qZ"),
+    ("connect(password={}, host=db)", "ab3)Xk9;m'2qZ"),
+    ("password: {}\nuser: app", "p4ss,W0rd9zz"),
+    ("Server=db;Password={};Timeout=9", "p4ss,W0rd9zz"),
+    ("GMAIL_APP_PASSWORD={}\nPORT=1", "qwer tyui opas dfgh"),
+    ("my app password is {}.", "qwer tyui opas dfgh"),
+    ("export DB_PASSWORD={}", "correct horse 9 battery"),
+    ("my password is {}", "Pässw0rt2026"),
+    ("use hvs.{} for Vault", RANDOM),
+    ("dp.st.dev.{}", RANDOM),
+    ("https://chat.example.test/api/webhooks/1187654321098765432/{}", RANDOM),
+    ("https://example.test/bot7123456789:{}/getMe", RANDOM),
+    ("https://example.test/v2/{}", RANDOM),
+    ("https://example.test/v3/{}", HEX),
+    ("https://example.test/run?code={}&page=2", f"{RANDOM}/{RANDOM}=="),
+    ("cat keys/{}.txt", RANDOM.lower()),
+    ("curl -u {}: https://example.test", HEX),
+    ("app:{}@tcp(db:3306)/shop", "Wint3r2026"),
+    ("log in as admin@example.com / {}", "Welc0me2026!"),
+    ("creds: {}", "admin:Adm1n2026!"),
+    (
+        'MNEMONIC="{}"',
+        "vessel harvest cherry nephew fiber mango denial giraffe drift apple elbow cabin",
+    ),
+    (
+        "seed phrase: {}",
+        "vessel harvest cherry nephew fiber mango denial giraffe drift apple elbow cabin",
+    ),
+    ("I set the password to `{}` today", "N3wAdmin2026!"),
+    ("use {} as the password", "Tigermeadow14"),
+]
 HARMLESS = [
+    "Hash each password with argon2id or pbkdf2_sha256, as SHOP-221 and RFC9106 ask of v1.2.10",
+    "The password check is at auth.py:120, and admin logs in at localhost:8080",
+    "The passphrase is stored in the keychain, and a seed phrase is never logged",
+    f"https://example.test/shop/commit/{HEX}72d61af8, md5 {HEX}, msg_{RANDOM}",
+    '{"forgotPassword": "Forgot your password?"}',
     "def login(password: str, token: Token) -> None",
     "connect(password=password, token=None) TOKEN=$OTHER http://localhost:8000/a@b",
     "max_tokens=4096 and token = read_token()",
@@ -105,6 +145,11 @@ def test_a_known_value_goes_from_any_text_and_a_cut_keeps_its_limit(secret, part
     text = secret.join(parts)
     assert secret not in redactor.text(text)
     assert len(redactor.trimmed(text, limit)) <= limit
+
+
+@pytest.mark.parametrize(("text", "secret"), KINDS)
+def test_a_secret_goes_whole_and_nothing_else_does(text, secret):
+    assert Redactor([], []).text(text.replace("{}", secret)) == text.replace("{}", MARK)
 
 
 @pytest.mark.parametrize("text", HARMLESS)

@@ -43,6 +43,8 @@ _SLOTS = {
     r"(?i)\bcookie\\?[\"']? ?: ?\\?[\"']?([\w.-]{1,100}=[^\"'`\\\n]+)": ["cookie"],
     r"(?i)\bbearer (?=[\w.~+/=-]{0,64}\d)([\w.~+/=-]{12,})": ["bearer"],
     rf"\bcurl\b{_SAME_COMMAND} (?:-u|--user)[ =]?[\"']?[^\s:]{{1,100}}:([^\s\"']+)": ["curl"],
+    rf"\bcurl\b{_SAME_COMMAND} (?:-u|--user)[ =]?[\"']?([^\s:\"']{{8,200}}):(?![^\s\"'])": ["curl"],
+    r"(?i)(?:\b|_)pin(?: code)?(?: is |: ?|=)[\"']?(\d{4,12})(?![\w.-]{2})": ["pin"],
     rf"\bcurl\b{_SAME_COMMAND} (?:-b|--cookie) [\"']?[\w.-]{{1,100}}=([^\s\"']+)": ["curl"],
     rf"\bmysql\w{{0,9}}\b{_SAME_COMMAND} -p{_ARGUMENT}": ["mysql"],
     rf"(?:\bsshpass|\blogin| -[uU] \S{{1,100}}){_SAME_COMMAND} -[pP] {_NO_PORT}{_ARGUMENT}": [

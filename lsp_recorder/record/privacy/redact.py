@@ -9,8 +9,9 @@ from lsp_recorder.capture.inbox import secret_values
 from lsp_recorder.model.fates import Fate, parts_of, rewrite
 from lsp_recorder.model.record import Session
 from lsp_recorder.model.steps import Step
-from lsp_recorder.record.privacy.judged_values import lone_values, named_values
 from lsp_recorder.record.privacy.known_shapes import Span, filled_slots, tokens_in
+from lsp_recorder.record.privacy.lone_values import lone_values
+from lsp_recorder.record.privacy.named_values import named_values
 from lsp_recorder.record.privacy.path_names import portable_name
 
 MARK = "[REDACTED]"

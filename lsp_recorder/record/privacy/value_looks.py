@@ -10,9 +10,10 @@ import re
 from functools import cache
 
 MIN_RANDOM = 16
-_LONG = 24
+LONG = 24
 _MIN_HEX = 12
 MIN_PASSWORD = 6
+_MIN_TYPED, _MAX_TYPED = 8, 64
 
 # For each letter, those that often follow it in the words of a program.
 _FOLLOWERS = (
@@ -23,7 +24,14 @@ _FOLLOWERS = (
 )
 _USUAL_PAIRS = {row[0] + second for row in _FOLLOWERS.split() for second in row[2:]}
 _HEX = re.compile(r"[0-9a-f-]+|[0-9A-F-]+")
-_ONE_WORD = re.compile(r"[\w!@#$%^&*+/=~.:?|-]+", re.ASCII)
+_ONE_WORD = re.compile(r"[\w!@#$%^&*+/=~.,;:?|()-]+")
+# Names with a number in them: of a cipher, a version, a ticket, a measure, a port or a line
+_NUMBERED_NAME = (
+    r".*(?<!\d)(?:16|32|64|128|256|384|512|2048|4096|25519)(?!\d)[\w-]*|.*\d\.\d.*"
+    r"|[A-Za-z-]+[-#]\d+|(?:RFC|ISO|CVE|TS|SC)[\d-]+|\W?\d+[-_]?[A-Za-z-]+|.*:\d+(?:\W.*)?"
+    r"|[0-9a-f-]+|.*[=/(<\[{].*|\w+(?:[_.][A-Za-z]\w*){2,}|[a-z]+(?:-[a-z\d]+){2,}"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+"
+)
 _REFERENCE = re.compile(
     r"\$(?:[A-Z_][A-Z\d_]*|[a-z_][a-z_]*\d?|\d)\b|\$[{(]"  # a shell's variable
     r"|%\w+%|%\(?\w*\)?s$|\{\{|\{[\w.]*\}|<[\w /.-]+>"  # a template's slot
@@ -44,12 +52,34 @@ _PATH = re.compile(
 
 
 def is_random(value: str) -> bool:
-    """Long, in mixed case, and with little in it that can be spoken."""
+    """Long, and with little in it that can be spoken. In one case it must be longer still."""
     if len(value) < MIN_RANDOM or _HEX.fullmatch(value):
         return False
-    has_both_cases = not value.islower() and not value.isupper()
-    is_varied = len(value) >= _LONG or any(map(str.isdigit, value))
-    return has_both_cases and is_varied and _is_mostly_noise(value)
+    if value.islower() or value.isupper():
+        runs = re.findall(rf"[A-Za-z\d]{{{LONG},}}", value)
+        return any(
+            not _HEX.fullmatch(run.removeprefix("0x")) and _is_mostly_noise(run) for run in runs
+        )
+
+    is_varied = len(value) >= LONG or any(map(str.isdigit, value))
+    if is_varied and _is_mostly_noise(value):
+        return True
+    # A long prefix of words can outweigh the noise after it.
+    last = re.split(r"[_-]", value)[-1]
+    return last != value and len(last) >= LONG and is_random(last)
+
+
+def is_typed_password(value: str) -> bool:
+    """A word with several digits or a sign, as in `Welc0me2026!`, and no name that we know."""
+    if not _MIN_TYPED <= len(value) <= _MAX_TYPED or not re.search(r"[^\W\d_]{3}", value):
+        return False
+    if re.search(r"[^\w!-~]", value):
+        return False
+    digits = sum(map(str.isdigit, value))
+    has_sign = bool(re.search(r"[!@#$%^&*]", value))
+    if digits < 2 and not (has_sign and digits):
+        return False
+    return not (re.fullmatch(_NUMBERED_NAME, value) or is_stand_in(value) or is_type(value))
 
 
 def is_opaque(value: str) -> bool:
@@ -66,7 +96,7 @@ def is_made_up(value: str) -> bool:
         return False
     if is_opaque(value):
         return True
-    has_letter = re.search(r"[A-Za-z]", value)
+    has_letter = re.search(r"[^\W\d_]", value)
     has_other = re.search(r"\d|[!@#$%^&*].", value.strip("*"))
     return bool(has_letter and has_other) and not is_type(value)
 
