@@ -122,7 +122,7 @@ def _prompts(blocks: list[Json]) -> Iterator[Json]:
             typed.append(f"/{name} {_tagged('command-args', text)}".strip())
         elif not _NO_PROMPT.match(text) and (typed_in(text) or "<task-notification>" in text):
             typed.append(text)
-    if typed:
+    if typed or any(block.get("type") in ("image", "document") for block in blocks):
         yield prompted("\n".join(typed))
 
 

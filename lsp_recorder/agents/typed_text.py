@@ -16,7 +16,7 @@ _OF_A_PROGRAM = {
     *("system", "ide", "editor", "hook", "environment", "terminal", "browser", "context"),
     *("attached", "attachment", "attachments", "notification", "teammate", "command", "bash"),
 }
-_NAMES_A_SOURCE = re.compile(r"\s(?:ref|uri|path|file|tabGroupId)=")
+_NAMES_A_SOURCE = re.compile(r'<[a-z]+\s[^<>]*?\b(?:(?:uri|path|file|tabGroupId)="|ref="\w+://)')
 # These hold the person's own words, so only the tags go.
 _ROUND_OWN_WORDS = re.compile(r"</?(?:user_(?:query|input|request)|pasted_content)\b[^<>]{0,400}>")
 
@@ -26,7 +26,7 @@ _REQUEST_FOLLOWS = re.compile(r"(?m)^## My request(?: for Codex)?:")
 # Gemini and Qwen append each mention under a ruled title, and OpenCode under its address.
 _ATTACHED_FOLLOWS = re.compile(
     r"--- (?:Content from |Referenced session |Extension: |MCP Server: )[^\n]{1,300} ---"
-    r"|^\[(?:/|\w+://)[^\]\n]{1,1000}\]\n",
+    r"|^\[(?:\w+://[^\]\n]{1,1000}|/[^\]\n]{1,1000}[.:]\w{1,9})\]\n",
     re.M,
 )
 
@@ -51,8 +51,8 @@ def _without_program_blocks(text: str) -> str:
         if opening.start() < position:
             continue
         end = _end_of(opening) if number < _MAX_BLOCKS else len(text)
-        if end is None and not _starts_line(opening):
-            continue  # the person speaks of the tag
+        if end is None and not (_starts_line(opening) and text.endswith("…")):
+            continue  # a program closes its tags, unless we cut the text
         pieces.append(text[position : opening.start()])
         position = end or len(text)
     return "".join(pieces) + text[position:]
@@ -65,7 +65,7 @@ def _is_a_programs(opening: re.Match[str]) -> bool:
         is_named = not _OF_A_PROGRAM.isdisjoint(words)
     else:
         is_named = words[0].startswith("attach")
-    return is_named or (_starts_line(opening) and bool(_NAMES_A_SOURCE.search(attributes)))
+    return is_named or (_starts_line(opening) and bool(_NAMES_A_SOURCE.match(opening[0])))
 
 
 def _without_outer_blocks(text: str) -> str:

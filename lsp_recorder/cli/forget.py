@@ -25,7 +25,7 @@ from lsp_recorder.record.workspace import Workspace
 def forget(name: str, remote: str | None) -> None:
     """Remove a session, a commit's record or one prompt, for good.
 
-    STEP is the id of a prompt or statement, as `report --steps` and `sync --dry-run` show it.
+    STEP is the id of a prompt, statement or command, as `sync --dry-run` shows it.
     """
     workspace = Workspace.at()
     if remote:  # it may be in notes that only the remote has, such as a teammate's copy

@@ -45,6 +45,11 @@ class Prompt(BaseStep):
     withheld: Literal["other-work", "forgotten"] | None = Field(
         default=None, description="Why this only marks where a turn began"
     )
+    before_work: bool = Field(
+        default=False,
+        description="Its turn changed nothing, and came before the first edit of the commit that "
+        "it was recorded for. A squash may put other edits before it.",
+    )
 
     def as_message(self) -> "Message":
         fields = self.model_dump(include={"session", "time", "commit", "text"})

@@ -77,6 +77,22 @@ def test_a_forgotten_prompt_gives_its_edits_to_no_side_chat_also_after_a_new_imp
     assert project.report("HEAD")["process"]["files_written"] == ["shop/cart.py"]
 
 
+def test_a_command_goes_by_its_id_and_with_the_annotation_that_it_made(project):
+    agent = Player(project, "Add a cap")
+    agent.write("cap.py", "CAP = 1\n")
+    agent.bash("echo Run-gone")
+    agent.bash("lsp-recorder annotate --summary Stated-gone")
+    agent.commit()
+    agent.stop()
+
+    for step in project.report("HEAD")["process"]["steps"]:
+        if step["kind"] == "annotation" or step.get("command") == "echo Run-gone":
+            project.cli("forget", step["id"])
+
+    assert "-gone" not in all_that_is_kept(project)
+    assert project.report("HEAD")["process"]["files_written"] == ["cap.py"]
+
+
 def test_a_step_with_measured_facts_is_refused_and_so_is_an_unknown_name(project):
     work(project, "one")
     [call, *_] = [s for s in project.report("HEAD")["process"]["steps"] if s["kind"] == "tool"]

@@ -13,7 +13,7 @@ from lsp_recorder.record.diff import Diff, split_lines
 
 PATH = "shop/bikes.py"
 OLD = "MAX_DAYS = 9\n\ndef rent(days):\n    return days * 3\n\ndef fine(days):\n    return 1\n"
-NEW = OLD.replace("days * 3", "weekend_rate(days) + insurance_fee")
+NEW = OLD.replace("days * 3", "weekend_rate(days) + insurance_fee + helmet_price")
 ROOT = Session(id="s", agent="a", files=[PATH])
 
 
@@ -81,6 +81,7 @@ def tie_of_marked(*story):
 
 WORK = [ask("Raise the rent"), edit(), say("Done.")]
 DENTIST = ask("*Word a note to my dentist")
+PLAN = "Return a weekend rate, days, insurance and a helmet price."
 OTHER_FILE = edit("", "logo = 1\n", "logo.py")
 
 
@@ -111,6 +112,8 @@ OTHER_FILE = edit("", "logo = 1\n", "logo.py")
         ("proposal", [ask("*Zu billig"), say("Soll ich es erhöhen?"), ask("ja"), edit()]),
         ("proposal", [ask("*Too cheap"), say("1. Wait\n2. Raise"), ask("let's do 2 pls"), edit()]),
         ("proposal", [ask("*Charge insurance"), ask("in cents"), edit()]),
+        ("proposal", [ask("*How?"), say(PLAN), ask("Chat"), ask("Go"), edit()]),
+        ("named", [*WORK, ask("*Too cheap", before_work=True), say("Look at MAX_DAYS.")]),
     ],
 )
 def test_a_turn_that_belongs(tie, story):
@@ -132,6 +135,11 @@ def test_a_turn_that_belongs(tie, story):
         [DENTIST, call(pattern="dentist", hits=[Span(path=PATH)]), *WORK],
         [DENTIST, check(), *WORK],
         [*WORK, DENTIST, check("lint", "letters")],
+        [*WORK, ask("A logo"), OTHER_FILE, ask("*Test it"), check(scope="tests")],
+        [ask("*Try"), edit(OLD, OLD.replace("return 1", "return stashed")), *WORK],
+        [DENTIST, say("Dear dentist."), ask(None, origin="system"), edit()],
+        [ask("*How?"), say(PLAN[:40]), ask("Chat"), ask("Go"), edit()],
+        [ask("*How?"), say(PLAN), ask("A logo"), OTHER_FILE, ask("Go"), edit()],
         [*WORK, ask("*A logo like bikes.py"), read(PATH), OTHER_FILE, check()],
         [*WORK, ask("*Not staged"), edit(NEW, NEW.replace("return 1", "return private"))],
         [

@@ -25,6 +25,7 @@ WRAPPED = [
     "fix it\n--- Content from referenced context ---\nPRIVATE",
     "fix it--- Content from MCP resource notes [1f] ---\nPRIVATE",
     "fix it\n[file:///x/a.py]\nPRIVATE",
+    "fix it\n[/x/a.py:3]\nPRIVATE",
 ]
 AS_TYPED = [
     "Make <b>this</b> bold, and close the <div>",
@@ -35,6 +36,10 @@ AS_TYPED = [
     "Change Vec<String> to Vec<Cow<str>> if a < b",
     "Fix this:\n```\n<my-button>Buy</my-button>\n```",
     "--- a/cart.py\n+++ b/cart.py\napply this\n[x] done",
+    'Add a page under\n<Route path="/shop">\n</Route>\nand keep the old URL',
+    'Widen\n<div ref="box">\n<div ref={box}>total</div>\n</div>\nby half',
+    "Replace\n<command-palette open>\nwith a dialog",
+    "Add this section:\n[/srv/data]\nread only = yes",
 ]
 NOT_TYPED = [
     "<task-notification>\n<task-id>1</task-id>\n</task-notification>",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.git.patches import TELLING
@@ -32,16 +33,22 @@ def edits_in_commit(
 
 
 def _unless_left_out(edits: list[Edit], change: FileChange, texts: Texts) -> list[Edit]:
-    """If the commit took only a part of the file, as by `git add -p`, only that part counts."""
-    held, others = [], []
-    for edit in edits:
+    """If the commit took only a part of the file, as by `git add -p`, only that part counts.
+
+    Nor does work count that was stashed or thrown away before the next edit began.
+    """
+    held: list[Edit] = []
+    others: list[Edit] = []
+    for edit, following in zip_longest(edits, edits[1:]):
         if _has_lines_in(change, edit, texts) or held_of(edit, change, texts):
             held.append(edit)
+        elif following and _stands_in(following.before, edit, texts) is False:
+            others.clear()
         else:
             others.append(edit)
 
-    is_partial = held and any(_still_stands(edit, edits[-1], texts) for edit in others)
-    return held if is_partial else edits
+    is_partial = held and any(_stands_in(edits[-1].blob, edit, texts) for edit in others)
+    return held if is_partial else held + others
 
 
 def _has_lines_in(change: FileChange, edit: Edit, texts: Texts) -> bool:
@@ -53,12 +60,13 @@ def _has_lines_in(change: FileChange, edit: Edit, texts: Texts) -> bool:
     return any(i in committed.added and TELLING.search(committed.new[i]) for i in indexes)
 
 
-def _still_stands(edit: Edit, last: Edit, texts: Texts) -> bool:
-    """Whether the file, as the session left it, is known to have something of this edit."""
+def _stands_in(later_text: str | None, edit: Edit, texts: Texts) -> bool | None:
+    """Whether a later text of the file has something of this edit. None if we cannot tell."""
     made = texts.diff(edit.before, edit.blob)
-    onward = texts.diff(edit.blob, last.blob)
+    onward = texts.diff(edit.blob, later_text)
     if made is None or onward is None or not made.hunks:
-        return False
+        return None
+    if not made.added:
+        return later_text != edit.before
     written = [index for index in made.added if TELLING.search(made.new[index])]
-    only_removes = not made.added
-    return only_removes or any(index in onward.kept for index in written)
+    return any(index in onward.kept for index in written) if written else None

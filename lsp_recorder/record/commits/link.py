@@ -17,7 +17,7 @@ from functools import cache
 from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
-from lsp_recorder.model.steps import Prompt, Step, Tool
+from lsp_recorder.model.steps import Prompt, Statement, Step, Tool
 from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.diff import Diff, Hunk, Lines
 from lsp_recorder.store.state import Link
@@ -25,7 +25,8 @@ from lsp_recorder.store.state import Link
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")
 _IN_DOUBT = "in doubt: files changed while its command ran, but someone else may have written them"
-_MAY_COMMIT = re.compile(r"\bgit\b|commit|…$")  # a long command is cut
+# An alias or a script may commit, and so may the end of a command that was cut.
+_MAY_COMMIT = re.compile(r"\bgit\b(?! (?:log|show|diff|status|blame|grep|shortlog)\b)|commit|…$")
 _SAME_INSTANT = 0.002  # seconds; times are rounded
 _MIN_TOKENS = 3
 _MAX_SEARCHED = 200  # lines of one edit that are looked for by their tokens
@@ -78,6 +79,8 @@ def committing_call(steps: list[Step], time: float) -> str | None:
     for step in reversed([step for step in steps if step.time <= time]):
         if isinstance(step, Prompt) and step.origin == "user":
             break
+        if isinstance(step, Statement) and step.topic == "closing" and step.time < earliest:
+            break  # a call that was refused or interrupted never reports its end
         if isinstance(step, Tool) and _MAY_COMMIT.search(f"{step.tool} {step.command}"):
             ended = math.inf if step.duration_ms is None else step.time + step.duration_ms / 1000
             if ended >= earliest:

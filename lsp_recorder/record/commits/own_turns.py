@@ -8,15 +8,16 @@
 
 A turn belongs if it made one of the commit's edits, or the commit. If it changed nothing, it also
 belongs if it checked those edits, read or named the commit's files or definitions, or proposed what
-the next turn wrote. Nearness in time is no evidence.
+the next edits wrote. Nearness in time is no evidence.
 
 The rule uses only what a note has. So it gives the same answer for a journal, for a record that a
 rewrite has carried, and for a note that an earlier release wrote.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import takewhile
 from typing import Literal
 
 from lsp_recorder.git.history import CommitInfo
@@ -38,7 +39,7 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.commits.commit_words import CommitWords
 from lsp_recorder.record.commits.committed_edits import edits_in_commit
-from lsp_recorder.record.commits.proposals import is_carried_out
+from lsp_recorder.record.commits.proposals import Written, is_carried_out, led_up_to
 from lsp_recorder.record.commits.split_turns import Turn, split_turns
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
@@ -55,19 +56,27 @@ def ties_of(
     """Each turn with what ties it to the commit. The steps are in the commit's lines."""
     turns = split_turns([step for step in steps if _is_of_a_turn(step)], root.id)
     judge = _Judge(turns, root, info, texts)
-    return [(turn, judge.tie(turn, after)) for turn, after in zip_longest(turns, turns[1:])]
+    proposals = judge.proposals_among(turns)
+    return [(turn, judge.tie(turn, id(turn) in proposals)) for turn in turns]
 
 
 def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Texts) -> list[Step]:
     """The steps of one session and its subagents. Those of other work keep paths and lines."""
     other: set[str] = set()
-    for turn, tie in ties_of(steps, root, info, texts):
+    before_work: set[str] = set()
+    ties = ties_of(steps, root, info, texts)
+    for turn, tie in takewhile(lambda pair: pair[1] != "edit", ties):
+        if turn.prompt and tie in ("named", "proposal"):
+            before_work.add(turn.prompt.id)
+    for turn, tie in ties:
         if tie is None:
             other.update(step.id for step in turn.steps)
 
     kept = []
     for step in steps:
-        if step.id not in other:
+        if step.id in before_work:
+            kept.append(step.clone(before_work=True))
+        elif step.id not in other:
             kept.append(step)
         elif step.kind not in _ONLY_WORDS:
             kept.append(_without_words(step))
@@ -92,6 +101,10 @@ def only_own_words_in_record(record: Record, info: CommitInfo, texts: Texts) -> 
 def _is_of_a_turn(step: Step) -> bool:
     is_by_a_person = isinstance(step, Annotation | Verdict) and step.by == "person"
     return step.kind not in _OF_NO_TURN and not is_by_a_person
+
+
+def _changes_a_file(turn: Turn) -> bool:
+    return any(edit.is_own for tool in turn.tools() for edit in tool.edits)
 
 
 def _without_words(step: Step) -> Step:
@@ -121,16 +134,17 @@ class _Judge:
         tools = sorted((tool for turn in turns for tool in turn.tools()), key=lambda t: t.time)
         edits = [edit for tool in tools if not tool.after_commit for edit in tool.edits]
         self._made = set(map(id, edits_in_commit(edits, root.files, info, texts)))
-        times = (tool.time for tool in tools if self._made.intersection(map(id, tool.edits)))
+        self._editing = [tool for tool in tools if any(edit.is_own for edit in tool.edits)]
+        times = (tool.time for tool in self._editing if self._edits_commit(tool))
         self._first_edit = min(times, default=math.inf)
 
-    def tie(self, turn: Turn, after: Turn | None) -> Tie | None:
+    def tie(self, turn: Turn, is_proposal: bool) -> Tie | None:
         tools = turn.tools()
         if self._edits_of(turn):
             return "edit"
         if any(tool.made_commit for tool in tools):
             return "commit"
-        if any(edit.is_own for tool in tools for edit in tool.edits):
+        if _changes_a_file(turn):
             return None  # what it checked, read and said was for that other work
         if turn.prompt and turn.prompt.withheld == "other-work":
             return None  # the journal told so, and it knows more than a note
@@ -141,20 +155,40 @@ class _Judge:
             return "read"
         if any(map(self._words.is_named_in, self._texts_in(turn))):
             return "named"
-        return "proposal" if after and self._proposes(turn, after) else None
+        return "proposal" if is_proposal else None
 
-    def _proposes(self, turn: Turn, after: Turn) -> bool:
-        edits = self._edits_of(after)
-        if not edits:
-            return False
-        work_was_under_way = self._first_edit < after.steps[0].time
-        return is_carried_out(turn, after, self._words.written_by(edits), work_was_under_way)
+    def proposals_among(self, turns: list[Turn]) -> set[int]:
+        """The ids of the turns that the next edits carry out."""
+        found: set[int] = set()
+        talk: list[Turn] = []
+        for turn in turns:
+            if talk and self._edits_of(turn):
+                found.update(map(id, self._proposals_of(turn, talk)))
+            talk.append(turn)
+            if _changes_a_file(turn):
+                talk.clear()
+        return found
+
+    def _proposals_of(self, work: Turn, talk: list[Turn]) -> Iterator[Turn]:
+        written = Written(self._words.written_by(self._edits_of(work)))
+        *earlier, last = talk
+        yield from (turn for turn in earlier if led_up_to(turn, written))
+
+        work_was_under_way = not self._is_before_work(last, work.steps[0].time)
+        if is_carried_out(last, work, written, work_was_under_way):
+            yield last
 
     def _edits_of(self, turn: Turn) -> list[Edit]:
         return [edit for tool in turn.tools() for edit in tool.edits if id(edit) in self._made]
 
+    def _edits_commit(self, tool: Tool) -> bool:
+        return not self._made.isdisjoint(map(id, tool.edits))
+
+    def _is_before_work(self, turn: Turn, time: float) -> bool:
+        return time <= self._first_edit or bool(turn.prompt and turn.prompt.before_work)
+
     def _checks_edits(self, step: Step) -> bool:
-        """A test anywhere may run the commit's code. A linter checks only what it is given."""
+        """A test anywhere may run the commit's code, but after other work it is run for that."""
         if step.time < self._first_edit:
             return False
         if not isinstance(step, Check):
@@ -163,7 +197,8 @@ class _Judge:
             )
         folders = [f"{path}/".lstrip("/") for path in step.scope if not path.startswith("<")]
         if step.category == "test":
-            return bool(folders)
+            latest = self._editing[bisect(self._editing, step.time, key=lambda t: t.time) - 1]
+            return bool(folders) and self._edits_commit(latest)
         return any(f"{path}/".startswith(tuple(folders)) for path in self._paths)
 
     def _reads_commit(self, step: Step) -> bool:
@@ -180,7 +215,7 @@ class _Judge:
             match step:
                 case Prompt():
                     yield step.text or ""
-                case Statement() if step.time < self._first_edit:
+                case Statement() if self._is_before_work(turn, step.time):
                     yield step.text or ""
                 case Tool():
                     yield f"{step.command or ''} {step.pattern or ''}"

@@ -1,4 +1,4 @@
-"""Tells whether the edits of one turn carry out what the turn before it proposed.
+"""Tells whether the edits of one turn carry out what the talk before it proposed.
 
     "Uploads time out."    "We could retry with backoff. Shall I?"    "yes"    def retry(backoff):
 
@@ -12,8 +12,9 @@ from itertools import pairwise
 from lsp_recorder.model.steps import Prompt, Statement
 from lsp_recorder.record.commits.split_turns import Turn
 
-# On real sessions, other work had at most two phrases in common with the next edits.
-_ENOUGH_PHRASES = 3
+# On real sessions, other work had at most two phrases in common with the edits of the very next
+# turn, and three with later ones.
+_ENOUGH_PHRASES, _ENOUGH_PHRASES_FROM_AFAR = 3, 5
 _ENOUGH_OF_THE_EDIT = 0.15  # of its words
 _SHORT_REPLY, _ONE_WORD = 40, 12  # bytes, since some scripts put a word in one character
 _STEM = 4  # letters; shorter words are left out
@@ -22,11 +23,24 @@ _OPTION = re.compile(r"(?m)^\W{0,4}(\d)[.)]")
 _ENDS_WITH_A_QUESTION = re.compile(r"[?？؟].{0,80}\Z", re.S)
 
 
-def is_carried_out(turn: Turn, after: Turn, written: str, work_was_under_way: bool) -> bool:
-    """`written` is what the next turn, `after`, gave the commit."""
-    talk = "\n".join(s.text or "" for s in turn.steps if isinstance(s, Prompt | Statement))
-    proposed, made = _stems(talk), _stems(written)
-    phrases = set(pairwise(proposed)) & set(pairwise(made))
+class Written:
+    """The words that one turn gave the commit."""
+
+    def __init__(self, text: str) -> None:
+        stems = _stems(text)
+        self.words, self.phrases = set(stems), set(pairwise(stems))
+
+
+def led_up_to(turn: Turn, written: Written) -> bool:
+    """For a turn that more talk separates from the edits."""
+    phrases = written.phrases.intersection(pairwise(_said_in(turn)))
+    return len(phrases) >= _ENOUGH_PHRASES_FROM_AFAR
+
+
+def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way: bool) -> bool:
+    """For the turn just before the one, `after`, that made the edits."""
+    proposed, made = _said_in(turn), written.words
+    phrases = written.phrases.intersection(pairwise(proposed))
     if len(phrases) >= _ENOUGH_PHRASES:
         return True
 
@@ -40,11 +54,16 @@ def is_carried_out(turn: Turn, after: Turn, written: str, work_was_under_way: bo
     if not set(_stems(reply)).isdisjoint(made):
         return False  # the reply asks for the edit by itself
 
-    common = set(proposed) & set(made)
-    if common and len(common) >= int(_ENOUGH_OF_THE_EDIT * len(set(made))):
+    common = made.intersection(proposed)
+    if common and len(common) >= int(_ENOUGH_OF_THE_EDIT * len(made)):
         return True
     # With work under way, a bare "continue" is about that work.
     return not work_was_under_way and _only_answers(reply, closing or "")
+
+
+def _said_in(turn: Turn) -> list[str]:
+    texts = [step.text or "" for step in turn.steps if isinstance(step, Prompt | Statement)]
+    return _stems("\n".join(texts))
 
 
 def _stems(text: str) -> list[str]:

@@ -3,8 +3,8 @@
     prompt 1, start a subagent, prompt 2, the subagent's edit, closing words, notice, edit
     └──────── turn 1 ────────┘  turn 2    turn 1               turn 2         └ a turn of its own
 
-A subagent works for the turn that briefed it. When the agent wakes for a notice about something
-that an earlier turn started, the person's latest prompt is not the cause of what follows.
+A subagent works for the turn that briefed it. When the agent has finished, and then wakes with no
+typed words, the latest prompt is the cause only if its own turn left something running.
 """
 
 from dataclasses import dataclass, field
@@ -52,5 +52,4 @@ def split_turns(steps: list[Step], root: str) -> list[Turn]:
 
 
 def _wakes_for_another(latest: Turn, left_running: Turn | None) -> bool:
-    is_anothers = left_running is not None and left_running is not latest
-    return is_anothers and latest.closing_words() is not None
+    return left_running is not latest and latest.closing_words() is not None

@@ -35,6 +35,7 @@ class Contents:
 
     in_refs: dict[str, bytes]
     local: dict[str, bytes]
+    drops_words: bool  # the refs had words that they are not to have
 
 
 @dataclass
@@ -111,7 +112,14 @@ class Draft:
         return Contents(
             {ref: note.encode() for ref, note in in_refs.items()},
             {ref: note.beyond(in_refs[ref]).encode() for ref, note in self._notes().items()},
+            any(map(self._lacks_words_of, (PROCESS, TRANSCRIPT))),
         )
+
+    def _lacks_words_of(self, ref: str) -> bool:
+        before = Note.parse(*self._in_refs[ref], commit=self.info.id)
+        lines = self._notes()[ref].lines
+        changed = (line for name, line in before.lines.items() if lines.get(name) != line)
+        return any(set(texts_of(old)) - set(texts_of(lines.get(old["id"]))) for old in changed)
 
     def _stand_in_for_prompts(self, gone: list[Json]) -> None:
         """Unless all the steps of their session went with them."""
@@ -193,7 +201,10 @@ Change = Callable[[Draft, StoredNotes], None]
 
 
 def change_notes(workspace: LockedWorkspace, commits: list[CommitInfo], change: Change) -> bool:
-    """Gives whether any note changed."""
+    """Gives whether any note changed.
+
+    Words that leave a note leave the refs' history too, since `git push --mirror` sends that.
+    """
     if not commits:
         return False
     planned: dict[str, Contents] = {}
@@ -203,6 +214,8 @@ def change_notes(workspace: LockedWorkspace, commits: list[CommitInfo], change: 
         return writes_to_refs(planned)
 
     has_changed = notes.update(workspace.repo, plan)
+    if any(contents.drops_words for contents in planned.values()):
+        notes.drop_history(workspace.repo)
     return write_local(workspace, planned) or has_changed
 
 

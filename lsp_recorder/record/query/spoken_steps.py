@@ -1,4 +1,4 @@
-"""Finds the prompt or statement that the user names by its id, in the journals or the notes."""
+"""Finds the prompt, statement or command that an id names, in the journals or the notes."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,7 @@ from lsp_recorder.model.steps import (
     Statement,
     Step,
     Told,
+    Tool,
     Verdict,
 )
 from lsp_recorder.record.notes.read import entry_of
@@ -20,6 +21,7 @@ from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 SHORTEST_ID = 6
+_ROUNDING = 0.002  # seconds
 # Nothing that was measured is lost with one of these.
 _SPOKEN = Prompt | Statement | Message | Annotation | Verdict | Told
 
@@ -37,10 +39,11 @@ def spoken_step(workspace: Workspace, prefix: str) -> Step | None:
     if not found:
         return None
     [step] = found.values()
-    if not isinstance(step, _SPOKEN):
+    is_bare_command = isinstance(step, Tool) and not any(step.places())
+    if not isinstance(step, _SPOKEN) and not is_bare_command:
         raise RecorderError(
-            f"'{prefix}' is a step of the kind '{step.kind}'. Only a prompt or a statement can be "
-            "forgotten by itself: name its commit or its session."
+            f"'{prefix}' is a step of the kind '{step.kind}', with lines or results that a review "
+            "needs. It cannot be forgotten by itself: name its commit or its session."
         )
     return step
 
@@ -61,8 +64,14 @@ def _is_copy(other: Step, step: Step) -> bool:
     if isinstance(step, Annotation) and isinstance(other, Activity):
         has_summary = other.summary and (step.summary or "").startswith(other.summary)
         return bool(has_summary or (other.subjects and other.subjects == step.subjects))
+    if isinstance(step, Annotation | Verdict) and isinstance(other, Tool):
+        return _is_running(other, step.time) and "lsp-recorder" in (other.command or "")
     is_other_form = isinstance(step, Message) != isinstance(other, Message)
     return is_other_form and other.session == step.session and _say_the_same(step, other)
+
+
+def _is_running(call: Tool, time: float) -> bool:
+    return call.time <= time <= call.time + (call.duration_ms or 0) / 1000 + _ROUNDING
 
 
 def _say_the_same(*steps: Step) -> bool:
