@@ -167,6 +167,15 @@ class Watch:
         self._changes.append((path, before, after, stamp + self._lag, relation, stamp))
 
 
+def watched_texts(path: str) -> list[tuple[str, str | None]]:
+    """The files in a saved watch, each with its blob."""
+    try:
+        known = marshal.loads(layout.read_bytes(path) or b"")[1]
+    except (EOFError, ValueError, TypeError):
+        return []
+    return [(name, blob) for name, (_, blob) in known.items()]
+
+
 def _parse_status(listing: str) -> tuple[str, dict[str, str | None]]:
     """HEAD, and each changed or untracked path with its blob in HEAD."""
     head = ""

@@ -12,12 +12,12 @@ from lsp_recorder.cli.output import (
     output_option,
     say,
 )
+from lsp_recorder.git.checkout import uncommitted_paths
 from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.query.export import for_export
-from lsp_recorder.record.query.uncommitted import waiting_record
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json
@@ -51,7 +51,7 @@ def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path
     """
     workspace = current_workspace(may_fetch=True)
     if form == "commit-message" and name is None:
-        record = waiting_record(workspace, workspace.store.waiting())
+        record = _uncommitted_record(workspace)
     else:
         record = judged_record(workspace, name)
 
@@ -69,6 +69,12 @@ def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path
         emit(as_markdown(_outline(record, steps, in_full), site_of(workspace.repo)), output)
     else:
         emit_outline(_outline(record, steps, in_full), output, brief=not (steps or in_full))
+
+
+def _uncommitted_record(workspace: Workspace) -> Record:
+    from lsp_recorder.review.uncommitted import uncommitted
+
+    return uncommitted(workspace).record if uncommitted_paths(workspace.repo) else Record()
 
 
 def _outline(record: Record, with_steps: bool, in_full: bool) -> Outline:

@@ -7,6 +7,6 @@ from lsp_recorder.setup import install
 
 @click.command()
 def uninstall() -> None:
-    """Undo init. The records are kept."""
+    """Undo init, and remove the copies of files. The records are kept."""
     for line in install.uninstall(Workspace.at()):
         say(line)

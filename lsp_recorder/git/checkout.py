@@ -1,13 +1,13 @@
 """Writes out a commit's files, leaving the user's tree, index, hooks and filters alone."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.partial_clone import fetch_files_of
-from lsp_recorder.git.repo import NOBODY, GitError, Repo
+from lsp_recorder.git.repo import NOBODY, GitError, Repo, nul_list
 from lsp_recorder.model.places import is_safe_path
 
 _LINK = "120000"
@@ -91,13 +91,26 @@ def uncommitted_paths(repo: Repo) -> list[str]:
     return [entry[3:] for entry in listed.split("\0") if entry and not entry.endswith("/")]
 
 
-def commit_of_worktree(repo: Repo, paths: list[str], scratch: Path) -> str:
-    """A commit that no ref names: HEAD, with these paths as they are on disk."""
+def untracked_paths(repo: Repo) -> set[str]:
+    return set(repo.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1])
+
+
+def commit_of_worktree(
+    repo: Repo, paths: list[str], scratch: Path, emptied: Collection[str] = ()
+) -> str:
+    """A commit that no ref names: HEAD, with these paths as they are on disk.
+
+    The text of those that are `emptied` is not read, so git gets no copy of it.
+    """
     env = {"GIT_INDEX_FILE": str(scratch / "worktree.index"), **NOBODY}
     parent = ["-p", "HEAD"] if repo.commit_id("HEAD") else []
     repo.run("read-tree", "HEAD" if parent else "--empty", env=env)
-    listed = "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")
+    listed = nul_list(set(paths).difference(emptied))
     repo.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=env)
+    if emptied:
+        empty = repo.run("hash-object", "-w", "--stdin").strip()
+        entries = nul_list({f"100644 {empty}\t{path}" for path in emptied})
+        repo.run("update-index", "-z", "--index-info", stdin=entries, env=env)
     tree = repo.run("write-tree", env=env).strip()
     return repo.run("commit-tree", "--no-gpg-sign", *parent, "-m", "Work", tree, env=env).strip()
 

@@ -21,6 +21,7 @@ class Subject:
     tip: str
     record: Record
     parts: list[tuple[CommitInfo, Record]] = field(default_factory=list)
+    private: set[str] = field(default_factory=set)  # untracked files whose text is never shown
 
     @classmethod
     def of(cls, workspace: Workspace, commits: list[str]) -> "Subject":
@@ -97,7 +98,9 @@ class Subject:
         return next((change.path for change in self.changes), ".")
 
     def diff_of(self, change: FileChange) -> Diff | None:
-        """None for a file that is binary or too large."""
+        """None for a file that is binary, too large or private."""
+        if change.path in self.private:
+            return None
         return self.workspace.texts.diff(change.before, change.after)
 
     def has_changed(self, path: str, lines: tuple[int, int]) -> bool:
@@ -141,6 +144,8 @@ class Subject:
         )
 
     def line_text(self, path: str, line: int) -> bytes:
+        if path in self.private:
+            return b""
         texts = self.workspace.texts
         lines = texts.lines(texts.blob_at(self.tip, path)) or []
         return b" ".join(lines[line - 1].split()) if 0 < line <= len(lines) else b""

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.languages.file_kinds import COMMON_SUFFIXES
 from lsp_recorder.model.base import RecorderError
+from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
+from lsp_recorder.store.user_cache import user_cache
 
 _LEAST_SHARE, _ENOUGH_FILES = 0.05, 20
 
@@ -107,10 +110,34 @@ def uninstall(workspace: Workspace) -> Iterator[str]:
         yield f"Disconnected {adapter.title}."
     for each in (repo, *repo.submodules()):
         git_side.uninstall(each)
+        _remove_copies(Workspace(each))
+
     if was_set_up:
-        yield "Removed the git hooks. The records stay, in git notes and in the store."
+        yield "Removed the git hooks, and the copies of your files."
     else:
-        yield "This repository was not set up, so there is nothing to undo."
+        yield "This repository was not set up, so there are no hooks to remove."
+    if workspace.store.waiting():
+        yield (
+            "An agent's work is not committed yet. If you run `init` again, commit those files "
+            "as they are: without the copies, we cannot follow further changes to them."
+        )
+    if workspace.store.path.is_dir():
+        yield from _what_remains(workspace)
+
+
+def _remove_copies(workspace: Workspace) -> None:
+    """The events that wait still need the copies, and hold texts of their own."""
+    with suppress(RecorderError):  # broken settings must not keep anyone from leaving
+        settle(workspace)
+    shutil.rmtree(workspace.store.path / "snapshots", ignore_errors=True)
+
+
+def _what_remains(workspace: Workspace) -> Iterator[str]:
+    yield "These stay, and `report` can still read them:"
+    yield "  the records of commits, in git's refs/notes/lsp-recorder*"
+    yield f"  every session's prompts and commands, and imported records, in {workspace.store.path}"
+    yield f"  the results of reviews, in {user_cache()}"
+    yield "You can delete each of them. `lsp-recorder forget` takes back what was synced."
 
 
 def connected(workspace: Workspace) -> list[Adapter]:

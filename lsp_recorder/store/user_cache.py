@@ -7,10 +7,14 @@ from pathlib import Path
 from lsp_recorder.capture import layout
 
 
+def user_cache() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(base, layout.STORE_NAME)
+
+
 class UserCache:
     def __init__(self, name: str, kept: int) -> None:
-        base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._folder, self._kept = Path(base, layout.STORE_NAME, name), kept
+        self._folder, self._kept = user_cache() / name, kept
 
     def read(self, name: str) -> bytes:
         return layout.read_bytes(str(self._folder / name)) or b""

@@ -1,13 +1,17 @@
 """Removes a task's worktree, if no work would be lost. The branch stays."""
 
+import filecmp
 import shutil
 from pathlib import Path
 
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.record.catch_up import settle
+from lsp_recorder.tasks.ignored_files import irreplaceable
 from lsp_recorder.tasks.task import Task
 from lsp_recorder.tasks.work import is_agent
+
+_NAMED = 20
 
 
 def close(task: Task) -> str | None:
@@ -41,15 +45,26 @@ def _what_would_be_lost(task: Task, worktree: Path) -> str | None:
     is_edited = contract.is_file() and contract.read_bytes() != task.text.encode("latin-1")
     if is_edited and repo.run("status", "--porcelain", "--ignored", "--", str(contract)):
         return f"task.yaml was edited there. Pin it with `task start {task.id} --pin`, or undo that"
+
+    unseen = irreplaceable(repo, repo.main_checkout())
+    if paths := [path for path in unseen if not task.contract.is_own_file(path)]:
+        return (
+            f"git ignores {first_few(paths, _NAMED)} in {worktree}, so they would be lost. "
+            "Move what you want to keep, and delete the rest"
+        )
     return None
 
 
 def _keep_own_files(task: Task, worktree: Path, main: Repo) -> None:
-    """The packet and the evidence go to the main checkout, unless they are there already."""
+    """The packet and the evidence go to the main checkout. Nothing there is written over."""
     for file in (worktree / task.contract.folder).rglob("*"):
         path = file.relative_to(worktree)
         kept = main.root / path
-        is_own = file.is_file() and task.contract.is_own_file(str(path))
-        if is_own and not kept.exists() and kept.resolve() == kept:
+        if not file.is_file() or not task.contract.is_own_file(str(path)) or kept.resolve() != kept:
+            continue
+        is_evidence = path.parent != Path(task.contract.folder)  # we write the rest to both
+        while is_evidence and kept.exists() and not filecmp.cmp(file, kept, shallow=False):
+            kept = kept.with_stem(f"{kept.stem}-worktree")
+        if not kept.exists():
             kept.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file, kept)

@@ -21,6 +21,7 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief
 from lsp_recorder.tasks.commands import DEFAULT_SECONDS, Runner
 from lsp_recorder.tasks.environment import Environment
+from lsp_recorder.tasks.ignored_files import noting_what_setup_makes
 from lsp_recorder.tasks.packet import write_packet
 from lsp_recorder.tasks.records import contract_step
 from lsp_recorder.tasks.task import Task, open_task, task_here
@@ -59,7 +60,8 @@ def start(task: Task, repin: bool) -> Path:
 def set_up(task: Task, worktree: Path, progress: Callable[[str], None]) -> None:
     """Once for each worktree, and again after a failure or a change to the commands."""
     if task.state.set_up_by != task.contract.setup:
-        Runner(task, worktree, DEFAULT_SECONDS, progress).set_up()
+        with noting_what_setup_makes(Repo.at(worktree)):
+            Runner(task, worktree, DEFAULT_SECONDS, progress).set_up()
         task.state.set_up_by = task.contract.setup
         task.save()
 

@@ -15,7 +15,7 @@ from tests.support.claude import bash, lsp
 from tests.support.player import Player
 from tests.support.world import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):

@@ -5,6 +5,7 @@ import pytest
 from tests.support.claude import bash, say
 from tests.support.player import Player
 from tests.support.released import RELEASES, on_released
+from tests.support.transcripts import Clock, OldClaude
 from tests.support.world import everything_in, prompts, said, steps
 
 
@@ -64,7 +65,61 @@ def test_a_turn_that_began_as_a_person_committed_turns_out_to_be_other_work(proj
     agent.ran("pytest", "1 passed in 0.1s")
     agent.stop("The dentist has a rota.")
 
-    assert "dentist" not in sent(project, remote)
+    assert "dentist" not in sent(project, remote) + project.all_notes()
+
+
+@pytest.mark.parametrize(("command", "stops"), [("git log -3", False), ("git bisect log", True)])
+def test_a_git_call_that_was_refused_did_not_make_the_persons_commit(project, command, stops):
+    agent = Player(project, "Add a cap")
+    agent.write("cap.py", "CAP = 1\n")
+    agent.prompt("Is my dentist slow?")
+    agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, tool_use_id="a")
+    if stops:
+        agent.stop("I may not look.")
+    project.commit()
+
+    assert prompts(project.report("HEAD")) == ["Add a cap"]
+
+
+def test_work_that_was_stashed_is_not_of_the_next_commit_to_its_file(project):
+    agent = Player(project, "Try a discount")
+    agent.edit("shop/pricing.py", "def total", "DISCOUNT = 40\ndef total")
+    agent.stop()
+    project.git("stash")
+    agent.prompt("Round it")
+    agent.edit("shop/pricing.py", "sum(prices)", "round(sum(prices))")
+    project.commit()
+
+    assert prompts(project.report("HEAD")) == ["Round it"]
+
+
+def test_an_image_alone_starts_a_turn_of_its_own(world):
+    project = world.project(init=False)
+    clock = Clock(project)
+    agent = OldClaude(project, clock, "Word a note to my dentist")
+    agent.say("Dear dentist")
+    agent.row("user", [{"type": "image", "source": {}}])
+    agent.edit("shop/pricing.py", "sum(prices)", "round(sum(prices))")
+    clock.commit(project, "round")
+    project.cli("import")
+
+    report = project.report("HEAD")
+    assert steps(report, "tool") and "dentist" not in str(report)
+
+
+def test_a_squash_keeps_the_talk_that_led_up_to_its_second_commit(project, remote):
+    agent = Player(project, "First")
+    agent.write("one.py", "one = 1\n")
+    agent.commit("one")
+    agent.prompt("Uploads time out")
+    agent.stop("I would wait longer, in two.py. Shall I?")
+    agent.prompt("yes")
+    agent.write("two.py", "PAUSE = 30\n")
+    agent.commit("two")
+    agent.stop()
+    project.sh("GIT_SEQUENCE_EDITOR=\"sed -i '2s/pick/fixup/'\" git rebase -qi HEAD~2")
+
+    assert "Uploads time out" in sent(project, remote)
 
 
 @pytest.mark.parametrize(
@@ -140,3 +195,15 @@ def test_report_says_how_to_see_a_prompt_that_it_cuts_or_leaves_out(project):
             shown = project.cli("report", name, "--all", "--format", form).stdout
             assert "HIDDEN" not in shown and "report --steps" in shown
         assert "HIDDEN" in project.cli("report", name, "--steps").stdout
+
+
+def test_a_side_chat_reaches_no_draft_of_a_commit_message(project):
+    agent = Player(project, "Add a cap")
+    agent.write("cap.py", "CAP = 1\n")
+    side_chat(agent)
+    agent.prompt("continue")
+    agent.write("cap.py", "".join(f"CAP{number} = 1\n" for number in range(9)))
+
+    draft = project.cli("report", "--format", "commit-message").stdout
+
+    assert draft.startswith("Task: Add a cap\n") and "dentist" not in draft

@@ -252,3 +252,35 @@ def test_close_removes_the_worktree_and_loses_nothing(project):
     assert not worktree.root.exists() and project.head("task/cap") == head
     assert "accepted" in project.read(f"{FILES}/review.md")
     assert (state(project)["status"], state(project)["worktree"]) == ("accepted", None)
+
+
+def test_close_names_the_ignored_files_that_nothing_could_make_again(project):
+    project.write(".gitignore", "*.db\n.env\nbuild/\n__pycache__/\n.mypy_cache/\n*.local\n")
+    project.commit()
+    project.write("settings.local", "the same in both\n")
+    worktree = started(project, "--setup", "mkdir build && touch build/app seed.db edited.db")
+    worktree.sh("mkdir shop/__pycache__ .mypy_cache && touch shop/__pycache__/a.pyc")
+    worktree.sh("touch .mypy_cache/CACHEDIR.TAG .mypy_cache/data && cp ../../shop/settings.local .")
+    own = [".env", "README.md", "build/notes.txt", "edited.db", "labels.db"]
+    for path in own:
+        worktree.write(path, "a day's work\n")
+    worktree.git("update-index", "--skip-worktree", "README.md")
+
+    refusal = project.cli("task", "close", "cap", status=1).stderr
+
+    assert f"git ignores {', '.join(own)} in {worktree.root}" in refusal
+    assert worktree.read("labels.db") == "a day's work\n"
+    worktree.sh(f"rm {' '.join(own)}")
+    project.cli("task", "close", "cap")
+    assert not worktree.root.exists()
+
+
+def test_close_keeps_evidence_whose_name_is_taken_in_the_main_checkout(project):
+    worktree = started(project)
+    project.write(f"{FILES}/evidence/notes.txt", "main")
+    worktree.write(f"{FILES}/evidence/notes.txt", "worktree")
+
+    project.cli("task", "close", "cap")
+
+    kept = [project.read(f"{FILES}/evidence/notes{end}.txt") for end in ("", "-worktree")]
+    assert kept == ["main", "worktree"]

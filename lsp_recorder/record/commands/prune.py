@@ -10,6 +10,7 @@ from pathlib import Path
 from lsp_recorder.capture import layout
 from lsp_recorder.model.settings import DAY, Settings
 from lsp_recorder.record.commands.make_room import drop_snapshots
+from lsp_recorder.record.ignored_texts import drop_ignored, texts_of
 from lsp_recorder.record.ingest.spools import relay_is_alive
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.load import load_timeline
@@ -37,6 +38,8 @@ def prune(workspace: LockedWorkspace, settings: Settings, drop_waiting: bool = F
     before = size_of(store.path)
 
     _remove_leftovers(store, cutoff)
+    folders = [store.folder(path.name) for path in store.entries("sessions")]
+    drop_ignored(workspace.repo, {text for folder in folders for text in texts_of(folder)})
     collect_snapshots(store, lambda _, used: used < grace)
     excess = _excess(store, settings)
 

@@ -20,6 +20,7 @@ from lsp_recorder.capture.watch import DIRTY
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.ranges import each_line
+from lsp_recorder.record.ignored_texts import Text
 from lsp_recorder.record.importing.past_commits import PastCommits
 from lsp_recorder.record.ingest.inbox_events import DiskChange, RawEvent, View
 from lsp_recorder.record.privacy.path_names import Namer
@@ -104,6 +105,14 @@ class PastFiles:
         if settled != UNKNOWN:
             return settled
         return next(filter(None, self._candidates(path, event.time)), None)
+
+    def copies(self) -> list[Text]:
+        return [
+            (path, blob)
+            for path, versions in self._versions.items()
+            for version in versions
+            for blob in (version.before, version.after)
+        ]
 
     def _candidates(self, path: str, time: float) -> list[str | None]:
         """The session's own texts lead, unless a commit of the file lies in between."""

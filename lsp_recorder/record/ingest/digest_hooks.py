@@ -38,6 +38,7 @@ from lsp_recorder.model.steps import (
     Usage,
 )
 from lsp_recorder.record.claims import claiming_sentences
+from lsp_recorder.record.ignored_texts import drop_ignored_on_disk, texts_of
 from lsp_recorder.record.ingest.claim_changes import Claimants
 from lsp_recorder.record.ingest.inbox_events import (
     DiskChange,
@@ -137,6 +138,7 @@ class Digest:
         self._workspace = workspace
         self._root = session
         self._events = events
+        self._files = files
         self._folder = workspace.store.session(session)
         self._state = self._folder.state()
         roots = {view.root for event in events for view in event.views}
@@ -163,11 +165,20 @@ class Digest:
         self._save(known)
         for marker in cut_short:
             marker.unlink()
+        self._drop_ignored_texts()
 
         written = [*self._steps.values(), *self._refusals]
         since = min((step.time for step in written), default=self._events[0].time)
         commits = _commits_seen(self._events, state.started)
         return Digested(self._root, since, commits, bool(state.links), self._turn_ended)
+
+    def _drop_ignored_texts(self) -> None:
+        drop_ignored_on_disk(self._files.copies())
+        for view in (view for event in self._events for view in event.views):
+            if any(change.path.endswith(".gitignore") for change in view.changes):
+                earlier = texts_of(self._folder)
+                drop_ignored_on_disk((view.full(path), blob) for path, blob in earlier)
+                break
 
     def _take_events(self) -> None:
         for event in self._events:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lsp_recorder.capture.file_reader import UNKNOWN
+from lsp_recorder.record.ignored_texts import Text
 from lsp_recorder.record.ingest.local_disk import read_file
 from lsp_recorder.record.workspace import Workspace
 
@@ -69,6 +70,9 @@ class RawEvent:
 class FileHistory(Protocol):
     def blob_at(self, path: str, event: RawEvent) -> str | None: ...
 
+    def copies(self) -> list[Text]:
+        """The texts that may have been copied to the store for these events."""
+
 
 class History:
     """Tells which text a file had at the time of an event, though it may have changed since."""
@@ -77,12 +81,26 @@ class History:
         self._workspace = workspace
         self._changes: dict[str, list[tuple[float, DiskChange]]] = defaultdict(list)
         self._disk: dict[str, tuple[float, str] | None] = {}
+        self._named = [text for event in events for text in event.files().items()]
         for event in events:
             for view in event.views:
                 for change in view.changes:
                     self._changes[view.full(change.path)].append((event.time, change))
 
+    def copies(self) -> list[Text]:
+        copies = [*self._named, *((path, found and found[1]) for path, found in self._disk.items())]
+        for path, changes in self._changes.items():
+            copies += [(path, blob) for _, each in changes for blob in (each.before, each.after)]
+        return copies
+
     def blob_at(self, path: str, event: RawEvent) -> str | None:
+        """An ignored file's copy is gone if an earlier call named it, so it is read again."""
+        blob, texts = self._blob_at(path, event), self._workspace.texts
+        if blob and path not in self._disk and texts.lines(blob) is None and self._on_disk(path):
+            texts.lines.cache_clear()
+        return blob
+
+    def _blob_at(self, path: str, event: RawEvent) -> str | None:
         changes = self._changes.get(path, [])
         earlier = [change for seen, change in changes if seen <= event.time]
         for blob in (self._by_next_change(path, event), event.files().get(path, UNKNOWN)):

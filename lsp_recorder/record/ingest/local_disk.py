@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lsp_recorder.capture import snapshots
 from lsp_recorder.capture.spelling import real_path
+from lsp_recorder.record.ignored_texts import drop_ignored_on_disk
 from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.wire.documents import OnDisk
 
@@ -39,4 +40,6 @@ class LocalDisk:
         return self._kept[path, content]
 
     def forget(self) -> None:
+        """Once the steps are written, the copies of ignored files have served."""
+        drop_ignored_on_disk((path, blob) for (path, _), blob in self._kept.items())
         self._kept.clear()

@@ -56,8 +56,9 @@ class File:
     path: str
     anchor: str
     change: FileChange | None
-    diff: Diff | None  # None if it is binary or too large
+    diff: Diff | None  # None if it is binary, too large or private
     is_unexplained: bool = False
+    is_private: bool = False
     seen: int | None = None  # how many of its lines the agent saw or wrote
     stretches: list[Stretch] = field(default_factory=list)
 
@@ -106,6 +107,7 @@ class _Layout:
         subject = self._subject
         file = File(path, anchor, change, self._diff_of(path, change))
         file.is_unexplained = path in subject.record.unexplained
+        file.is_private = path in subject.private
         if file.diff is None:
             return file
 
