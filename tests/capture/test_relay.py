@@ -72,6 +72,7 @@ def test_a_signal_ends_the_server_and_leaves_nothing_running(project, number):
 
 
 def test_the_decoder_yields_to_the_server_and_is_spared_the_agents_signals(project):
+    del project.world.env["TEST_HAND_OVER"]  # which also keeps priorities as they are
     with Client(project, PUPPET) as client:
         one_lookup(client)
         running, server = eventually(lambda: helper_of(project, "decode")), client.process.pid

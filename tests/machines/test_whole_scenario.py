@@ -100,6 +100,7 @@ def test_with_the_poll_and_killpg_of_macos(world):
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     world.env["LD_PRELOAD"] = str(library)
     world.forks = False
+    world.start_for_real()
     whole_scenario(world)
 
     project = world.project("other")

@@ -12,8 +12,7 @@ from pathlib import Path
 import psutil
 
 from lsp_recorder.store.error_log import logged
-from tests.support import toolchains
-from tests.support.forked import run_forked
+from tests.support import forked, hand_over, toolchains
 
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
@@ -59,10 +58,16 @@ class World:
             "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(self.folder / "managed"),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
+        if forks:
+            self.env |= {"TEST_HAND_OVER": hand_over.__file__, "TEST_FORKS": forked.address()}
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
             '[protocol "file"]\nallow = always\n[advice]\ndetachedHead = false\n'
         )
+
+    def start_for_real(self):
+        """For a test that watches, limits or kills the worker's process."""
+        self.env.pop("TEST_FORKS", None)
 
     @property
     def has_own_recorder(self):
@@ -162,7 +167,7 @@ class Project:
             done = self.run("lsp-recorder", *arguments, status=None, env=env, stdin=stdin)
         else:
             words = [str(word) for word in arguments]
-            done = run_forked(words, self.root, self.world.env, stdin, timeout)
+            done = forked.run_forked(words, self.root, self.world.env, stdin, timeout)
         assert status in (None, done.returncode), f"{arguments}: {done.stdout}{done.stderr}"
 
         if arguments[:1] == ("init",) and not done.returncode and self.store.is_dir():
