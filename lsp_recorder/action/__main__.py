@@ -16,9 +16,6 @@ from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import parse_kinds
 from lsp_recorder.model.review import Review
-from lsp_recorder.record.commands.forge_merge import carry_to_merged
-from lsp_recorder.record.commands.repair import repair
-from lsp_recorder.record.commands.sync import receive_only, sync
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
@@ -28,6 +25,9 @@ from lsp_recorder.render.sarif import for_code_scanning
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.run import review
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.sharing.forge_merge import carry_to_merged
+from lsp_recorder.sharing.repair import repair
+from lsp_recorder.sharing.sync import receive_only, sync
 
 _REVIEW_SECONDS = 900
 

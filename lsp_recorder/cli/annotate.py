@@ -4,13 +4,13 @@ from typing import Any, get_args
 
 import click
 
+from lsp_recorder.annotating.annotate import annotate_commit, annotate_session
+from lsp_recorder.annotating.stated import read_stated
 from lsp_recorder.cli.output import Decorator, hurry_inside_an_agent, say
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.model.activity import Area, Deed
 from lsp_recorder.model.base import MAX_NESTING, Json, RecorderError, is_too_deep
 from lsp_recorder.model.gate import QUESTIONS, flag
-from lsp_recorder.record.commands.annotate import annotate_commit, annotate_session
-from lsp_recorder.record.commands.annotate_input import read_stated
 from lsp_recorder.record.workspace import Workspace
 
 

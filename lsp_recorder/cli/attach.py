@@ -3,7 +3,7 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
 from lsp_recorder.git.history import one_commit
-from lsp_recorder.record.commands.attach import attach_by_hand, attach_from
+from lsp_recorder.importing.attach import attach_by_hand, attach_from
 from lsp_recorder.record.workspace import Workspace
 
 

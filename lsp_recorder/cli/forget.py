@@ -7,11 +7,11 @@ from lsp_recorder.cli.output import say
 from lsp_recorder.git.remote import Remote
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.forget import Forgotten
-from lsp_recorder.record.commands.forget import forget as forget_here
-from lsp_recorder.record.commands.sync import sync
-from lsp_recorder.record.commands.take_back import take_back
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.sharing.forget import Forgotten
+from lsp_recorder.sharing.forget import forget as forget_here
+from lsp_recorder.sharing.sync import sync
+from lsp_recorder.sharing.take_back import take_back
 
 
 @click.command()

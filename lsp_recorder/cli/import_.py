@@ -3,11 +3,11 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, progress, say
 from lsp_recorder.git.history import commits_in
+from lsp_recorder.importing import import_sessions as importing
+from lsp_recorder.importing.share_imported import local_records, local_words, share_imported
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.record.catch_up import settle
-from lsp_recorder.record.commands import import_sessions as importing
-from lsp_recorder.record.commands.share_imported import local_records, local_words, share_imported
 from lsp_recorder.record.notes.words import Words, words_in
 from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace

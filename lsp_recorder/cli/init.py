@@ -6,10 +6,10 @@ import click
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.capture import programs
 from lsp_recorder.cli.output import say
+from lsp_recorder.importing.find_sessions import find_sessions, stamp_file
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.settings import TEAM_FILE, Settings, proposals
-from lsp_recorder.record.importing.find_sessions import find_sessions, stamp_file
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup.install import install
 from lsp_recorder.setup.settings_files import save_settings, write_team_file

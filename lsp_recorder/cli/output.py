@@ -14,10 +14,10 @@ import click
 
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.record.catch_up import settle
-from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.outline import Outline, visible
 from lsp_recorder.render.text import as_text
+from lsp_recorder.sharing.follow import follow
 from lsp_recorder.store.locks import BusyError, hurry
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

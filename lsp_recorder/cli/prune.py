@@ -2,8 +2,8 @@ import click
 
 from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.model.phrases import counted, first_few
+from lsp_recorder.pruning.prune import prune as prune_store
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.prune import prune as prune_store
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 

@@ -6,8 +6,8 @@ from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.commands.repair import repair as repair_records
 from lsp_recorder.render.as_json import dumps
+from lsp_recorder.sharing.repair import repair as repair_records
 
 _RECENT = 100
 

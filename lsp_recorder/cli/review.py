@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from lsp_recorder.annotating.annotate import dismiss as dismiss_findings
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     all_option,
@@ -20,7 +21,6 @@ from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.findings import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
-from lsp_recorder.record.commands.annotate import dismiss as dismiss_findings
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment

@@ -8,12 +8,12 @@ from lsp_recorder.git.history import on_a_branch
 from lsp_recorder.git.remote import Remote, default_remote
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import counted, first_few
-from lsp_recorder.record.commands.sync import Synced
-from lsp_recorder.record.commands.sync import sync as sync_notes
 from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.words import words_as_text
+from lsp_recorder.sharing.sync import Synced
+from lsp_recorder.sharing.sync import sync as sync_notes
 
 
 @click.command()

@@ -3,10 +3,10 @@
 import os
 
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.pruning import prune
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands import prune
-from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.sharing.follow import follow
 
 
 def run(store: str) -> None:

@@ -1,6 +1,6 @@
 """Sends notes after a push. `updates` is what git told the pre-push hook."""
 
-from lsp_recorder.record.commands import sync_on_push
+from lsp_recorder.sharing import sync_on_push
 from lsp_recorder.store.locks import hurry
 
 

@@ -10,10 +10,10 @@ shop/cart.py:5  return total(prices)
 import math
 from dataclasses import dataclass, field
 
+from lsp_recorder.code.sources import Sources, Spot
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.render.outline import one_line
-from lsp_recorder.symbols.sources import Sources, Spot
 
 PAGE = 40  # with the limit on a line, a page stays under what any agent cuts from a result
 _LONGEST_LINE, _LONGEST_REMARK = 140, 200

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from lsp_recorder.code.live import LiveServers
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.mcp import history
 from lsp_recorder.mcp.answer import Answer
@@ -19,7 +20,6 @@ from lsp_recorder.model.base import Json, RecorderError, stable_id
 from lsp_recorder.model.mcp_tools import OPS, parts_of
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.symbols.live import LiveServers
 
 _SECONDS = 50  # agents give up on a tool after a minute
 _LONGEST_ARGUMENT = 1000

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 
+from lsp_recorder.code.catalogue import Catalogue
+from lsp_recorder.code.live import LiveServers
 from lsp_recorder.git.checkout import uncommitted_paths
 from lsp_recorder.languages.launching import language_served
 from lsp_recorder.mcp.answer import Answer, Line
@@ -15,8 +17,6 @@ from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import RefusedError, ServerError
 from lsp_recorder.servers.table import Choice
-from lsp_recorder.symbols.catalogue import Catalogue
-from lsp_recorder.symbols.live import LiveServers
 
 _SECONDS = 40
 

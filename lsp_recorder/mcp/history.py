@@ -2,20 +2,20 @@
 
 import click
 
+from lsp_recorder.annotating.annotate import annotate_session
+from lsp_recorder.annotating.stated import read_stated
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights.refresh import ask_index
 from lsp_recorder.insights.search import search
 from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.record.catch_up import settle
-from lsp_recorder.record.commands.annotate import annotate_session
-from lsp_recorder.record.commands.annotate_input import read_stated
-from lsp_recorder.record.commands.follow import follow
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.insights import recalled_of
 from lsp_recorder.render.outline import Outline
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.why import outline_of
 from lsp_recorder.review.why_query import explain
+from lsp_recorder.sharing.follow import follow
 from lsp_recorder.speak.untrusted import as_untrusted
 
 _EPISODES = 3

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
+from lsp_recorder.code.by_name import definitions_named, meant_by, users_of
+from lsp_recorder.code.catalogue import Catalogue
+from lsp_recorder.code.live import LiveServers
+from lsp_recorder.code.outline import Declared
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.mcp.answer import Answer, Line
 from lsp_recorder.mcp.near_names import near_names
@@ -17,10 +21,6 @@ from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import RefusedError, ServerError
 from lsp_recorder.servers.table import Choice
-from lsp_recorder.symbols.by_name import definitions_named, meant_by, users_of
-from lsp_recorder.symbols.catalogue import Catalogue
-from lsp_recorder.symbols.live import LiveServers
-from lsp_recorder.symbols.outline import Declared
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_recorder.model.places import Edit, Location, Span
 from lsp_recorder.model.ranges import each_line, holds
 from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
-from lsp_recorder.record.blobs import Texts
+from lsp_recorder.text.blobs import Texts
 
 
 class _Showing(NamedTuple):

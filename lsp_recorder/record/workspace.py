@@ -9,10 +9,10 @@ from typing import NewType
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
-from lsp_recorder.record.blobs import Texts
-from lsp_recorder.record.privacy.redact import Redactor
+from lsp_recorder.privacy.redact import Redactor
 from lsp_recorder.store.locks import locked
 from lsp_recorder.store.store import Store
+from lsp_recorder.text.blobs import Texts
 
 
 class Workspace:

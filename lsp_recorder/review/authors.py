@@ -11,8 +11,8 @@ from lsp_recorder.languages.module import Module
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import Ranges, from_lines, spelled
-from lsp_recorder.record.diff import split_lines
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.text.diff import split_lines
 
 _MAX_REFORMATS = 10  # of one line
 

@@ -5,12 +5,14 @@ import math
 import time
 from collections.abc import Iterator
 
+from lsp_recorder.code.checkouts import Checkouts, Progress
+from lsp_recorder.code.remembered import Remembered, environment_key
+from lsp_recorder.code.sources import Error
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.launching import language_served
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
-from lsp_recorder.review.answers import Remembered, environment_key
 from lsp_recorder.review.definitions import findings
 from lsp_recorder.review.definitions.causes import Reach, attribute
 from lsp_recorder.review.definitions.changes import Change
@@ -21,8 +23,6 @@ from lsp_recorder.review.stale_answers import stale_answers
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
-from lsp_recorder.symbols.checkouts import Checkouts, Progress
-from lsp_recorder.symbols.sources import Error
 
 _KEPT_FOR_USERS = 30  # seconds
 _WithErrors = asyncio.Queue[tuple[str, list[Error]] | None]

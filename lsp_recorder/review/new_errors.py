@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from lsp_recorder.code.sources import Error
 from lsp_recorder.languages.language import Language
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.symbols.sources import Error
 
 
 class ErrorSieve:

@@ -4,6 +4,9 @@ from typing import Any
 
 from lsprotocol import converters, types
 
+from lsp_recorder.code.checkouts import Checkouts, Progress, checkouts
+from lsp_recorder.code.sources import Spot
+from lsp_recorder.code.tree import Tree
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import Edit, Location, is_outside
 from lsp_recorder.model.ranges import holds
@@ -15,9 +18,6 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.replay_by_name import ask_again
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
-from lsp_recorder.symbols.checkouts import Checkouts, Progress, checkouts
-from lsp_recorder.symbols.sources import Spot
-from lsp_recorder.symbols.tree import Tree
 from lsp_recorder.wire.answers import LOOKUPS, signature
 from lsp_recorder.wire.ledger import PROJECT_WIDE
 

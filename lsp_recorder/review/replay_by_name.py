@@ -1,10 +1,10 @@
 """Asks a question that our MCP server answered again, in the way that it did."""
 
+from lsp_recorder.code.by_name import definitions_named, users_of
+from lsp_recorder.code.catalogue import Catalogue
+from lsp_recorder.code.sources import Spot
+from lsp_recorder.code.tree import Tree
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.symbols.by_name import definitions_named, users_of
-from lsp_recorder.symbols.catalogue import Catalogue
-from lsp_recorder.symbols.sources import Spot
-from lsp_recorder.symbols.tree import Tree
 
 
 async def ask_again(tree: Tree, lookup: Lookup, at: Spot | None) -> list[Spot]:

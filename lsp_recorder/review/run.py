@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from lsp_recorder.code.checkouts import Progress, checkouts
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import first_few
@@ -20,7 +21,6 @@ from lsp_recorder.review.subject import Subject
 from lsp_recorder.review.unread_changes import unread_changes
 from lsp_recorder.review.weakened_tests import weakened_tests
 from lsp_recorder.servers import table
-from lsp_recorder.symbols.checkouts import Progress, checkouts
 
 
 def review(

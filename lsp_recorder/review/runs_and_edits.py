@@ -178,7 +178,7 @@ class Runs:
             return f"`{tool.unknown}`" if tool.unknown else "a command"
 
         # The first release did not look into this, and neither did we if the call never ended.
-        from lsp_recorder.record.checks.runs import possible_tests  # it loads the shell's grammar
+        from lsp_recorder.shell.checks.runs import possible_tests  # it loads the shell's grammar
 
         label = possible_tests(tool.command)
         return label and f"`{label}`"

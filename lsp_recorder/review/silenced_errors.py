@@ -6,17 +6,17 @@ from collections.abc import AsyncIterator
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
+from lsp_recorder.code.remembered import Remembered
+from lsp_recorder.code.sources import Error, Spot
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
-from lsp_recorder.record.diff import Diff
-from lsp_recorder.review.answers import Remembered
 from lsp_recorder.review.new_errors import ErrorSieve, headline
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.symbols.sources import Error, Spot
+from lsp_recorder.text.diff import Diff
 
 if TYPE_CHECKING:
-    from lsp_recorder.symbols.tree import Tree
+    from lsp_recorder.code.tree import Tree
 
 
 async def silenced(subject: Subject, tip: Remembered, sieve: ErrorSieve) -> AsyncIterator[Finding]:

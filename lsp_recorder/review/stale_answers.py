@@ -2,10 +2,10 @@
 
 from collections.abc import AsyncIterator
 
+from lsp_recorder.code.remembered import Remembered
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.review.answers import Remembered
 from lsp_recorder.review.subject import Subject
 
 _MAX_DOUBTED = 50

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from lsp_recorder.code.snapshot import Snapshot
 from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describe, differences
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.commits.line_map import LineMap
-from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.snapshot import Snapshot
+from lsp_recorder.text.diff import Diff
 
 
 @dataclass

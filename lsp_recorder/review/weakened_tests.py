@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
+from lsp_recorder.code.snapshot import Snapshot
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import TestCase
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.review.definitions.changes import Change
 from lsp_recorder.review.definitions.findings import cause_of
-from lsp_recorder.review.snapshot import Snapshot
 from lsp_recorder.review.subject import Subject
 
 _ALIKE = 0.8  # of a test and the one that it may have become

@@ -18,11 +18,11 @@ from lsp_recorder.model.steps import (
     Step,
     Tool,
 )
-from lsp_recorder.record.checks.tools import BY_NAME
 from lsp_recorder.record.claims import Claim, claims_in, claims_in_answer, files_in
 from lsp_recorder.record.timeline.unfixed_failures import standing_failures
 from lsp_recorder.review.check_words import describe_check
 from lsp_recorder.review.runs_and_edits import Runs
+from lsp_recorder.shell.checks.tools import BY_NAME
 
 Weight = tuple[ClaimStanding, str | None]  # with the reason
 _BORNE_OUT: Weight = ("borne out", None)

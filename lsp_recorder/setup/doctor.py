@@ -21,7 +21,6 @@ from lsp_recorder.languages.launching import launch_for
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.catch_up import settle
-from lsp_recorder.record.commands.sync import sync
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
@@ -32,6 +31,7 @@ from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import health, install
 from lsp_recorder.setup.agent_trials import agent_trials
 from lsp_recorder.setup.trial import REINSTALL, SECONDS, Trial, tried
+from lsp_recorder.sharing.sync import sync
 from lsp_recorder.store.locks import locked
 
 _PROBE = "lsp-recorder-doctor"

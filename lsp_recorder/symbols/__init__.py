@@ -1,1 +1,1 @@
-"""Definitions and their uses, from a language server on a temporary checkout."""
+"""The background job that adds to each note the definitions that its session dealt with."""

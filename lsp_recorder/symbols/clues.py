@@ -9,8 +9,8 @@ from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.model.places import Edit, Location
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.model.steps import Lookup, Step, Tool
-from lsp_recorder.record.blobs import Texts
-from lsp_recorder.record.diff import Diff, Hunk
+from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.diff import Diff, Hunk
 
 Line = tuple[str, int]  # a path and a line
 

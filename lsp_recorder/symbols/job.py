@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from lsp_recorder.capture import layout
+from lsp_recorder.code.checkouts import checkouts
+from lsp_recorder.code.warm import WarmServers
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.git.repo import GitError
@@ -13,23 +15,21 @@ from lsp_recorder.model.phrases import OUR_BUG, counted
 from lsp_recorder.model.record import PERSON, Record, Session
 from lsp_recorder.model.steps import Step
 from lsp_recorder.model.symbols import Symbol, SymbolRun
+from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import send_again, settled
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
-from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.servers.launch import ServerError
 from lsp_recorder.servers.table import Choice, is_code
 from lsp_recorder.store.error_log import log_failure
-from lsp_recorder.symbols.checkouts import checkouts
 from lsp_recorder.symbols.clues import Clues, clues_in
 from lsp_recorder.symbols.stored import Stored
 from lsp_recorder.symbols.survey import Survey
-from lsp_recorder.symbols.warm import WarmServers
 
 SECONDS = 180  # for one commit and one server
 _ATTEMPTS = 3

@@ -8,9 +8,9 @@ from lsp_recorder.model.places import Location, Span
 from lsp_recorder.model.ranges import Ranges, from_lines, joined
 from lsp_recorder.model.steps import Step
 from lsp_recorder.model.symbols import MAX_FILES, MAX_USES, Symbol, SymbolRun
-from lsp_recorder.record.blobs import Texts
 from lsp_recorder.symbols.clues import Line
 from lsp_recorder.symbols.survey import Measured
+from lsp_recorder.text.blobs import Texts
 
 
 class Stored:

@@ -13,16 +13,16 @@ from itertools import groupby, islice
 from pathlib import PurePath
 from typing import Literal
 
+from lsp_recorder.code.catalogue import Catalogue
+from lsp_recorder.code.outline import Declared, Definitions
+from lsp_recorder.code.sources import Spot
+from lsp_recorder.code.tree import Tree
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.servers import table
 from lsp_recorder.servers.launch import RefusedError
-from lsp_recorder.symbols.catalogue import Catalogue
 from lsp_recorder.symbols.clues import ChangedLines, Clues, Line, Sought
-from lsp_recorder.symbols.outline import Declared, Definitions
-from lsp_recorder.symbols.sources import Spot
-from lsp_recorder.symbols.tree import Tree
 
 MAX_CHANGED, MAX_SYMBOLS = 80, 120
 _NAMESAKES = 4  # definitions of one name. Past this, the search was for none in particular.

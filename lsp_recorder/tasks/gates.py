@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lsp_recorder.annotating.annotate import add_to_commit
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.steps import Gate, Step
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.annotate import add_to_commit
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.gate import gate_of

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import psutil
 
+from lsp_recorder.annotating.annotate import add_to_commit
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git import hooks
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.commands.annotate import add_to_commit
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief

@@ -17,11 +17,11 @@ import tarfile
 from collections import Counter
 from pathlib import Path
 
+from lsp_recorder.code.checkouts import checkouts
+from lsp_recorder.code.sources import Spot
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.symbols.checkouts import checkouts
-from lsp_recorder.symbols.sources import Spot
 from tests.bench.measure import row, timed
 from tests.support.player import Player
 from tests.support.world import NODE_BIN

@@ -21,7 +21,7 @@ from pathlib import PurePath
 
 from lsp_recorder.languages.module import descendants, text
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.record.diff import Diff
+from lsp_recorder.text.diff import Diff
 from tests.bench.measure import row, timed
 from tests.bench.real import keep, share
 from tests.support.player import Player

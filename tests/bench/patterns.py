@@ -15,19 +15,19 @@ from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.insights import words
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call
-from lsp_recorder.record.checks.printed import read_output
-from lsp_recorder.record.checks.recognise import Command
-from lsp_recorder.record.checks.tally import clean
+from lsp_recorder.privacy.path_names import portable_name
+from lsp_recorder.privacy.redact import Redactor, secret_spans
 from lsp_recorder.record.claims import claims_in, claims_in_answer
 from lsp_recorder.record.commits.commit_words import code_names
-from lsp_recorder.record.privacy.path_names import portable_name
-from lsp_recorder.record.privacy.redact import Redactor, secret_spans
-from lsp_recorder.record.shell.output_lines import Output
-from lsp_recorder.record.shell.reads import Search, reads_of
-from lsp_recorder.record.shell.syntax import parse
 from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.markdown import escaped, fence
+from lsp_recorder.shell.checks.printed import read_output
+from lsp_recorder.shell.checks.recognise import Command
+from lsp_recorder.shell.checks.tally import clean
+from lsp_recorder.shell.output_lines import Output
+from lsp_recorder.shell.reads import Search, reads_of
+from lsp_recorder.shell.syntax import parse
 from lsp_recorder.wire.answers import signature
 from lsp_recorder.wire.framing import Framer
 from tests.bench.measure import row, timed

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lsp_recorder.record.checks.output_of_tests import TEST_READERS
+from lsp_recorder.shell.checks.output_of_tests import TEST_READERS
 from tests.support.world import ROOT
 
 EXPECTED = {"dropped": "untested-edit", "failed": "failed-check", "edited after": "untested-edit"}

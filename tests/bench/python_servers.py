@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from lsp_recorder.capture.programs import worker_command
-from lsp_recorder.record.commands.prune import size_of
+from lsp_recorder.pruning.prune import size_of
 from lsp_recorder.record.symbol_queue import enqueue
 from lsp_recorder.record.workspace import Workspace
 from tests.bench import callers

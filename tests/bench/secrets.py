@@ -16,8 +16,8 @@ import re2
 
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.model.events import CallBegan, CallEnded
-from lsp_recorder.record.privacy.redact import secret_spans
-from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.privacy.redact import secret_spans
+from lsp_recorder.shell.syntax import parse
 from tests.bench.entire import Published
 from tests.bench.real import keep, share
 from tests.support.secret_shapes import SHAPES, values

@@ -1,11 +1,11 @@
 import pytest
 
 from lsp_recorder.model.events import Call, CallEnded
-from lsp_recorder.record.checks.output_of_others import VERDICTS
-from lsp_recorder.record.checks.output_of_tests import TEST_READERS
-from lsp_recorder.record.checks.runs import runs_in
-from lsp_recorder.record.checks.tally import clean
-from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.shell.checks.output_of_others import VERDICTS
+from lsp_recorder.shell.checks.output_of_tests import TEST_READERS
+from lsp_recorder.shell.checks.runs import runs_in
+from lsp_recorder.shell.checks.tally import clean
+from lsp_recorder.shell.syntax import parse
 from tests.support.world import ROOT
 
 OUTPUTS, VERDICT_OUTPUTS, RUNNER_OUTPUTS = (

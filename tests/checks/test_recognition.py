@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from lsp_recorder.record.checks.recognise import recognise
-from lsp_recorder.record.checks.scope import scope_of
-from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.shell.checks.recognise import recognise
+from lsp_recorder.shell.checks.scope import scope_of
+from lsp_recorder.shell.syntax import parse
 
 POE = "[tool.poe.tasks]\nunit = {cmd = 'pytest'}\ngate = ['unit', {shell = 'mypy .'}]"
 HATCH = "[tool.hatch.envs.main.scripts]\nunit = 'pytest {args}'\ngate = ['unit', 'mypy .']"

@@ -2,7 +2,7 @@
 
 import os
 
-from lsp_recorder.record.commands.prune import size_of
+from lsp_recorder.pruning.prune import size_of
 from tests.support.player import Player
 from tests.support.world import eventually, steps
 

@@ -14,6 +14,9 @@ from lsp_recorder.agents.saved import Saved
 from lsp_recorder.capture import inbox
 from lsp_recorder.capture.spool import CLIENT, END, SERVER
 from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.importing.find_sessions import Found
+from lsp_recorder.importing.past_commits import PastCommits
+from lsp_recorder.importing.read_session import UnreadableTranscriptError, read_session
 from lsp_recorder.insights.index import body_of
 from lsp_recorder.insights.turns import turns_in
 from lsp_recorder.model.base import json_line, parse_line
@@ -21,20 +24,9 @@ from lsp_recorder.model.dialect import Dialect
 from lsp_recorder.model.events import Call, CallEnded
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import step_from
-from lsp_recorder.record.checks.printed import read_output
-from lsp_recorder.record.checks.recognise import Command, recognise
-from lsp_recorder.record.checks.runs import runs_in
-from lsp_recorder.record.checks.scope import scope_of
-from lsp_recorder.record.checks.tally import clean
-from lsp_recorder.record.importing.find_sessions import Found
-from lsp_recorder.record.importing.past_commits import PastCommits
-from lsp_recorder.record.importing.read_session import UnreadableTranscriptError, read_session
 from lsp_recorder.record.ingest.digest_hooks import digest
 from lsp_recorder.record.notes.read import combined, record_of
 from lsp_recorder.record.query.by_name import unmapped_record
-from lsp_recorder.record.shell.reads import reads_of
-from lsp_recorder.record.shell.syntax import parse
-from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
@@ -44,6 +36,14 @@ from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.shell.checks.printed import read_output
+from lsp_recorder.shell.checks.recognise import Command, recognise
+from lsp_recorder.shell.checks.runs import runs_in
+from lsp_recorder.shell.checks.scope import scope_of
+from lsp_recorder.shell.checks.tally import clean
+from lsp_recorder.shell.reads import reads_of
+from lsp_recorder.shell.syntax import parse
+from lsp_recorder.shell.writes import claim_of
 from lsp_recorder.store.error_log import logged
 from lsp_recorder.wire.conversation import Conversation
 from lsp_recorder.wire.documents import OnDisk

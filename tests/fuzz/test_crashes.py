@@ -14,9 +14,9 @@ PLANTED = {
     "hooks": "lsp_recorder.record.ingest.tool_calls.Calls.end",
     "transcripts": "lsp_recorder.record.ingest.digest_hooks.Digest._step",
     "notes": "lsp_recorder.model.record.Record.totals",
-    "task_files": "lsp_recorder.record.checks.definitions.Task.__init__",
-    "test_output": "lsp_recorder.record.checks.tally.Tally.__init__",
-    "commands": "lsp_recorder.record.shell.writes.git_verb",
+    "task_files": "lsp_recorder.shell.checks.definitions.Task.__init__",
+    "test_output": "lsp_recorder.shell.checks.tally.Tally.__init__",
+    "commands": "lsp_recorder.shell.writes.git_verb",
 }
 
 

@@ -4,7 +4,7 @@ import signal
 import subprocess
 import uuid
 
-from lsp_recorder.record.commands.import_sessions import WITH_SYMBOLS
+from lsp_recorder.importing.import_sessions import WITH_SYMBOLS
 from lsp_recorder.store.locks import locked
 from tests.support.claude import bash, call, say, subagent
 from tests.support.player import Player

@@ -9,7 +9,7 @@ from lsp_recorder.model.places import Diagnostic, Edit, Span
 from lsp_recorder.model.record import ATTACHED, Session
 from lsp_recorder.model.steps import Annotation, Check, Diagnostics, Prompt, Statement, Tool
 from lsp_recorder.record.commits.own_turns import only_own_words, ties_of
-from lsp_recorder.record.diff import Diff, split_lines
+from lsp_recorder.text.diff import Diff, split_lines
 
 PATH = "shop/bikes.py"
 OLD = "MAX_DAYS = 9\n\ndef rent(days):\n    return days * 3\n\ndef fine(days):\n    return 1\n"

@@ -17,8 +17,8 @@ from lsp_recorder.model.steps import (
     Step,
     Tool,
 )
-from lsp_recorder.record.privacy.levels import strip_for_sharing
-from lsp_recorder.record.privacy.redact import Redactor
+from lsp_recorder.privacy.levels import strip_for_sharing
+from lsp_recorder.privacy.redact import Redactor
 
 STAMP = {"id": "i", "session": "s", "time": 1}
 ERROR = Diagnostic(path="f", line=1, severity="error", key="k", message="WORDS")

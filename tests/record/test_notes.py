@@ -9,7 +9,7 @@ from lsp_recorder.model.notes import Note, pack, unpack
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.schema import note_schema
 from lsp_recorder.model.steps import Lookup
-from lsp_recorder.record.diff import Diff
+from lsp_recorder.text.diff import Diff
 from tests.support.schemas import NOTE_SCHEMA
 
 IDS = st.sampled_from("abcd")

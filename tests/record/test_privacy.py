@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_recorder.record.privacy.redact import MARK, Redactor
+from lsp_recorder.privacy.redact import MARK, Redactor
 from tests.support.claude import bash, lsp, say
 from tests.support.player import Player
 from tests.support.released import on_released

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsp_recorder.record.shell.syntax import parse
+from lsp_recorder.shell.syntax import parse
 from tests.support.player import Player
 from tests.support.world import World, steps
 

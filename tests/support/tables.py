@@ -8,8 +8,8 @@ import uuid
 from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
-from lsp_recorder.record.blobs import measure
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.text.blobs import measure
 from tests.support.world import World
 
 

@@ -5,11 +5,11 @@ import os
 
 import pytest
 
+from lsp_recorder.code.tree import Tree
 from lsp_recorder.model.symbols import MAX_USES
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.locks import locked
 from lsp_recorder.symbols.job import work_off
-from lsp_recorder.symbols.tree import Tree
 from tests.support.player import Player
 from tests.support.symbols import STORE, USES, grep_and_edit, state, symbols, total_in, uses
 from tests.support.world import PROCESS, eventually, is_running

@@ -22,7 +22,6 @@ from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.link import tokens_of
 from lsp_recorder.record.commits.own_turns import only_own_words_in_record
-from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.symbols import anchor
@@ -30,6 +29,7 @@ from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import SessionFolder
 from lsp_recorder.store.state import Link
+from lsp_recorder.text.diff import Diff
 
 Renames = dict[str, str]  # from a file's old name to its new one
 

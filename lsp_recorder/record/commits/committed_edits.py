@@ -8,8 +8,8 @@ from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
-from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.commits.link import held_of
+from lsp_recorder.text.blobs import Texts
 
 
 def edits_in_commit(

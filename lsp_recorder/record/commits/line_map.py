@@ -17,8 +17,8 @@ from typing import NamedTuple
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
 from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
-from lsp_recorder.record.diff import Diff
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.text.diff import Diff
 
 
 class _Mapped(NamedTuple):

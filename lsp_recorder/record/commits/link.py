@@ -18,9 +18,9 @@ from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Prompt, Statement, Step, Tool
-from lsp_recorder.record.blobs import Texts
-from lsp_recorder.record.diff import Diff, Hunk, Lines
 from lsp_recorder.store.state import Link
+from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.diff import Diff, Hunk, Lines
 
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")

@@ -36,11 +36,11 @@ from lsp_recorder.model.steps import (
     Verdict,
     in_order,
 )
-from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.commits.commit_words import CommitWords
 from lsp_recorder.record.commits.committed_edits import edits_in_commit
 from lsp_recorder.record.commits.proposals import Written, is_carried_out, led_up_to
 from lsp_recorder.record.commits.split_turns import Turn, split_turns
+from lsp_recorder.text.blobs import Texts
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
 

@@ -18,11 +18,11 @@ from lsp_recorder.model.steps import (
     Tool,
     in_order,
 )
+from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.own_turns import only_own_words
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
 from lsp_recorder.record.notes.write import Draft
-from lsp_recorder.record.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
 from lsp_recorder.record.timeline.load import Timeline

@@ -7,14 +7,14 @@ from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import Check, CheckPart, Tool
-from lsp_recorder.record.checks.output_of_tests import TEST_READERS
-from lsp_recorder.record.checks.recognise import OwnChecks
-from lsp_recorder.record.checks.runs import Run, runs_in
-from lsp_recorder.record.checks.scope import place_in, scope_of
+from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.ingest.inbox_events import RawEvent
-from lsp_recorder.record.privacy.path_names import Namer
-from lsp_recorder.record.shell.syntax import Pipeline, Script
-from lsp_recorder.record.shell.writes import claim_of, git_verb
+from lsp_recorder.shell.checks.output_of_tests import TEST_READERS
+from lsp_recorder.shell.checks.recognise import OwnChecks
+from lsp_recorder.shell.checks.runs import Run, runs_in
+from lsp_recorder.shell.checks.scope import place_in, scope_of
+from lsp_recorder.shell.syntax import Pipeline, Script
+from lsp_recorder.shell.writes import claim_of, git_verb
 
 MAX_FAILING = 20
 _SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}

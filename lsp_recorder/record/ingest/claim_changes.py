@@ -6,9 +6,9 @@ from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import COMMITTED, DIRTY
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.task_files import task_owning
-from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
 from lsp_recorder.store.state import OpenCall, WriteClaim
+from lsp_recorder.text.blobs import Texts, measure
 
 
 class Claimants:

@@ -17,6 +17,7 @@ from lsp_recorder.capture import layout, snapshots
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Tool
+from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.ingest.client_sessions import (
     Stays,
     complete_notes,
@@ -26,7 +27,6 @@ from lsp_recorder.record.ingest.client_sessions import (
 )
 from lsp_recorder.record.ingest.local_disk import LocalDisk
 from lsp_recorder.record.ingest.spools import batches, relay_is_alive
-from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers.table import identify
 from lsp_recorder.store.error_log import log_failure

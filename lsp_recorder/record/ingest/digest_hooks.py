@@ -37,6 +37,7 @@ from lsp_recorder.model.steps import (
     Tool,
     Usage,
 )
+from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.claims import claiming_sentences
 from lsp_recorder.record.ignored_texts import drop_ignored_on_disk, texts_of
 from lsp_recorder.record.ingest.claim_changes import Claimants
@@ -48,7 +49,6 @@ from lsp_recorder.record.ingest.inbox_events import (
     View,
 )
 from lsp_recorder.record.ingest.tool_calls import Calls, step_id
-from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.record.timeline.inheritance import session_with
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace

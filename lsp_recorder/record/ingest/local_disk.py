@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lsp_recorder.capture import snapshots
 from lsp_recorder.capture.spelling import real_path
+from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.ignored_texts import drop_ignored_on_disk
-from lsp_recorder.record.privacy.path_names import Namer
 from lsp_recorder.wire.documents import OnDisk
 
 

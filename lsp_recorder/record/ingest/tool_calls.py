@@ -13,17 +13,17 @@ from lsp_recorder.model.places import Edit, Location, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import ATTACHED
 from lsp_recorder.model.steps import Check, Lookup, Tool
-from lsp_recorder.record.diff import Lines
+from lsp_recorder.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.ingest.check_runs import ShellCall
 from lsp_recorder.record.ingest.inbox_events import FileHistory, RawEvent
 from lsp_recorder.record.ingest.write_hints import add_hints
-from lsp_recorder.record.privacy.path_names import OTHER_REPOSITORY, Namer
-from lsp_recorder.record.shell.output_lines import Output
-from lsp_recorder.record.shell.reads import Read, Search, reads_of
-from lsp_recorder.record.shell.syntax import parse
-from lsp_recorder.record.shell.writes import claim_of
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.shell.output_lines import Output
+from lsp_recorder.shell.reads import Read, Search, reads_of
+from lsp_recorder.shell.syntax import parse
+from lsp_recorder.shell.writes import claim_of
 from lsp_recorder.store.state import OpenCall, WriteClaim
+from lsp_recorder.text.diff import Lines
 
 MAX_COMMAND = 400
 MAX_PATTERN = 200

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.steps import Category
-from lsp_recorder.record.checks.recognise import recognise
-from lsp_recorder.record.shell.syntax import Script, Simple
-from lsp_recorder.record.shell.writes import claim_of
+from lsp_recorder.shell.checks.recognise import recognise
+from lsp_recorder.shell.syntax import Script, Simple
+from lsp_recorder.shell.writes import claim_of
 from lsp_recorder.store.state import WriteClaim
 
 _MAX_MENTIONS = 200

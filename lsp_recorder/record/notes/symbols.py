@@ -18,9 +18,9 @@ from lsp_recorder.model.symbols import (
     once_each,
 )
 from lsp_recorder.record import symbol_queue
-from lsp_recorder.record.blobs import Texts
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.text.blobs import Texts
 
 _UNPLACED = (
     "some were worked out for an earlier form of the commit, and cannot be placed in this one"

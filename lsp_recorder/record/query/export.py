@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lsp_recorder.model.record import Record
-from lsp_recorder.record.privacy.levels import strip_for_sharing
+from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace

@@ -11,7 +11,7 @@ from lsp_recorder.languages.registry import family_of, language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.steps import Diagnostics, Step, Tool
-from lsp_recorder.record.blobs import Texts
+from lsp_recorder.text.blobs import Texts
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
 

@@ -9,7 +9,6 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.steps import Change, Gap, Mark, Step, Tool, in_order
-from lsp_recorder.record.blobs import Texts, measure
 from lsp_recorder.record.timeline.compaction import with_compaction_tokens
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
 from lsp_recorder.record.timeline.disputes import apply_disputes
@@ -19,6 +18,7 @@ from lsp_recorder.record.timeline.resolve_locations import resolve_texts
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
+from lsp_recorder.text.blobs import Texts, measure
 
 _MAX_ORIGINS = 4  # sessions in a chain, each going on from the one before
 

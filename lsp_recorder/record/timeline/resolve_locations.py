@@ -6,7 +6,7 @@ The hooks' history of each file has those earlier texts.
 
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Change, Lookup, Step
-from lsp_recorder.record.blobs import Texts
+from lsp_recorder.text.blobs import Texts
 from lsp_recorder.wire.documents import counting_of
 from lsp_recorder.wire.positions import Text
 

@@ -10,12 +10,12 @@ from itertools import groupby
 from typing import Literal
 
 from lsp_recorder.git.history import FileChange
-from lsp_recorder.record.diff import Diff
 from lsp_recorder.render.causes import file_rank
 from lsp_recorder.render.outline import Tone
 from lsp_recorder.render.page.highlight import Highlighter, Pieces, text_of
 from lsp_recorder.render.page.margins import Remarks, Stories, Story
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.text.diff import Diff
 
 MAX_SHOWN = 12_000  # lines of one page that are changed, linked or their context
 MAX_FOLDED = 12_000  # other lines

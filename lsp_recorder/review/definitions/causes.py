@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from lsp_recorder.code.sources import Error
 from lsp_recorder.review.definitions.changes import Change
 from lsp_recorder.review.definitions.fit import Affected
 from lsp_recorder.review.definitions.users import User
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.symbols.sources import Error
 
 _NEAR_LINES = 40  # how far below a use a value from it may still be at work
 

@@ -8,14 +8,14 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from lsp_recorder.code.sources import Error, Sources, Spot
+from lsp_recorder.code.uses import Finder, Reference
 from lsp_recorder.languages.language import Language
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import Definition, Occurrence
 from lsp_recorder.review.definitions.changes import Change
 from lsp_recorder.review.definitions.fit import Affected, Site, effect_on
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.symbols.sources import Error, Sources, Spot
-from lsp_recorder.symbols.uses import Finder, Reference
 
 UseKind = Literal["call", "reference", "import", "override", "implied", "possible"]
 _MAX_CONFIRMED = 300  # places of one name that are asked for their definition

@@ -1,0 +1,1 @@
+"""What an agent or a person adds to a record in words."""

@@ -1,0 +1,74 @@
+"""Keeps one server a language running through a burst of commits."""
+
+import shutil
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Self
+
+from lsp_recorder.code.checkouts import Checkouts
+from lsp_recorder.code.tree import Tree
+from lsp_recorder.git.history import differences
+from lsp_recorder.servers.table import Choice
+
+_MAX_OVERLAID = 40
+
+
+@dataclass
+class _Running:
+    commit: str  # the one that is checked out
+    tree: Tree
+    stack: AsyncExitStack
+
+
+class WarmServers:
+    def __init__(self, place: Checkouts) -> None:
+        self.place = place
+        self._running: dict[str, _Running] = {}
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for running in self._running.values():
+            await running.stack.aclose()
+
+    async def on(self, choice: Choice, commit: str) -> Tree:
+        """A server that sees this commit's texts."""
+        running = self._running.get(choice.server.name)
+        if running and (texts := self._edited_texts(choice, running, commit)) is not None:
+            running.tree.overlay(texts)
+            return running.tree
+
+        await self.stop(choice)
+        stack = AsyncExitStack()
+        tree = await stack.enter_async_context(self.place.serve(choice, commit))
+        self._running[choice.server.name] = _Running(commit, tree, stack)
+        return tree
+
+    async def stop(self, choice: Choice) -> None:
+        if running := self._running.pop(choice.server.name, None):
+            await running.stack.aclose()
+            launch = running.tree.client.launch
+            for folder in (launch.root, launch.tools):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _edited_texts(
+        self, choice: Choice, running: _Running, commit: str
+    ) -> dict[str, bytes] | None:
+        """None if the commits differ in more than the texts of a few sources.
+
+        Servers take in new files, removed ones and settings at a time of their own choosing.
+        """
+        workspace = self.place.workspace
+        [changes] = differences(workspace.repo, [(commit, running.commit)])
+        sources = set(running.tree.files)
+
+        texts: dict[str, bytes] = {}
+        for change in changes:
+            if not any(map(choice.server.may_read, (change.path, change.old_path))):
+                continue
+            is_edit = change.before and change.after and change.path == change.old_path
+            if not is_edit or change.path not in sources or len(texts) == _MAX_OVERLAID:
+                return None
+            texts[change.path] = workspace.texts.content(change.after or "") or b""
+        return texts

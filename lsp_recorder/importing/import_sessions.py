@@ -1,0 +1,157 @@
+"""Makes records for past commits from the agents' own transcripts."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from lsp_recorder.git.history import CommitInfo
+from lsp_recorder.git.notes import SUMMARY
+from lsp_recorder.importing.find_sessions import Found, SessionSearch, find_sessions
+from lsp_recorder.importing.link_history import keep_only_uncommitted_waiting, links_of
+from lsp_recorder.importing.past_commits import PastCommits
+from lsp_recorder.importing.read_session import (
+    UnreadableTranscriptError,
+    is_read,
+    mark_read,
+    read_session,
+)
+from lsp_recorder.record import symbol_queue
+from lsp_recorder.record.catch_up import settle, settled
+from lsp_recorder.record.commits.session_share import share_of
+from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.notes.stored import StoredNotes
+from lsp_recorder.record.notes.write import Draft, change_notes
+from lsp_recorder.record.timeline.load import Timeline, load_timeline
+from lsp_recorder.record.workspace import LockedWorkspace, Workspace
+from lsp_recorder.store.state import Link
+from lsp_recorder.store.store import Store
+
+WITH_SYMBOLS = 20  # the latest commits
+
+
+@dataclass
+class Imported:
+    search: SessionSearch
+    linked: dict[str, CommitInfo] = field(default_factory=dict)  # by this run or an earlier one
+    new: dict[str, CommitInfo] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    queued: int = 0
+    drafts: dict[str, Draft] = field(default_factory=dict)  # what a dry run would have written
+
+
+def import_sessions(
+    workspace: Workspace, only: list[str] | None, dry_run: bool, progress: Callable[[str], None]
+) -> Imported:
+    """`only` limits the commits that get a record. Each session is finished before the next."""
+    workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
+    settle(workspace)  # so that every session that hooks recorded is known as such
+    result = Imported(find_sessions(workspace))
+    result.problems += [f"{path} cannot be read." for path in result.search.unreadable]
+    sessions = result.search.sessions
+    if not sessions:
+        return result
+
+    commits = PastCommits(workspace, sessions[0].saved.began, only or ())
+    with _scratch_if(dry_run, workspace) as place:
+        forgotten = workspace.store.forgotten()
+        for number, found in enumerate(reversed(sessions), 1):
+            progress(f"Reading session {number} of {len(sessions)}")
+            try:
+                with place.locked() as held:
+                    _Importer(held, commits, only, forgotten, dry_run, result).take(found)
+            except UnreadableTranscriptError as error:
+                result.problems.append(str(error))
+
+    if not dry_run and workspace.settings.symbols:
+        result.queued = _queue_symbols(workspace, list(result.linked.values()))
+    return result
+
+
+@dataclass
+class _Importer:
+    workspace: LockedWorkspace
+    commits: PastCommits
+    only: list[str] | None
+    forgotten: set[str]
+    dry_run: bool
+    result: Imported
+
+    def take(self, found: Found) -> None:
+        workspace = self.workspace
+        has_news = not is_read(workspace, found)
+        if has_news:
+            read_session(workspace, found, self.commits)
+        timeline = load_timeline(workspace, workspace.store.session(found.saved.id))
+
+        links = links_of(workspace, timeline, self.commits)
+        unwritten = self._unwritten(timeline, links, has_news)
+        if unwritten:
+            self._write(timeline, links, unwritten)
+        if has_news:
+            keep_only_uncommitted_waiting(workspace, timeline, found.root)
+            mark_read(workspace, found)
+
+    def _unwritten(
+        self, timeline: Timeline, links: list[tuple[CommitInfo, Link]], has_news: bool
+    ) -> list[CommitInfo]:
+        """The commits whose notes lack the session, or have an earlier state of it from here."""
+        notes = StoredNotes(self.workspace.repo) if links else None
+        own = {link.commit for link in timeline.state.links}
+        unwritten = []
+        for info, _ in links:
+            is_wanted = self.only is None or info.id in self.only
+            if not notes or not is_wanted or info.id in self.forgotten:
+                continue
+            self.result.linked[info.id] = info
+
+            summary = notes.note(SUMMARY, info.id)
+            if timeline.root.id not in summary.lines:
+                self.result.new[info.id] = info
+                unwritten.append(info)
+            elif has_news and info.id in own:
+                unwritten.append(info)
+        return unwritten
+
+    def _write(
+        self, timeline: Timeline, links: list[tuple[CommitInfo, Link]], infos: list[CommitInfo]
+    ) -> None:
+        """Every link bounds the others' steps, but only those with a note are kept."""
+        state = timeline.state
+        earlier = {link.commit: link for link in state.links}
+        every = {link.commit: link for _, link in links} | earlier
+        state.links = list(every.values())
+        for _, link in links:
+            link.opens = max(
+                (o.time for o in state.links if o.time < link.first_edit), default=None
+            )
+        shares = {info.id: share_of(self.workspace, timeline, info) for info in infos}
+
+        def change(draft: Draft, _: StoredNotes | None = None) -> None:
+            shares[draft.info.id].put_into(draft)
+
+        if self.dry_run:
+            for info in infos:
+                change(self.result.drafts.setdefault(info.id, Draft.empty(info)))
+            return
+        state.links = [link for link in state.links if link.commit in earlier | shares]
+        timeline.folder.save(state)
+        change_notes(self.workspace, infos, change)
+
+
+@contextmanager
+def _scratch_if(dry_run: bool, workspace: Workspace) -> Iterator[Workspace]:
+    if not dry_run:
+        yield workspace
+        return
+    with tempfile.TemporaryDirectory(prefix="lsp-recorder-") as folder:
+        yield Workspace(workspace.repo, Store(folder))
+
+
+def _queue_symbols(workspace: Workspace, linked: list[CommitInfo]) -> int:
+    latest = sorted(linked, key=lambda info: info.time)[-WITH_SYMBOLS:]
+    records = records_of(workspace, [info.id for info in latest])
+    lacking = [record.commits[0].id for record in records if record.symbols.state == "absent"]
+    with settled(workspace) as held:
+        symbol_queue.enqueue(held, lacking)
+    return len(lacking)

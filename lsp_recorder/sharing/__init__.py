@@ -1,0 +1,1 @@
+"""Records between clones: sending, receiving, following a pull, and taking back."""

@@ -1,0 +1,1 @@
+"""Texts by blob id, their differences, and where a line went."""
