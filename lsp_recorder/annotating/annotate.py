@@ -13,7 +13,7 @@ from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.record import PERSON
 from lsp_recorder.model.steps import Annotation, Dismissal, Prompt, Step, Verdict
 from lsp_recorder.privacy.levels import strip_for_sharing
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.attach import Attacher
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -28,7 +28,7 @@ def annotate_session(
     workspace: Workspace, stated: Stated, name: str | None, asking: str | None = None
 ) -> Timeline:
     """`asking` is the folder of the session that asks, where the environment does not tell."""
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         calling = calling_sessions(str(workspace.store.path))
         timeline = Attacher(held).timeline(asking or _folder(workspace, name, calling))
         _sign(stated, timeline.root.id, timeline if asking or calling else None)
@@ -40,7 +40,7 @@ def annotate_session(
 
 
 def annotate_commit(workspace: Workspace, stated: Stated, commit: str) -> None:
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         calling = calling_sessions(str(workspace.store.path))
         timeline = (
             Attacher(held).timeline(workspace.store.session(calling[0]).name) if calling else None
@@ -84,7 +84,7 @@ def dismiss(
             "time": time.time(),
         }
         steps.append(Dismissal(**stamp, finding=named[0].id, reason=named[0].dismissed))
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         add_to_commit(held, steps, commit)
 
 

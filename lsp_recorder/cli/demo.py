@@ -11,7 +11,7 @@ from lsp_recorder.record.symbol_queue import job_lock
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.review import review_of
 from lsp_recorder.render.summary import summary_of
-from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.locks import locked
 
@@ -30,7 +30,7 @@ def demo() -> None:
         with locked(job_lock(workspace.store)):  # unless the background job was first
             work_off(workspace)
         say("$ lsp-recorder report HEAD")
-        emit_outline(summary_of(judge(workspace, record_for(workspace, "HEAD"))), brief=True)
+        emit_outline(summary_of(add_findings(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")
         subject = Subject.of(workspace, [one_commit(workspace.repo, "HEAD")])
         emit_outline(review_of(review(subject, 300, lambda _: None)), brief=True)

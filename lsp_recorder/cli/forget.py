@@ -6,7 +6,7 @@ from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import say
 from lsp_recorder.git.remote import Remote
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.sharing.forget import Forgotten
 from lsp_recorder.sharing.forget import forget as forget_here
@@ -30,7 +30,7 @@ def forget(name: str, remote: str | None) -> None:
     workspace = Workspace.at()
     if remote:  # it may be in notes that only the remote has, such as a teammate's copy
         sync(workspace, Remote(workspace.repo, remote), send=False)
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         result = forget_here(held, name)
     _tell(result)
 

@@ -13,7 +13,7 @@ from lsp_recorder.record.query.listing import summaries
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.table import as_table
-from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.review.past_reviews import Standing, standing_of
 
 _RECENT = 20
@@ -47,7 +47,7 @@ def log(name: str | None, limit: int | None, form: str) -> None:
 
 def _standing(workspace: Workspace, record: Record) -> Standing:
     if record.sessions:
-        judge(workspace, record)
+        add_findings(workspace, record)
     return standing_of(workspace.store, record)
 
 

@@ -3,7 +3,7 @@ import click
 from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.pruning.prune import prune as prune_store
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 
@@ -23,7 +23,7 @@ def prune(older_than: int | None, waiting: bool, form: str) -> None:
     settings = workspace.settings.model_copy(
         update={} if older_than is None else {"keep_days": older_than}
     )
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         result = prune_store(held, settings, waiting)
     if form == "json":
         return emit(dumps(vars(result)))

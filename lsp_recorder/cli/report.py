@@ -25,7 +25,7 @@ from lsp_recorder.render.markdown import as_markdown
 from lsp_recorder.render.outline import Outline
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.timeline import timeline_of
-from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.tasks.records import judged_record
 
@@ -62,7 +62,7 @@ def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path
     elif form == "commit-message":
         emit(exports.commit_message(for_export(workspace, record)), output)
     elif form == "session":
-        _export_session(workspace, judge(workspace, for_export(workspace, record)), output)
+        _export_session(workspace, add_findings(workspace, for_export(workspace, record)), output)
     elif form == "agent-trace":
         emit(_as_agent_trace(workspace, record), output)
     elif form == "markdown":

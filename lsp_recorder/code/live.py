@@ -18,7 +18,7 @@ from typing import TypeVar
 from lsp_recorder.code.catalogue import Catalogue
 from lsp_recorder.code.outline import Definitions
 from lsp_recorder.code.tree import Tree, served
-from lsp_recorder.code.working_tree import OnDisk, WorkingTree
+from lsp_recorder.code.working_tree import DiskFiles, WorkingTree
 from lsp_recorder.git.checkout import write_out
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.languages.launching import launch_for
@@ -38,7 +38,7 @@ class LiveServers:
 
     def __init__(self, repo: Repo, folder: Path) -> None:
         self.repo = repo
-        self.disk = OnDisk()
+        self.disk = DiskFiles()
         self.choices: list[Choice] = []
         self._folder = folder
         self._files = WorkingTree(repo)
@@ -48,13 +48,13 @@ class LiveServers:
         self._looking = asyncio.Lock()
         self._entering: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def look(self) -> OnDisk:
+    async def look(self) -> DiskFiles:
         """Call this before each question."""
         async with self._looking:
             self.disk = await asyncio.to_thread(self._read)
         return self.disk
 
-    def _read(self) -> OnDisk:
+    def _read(self) -> DiskFiles:
         listing = self._files.listing()
         if listing != self._listing:  # a new file can name a server, or be a branch's own program
             choices = table.choose(Trust(self.repo), Workspace(self.repo).settings.servers)
@@ -136,7 +136,7 @@ class LiveServers:
 class _Running:
     """One server. A task of its own holds it, so that a cancelled question does not end it."""
 
-    def __init__(self, choice: Choice, disk: OnDisk, repo: Repo, folder: Path) -> None:
+    def __init__(self, choice: Choice, disk: DiskFiles, repo: Repo, folder: Path) -> None:
         self.choice = choice
         self.edited: dict[str, bytes] = {}
         self.outlines: dict[str, Definitions] = {}
@@ -168,7 +168,7 @@ class _Running:
         if not self._questions:
             self.is_free.set()
 
-    def edits_in(self, disk: OnDisk) -> dict[str, bytes] | None:
+    def edits_in(self, disk: DiskFiles) -> dict[str, bytes] | None:
         """The sources that differ from the server's copy. None if it needs a new start."""
         old, new = self.copied.texts, disk.texts
         hangs = self.unanswered > 2 and time.monotonic() - self._waiting_since > _HUNG_SECONDS

@@ -22,7 +22,7 @@ class Reference(NamedTuple):
         return self.occurrence.role in ("import", "alias")
 
     @property
-    def heir(self) -> Spot | None:
+    def subclass(self) -> Spot | None:
         """The class that inherits, if this reference is its base."""
         if self.occurrence.role == "base" and self.occurrence.follow:
             return Spot(self.at.path, *self.occurrence.follow)
@@ -72,11 +72,11 @@ class Finder:
                 found.append(Reference(Spot(current.path, *point), call))
 
             for reference in await self.references(current):
-                heir = reference.heir
+                subclass = reference.subclass
                 if reference.occurrence.role in ("call", "value"):
                     found.append(reference)
-                elif heir and heir not in done and not self._member(heir, constructor):
-                    waiting.append(heir)
+                elif subclass and subclass not in done and not self._member(subclass, constructor):
+                    waiting.append(subclass)
         return found
 
     async def overrides(self, owner: Spot, name: str) -> list[Spot]:
@@ -87,7 +87,7 @@ class Finder:
                 e.is_required and e.name == name for e in module.definitions.values()
             )
             return await self.tree.implementations(member) if member and is_of_interface else []
-        members = [self._member(heir, name) for heir in await self._heirs(owner)]
+        members = [self._member(subclass, name) for subclass in await self._subclasses(owner)]
         return [member for member in members if member]
 
     async def lacking(self, owner: Spot, names: list[str]) -> list[Spot]:
@@ -96,28 +96,28 @@ class Finder:
         waiting, done = [(owner, names)], {owner}
         while waiting:
             current, wanted = waiting.pop()
-            for heir in await self._direct_heirs(current):
-                missing = [name for name in wanted if not self._member(heir, name)]
-                module = self.tree.module(heir.path)
-                if not missing or heir in done or module is None:
+            for subclass in await self._direct_subclasses(current):
+                missing = [name for name in wanted if not self._member(subclass, name)]
+                module = self.tree.module(subclass.path)
+                if not missing or subclass in done or module is None:
                     continue
-                done.add(heir)
-                if not module.is_abstract(heir.point):
-                    lacking.append(heir)
-                elif module.heirs_have_heirs:
-                    waiting.append((heir, missing))
+                done.add(subclass)
+                if not module.is_abstract(subclass.point):
+                    lacking.append(subclass)
+                elif module.subclasses_have_subclasses:
+                    waiting.append((subclass, missing))
         return lacking
 
-    async def _heirs(self, owner: Spot) -> list[Spot]:
+    async def _subclasses(self, owner: Spot) -> list[Spot]:
         module = self.tree.module(owner.path)
-        found = await self._direct_heirs(owner)
-        for heir in found if module and module.heirs_have_heirs else ():
-            found += [each for each in await self._direct_heirs(heir) if each not in found]
+        found = await self._direct_subclasses(owner)
+        for subclass in found if module and module.subclasses_have_subclasses else ():
+            found += [each for each in await self._direct_subclasses(subclass) if each not in found]
         return found
 
-    async def _direct_heirs(self, owner: Spot) -> list[Spot]:
-        heirs = (reference.heir for reference in await self.references(owner))
-        return [heir for heir in heirs if heir]
+    async def _direct_subclasses(self, owner: Spot) -> list[Spot]:
+        subclasses = (reference.subclass for reference in await self.references(owner))
+        return [subclass for subclass in subclasses if subclass]
 
     async def through_bindings(self, path: str, definition: Definition) -> list[Reference]:
         """Uses by way of `require` and default imports, which servers do not all follow."""

@@ -15,7 +15,7 @@ _CLOCK_STEP_NS = 2 * 10**9  # within which a second write can leave a file's tim
 
 
 @dataclass
-class OnDisk:
+class DiskFiles:
     paths: list[str] = field(default_factory=list)  # all that git does not ignore
     texts: dict[str, bytes] = field(default_factory=dict)  # of those that were wanted
     links: dict[str, str] = field(default_factory=dict)
@@ -30,8 +30,8 @@ class WorkingTree:
     def listing(self) -> str:
         return self._repo.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
-    def read(self, listing: str, is_wanted: Callable[[str], bool]) -> OnDisk:
-        disk = OnDisk()
+    def read(self, listing: str, is_wanted: Callable[[str], bool]) -> DiskFiles:
+        disk = DiskFiles()
         root = self._repo.worktree.root
         is_real = cache(lambda folder: os.path.realpath(folder) == folder)
         for path in dict.fromkeys(listing.split("\0")[:-1]):
@@ -50,7 +50,7 @@ class WorkingTree:
                     self._add_text(disk, path, file, status)
         return disk
 
-    def _add_text(self, disk: OnDisk, path: str, file: str, status: os.stat_result) -> None:
+    def _add_text(self, disk: DiskFiles, path: str, file: str, status: os.stat_result) -> None:
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         known_stamp, known_text = self._known.get(path, (None, b""))
         if stamp == known_stamp:

@@ -16,7 +16,7 @@ from lsp_recorder.importing.read_session import (
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record import symbol_queue
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.notes.read import records_of
@@ -29,7 +29,7 @@ from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 def attach_by_hand(workspace: Workspace, commit: str, session: str | None) -> Record:
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
     info = describe(workspace.repo, [commit])[commit]
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         if session and not has_recorded_journal(workspace.store, session):
             _import(held, session)
         attacher = Attacher(held)
@@ -61,7 +61,7 @@ def _import(workspace: LockedWorkspace, session: str) -> None:
 
 def attach_from(workspace: Workspace, commit: str, name: str) -> Record:
     """Carry the records of a commit or range. A full id need not be in this clone."""
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         noted = StoredNotes(workspace.repo).commits(PROCESS)
         sources = [name] if name in noted else commits_in(workspace.repo, name)
         if not carry(held, [Move(old, commit, "nothing", replaces=False) for old in sources]):

@@ -17,7 +17,7 @@ from lsp_recorder.importing.read_session import (
     read_session,
 )
 from lsp_recorder.record import symbol_queue
-from lsp_recorder.record.catch_up import settle, settled
+from lsp_recorder.record.catch_up import caught_up, settle
 from lsp_recorder.record.commits.session_share import share_of
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -152,6 +152,6 @@ def _queue_symbols(workspace: Workspace, linked: list[CommitInfo]) -> int:
     latest = sorted(linked, key=lambda info: info.time)[-WITH_SYMBOLS:]
     records = records_of(workspace, [info.id for info in latest])
     lacking = [record.commits[0].id for record in records if record.symbols.state == "absent"]
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         symbol_queue.enqueue(held, lacking)
     return len(lacking)

@@ -14,7 +14,7 @@ from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import Link, SessionState
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 _TRIES = 5  # commits to an edit's file, from a day after it on, before it counts as given up
 
@@ -37,7 +37,7 @@ def links_of(
 
 
 class _Linker:
-    def __init__(self, timeline: Timeline, texts: Texts) -> None:
+    def __init__(self, timeline: Timeline, texts: Blobs) -> None:
         self.work = uncommitted_edits.waiting_edits(timeline.steps, SessionState())
         self._turns = Turns(timeline)
         self._texts = texts

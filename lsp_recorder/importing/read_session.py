@@ -19,7 +19,7 @@ from lsp_recorder.model.steps import LONGEST_CALL, Gap
 from lsp_recorder.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.ingest.digest_hooks import Digest
 from lsp_recorder.record.ingest.inbox_events import RawEvent
-from lsp_recorder.record.ingest.tool_calls import claim_for
+from lsp_recorder.record.ingest.tool_calls import may_write_in
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import IMPORTED
 
@@ -139,10 +139,10 @@ def _replay_call(ended: CallEnded, payload: Json, raw: RawEvent, files: PastFile
         for write in writes_of(call, payload):
             files.edit(write, raw)
     elif call.command is not None and ended.outcome != "failed":
-        claim = claim_for(call)
-        for path in claim.targets:
+        may_write = may_write_in(call)
+        for path in may_write.targets:
             files.command_wrote(path, raw)
-        if claim.commits:
+        if may_write.commits:
             seconds = LONGEST_CALL if ended.duration_ms is None else ended.duration_ms / 1000
             files.committed(raw.time - seconds, raw.time)
 

@@ -2,7 +2,7 @@
 
 from lsp_recorder.git.notes import PROCESS, TRANSCRIPT
 from lsp_recorder.model.notes import Note
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.words import Words, words_in
 from lsp_recorder.record.notes.write import change_notes, infos_for
@@ -27,7 +27,7 @@ def share_imported(workspace: Workspace, commits: set[str]) -> dict[str, list[Wo
     """Let `sync` send what these commits have now, and give its words. Later lines stay local."""
     if not commits:
         return {}
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         words = local_words(workspace, commits)
         change_notes(held, infos_for(workspace, sorted(commits)), lambda draft, _: draft.release())
     return words

@@ -9,13 +9,13 @@ from lsp_recorder.git.history import FileChange
 from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.record.commits.link import tokens_of
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 from lsp_recorder.text.diff import Diff
 
 MOST = 0.5
 
 
-def share_in(change: FileChange, edit: Edit, last: str | None, texts: Texts) -> float | None:
+def share_in(change: FileChange, edit: Edit, last: str | None, texts: Blobs) -> float | None:
     """How much of an edit this change makes, from 0 to 1.
 
     None if there is nothing to make: the parent has it already, or later edits wrote over it.

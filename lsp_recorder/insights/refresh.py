@@ -18,7 +18,7 @@ from lsp_recorder.insights import episodes
 from lsp_recorder.insights.commits import Moves
 from lsp_recorder.insights.hotspots import work_rows
 from lsp_recorder.insights.index import Index, body_of
-from lsp_recorder.insights.sources import Sources
+from lsp_recorder.insights.sources import IndexSources
 from lsp_recorder.insights.turns import Turn, merged
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.settings import DAY
@@ -90,7 +90,7 @@ def _refresh(workspace: Workspace, index: Index, show: Callable[[str], None] | N
         raise sqlite3.DatabaseError("what was left out of the index has changed")
     cutoff = time.time() - days * DAY
 
-    moves, sources = Moves(workspace.repo, index), Sources(workspace, index)
+    moves, sources = Moves(workspace.repo, index), IndexSources(workspace, index)
     progress = _Progress(show, len(moves) + len(sources))
     progress.advance(0)
     touched: set[str] = set()

@@ -14,7 +14,7 @@ from lsp_recorder.record.timeline.load import load_timeline
 from lsp_recorder.record.workspace import Workspace
 
 
-class Sources:
+class IndexSources:
     def __init__(self, workspace: Workspace, index: Index) -> None:
         self._workspace, self._index = workspace, index
         self._notes = StoredNotes(workspace.repo, Notes(workspace.repo, [PROCESS]))

@@ -4,14 +4,14 @@ import os
 
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.pruning import prune
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.sharing.follow import follow
 
 
 def run(store: str) -> None:
     workspace = Workspace(Repo.of_store(store))
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         if prune.is_due(workspace.store):
             prune.prune(held, workspace.settings)
     if workspace.settings.recall:

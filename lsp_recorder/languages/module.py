@@ -50,7 +50,7 @@ class Module(ABC):
     # Whether asking for a constructor's references also gives the calls through its class.
     constructor_finds_calls = False
     constructor_name = ""
-    heirs_have_heirs = True
+    subclasses_have_subclasses = True
     has_implicit_interfaces = False  # only the server knows who implements one
     runs_only_if_awaited = True
 

@@ -38,12 +38,12 @@ _EVENTS = {"post-commit": Committed, "post-rewrite": Rewritten, "new-steps": New
 
 def settle(workspace: Workspace) -> None:
     if workspace.store.path.is_dir():
-        with settled(workspace):
+        with caught_up(workspace):
             pass
 
 
 @contextmanager
-def settled(workspace: Workspace) -> Iterator[LockedWorkspace]:
+def caught_up(workspace: Workspace) -> Iterator[LockedWorkspace]:
     """Hold the store's lock, with nothing left to do."""
     finish_decoding(workspace.store)
     with workspace.locked() as held:

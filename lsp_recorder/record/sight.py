@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_recorder.model.places import Edit, Location, Span
 from lsp_recorder.model.ranges import each_line, holds
 from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 
 class _Showing(NamedTuple):
@@ -46,7 +46,7 @@ class Sight:
         ranges = [each for shown in self._shown.get(path, ()) for each in shown.span.commit_lines]
         return set(each_line(ranges, length))
 
-    def ways_before_change(self, path: str, line: int, blob: str, texts: Texts) -> list[str]:
+    def ways_before_change(self, path: str, line: int, blob: str, texts: Blobs) -> list[str]:
         """How it was shown an earlier form of the line. `blob` is the commit's text."""
         ways = []
         for _, way, span in self._shown.get(path, ()):

@@ -12,14 +12,14 @@ from lsp_recorder.model.settings import Settings
 from lsp_recorder.privacy.redact import Redactor
 from lsp_recorder.store.locks import locked
 from lsp_recorder.store.store import Store
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 
 class Workspace:
     def __init__(self, repo: Repo, store: Store | None = None) -> None:
         self.repo = repo
         self.store = store or Store(repo.worktree.store)
-        self.texts = Texts(repo, self.store)
+        self.texts = Blobs(repo, self.store)
         # In CI, a pull request's own lock files choose what is in `.venv` and `node_modules`.
         self.installs_are_the_branchs = False
 
@@ -29,7 +29,7 @@ class Workspace:
 
     @contextmanager
     def locked(self) -> Iterator["LockedWorkspace"]:
-        """Hold the store's lock. Most callers want `settled`, which also catches up."""
+        """Hold the store's lock. Most callers want `caught_up`, which also catches up."""
         with locked(self.store.path / "lock"):
             yield LockedWorkspace(self)
 

@@ -20,7 +20,7 @@ _LONGEST_LINE = 300
 _GRAVITY = ("borne out", "unconfirmed", "unsupported", "contradicted")
 
 
-def judge(workspace: Workspace, record: Record) -> Record:
+def add_findings(workspace: Workspace, record: Record) -> Record:
     """Add the record's own findings, and how its claims and the gate's answers stand."""
     tip = record.commits[-1].id if record.commits else "HEAD"
 
@@ -30,7 +30,7 @@ def judge(workspace: Workspace, record: Record) -> Record:
             return []
         return workspace.repo.run("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
 
-    add_findings(record, tracked_files)
+    add_own_findings(record, tracked_files)
     quote_lines(workspace, record.findings)
     explain_absences(workspace, record.commits)
     return record
@@ -47,7 +47,7 @@ def quote_lines(workspace: Workspace, findings: list[Finding]) -> None:
             finding.code = workspace.redactor.trimmed(text, _LONGEST_LINE)
 
 
-def add_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
+def add_own_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
     claims: list[WeighedClaim] = []
     for part in record.parts or [record]:
         claims += ClaimJudge(part, tracked_files).weighed()

@@ -15,7 +15,7 @@ from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
 from lsp_recorder.review.definitions import findings
 from lsp_recorder.review.definitions.causes import Reach, attribute
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.users import Users
 from lsp_recorder.review.new_errors import ErrorSieve, new_among, new_error_findings
 from lsp_recorder.review.silenced_errors import silenced
@@ -30,7 +30,7 @@ _WithErrors = asyncio.Queue[tuple[str, list[Error]] | None]
 
 class Examination:
     def __init__(
-        self, subject: Subject, choice: Choice, changes: list[Change], progress: Progress
+        self, subject: Subject, choice: Choice, changes: list[DefinitionChange], progress: Progress
     ) -> None:
         self._subject, self._choice, self._progress = subject, choice, progress
         self._language = language_served(choice)

@@ -13,7 +13,7 @@ from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.findings import cause_of
 from lsp_recorder.review.subject import Subject
 
@@ -36,7 +36,7 @@ class _Retired:
     in_settings: str | None
 
 
-def leftover_names(subject: Subject, changes: list[Change]) -> Iterator[Finding]:
+def leftover_names(subject: Subject, changes: list[DefinitionChange]) -> Iterator[Finding]:
     gone = [change for change in changes if change.aspect("gone") and len(change.name) > 2]
     retired = [_of_definition(subject, change) for change in gone[:_MAX_NAMES]]
     retired += list(_replaced_strings(subject))[:_MAX_NAMES]
@@ -81,7 +81,7 @@ def _places(subject: Subject, retired: _Retired, path: str) -> Iterator[tuple[st
                 yield path, number
 
 
-def _of_definition(subject: Subject, change: Change) -> _Retired:
+def _of_definition(subject: Subject, change: DefinitionChange) -> _Retired:
     """`holder` is what stands before the name in a dotted path: its class, or its module."""
     definition = change.old
     holder = re.escape((definition.owner or _module_name(change.path)).rpartition(".")[2])
@@ -111,7 +111,7 @@ def _is_still_defined(subject: Subject, name: str) -> bool:
     return False
 
 
-def _left_its_module(subject: Subject, change: Change) -> bool:
+def _left_its_module(subject: Subject, change: DefinitionChange) -> bool:
     """A member may be inherited now. A moved module keeps its last name, as does a stub's."""
     if change.old.owner:
         return False

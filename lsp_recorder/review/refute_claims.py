@@ -13,14 +13,16 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Check, Statement, Tool
 from lsp_recorder.record.claims import claims_in, reach_claims_in
 from lsp_recorder.record.reach_claims import ReachClaim
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.compare import changes_in
 from lsp_recorder.review.subject import Subject
 
 _A_TEST_FILE = re.compile(r"(?:^|/)test_[^/]*$|[._-](?:test|spec)\.\w+$")
 
 
-def refuted(subject: Subject, review: Review, changes: list[Change]) -> Iterator[WeighedClaim]:
+def refuted(
+    subject: Subject, review: Review, changes: list[DefinitionChange]
+) -> Iterator[WeighedClaim]:
     """In a range, each commit's words are set against what that commit changed."""
     if len(subject.parts) < 2:
         yield from _refuted_in(subject, review, changes)
@@ -38,7 +40,9 @@ def _may_claim(statement: Statement) -> bool:
     return any(reach_claims_in(text)) or any(claims_in(text))
 
 
-def _narrowed(review: Review, whole: Subject, own: Subject, changes: list[Change]) -> Review:
+def _narrowed(
+    review: Review, whole: Subject, own: Subject, changes: list[DefinitionChange]
+) -> Review:
     """The range's facts about one commit's definitions, in files that are still as it left them."""
 
     def is_as_it_was(path: str | None) -> bool:
@@ -58,7 +62,9 @@ def _narrowed(review: Review, whole: Subject, own: Subject, changes: list[Change
     return narrowed
 
 
-def _refuted_in(subject: Subject, review: Review, changes: list[Change]) -> Iterator[WeighedClaim]:
+def _refuted_in(
+    subject: Subject, review: Review, changes: list[DefinitionChange]
+) -> Iterator[WeighedClaim]:
     for statement in _last_words(subject.record):
         text = statement.claimed_text()
         for claim in reach_claims_in(text):
@@ -87,7 +93,7 @@ def _weighed(
 
 
 def _against(
-    claim: ReachClaim, subject: Subject, review: Review, changes: list[Change]
+    claim: ReachClaim, subject: Subject, review: Review, changes: list[DefinitionChange]
 ) -> str | None:
     if claim.about == "api":
         return _api_change(changes)
@@ -103,7 +109,7 @@ def _against(
     return next((f"{each.path}:{each.line} still has the old name" for each in leftovers), None)
 
 
-def _api_change(changes: list[Change]) -> str | None:
+def _api_change(changes: list[DefinitionChange]) -> str | None:
     for change in changes:
         is_breaking = change.aspects[0].kind in ("gone", "hidden", "access", "signature", "async")
         is_api = change.old.is_public and not language_of(change.path).is_test_file(change.path)

@@ -11,9 +11,9 @@ from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.review import NO_RECORD, Review
 from lsp_recorder.model.steps import Check
 from lsp_recorder.record.query.absence import names_an_agent
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.compare import changes_in
-from lsp_recorder.review.evidence import add_claims, dismiss_known, judge, quote_lines
+from lsp_recorder.review.evidence import add_claims, add_findings, dismiss_known, quote_lines
 from lsp_recorder.review.examine import Examination
 from lsp_recorder.review.leftover_names import leftover_names
 from lsp_recorder.review.refute_claims import refuted
@@ -27,7 +27,7 @@ def review(
     subject: Subject, seconds: float, progress: Progress, whole_project: bool = True
 ) -> Review:
     began = time.monotonic()
-    result = Review(judge(subject.workspace, subject.record))
+    result = Review(add_findings(subject.workspace, subject.record))
     record, changes = result.record, changes_in(subject)
     record.findings += _unaccounted(subject)
     with checkouts(subject.workspace, seconds) as place:
@@ -53,7 +53,7 @@ def review(
     return result
 
 
-def _add_what_no_server_reads(subject: Subject, changes: list[Change]) -> None:
+def _add_what_no_server_reads(subject: Subject, changes: list[DefinitionChange]) -> None:
     findings = subject.record.findings
     errors = {(each.path, each.line) for each in findings if each.kind == "new-error"}
     leftovers = leftover_names(subject, changes)

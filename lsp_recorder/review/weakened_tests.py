@@ -10,7 +10,7 @@ from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import TestCase
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.findings import cause_of
 from lsp_recorder.review.subject import Subject
 
@@ -19,7 +19,7 @@ _SHARED_WORDS = 2  # of their names
 _MAX_COMPARED = 200
 
 
-def weakened_tests(subject: Subject, changes: list[Change]) -> Iterator[Finding]:
+def weakened_tests(subject: Subject, changes: list[DefinitionChange]) -> Iterator[Finding]:
     of_code = [each for each in changes if not language_of(each.path).is_test_file(each.path)]
     kept = [each for each in of_code if not each.is_gone and each.is_searched]
     gone = {each.name for each in of_code if each.is_gone}
@@ -103,7 +103,7 @@ def _is_alike(old: TestCase, other: TestCase) -> bool:
     return not other.is_skipped and (is_moved or matcher.quick_ratio() >= _ALIKE)
 
 
-def _covered(path: str, test: TestCase, changes: list[Change]) -> Change | None:
+def _covered(path: str, test: TestCase, changes: list[DefinitionChange]) -> DefinitionChange | None:
     """A changed definition that the test names, or else one of the file that it is named after."""
     words = set(test.text.split())
     if named := [change for change in changes if change.name in words]:

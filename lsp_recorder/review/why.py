@@ -11,7 +11,7 @@ from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.authors import authors_of
 from lsp_recorder.review.edit_history import EditHistory
-from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.evidence import add_findings
 
 
 @dataclass
@@ -39,7 +39,7 @@ def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) 
     origin = Origin(f"{path}:{line}", at.path, at.line, record)
     origin.reformatted_by = written.reformatted_by
     _explain(origin, record)
-    judge(workspace, record)
+    add_findings(workspace, record)
     return origin
 
 

@@ -11,7 +11,7 @@ from lsp_recorder.git.history import amends, describe, file_lists, made_here
 from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.git.partial_clone import promisor
 from lsp_recorder.model.notes import Fingerprint
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.commits.matching import matches_for, orphans_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -35,7 +35,7 @@ def follow(workspace: Workspace) -> None:
     options = ("--no-merges", "--ignore-missing", limit)
     new = repo.run("rev-list", *options, head, *(f"^{tip}" for tip in seen)).split()
     if moves := _moves(workspace, head, new):
-        with settled(workspace) as held:
+        with caught_up(workspace) as held:
             carry(held, moves)
     with suppress(OSError):  # on a read-only store, it only costs time
         layout.write_whole(file, "\n".join([head, *seen][:_KEPT_TIPS]).encode())

@@ -1,7 +1,7 @@
 """Carries a branch's records to the commits that a forge made of it, by a squash or a rebase."""
 
 from lsp_recorder.git.history import CommitInfo, commits_in, describe
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.carry_over import Move, carry
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.sharing.repair import repair
@@ -34,5 +34,5 @@ def _identity(info: CommitInfo) -> tuple[str, str]:
 
 
 def _carry(workspace: Workspace, targets: dict[str, str | None]) -> None:
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         carry(held, [Move(old, new, replaces=False) for old, new in targets.items() if new])

@@ -1,18 +1,18 @@
 """Finds the records that rewrites left behind where our hooks could not see them."""
 
 from lsp_recorder.git.history import describe
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.attach import Attacher, made_at
 from lsp_recorder.record.commits.carry_over import Move, carry
-from lsp_recorder.record.commits.matching import Match, matches_for, orphans_of
+from lsp_recorder.record.commits.matching import Resemblance, matches_for, orphans_of
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 
-def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
+def repair(workspace: Workspace, commits: list[str]) -> list[Resemblance]:
     """Carry over the sure matches. Gives those, and the doubtful ones."""
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         notes = StoredNotes(workspace.repo)
         bare = [commit for commit in commits if not fingerprint_of(notes, commit)]
         infos = describe(workspace.repo, bare)
@@ -27,5 +27,5 @@ def repair(workspace: Workspace, commits: list[str]) -> list[Match]:
         for info in infos.values():
             for timeline in attacher.attach(info, made_at(workspace, info), worktree=None):
                 reason = "it holds that session's work"
-                matches.append(Match(info.id, timeline.root.id, reason, sure=True))
+                matches.append(Resemblance(info.id, timeline.root.id, reason, sure=True))
     return matches

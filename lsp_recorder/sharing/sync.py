@@ -10,7 +10,7 @@ from lsp_recorder.git.remote import Remote, drop_tracking_refs
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.unsent import mark_shared
 from lsp_recorder.record.notes.words import Words, words_in
@@ -47,7 +47,7 @@ def sync(workspace: Workspace, remote: Remote, send: bool = True, dry_run: bool 
         try:
             theirs = remote.fetch()
             for attempt in range(_ATTEMPTS):
-                with settled(workspace) as held:
+                with caught_up(workspace) as held:
                     result.received |= _receive(held, theirs, dry_run)
                 if result.received and not dry_run:
                     follow_again(workspace.store)
@@ -104,7 +104,7 @@ def receive_only(workspace: Workspace, remote: Remote, commits: list[str]) -> No
         draft.take(theirs)
         draft.process.forgotten = draft.summary.forgotten = draft.transcript.forgotten = own
 
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         change_notes(held, infos_for(workspace, commits), change)
 
 
@@ -187,7 +187,7 @@ def _as_shared_today(
     if dry_run:
         return writes_to_refs(plan_notes(workspace, StoredNotes(workspace.repo), infos, change))
 
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         change_notes(held, infos, change)
         saved = Notes(workspace.repo)
     return {ref: {commit: saved.read(ref, commit) for commit in commits} for ref in REFS}

@@ -5,7 +5,7 @@ import os
 from itertools import islice
 
 from lsp_recorder.shell.syntax import Script, Simple, split_options
-from lsp_recorder.store.state import WriteClaim
+from lsp_recorder.store.state import MayWrite
 
 _MAX_MATCHES = 1000
 _NEVER_WRITE = frozenset(
@@ -21,29 +21,32 @@ _GIT_BRINGS = ("am", "cherry-pick", "merge", "pull", "rebase", "revert", "stash"
 _GIT_WRITES = ("apply", "clean", "commit")  # a commit's hooks may run a formatter
 
 
-def claim_of(script: Script) -> WriteClaim:
-    claim = WriteClaim(anything=not script.understood)
+def writes_in(script: Script) -> MayWrite:
+    may_write = MayWrite(anything=not script.understood)
     brings = False
     for simple in (simple for pipeline in script.pipelines for simple in pipeline):
-        claim.targets += simple.writes
-        claim.anything |= any("$" in path for path in simple.writes)
+        may_write.targets += simple.writes
+        may_write.anything |= any("$" in path for path in simple.writes)
         if simple.program == "git":
             verb, rest = git_verb(simple)
-            claim.commits |= verb == "commit"
-            claim.anything |= verb in _GIT_WRITES
+            may_write.commits |= verb == "commit"
+            may_write.anything |= verb in _GIT_WRITES
             brings |= _brings(verb, rest)
             if verb in ("mv", "rm"):
-                claim.targets += expanded(rest, split_options(rest.argv)[1])
+                may_write.targets += expanded(rest, split_options(rest.argv)[1])
         elif simple.argv[:3] == ["gh", "pr", "checkout"]:
             brings = True
         elif (named := _operands_written(simple)) is not None:
-            claim.targets += expanded(simple, named)
+            may_write.targets += expanded(simple, named)
             # Behind `xargs` or a variable, the files are not among the words.
-            claim.anything |= not named or any("$" in word or "{" in word for word in named)
+            may_write.anything |= not named or any("$" in word or "{" in word for word in named)
         elif not _only_reads(simple):
-            claim.anything = True
-    claim.blurred, claim.anything = claim.anything and brings, claim.anything and not brings
-    return claim
+            may_write.anything = True
+    may_write.blurred, may_write.anything = (
+        may_write.anything and brings,
+        may_write.anything and not brings,
+    )
+    return may_write
 
 
 def git_verb(simple: Simple) -> tuple[str, Simple]:

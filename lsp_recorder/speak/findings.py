@@ -11,7 +11,7 @@ from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Step, Told, Tool
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
@@ -38,7 +38,7 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     news += [each for each in untold if each.level != "problem" and not each.weak][:_BLIND_SPOTS]
     if not news:
         return None
-    with settled(workspace):
+    with caught_up(workspace):
         return tell(workspace, session, "findings", _worded(news), [finding.id for finding in news])
 
 

@@ -9,8 +9,8 @@ from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import parse_line
 from lsp_recorder.model.events import CallBegan
 from lsp_recorder.model.steps import Prompt
-from lsp_recorder.record.catch_up import settled
-from lsp_recorder.record.ingest.tool_calls import claim_for
+from lsp_recorder.record.catch_up import caught_up
+from lsp_recorder.record.ingest.tool_calls import may_write_in
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.query.uncommitted import staged_record
 from lsp_recorder.record.workspace import Workspace
@@ -23,7 +23,7 @@ def before_commit(store: str, hook: str, index: str, message: str, *source: str)
     """Printing holds the commit back."""
     workspace = Workspace(Repo.of_store(store))
     settings = workspace.settings
-    with settled(workspace):
+    with caught_up(workspace):
         record = staged_record(workspace, index)
         gated = settings.evidence_gate == "require" and hook == "prepare-commit-msg"
         if text := gated and evidence_gate.hold(workspace, record):
@@ -37,7 +37,7 @@ def before_commit(store: str, hook: str, index: str, message: str, *source: str)
 
 def before_stop(store: str, agent: str, session: str) -> None:
     workspace = Workspace(Repo.of_store(store))
-    with settled(workspace):
+    with caught_up(workspace):
         asks = workspace.settings.evidence_gate == "remind"
         texts = [evidence_gate.reminder(workspace, session) if asks else None]
     if workspace.settings.tell_agent:
@@ -72,7 +72,7 @@ def before_edit(store: str, agent: str) -> None:
 
     events = READERS[agent].events(parse_line(sys.stdin.buffer.read()) or {}, 0)
     for call in (event.call for event in events if isinstance(event, CallBegan)):
-        if reason := refusal(Workspace(Repo.of_store(store)), claim_for(call).targets):
+        if reason := refusal(Workspace(Repo.of_store(store)), may_write_in(call).targets):
             print(
                 READERS[agent].answer(
                     "PreToolUse", permissionDecision="deny", permissionDecisionReason=reason

@@ -15,7 +15,7 @@ from lsp_recorder.insights.refresh import ask_index
 from lsp_recorder.model.activity import OfferedEpisode
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.steps import Offer
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.speak.untrusted import as_untrusted
 from lsp_recorder.store.journal import HOOKS
@@ -28,7 +28,7 @@ _MAX_PROMPT = 4000
 def offer(workspace: Workspace, session: str, prompt: str) -> str | None:
     """A session is offered an episode once, and never its own."""
     folder = workspace.store.session(session)
-    with settled(workspace):
+    with caught_up(workspace):
         steps = folder.read().steps.values()
     known = {each.id for step in steps if isinstance(step, Offer) for each in step.episodes}
     found = ask_index(
@@ -45,7 +45,7 @@ def offer(workspace: Workspace, session: str, prompt: str) -> str | None:
     if not offered:
         return None
     now = time.time()
-    with settled(workspace):
+    with caught_up(workspace):
         step = Offer(
             id=stable_id(session, "offer", now), session=session, time=now, episodes=offered
         )

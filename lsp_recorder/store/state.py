@@ -4,6 +4,8 @@ import os
 import re
 from typing import Literal
 
+from pydantic import ConfigDict, Field
+
 from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Lookup, Tool
@@ -15,7 +17,7 @@ _WRITTEN_BY_TESTS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod
 Dispute = Literal["lost", "doubtful"]
 
 
-class WriteClaim(Model):
+class MayWrite(Model):
     """Which changes to files can be a call's doing."""
 
     targets: list[str] = []  # absolute files and folders that it says it writes
@@ -34,10 +36,12 @@ class WriteClaim(Model):
 
 
 class OpenCall(Model):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     step: Tool | Lookup
     since: float  # by the file system's clock
     cwd: str  # where it began; a `cd` has moved the agent by its end
-    claim: WriteClaim
+    may_write: MayWrite = Field(validation_alias="claim", serialization_alias="claim")
     files: dict[str, str | None] = {}  # the blobs of the files it named, before it ran
     until: float | None = None  # its call has ended, and its command may run on until then
 

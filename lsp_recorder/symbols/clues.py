@@ -9,7 +9,7 @@ from lsp_recorder.git.history import CommitInfo, FileChange
 from lsp_recorder.model.places import Edit, Location
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.model.steps import Lookup, Step, Tool
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 from lsp_recorder.text.diff import Diff, Hunk
 
 Line = tuple[str, int]  # a path and a line
@@ -51,7 +51,7 @@ class Clues:
         return list(dict.fromkeys([*self.changed, *asked, *hit]))
 
 
-def clues_in(steps: list[Step], files: list[str], commit: CommitInfo, texts: Texts) -> Clues:
+def clues_in(steps: list[Step], files: list[str], commit: CommitInfo, texts: Blobs) -> Clues:
     """`files` are those of the commit that hold the session's work."""
     clues = Clues()
     edits: dict[str, list[Edit]] = defaultdict(list)
@@ -70,7 +70,7 @@ def clues_in(steps: list[Step], files: list[str], commit: CommitInfo, texts: Tex
     return clues
 
 
-def _changed_lines(change: FileChange, edits: list[Edit], texts: Texts) -> ChangedLines | None:
+def _changed_lines(change: FileChange, edits: list[Edit], texts: Blobs) -> ChangedLines | None:
     diff = texts.diff(change.before, change.after)
     if diff is None or not change.after:
         return None
@@ -102,7 +102,7 @@ def names_in(pattern: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if len(name) > 1]
 
 
-def _add_search(clues: Clues, search: Tool, commit: str, texts: Texts) -> None:
+def _add_search(clues: Clues, search: Tool, commit: str, texts: Blobs) -> None:
     if not search.searches or not search.pattern:
         return
     hits = list(_hit_lines(search, commit, texts))
@@ -115,7 +115,7 @@ def _add_search(clues: Clues, search: Tool, commit: str, texts: Texts) -> None:
                 sought.hits.add(line)
 
 
-def _hit_lines(search: Tool, commit: str, texts: Texts) -> Iterator[tuple[Line, bytes]]:
+def _hit_lines(search: Tool, commit: str, texts: Blobs) -> Iterator[tuple[Line, bytes]]:
     """Those that the commit has, each with its text in lower case."""
     for span in search.hits:
         if span.commit_lines:
@@ -135,7 +135,7 @@ def _lines_of(hunk: Hunk) -> list[float]:
     return [index + 1 for index in hunk.new] or [hunk.new.start + 0.5]
 
 
-def _written(edits: list[Edit], committed: str, texts: Texts) -> set[float] | None:
+def _written(edits: list[Edit], committed: str, texts: Blobs) -> set[float] | None:
     """Where these edits' work is in the committed text, also if a formatter has been over it."""
     lines: set[float] = set()
     for edit in edits:

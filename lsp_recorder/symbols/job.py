@@ -17,7 +17,7 @@ from lsp_recorder.model.steps import Step
 from lsp_recorder.model.symbols import Symbol, SymbolRun
 from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record import symbol_queue
-from lsp_recorder.record.catch_up import send_again, settled
+from lsp_recorder.record.catch_up import caught_up, send_again
 from lsp_recorder.record.commits.session_share import mapped_steps
 from lsp_recorder.record.notes.read import record_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -79,7 +79,7 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
             await _try_session(workspace, servers, stored, steps, session, info)
         results.append(stored)
 
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         changed = _write(held, info, results)
         with suppress(FileNotFoundError):
             if marker.stat().st_size:  # an empty one is new: more work was linked meanwhile

@@ -10,13 +10,13 @@ from lsp_recorder.model.steps import Step
 from lsp_recorder.model.symbols import MAX_FILES, MAX_USES, Symbol, SymbolRun
 from lsp_recorder.symbols.clues import Line
 from lsp_recorder.symbols.survey import Measured
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 
 class Stored:
     """One session's symbols for one commit."""
 
-    def __init__(self, session: str, commit: str, steps: list[Step], texts: Texts) -> None:
+    def __init__(self, session: str, commit: str, steps: list[Step], texts: Blobs) -> None:
         self.session = session
         self.commit = commit
         self.is_about_code = False

@@ -19,7 +19,7 @@ _QUOTED_LINES = 15
 
 
 @dataclass
-class Runner:
+class CommandRunner:
     task: Task
     folder: Path
     seconds: float  # for each command

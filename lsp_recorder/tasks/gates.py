@@ -12,12 +12,12 @@ from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.steps import Gate, Step
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.notes.read import combined, records_of
-from lsp_recorder.review.evidence import judge
+from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.subject import Subject
-from lsp_recorder.tasks.commands import Runner, SetupError
+from lsp_recorder.tasks.commands import CommandRunner, SetupError
 from lsp_recorder.tasks.environment import Environment
 from lsp_recorder.tasks.packet import write_packet
 from lsp_recorder.tasks.records import contract_step
@@ -46,7 +46,7 @@ def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
 
     files = _diff_gates(task, verdict)
     with _checkout_of_head(task, verdict) as folder:
-        files |= _acceptance_gates(Runner(task, folder, seconds, progress), verdict)
+        files |= _acceptance_gates(CommandRunner(task, folder, seconds, progress), verdict)
     rows = (f"{_cell(name)}\t{status}\n" for name, status in verdict.results)
     files["acceptance.tsv"] = "".join(rows)
     _review_gate(task, verdict, seconds, progress)
@@ -56,7 +56,7 @@ def check(task: Task, seconds: float, progress: Callable[[str], None]) -> Task:
     return task
 
 
-def _acceptance_gates(runner: Runner, verdict: GateRun) -> dict[str, str]:
+def _acceptance_gates(runner: CommandRunner, verdict: GateRun) -> dict[str, str]:
     """Gives the logs, by file name."""
     task, clean = runner.task, runner.task.workspace.redactor.text
     try:
@@ -146,8 +146,8 @@ def _review_gate(
 ) -> None:
     """The record's own findings are always listed. A server is asked only for `fail_on`."""
     commits = commits_in(task.repo, f"{task.base}..{verdict.head}")
-    with settled(task.workspace):
-        record = judge(task.workspace, combined(records_of(task.workspace, commits)))
+    with caught_up(task.workspace):
+        record = add_findings(task.workspace, combined(records_of(task.workspace, commits)))
     if task.contract.fail_on and commits:
         from lsp_recorder.review.run import review
 
@@ -200,7 +200,7 @@ def _conclude(task: Task, verdict: GateRun, files: dict[str, str]) -> None:
         for number, (name, status) in enumerate(results)
     ]
     if verdict.head != task.base:
-        with settled(task.workspace) as held:
+        with caught_up(task.workspace) as held:
             add_to_commit(held, [contract_step(task), *gates], verdict.head)
 
 

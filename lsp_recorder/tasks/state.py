@@ -9,7 +9,7 @@ from lsp_recorder.model.base import Model
 from lsp_recorder.model.settings import OneOrMany
 
 Status = Literal["planned", "running", "blocked", "needs-review", "accepted"]
-Texts = Annotated[list[str], OneOrMany]
+Blobs = Annotated[list[str], OneOrMany]
 
 
 class Checkpoint(Model):
@@ -19,11 +19,11 @@ class Checkpoint(Model):
     status: Status = "planned"
     baseCommit: str | None = None
     headCommit: str | None = None
-    completed: Texts = []
-    next: Texts = []
-    evidence: Texts = []
+    completed: Blobs = []
+    next: Blobs = []
+    evidence: Blobs = []
     blockedBy: str | None = None
-    risks: Texts = []
+    risks: Blobs = []
     preview: dict[str, str] = {}
 
 

@@ -15,11 +15,11 @@ from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git import hooks
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.record.catch_up import settled
+from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.tasks.brief import brief
-from lsp_recorder.tasks.commands import DEFAULT_SECONDS, Runner
+from lsp_recorder.tasks.commands import DEFAULT_SECONDS, CommandRunner
 from lsp_recorder.tasks.environment import Environment
 from lsp_recorder.tasks.ignored_files import noting_what_setup_makes
 from lsp_recorder.tasks.packet import write_packet
@@ -61,7 +61,7 @@ def set_up(task: Task, worktree: Path, progress: Callable[[str], None]) -> None:
     """Once for each worktree, and again after a failure or a change to the commands."""
     if task.state.set_up_by != task.contract.setup:
         with noting_what_setup_makes(Repo.at(worktree)):
-            Runner(task, worktree, DEFAULT_SECONDS, progress).set_up()
+            CommandRunner(task, worktree, DEFAULT_SECONDS, progress).set_up()
         task.state.set_up_by = task.contract.setup
         task.save()
 
@@ -195,7 +195,7 @@ def after_commit(workspace: Workspace) -> None:
     """The checkpoint follows the commit, and the commit's record gets the contract."""
     with open_task(workspace, None) as task:
         task.save()
-    with settled(workspace) as held:
+    with caught_up(workspace) as held:
         if task.head and records_of(workspace, [task.head])[0].sessions:
             add_to_commit(held, [contract_step(task)], task.head)
 

@@ -17,7 +17,7 @@ from lsp_recorder.text.diff import Diff, split_lines
 _ASKED_SINGLY = 300
 
 
-class Texts:
+class Blobs:
     def __init__(self, repo: Repo, store: Store) -> None:
         self._repo = repo
         self._store = store
@@ -92,7 +92,7 @@ class Texts:
         return None if before is None or after is None else Diff(before, after)
 
 
-def measure(edit: Edit, texts: Texts) -> None:
+def measure(edit: Edit, texts: Blobs) -> None:
     if diff := texts.diff(edit.before, edit.blob):
         edit.lines = from_lines(index + 1 for index in diff.added)
         edit.added, edit.removed = len(diff.added), len(diff.old) - len(diff.kept)

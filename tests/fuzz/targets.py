@@ -35,7 +35,7 @@ from lsp_recorder.render.markdown import as_markdown
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.timeline import timeline_of
-from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.review.evidence import add_own_findings
 from lsp_recorder.shell.checks.printed import read_output
 from lsp_recorder.shell.checks.recognise import Command, recognise
 from lsp_recorder.shell.checks.runs import runs_in
@@ -43,7 +43,7 @@ from lsp_recorder.shell.checks.scope import scope_of
 from lsp_recorder.shell.checks.tally import clean
 from lsp_recorder.shell.reads import reads_of
 from lsp_recorder.shell.syntax import parse
-from lsp_recorder.shell.writes import claim_of
+from lsp_recorder.shell.writes import writes_in
 from lsp_recorder.store.error_log import logged
 from lsp_recorder.wire.conversation import Conversation
 from lsp_recorder.wire.documents import OnDisk
@@ -80,7 +80,7 @@ TASK_FILES = {
 
 
 def show(record):
-    add_findings(record, list)
+    add_own_findings(record, list)
     outline = summary_of(record, in_full=True)
     outline.sections.append(timeline_of(record))
     for text in (as_markdown(outline), as_text(outline, 80), dumps(report_json(record))):
@@ -185,7 +185,7 @@ class Targets:
         # With no slash, a glob cannot lead out of the scratch repository.
         line = data.decode(errors="replace").replace("/", "|").replace("~", "-").replace("..", ".")
         script = parse(line, str(self.workspace.repo.root))
-        claim_of(script)
+        writes_in(script)
         for read in reads_of(script)[0]:
             read.lines(9)
         call = Call("", "", "Bash", "shell", "/none")

@@ -17,7 +17,7 @@ NEW = OLD.replace("days * 3", "weekend_rate(days) + insurance_fee + helmet_price
 ROOT = Session(id="s", agent="a", files=[PATH])
 
 
-class Texts:
+class Blobs:
     def __init__(self):
         self.known = {None: []}
 
@@ -35,7 +35,7 @@ class Texts:
         return self.keep(NEW) if path == PATH else None
 
 
-TEXTS = Texts()
+TEXTS = Blobs()
 INFO = CommitInfo("c", [], 0, "", "", [FileChange(PATH, PATH, TEXTS.keep(OLD), TEXTS.keep(NEW))])
 
 

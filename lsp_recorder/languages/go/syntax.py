@@ -35,7 +35,7 @@ _AN_ERROR = re.compile(r"(?:^|,)\s*(?:\w*[eE]rr\w*|(?:fmt|errors)\..*|\w*Error\w
 
 
 class GoModule(Module):
-    heirs_have_heirs = False
+    subclasses_have_subclasses = False
     has_implicit_interfaces = True
 
     FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")

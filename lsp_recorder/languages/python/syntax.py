@@ -219,9 +219,11 @@ class PythonModule(Module):
         if parent.type == "decorator":
             return Occurrence("call", here, node=parent)
 
-        heir = parent.parent if parent.type == "argument_list" else None
-        if heir and heir.type == "class_definition":
-            return Occurrence("base", here, self.point(heir.child_by_field_name("name") or heir))
+        subclass = parent.parent if parent.type == "argument_list" else None
+        if subclass and subclass.type == "class_definition":
+            return Occurrence(
+                "base", here, self.point(subclass.child_by_field_name("name") or subclass)
+            )
         return Occurrence("value", here, node=node)
 
     def member(self, at: Point, name: str) -> Point | None:

@@ -46,7 +46,7 @@ _BRANCHES = {"if_expression": ("consequence", "alternative"), "match_arm": ("val
 
 
 class RustModule(Module):
-    heirs_have_heirs = False
+    subclasses_have_subclasses = False
 
     FUNCTIONS = ("function_item", "closure_expression")
     BINDERS: ClassVar = {

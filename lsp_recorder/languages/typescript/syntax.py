@@ -222,8 +222,8 @@ class TypeScriptModule(Module):
             return None
         for above in ancestors(clause):
             if above.type in (*_CLASSES, "class"):
-                heir = above.child_by_field_name("name")
-                return Occurrence("base", here, self.point(heir) if heir else None)
+                subclass = above.child_by_field_name("name")
+                return Occurrence("base", here, self.point(subclass) if subclass else None)
         return Occurrence("base", here)
 
     def arguments(self, call: Node) -> Arguments:

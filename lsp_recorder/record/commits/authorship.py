@@ -97,8 +97,8 @@ def _claiming(session: str, tool: Tool, edit: Edit, now: float) -> Suspect:
 
 def _still_running(session: str, call: OpenCall, path: str, now: float) -> Suspect:
     suspect = Suspect(session, now - call.step.time, call.step.id)
-    suspect.mentions = call.claim.names_file(path)
-    suspect.is_unlikely = call.claim.is_unlikely_to_write(path)
+    suspect.mentions = call.may_write.names_file(path)
+    suspect.is_unlikely = call.may_write.is_unlikely_to_write(path)
     return suspect
 
 
@@ -109,5 +109,5 @@ def _running_calls(
     for session, state in busy.items():
         for call in state.open.values():
             worktree = layout.find_worktree(call.cwd)
-            if worktree and call.claim.anything and now - call.step.time < _ABANDONED:
+            if worktree and call.may_write.anything and now - call.step.time < _ABANDONED:
                 yield session, worktree.name, call

@@ -12,7 +12,7 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 _MAX_FILES = 200  # whose definitions are looked for
 _MAX_LINES = 2000  # of one edit
@@ -27,7 +27,7 @@ _DEFINITION = re.compile(
 
 
 class CommitWords:
-    def __init__(self, info: CommitInfo, paths: set[str], texts: Texts) -> None:
+    def __init__(self, info: CommitInfo, paths: set[str], texts: Blobs) -> None:
         self._info = info
         self._paths = paths
         self._texts = texts

@@ -9,11 +9,11 @@ from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.record.commits.link import held_of
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 
 def edits_in_commit(
-    edits: list[Edit], files: list[str], info: CommitInfo, texts: Texts
+    edits: list[Edit], files: list[str], info: CommitInfo, texts: Blobs
 ) -> Iterator[Edit]:
     """The edits are in the order of time. `files` are those that hold the session's work.
 
@@ -32,7 +32,7 @@ def edits_in_commit(
             yield from by_file[path]
 
 
-def _unless_left_out(edits: list[Edit], change: FileChange, texts: Texts) -> list[Edit]:
+def _unless_left_out(edits: list[Edit], change: FileChange, texts: Blobs) -> list[Edit]:
     """If the commit took only a part of the file, as by `git add -p`, only that part counts.
 
     Nor does work count that was stashed or thrown away before the next edit began.
@@ -51,7 +51,7 @@ def _unless_left_out(edits: list[Edit], change: FileChange, texts: Texts) -> lis
     return held if is_partial else held + others
 
 
-def _has_lines_in(change: FileChange, edit: Edit, texts: Texts) -> bool:
+def _has_lines_in(change: FileChange, edit: Edit, texts: Blobs) -> bool:
     """This needs none of the texts that the edit worked on, which another clone lacks."""
     committed = texts.diff(change.before, change.after)
     if committed is None:
@@ -60,7 +60,7 @@ def _has_lines_in(change: FileChange, edit: Edit, texts: Texts) -> bool:
     return any(i in committed.added and TELLING.search(committed.new[i]) for i in indexes)
 
 
-def _stands_in(later_text: str | None, edit: Edit, texts: Texts) -> bool | None:
+def _stands_in(later_text: str | None, edit: Edit, texts: Blobs) -> bool | None:
     """Whether a later text of the file has something of this edit. None if we cannot tell."""
     made = texts.diff(edit.before, edit.blob)
     onward = texts.diff(edit.blob, later_text)

@@ -19,7 +19,7 @@ from lsp_recorder.git.patches import TELLING
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Prompt, Statement, Step, Tool
 from lsp_recorder.store.state import Link
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 from lsp_recorder.text.diff import Diff, Hunk, Lines
 
 # What a formatter leaves alone: names and operators, without spaces, quotes, commas or brackets.
@@ -33,7 +33,7 @@ _MAX_SEARCHED = 200  # lines of one edit that are looked for by their tokens
 
 
 def link_to(
-    commit: CommitInfo, edits: list[tuple[Tool, Edit]], time: float, texts: Texts
+    commit: CommitInfo, edits: list[tuple[Tool, Edit]], time: float, texts: Blobs
 ) -> Link | None:
     renames = renames_in(commit, [edit for _, edit in edits], texts)
     changes = {change.path: change for change in commit.changes if not change.is_submodule}
@@ -88,7 +88,7 @@ def committing_call(steps: list[Step], time: float) -> str | None:
     return None
 
 
-def renames_in(commit: CommitInfo, edits: list[Edit], texts: Texts) -> dict[str, str]:
+def renames_in(commit: CommitInfo, edits: list[Edit], texts: Blobs) -> dict[str, str]:
     """Where the commit has each file that the session knew under another name."""
     renames: dict[str, str] = {}
     earlier_names: dict[str, list[str]] = defaultdict(list)
@@ -125,7 +125,7 @@ def _moves(commit: CommitInfo, edits: list[Edit]) -> Iterator[tuple[str, str]]:
             yield edit.path, added[edit.blob]
 
 
-def is_finished(chain: list[Edit], blob: str | None, texts: Texts) -> bool:
+def is_finished(chain: list[Edit], blob: str | None, texts: Blobs) -> bool:
     """Whether a commit's text has all that these edits to one file came to."""
     last = chain[-1].blob
     if last == blob:
@@ -138,7 +138,7 @@ def is_finished(chain: list[Edit], blob: str | None, texts: Texts) -> bool:
     return made.added <= left_out.kept.keys() and not removed & back
 
 
-def is_stored_otherwise(edit: Edit, commit: str, path: str, texts: Texts) -> bool:
+def is_stored_otherwise(edit: Edit, commit: str, path: str, texts: Blobs) -> bool:
     """The commit has the very file that the edit left, in a form with no line in common."""
     stored = texts.blob_at(commit, path)
     if not edit.blob or not stored or edit.blob == stored:
@@ -147,7 +147,7 @@ def is_stored_otherwise(edit: Edit, commit: str, path: str, texts: Texts) -> boo
     return not (onward and onward.kept) and texts.is_checked_out_as(commit, path, edit.blob)
 
 
-def held_of(edit: Edit, change: FileChange, texts: Texts) -> str | None:
+def held_of(edit: Edit, change: FileChange, texts: Blobs) -> str | None:
     """What of the edit the change has, in a word for the link's reason."""
     if edit.change == "renamed":
         is_new_name = change.old_path != change.path or not change.before
@@ -169,7 +169,7 @@ def _is_same_file(edit: Edit, change: FileChange) -> bool:
     return is_known and edit.blob == change.after and change.before != change.after
 
 
-def _lines_held(edit: Edit, change: FileChange, made: Diff, committed: Diff, texts: Texts) -> bool:
+def _lines_held(edit: Edit, change: FileChange, made: Diff, committed: Diff, texts: Blobs) -> bool:
     onward = texts.diff(edit.blob, change.after)
     if onward is None:
         return False

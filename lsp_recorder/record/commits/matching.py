@@ -16,7 +16,7 @@ _SAME_PATCH, _AMENDED = "it has the same patch id", "the reflog shows that it wa
 
 
 @dataclass(frozen=True)
-class Match:
+class Resemblance:
     commit: str
     source: str  # an old commit, or a session
     reason: str
@@ -40,7 +40,7 @@ def orphans_of(workspace: Workspace, notes: StoredNotes, tips: list[str]) -> dic
 
 def matches_for(
     workspace: Workspace, infos: dict[str, CommitInfo], orphans: dict[str, Fingerprint]
-) -> list[Match]:
+) -> list[Resemblance]:
     """In the order in which the old commits were made."""
     matches = _by_reflog(workspace, infos, orphans)
     taken = {match.source for match in matches}
@@ -53,7 +53,7 @@ def matches_for(
 
 def _by_reflog(
     workspace: Workspace, infos: dict[str, CommitInfo], orphans: dict[str, Fingerprint]
-) -> list[Match]:
+) -> list[Resemblance]:
     amended = amends(workspace.repo)
     matches = []
     for commit in infos:
@@ -62,13 +62,13 @@ def _by_reflog(
             chain.add(old)
             old = amended.get(old)
         if old in orphans:
-            matches.append(Match(commit, old, _AMENDED, sure=True))
+            matches.append(Resemblance(commit, old, _AMENDED, sure=True))
     return matches
 
 
 def _by_content(
     infos: dict[str, CommitInfo], found: dict[str, Patch], orphans: dict[str, Fingerprint]
-) -> list[Match]:
+) -> list[Resemblance]:
     ids = {commit: patch.id for commit, patch in found.items()}
     matches = []
     for old, known in orphans.items():
@@ -83,7 +83,7 @@ def _by_content(
             continue
         doubt = ", but so has another commit" if len(by_score[best]) > 1 else ""
         for commit, reason in by_score[best]:
-            matches.append(Match(commit, old, reason + doubt, best >= _SURE and not doubt))
+            matches.append(Resemblance(commit, old, reason + doubt, best >= _SURE and not doubt))
     return matches
 
 
@@ -108,8 +108,8 @@ def _score(known: Fingerprint, info: CommitInfo, patch: Patch, patch_id: str) ->
 
 
 def _with_branch(
-    matches: list[Match], orphans: dict[str, Fingerprint], infos: dict[str, CommitInfo]
-) -> list[Match]:
+    matches: list[Resemblance], orphans: dict[str, Fingerprint], infos: dict[str, CommitInfo]
+) -> list[Resemblance]:
     """In a squash, a later commit may have rewritten an earlier one's lines. Its parent tells."""
     sure = {match.source: match for match in matches if match.sure}
     for match in list(sure.values()):
@@ -122,7 +122,10 @@ def _with_branch(
 
 
 def _add_parents(
-    sure: dict[str, Match], match: Match, orphans: dict[str, Fingerprint], squash: CommitInfo
+    sure: dict[str, Resemblance],
+    match: Resemblance,
+    orphans: dict[str, Fingerprint],
+    squash: CommitInfo,
 ) -> None:
     """For as long as each changed a file that the squash changes."""
     changed = {change.path for change in squash.changes}
@@ -130,5 +133,7 @@ def _add_parents(
     while (parent := orphans[child].parent_commit) in orphans and parent not in sure:
         if changed.isdisjoint(orphans[parent].blobs):
             return
-        sure[parent] = Match(match.commit, parent, f"it was the parent of {child[:7]}", sure=True)
+        sure[parent] = Resemblance(
+            match.commit, parent, f"it was the parent of {child[:7]}", sure=True
+        )
         child = parent

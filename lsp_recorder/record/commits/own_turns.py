@@ -40,7 +40,7 @@ from lsp_recorder.record.commits.commit_words import CommitWords
 from lsp_recorder.record.commits.committed_edits import edits_in_commit
 from lsp_recorder.record.commits.proposals import Written, is_carried_out, led_up_to
 from lsp_recorder.record.commits.split_turns import Turn, split_turns
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
 
@@ -51,7 +51,7 @@ _ONLY_WORDS = ("statement", "message", "told", "annotation", "verdict")
 
 
 def ties_of(
-    steps: list[Step], root: Session, info: CommitInfo, texts: Texts
+    steps: list[Step], root: Session, info: CommitInfo, texts: Blobs
 ) -> list[tuple[Turn, Tie | None]]:
     """Each turn with what ties it to the commit. The steps are in the commit's lines."""
     turns = split_turns([step for step in steps if _is_of_a_turn(step)], root.id)
@@ -60,7 +60,7 @@ def ties_of(
     return [(turn, judge.tie(turn, id(turn) in proposals)) for turn in turns]
 
 
-def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Texts) -> list[Step]:
+def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Blobs) -> list[Step]:
     """The steps of one session and its subagents. Those of other work keep paths and lines."""
     other: set[str] = set()
     before_work: set[str] = set()
@@ -83,7 +83,7 @@ def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Te
     return kept
 
 
-def only_own_words_in_record(record: Record, info: CommitInfo, texts: Texts) -> list[Step]:
+def only_own_words_in_record(record: Record, info: CommitInfo, texts: Blobs) -> list[Step]:
     """For all the sessions of one commit. What `annotate --commit` added is of no turn."""
     kept = {step.id: step for step in record.steps}
     for root in record.sessions:
@@ -125,7 +125,7 @@ def _without_words(step: Step) -> Step:
 
 
 class _Judge:
-    def __init__(self, turns: list[Turn], root: Session, info: CommitInfo, texts: Texts) -> None:
+    def __init__(self, turns: list[Turn], root: Session, info: CommitInfo, texts: Blobs) -> None:
         self._paths = set(root.files)
         for change in info.changes:
             self._paths |= {change.path, change.old_path}

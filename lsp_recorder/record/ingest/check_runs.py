@@ -14,7 +14,7 @@ from lsp_recorder.shell.checks.recognise import OwnChecks
 from lsp_recorder.shell.checks.runs import Run, runs_in
 from lsp_recorder.shell.checks.scope import place_in, scope_of
 from lsp_recorder.shell.syntax import Pipeline, Script
-from lsp_recorder.shell.writes import claim_of, git_verb
+from lsp_recorder.shell.writes import git_verb, writes_in
 
 MAX_FAILING = 20
 _SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}
@@ -102,8 +102,12 @@ class ShellCall:
         if view is None or view.dirty is None or swaps_after:
             return
 
-        claim = claim_of(replace(self.script, pipelines=self._after(index, checks)))
-        edits = [e for e in self.tool.edits if claim.anything or view.full(e.path) in claim.targets]
+        may_write = writes_in(replace(self.script, pipelines=self._after(index, checks)))
+        edits = [
+            e
+            for e in self.tool.edits
+            if may_write.anything or view.full(e.path) in may_write.targets
+        ]
         files = view.dirty | {edit.path: edit.before for edit in reversed(edits)}
         check.head = view.head
         check.files = {path: blob for path, blob in files.items() if blob != UNKNOWN}

@@ -40,7 +40,6 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.claims import claiming_sentences
 from lsp_recorder.record.ignored_texts import drop_ignored_on_disk, texts_of
-from lsp_recorder.record.ingest.claim_changes import Claimants
 from lsp_recorder.record.ingest.inbox_events import (
     DiskChange,
     FileHistory,
@@ -48,7 +47,8 @@ from lsp_recorder.record.ingest.inbox_events import (
     RawEvent,
     View,
 )
-from lsp_recorder.record.ingest.tool_calls import Calls, step_id
+from lsp_recorder.record.ingest.tool_calls import ToolSteps, step_id
+from lsp_recorder.record.ingest.writers import Writers
 from lsp_recorder.record.timeline.inheritance import session_with
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -142,7 +142,7 @@ class Digest:
         self._folder = workspace.store.session(session)
         self._state = self._folder.state()
         roots = {view.root for event in events for view in event.views}
-        self._calls = Calls(workspace, files, Namer(workspace.repo.worktree.store, roots))
+        self._calls = ToolSteps(workspace, files, Namer(workspace.repo.worktree.store, roots))
         self._steps: dict[str, Step] = {}
         self._refusals: list[Tool] = []
         self._gaps: set[str] = set()
@@ -204,7 +204,7 @@ class Digest:
         self._folder.save(state)
 
         marker = str(self._workspace.store.busy_marker(self._folder.name))
-        if any(call.claim.anything for call in state.open.values()):
+        if any(call.may_write.anything for call in state.open.values()):
             layout.append(marker, b"")
         else:
             layout.remove(marker)
@@ -291,9 +291,9 @@ class Digest:
     def _let_run_on(self, opened: OpenCall, ended: CallEnded, raw: RawEvent) -> None:
         """A command in the background still writes. A server may run for hours, so only a
         command with a time limit keeps its claim on files that it does not name."""
-        opened.claim.anything &= ended.runs_on_ms is not None
+        opened.may_write.anything &= ended.runs_on_ms is not None
         opened.until = raw.time + min((ended.runs_on_ms or math.inf) / 1000, _LONGEST_RUN_ON)
-        if opened.claim.anything or opened.claim.targets:
+        if opened.may_write.anything or opened.may_write.targets:
             self._state.open[ended.call.id] = opened
 
     def _continued(self, origin: str | None) -> None:
@@ -306,8 +306,8 @@ class Digest:
         self._turn_ended |= session == self._root
         for name, call in list(self._state.open.items()):
             if call.step.session == session:
-                call.claim.anything = False
-                if call.until is None or not call.claim.targets:
+                call.may_write.anything = False
+                if call.until is None or not call.may_write.targets:
                     del self._state.open[name]
 
     def _identify(self, found: Identified) -> None:
@@ -324,25 +324,27 @@ class Digest:
         running = self._state.open
         names = sorted(running, key=lambda name: (name != ending, -running[name].since))
         calls = [running[name] for name in names]
-        claimants = Claimants(calls, not raw.agent, self._workspace.texts)
+        writers = Writers(calls, not raw.agent, self._workspace.texts)
 
         for view in raw.views:
             if view.overflow:
                 self._gap(_OVERFLOW, raw.time)
             for change in view.changes:
-                is_own = self._claim(change, view, claimants, raw)
+                is_own = self._give_to_call(change, view, writers, raw)
                 self._keep_change(change, by_others=not is_own and change.relation == DIRTY)
 
-    def _claim(self, change: DiskChange, view: View, claimants: Claimants, raw: RawEvent) -> bool:
+    def _give_to_call(
+        self, change: DiskChange, view: View, writers: Writers, raw: RawEvent
+    ) -> bool:
         """Give a change to the call that made it, if there is one."""
-        if claimed := claimants.claim(change, view):
-            call, edit = claimed
+        if made := writers.edit_for(change, view):
+            call, edit = made
             if isinstance(call.step, Tool):
                 call.step.edits.append(edit)
                 self._keep(call.step)
                 return True
 
-        if claimants.is_blurred(change):
+        if writers.is_blurred(change):
             self._gap(_BLURRED, raw.time)
         return False
 

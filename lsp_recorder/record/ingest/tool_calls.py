@@ -21,8 +21,8 @@ from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.shell.output_lines import Output
 from lsp_recorder.shell.reads import Read, Search, reads_of
 from lsp_recorder.shell.syntax import parse
-from lsp_recorder.shell.writes import claim_of
-from lsp_recorder.store.state import OpenCall, WriteClaim
+from lsp_recorder.shell.writes import writes_in
+from lsp_recorder.store.state import MayWrite, OpenCall
 from lsp_recorder.text.diff import Lines
 
 MAX_COMMAND = 400
@@ -36,17 +36,17 @@ def step_id(call: Call, began: float = 0) -> str:
     return stable_id(call.session, call.id, *[began] * call.id_repeats)
 
 
-def claim_for(call: Call) -> WriteClaim:
+def may_write_in(call: Call) -> MayWrite:
     if call.command is not None:
-        return claim_of(_parsed(call.command, call.cwd))
+        return writes_in(_parsed(call.command, call.cwd))
     if call.action == "edit":
         targets = [call.path] if call.path else call.targets
-        return WriteClaim(targets=targets, anything=not targets)
-    return WriteClaim(anything=call.tool.startswith("mcp_") and not call.op)
+        return MayWrite(targets=targets, anything=not targets)
+    return MayWrite(anything=call.tool.startswith("mcp_") and not call.op)
 
 
 @dataclass
-class Calls:
+class ToolSteps:
     workspace: Workspace
     history: FileHistory
     namer: Namer
@@ -71,12 +71,12 @@ class Calls:
             if call.command is not None:
                 step.command = trimmed(_parsed(call.command, call.cwd).text, MAX_COMMAND)
 
-        claim = claim_for(call)
-        if call.command is not None and claim.anything:
+        may_write = may_write_in(call)
+        if call.command is not None and may_write.anything:
             own_checks = self.workspace.journal_settings.checks
-            add_hints(claim, call.command, _parsed(call.command, call.cwd), own_checks)
+            add_hints(may_write, call.command, _parsed(call.command, call.cwd), own_checks)
         return OpenCall(
-            step=step, since=event.file_time, cwd=call.cwd, claim=claim, files=event.files()
+            step=step, since=event.file_time, cwd=call.cwd, may_write=may_write, files=event.files()
         )
 
     def end(self, opened: OpenCall, ended: CallEnded, event: RawEvent) -> None:
@@ -95,7 +95,7 @@ class Calls:
         if ended.outcome == "ok":
             step.path = None
             if event.is_past:
-                step.edits += self._edits_by_name_only(step, opened.claim)
+                step.edits += self._edits_by_name_only(step, opened.may_write)
         step.edits = _with_renames(step.edits)
         self._add_what_it_showed(step, opened, ended, event)
 
@@ -136,9 +136,9 @@ class Calls:
         opened.step.unknown = unknown and self.workspace.redactor.text(unknown)
         return checks
 
-    def _edits_by_name_only(self, step: Tool, claim: WriteClaim) -> list[Edit]:
+    def _edits_by_name_only(self, step: Tool, may_write: MayWrite) -> list[Edit]:
         """A transcript may tell that a call wrote a file, and not what it wrote."""
-        names = {self.namer.name(path) for path in claim.targets if not os.path.isdir(path)}
+        names = {self.namer.name(path) for path in may_write.targets if not os.path.isdir(path)}
         unknown = names - {edit.path for edit in step.edits}
         return [Edit(path=name, time=step.time) for name in sorted(unknown) if not is_outside(name)]
 

@@ -20,14 +20,14 @@ from lsp_recorder.model.symbols import (
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 _UNPLACED = (
     "some were worked out for an earlier form of the commit, and cannot be placed in this one"
 )
 
 
-def anchor(symbol: Symbol, commit: str, renames: dict[str, str], texts: Texts) -> None:
+def anchor(symbol: Symbol, commit: str, renames: dict[str, str], texts: Blobs) -> None:
     """Move each place to the commit's own text, going by its blob alone.
 
     Say `cart.py` line 5 was measured in blob A, and after a rebase the commit has blob B with one
@@ -65,7 +65,7 @@ def _cut_to_limits(spans: list[Span]) -> None:
         room -= len(lines)
 
 
-def _moved_line(place: Location, target: str | None, texts: Texts) -> int | None:
+def _moved_line(place: Location, target: str | None, texts: Blobs) -> int | None:
     if not place.blob or not target:
         return None
     if place.blob == target:
@@ -80,7 +80,7 @@ def _moved_line(place: Location, target: str | None, texts: Texts) -> int | None
     return None if index is None else index + 1
 
 
-def _moved_lines(place: Span, target: str | None, texts: Texts) -> list[int]:
+def _moved_lines(place: Span, target: str | None, texts: Blobs) -> list[int]:
     """A use on a line that has changed may be a use no longer, so it is dropped."""
     if not place.blob or not target:
         return []
@@ -117,7 +117,7 @@ def take_symbols(workspace: Workspace, record: Record) -> None:
     symbols.is_off = not workspace.journal_settings.symbols
 
 
-def _uses(symbol: Symbol, sight: Sight, texts: Texts) -> list[Use]:
+def _uses(symbol: Symbol, sight: Sight, texts: Blobs) -> list[Use]:
     uses = []
     for span in symbol.uses:
         for first, last in span.commit_lines:

@@ -30,7 +30,7 @@ _MARKS = 32
 
 
 @dataclass
-class Contents:
+class NoteContents:
     """By ref, what one commit's notes are to be."""
 
     in_refs: dict[str, bytes]
@@ -95,7 +95,7 @@ class Draft:
             united.append(Note.parse(note.encode(), content, commit=self.info.id))
         self.summary, self.process, self.transcript = united
 
-    def contents(self, forgotten: set[str], patch: Patch | None) -> Contents:
+    def contents(self, forgotten: set[str], patch: Patch | None) -> NoteContents:
         gone = [self.process.lines[name] for name in forgotten & self.process.lines.keys()]
         self.process.forget(forgotten & (self.process.names() | self.transcript.names()))
         self._stand_in_for_prompts(gone)
@@ -109,7 +109,7 @@ class Draft:
         self._summarise(patch)
 
         in_refs = shared._notes()
-        return Contents(
+        return NoteContents(
             {ref: note.encode() for ref, note in in_refs.items()},
             {ref: note.beyond(in_refs[ref]).encode() for ref, note in self._notes().items()},
             any(map(self._lacks_words_of, (PROCESS, TRANSCRIPT))),
@@ -207,7 +207,7 @@ def change_notes(workspace: LockedWorkspace, commits: list[CommitInfo], change: 
     """
     if not commits:
         return False
-    planned: dict[str, Contents] = {}
+    planned: dict[str, NoteContents] = {}
 
     def plan(in_refs: Notes) -> Writes:
         planned.update(plan_notes(workspace, StoredNotes(workspace.repo, in_refs), commits, change))
@@ -221,7 +221,7 @@ def change_notes(workspace: LockedWorkspace, commits: list[CommitInfo], change: 
 
 def plan_notes(
     workspace: Workspace, stored: StoredNotes, commits: list[CommitInfo], change: Change
-) -> dict[str, Contents]:
+) -> dict[str, NoteContents]:
     """What the notes would be after a change, by commit. It writes nothing."""
     forgotten = workspace.store.forgotten()
     changed = patches(workspace.repo, [info.id for info in commits if info.time])
@@ -233,14 +233,14 @@ def plan_notes(
     return planned
 
 
-def writes_to_refs(planned: dict[str, Contents]) -> Writes:
+def writes_to_refs(planned: dict[str, NoteContents]) -> Writes:
     return {
         ref: {commit: contents.in_refs[ref] for commit, contents in planned.items()}
         for ref in notes.REFS
     }
 
 
-def write_local(workspace: Workspace, planned: dict[str, Contents]) -> bool:
+def write_local(workspace: Workspace, planned: dict[str, NoteContents]) -> bool:
     """The summary is last: `import` takes it for the sign that a record is whole."""
     local = LocalNotes(workspace.repo.worktree.store)
     has_changed = False

@@ -11,7 +11,7 @@ from lsp_recorder.languages.registry import family_of, language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.steps import Diagnostics, Step, Tool
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
 
@@ -33,7 +33,7 @@ class _Edits:
         self.times.append(_when(edit))
         self.by_file[edit.path].append(edit)
 
-    def first_of_code(self, texts: Texts) -> float:
+    def first_of_code(self, texts: Blobs) -> float:
         """The time of the first that changed more than comments. None before it made an error."""
         if self._first_of_code is None:
             times = (_when(edit) for _, edit in self.all if not _is_of_comments(edit, texts))
@@ -50,7 +50,7 @@ def series_of(steps: list[Step]) -> dict[tuple[str, str], list[Diagnostics]]:
     return series
 
 
-def give_keys(steps: list[Step], texts: Texts) -> None:
+def give_keys(steps: list[Step], texts: Blobs) -> None:
     """A diagnostic keeps its key for as long as each next set has the same message."""
     for sets in series_of(steps).values():
         for index, current in enumerate(sets):
@@ -60,7 +60,7 @@ def give_keys(steps: list[Step], texts: Texts) -> None:
                 item.key = item.key or stable_id(current.id, number)[:8]
 
 
-def _carry_keys(previous: Diagnostics, current: Diagnostics, texts: Texts) -> None:
+def _carry_keys(previous: Diagnostics, current: Diagnostics, texts: Blobs) -> None:
     """Of several with one message, each goes to the one on its line; the rest go in order."""
     alike: dict[object, list[Diagnostic]] = defaultdict(list)
     for item in previous.items:
@@ -84,7 +84,7 @@ def _take_key(olds: list[Diagnostic], item: Diagnostic, moved: dict[int, int] | 
 
 
 def judge_lives(
-    steps: list[Step], is_final: Callable[[Diagnostics], bool], texts: Texts | None = None
+    steps: list[Step], is_final: Callable[[Diagnostics], bool], texts: Blobs | None = None
 ) -> None:
     """Set origin and fate within these steps. `is_final` tells if a set is of the last text."""
     last_word = {step.server_name: step.time for step in steps if isinstance(step, Diagnostics)}
@@ -107,7 +107,7 @@ def _edits_by_language(steps: list[Step]) -> dict[str, _Edits]:
     return edits
 
 
-def _set_origins(sets: list[Diagnostics], edits: _Edits, texts: Texts | None) -> None:
+def _set_origins(sets: list[Diagnostics], edits: _Edits, texts: Blobs | None) -> None:
     """A diagnostic keeps the origin of the set that first had it."""
     origins: dict[str, Origin] = {}
     previous = None
@@ -168,7 +168,7 @@ def _when(edit: Edit) -> float:
     return edit.time or 0
 
 
-def _is_of_comments(edit: Edit, texts: Texts) -> bool:
+def _is_of_comments(edit: Edit, texts: Blobs) -> bool:
     diff = texts.diff(edit.before, edit.blob) if edit.before and edit.blob else None
     if diff is None:
         return False

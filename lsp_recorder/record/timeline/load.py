@@ -18,7 +18,7 @@ from lsp_recorder.record.timeline.resolve_locations import resolve_texts
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
-from lsp_recorder.text.blobs import Texts, measure
+from lsp_recorder.text.blobs import Blobs, measure
 
 _MAX_ORIGINS = 4  # sessions in a chain, each going on from the one before
 
@@ -85,7 +85,7 @@ def _gaps_in(contents: Contents, session: str) -> list[Step]:
     return gaps
 
 
-def _complete_edits(steps: list[Step], changes: dict[str, list[Change]], texts: Texts) -> None:
+def _complete_edits(steps: list[Step], changes: dict[str, list[Change]], texts: Blobs) -> None:
     """Measure the proxy's edits, and mark those that only put back a person's uncommitted text."""
     first: dict[tuple[str, str | None], Change] = {}
     for change in chain.from_iterable(changes.values()):

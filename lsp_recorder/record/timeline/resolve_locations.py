@@ -6,14 +6,14 @@ The hooks' history of each file has those earlier texts.
 
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.steps import Change, Lookup, Step
-from lsp_recorder.text.blobs import Texts
+from lsp_recorder.text.blobs import Blobs
 from lsp_recorder.wire.documents import counting_of
 from lsp_recorder.wire.positions import Text
 
 _VERSIONS_TRIED = 8
 
 
-def resolve_texts(steps: list[Step], changes: dict[str, list[Change]], texts: Texts) -> None:
+def resolve_texts(steps: list[Step], changes: dict[str, list[Change]], texts: Blobs) -> None:
     for step in steps:
         if isinstance(step, Lookup) and step.source == "wire" and not step.by_name:
             for place in step.places():
@@ -22,7 +22,7 @@ def resolve_texts(steps: list[Step], changes: dict[str, list[Change]], texts: Te
             step.stale |= any(place.stale for place in step.places())
 
 
-def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Texts) -> None:
+def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Blobs) -> None:
     earlier = [change for change in changes if change.time <= lookup.time]
     current = earlier[-1].after if earlier else changes[0].before
     older = [change.before for change in reversed(earlier[-_VERSIONS_TRIED:])]
@@ -33,7 +33,7 @@ def _resolve(place: Location, lookup: Lookup, changes: list[Change], texts: Text
         _find_text(place, lookup, [current, *older], texts)
 
 
-def _find_text(place: Location, lookup: Lookup, blobs: list[str | None], texts: Texts) -> None:
+def _find_text(place: Location, lookup: Lookup, blobs: list[str | None], texts: Blobs) -> None:
     """The first of these texts with the symbol at that place. The file's own comes first."""
     if place.column is None:
         return

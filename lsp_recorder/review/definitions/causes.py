@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from lsp_recorder.code.sources import Error
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.fit import Affected
 from lsp_recorder.review.definitions.users import User
 from lsp_recorder.review.subject import Subject
@@ -16,13 +16,13 @@ _NEAR_LINES = 40  # how far below a use a value from it may still be at work
 class Reach:
     """A change, with its users."""
 
-    change: Change
+    change: DefinitionChange
     users: list[User] = field(default_factory=list)
 
 
 def attribute(
     subject: Subject, reaches: list[Reach], errors: dict[Error, bool]
-) -> dict[Error, Change]:
+) -> dict[Error, DefinitionChange]:
     """Each error comes with whether the project checks its place.
 
     It also marks the users that have an error, and adds those that only an error reveals.
@@ -41,7 +41,7 @@ def attribute(
     return causes
 
 
-def _by_use(error: Error, reaches: list[Reach]) -> Change | None:
+def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
     """Of several uses in its statement, it goes to one that no longer fits, or that it names."""
     around = [
         (reach.change, user)
@@ -50,7 +50,7 @@ def _by_use(error: Error, reaches: list[Reach]) -> Change | None:
         if user.path == error.at.path and user.lines[0] <= error.at.line <= user.lines[1]
     ]
 
-    def rank(entry: tuple[Change, User]) -> tuple[bool, bool, int]:
+    def rank(entry: tuple[DefinitionChange, User]) -> tuple[bool, bool, int]:
         change, user = entry
         return not _names(error, change), not user.is_misfit, abs(user.line - error.at.line)
 
@@ -68,7 +68,7 @@ def _by_use(error: Error, reaches: list[Reach]) -> Change | None:
     return change
 
 
-def _by_name(error: Error, reaches: list[Reach], is_old: bool) -> Change | None:
+def _by_name(error: Error, reaches: list[Reach], is_old: bool) -> DefinitionChange | None:
     """Uses with no name to look up, such as x[key], show only in the checker's words."""
     naming = [reach for reach in reaches if _names(error, reach.change)]
     owned = [
@@ -86,7 +86,7 @@ def _by_name(error: Error, reaches: list[Reach], is_old: bool) -> Change | None:
     return reach.change
 
 
-def _by_nearness(error: Error, reaches: list[Reach]) -> Change | None:
+def _by_nearness(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
     """A value of a changed type can be at fault some lines below its use."""
     nearest, distance = None, _NEAR_LINES
     for reach in reaches:
@@ -100,7 +100,7 @@ def _by_nearness(error: Error, reaches: list[Reach]) -> Change | None:
     return nearest
 
 
-def _changes_a_value(change: Change) -> bool:
+def _changes_a_value(change: DefinitionChange) -> bool:
     """What a function takes matters only where it is called."""
     if change.new is None or not change.old.signatures:
         return not change.is_gone
@@ -108,7 +108,7 @@ def _changes_a_value(change: Change) -> bool:
     return returns[0] != returns[1] or bool(change.aspect("returns") or change.aspect("async"))
 
 
-def _names(error: Error, change: Change) -> bool:
+def _names(error: Error, change: DefinitionChange) -> bool:
     """Whether the message has a name that the change took away or made required."""
     quoted = re.findall(r"""["'`]\.?([\w$]+)["'`]""", error.message)
     # gopls quotes nothing, and rust-analyzer lists fields on lines of their own.

@@ -3,7 +3,7 @@
     def save(path, overwrite=False):          def save(path, mode, overwrite=True):
         return path                     →         return None
 
-This is one `Change` with three aspects: its signature, a default, and what it returns. Each
+This is one change with three aspects: its signature, a default, and what it returns. Each
 aspect has its own rule for the uses that it affects, in `fit.py`.
 """
 
@@ -37,7 +37,7 @@ class Aspect:
 
 
 @dataclass
-class Change:
+class DefinitionChange:
     path: str  # in the old tree
     new_path: str
     old: Definition
@@ -91,30 +91,32 @@ class FilePair:
     # Definitions that are new in files with which this one shares its names, each with its place
     elsewhere: dict[str, tuple[str, Module]] = field(default_factory=dict)
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[DefinitionChange]:
         now = self.new.definitions if self.new else {}
         passed_on = self.new.imported() if self.new else {}
         for name, was in self.old.definitions.items():
             path, module = self.elsewhere.get(name, (self.path, self.new))
             if module and (found := module.definitions.get(name)):
                 if aspects := _Comparison(self.old, module, was, found).aspects():
-                    yield Change(self.path, path, was, found, aspects)
+                    yield DefinitionChange(self.path, path, was, found, aspects)
             elif was.owner in self.old.definitions and was.owner not in now:
                 continue  # its class's removal says it all
             elif was.kind == "constructor":
-                yield Change(self.path, path, was, None, [Aspect("type", "is now inherited")])
+                yield DefinitionChange(
+                    self.path, path, was, None, [Aspect("type", "is now inherited")]
+                )
             elif name not in passed_on and not name.startswith("<"):
                 yield self._gone(was)
 
         yield from self._new_constructors()
         yield from self._no_longer_passed_on()
 
-    def _gone(self, was: Definition) -> Change:
+    def _gone(self, was: Definition) -> DefinitionChange:
         twin = self._twin_of(was)
         what = "was removed" if self.new else f"is no longer in {self.path}"
         if twin:
             what = f"was renamed to {twin.name}"
-        return Change(self.path, self.path, was, twin, [Aspect("gone", what, {was.name})])
+        return DefinitionChange(self.path, self.path, was, twin, [Aspect("gone", what, {was.name})])
 
     def _twin_of(self, was: Definition) -> Definition | None:
         """A rename is sure only if all but the name is the same, and nothing else fits."""
@@ -130,7 +132,7 @@ class FilePair:
         is_in_its_place = _place(old, was) == _place(new, twins[0])
         return twins[0] if was.signatures or was.kind == "class" or is_in_its_place else None
 
-    def _new_constructors(self) -> Iterator[Change]:
+    def _new_constructors(self) -> Iterator[DefinitionChange]:
         """Of classes that inherited theirs."""
         for name, found in self.new.definitions.items() if self.new else ():
             is_new = found.kind == "constructor" and name not in self.old.definitions
@@ -138,15 +140,15 @@ class FilePair:
                 was = Definition(found.name, found.owner, "constructor", owner.at, owner.node, 0)
                 required = {each.name for each in found.signatures[0].parameters if each.required}
                 aspect = Aspect("signature", "has a constructor of its own now", required)
-                yield Change(self.path, self.path, was, found, [aspect])
+                yield DefinitionChange(self.path, self.path, was, found, [aspect])
 
-    def _no_longer_passed_on(self) -> Iterator[Change]:
+    def _no_longer_passed_on(self) -> Iterator[DefinitionChange]:
         has = {*self.new.definitions, *self.new.imported()} if self.new else set()
         for name, at in self.old.imported().items():
             if name not in has:
                 was = Definition(name, None, "value", at, self.old.node_at(at), at[0])
                 aspect = Aspect("type", f"is no longer available in {self.path}", {name})
-                yield Change(self.path, self.path, was, None, [aspect], is_searched=False)
+                yield DefinitionChange(self.path, self.path, was, None, [aspect], is_searched=False)
 
 
 def _without_name(module: Module, definition: Definition) -> tuple[object, ...]:

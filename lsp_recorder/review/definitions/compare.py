@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from lsp_recorder.git.history import FileChange
 from lsp_recorder.languages.module import Module
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.review.definitions.changes import Change, FilePair
+from lsp_recorder.review.definitions.changes import DefinitionChange, FilePair
 from lsp_recorder.review.subject import Subject
 
 
-def changes_in(subject: Subject) -> list[Change]:
-    found: list[Change] = []
+def changes_in(subject: Subject) -> list[DefinitionChange]:
+    found: list[DefinitionChange] = []
     for file in subject.changes:
         old = subject.before.module(file.old_path)
         if old is None or (file.before == file.after and file.path == file.old_path):
@@ -35,7 +35,7 @@ def _moved_out(
             yield from ((name, (other.path, module)) for name in gone & module.definitions.keys())
 
 
-def _has_users(change: Change) -> bool:
+def _has_users(change: DefinitionChange) -> bool:
     """A test has none, and a special method none that a server can find."""
     if language_of(change.path).is_test_file(change.path):
         return not change.is_of_behaviour and not re.match(r"(?i)test|bench", change.old.name)

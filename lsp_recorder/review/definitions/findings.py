@@ -15,7 +15,7 @@ from lsp_recorder.review.definitions.changes import (
     OF_BEHAVIOUR,
     RETURNS_SOMETHING_ELSE,
     Aspect,
-    Change,
+    DefinitionChange,
 )
 from lsp_recorder.review.definitions.users import User
 from lsp_recorder.review.subject import Subject
@@ -30,13 +30,13 @@ _RELIANCE = {
 }
 
 
-def place_of(subject: Subject, change: Change) -> tuple[str, int]:
+def place_of(subject: Subject, change: DefinitionChange) -> tuple[str, int]:
     if change.new:
         return change.new_path, change.new.at[0]
     return subject.near_in_tip(change.path, change.old.at[0])
 
 
-def cause_of(subject: Subject, change: Change, aspect: Aspect | None = None) -> str:
+def cause_of(subject: Subject, change: DefinitionChange, aspect: Aspect | None = None) -> str:
     path, line = place_of(subject, change)
     what = subject.workspace.redactor.text((aspect or change.aspects[0]).what)
     return f"{change.title} {what} ({path}:{line})"
@@ -60,7 +60,7 @@ def symbol_of(subject: Subject, reach: Reach) -> ChangedSymbol | None:
     return symbol
 
 
-def _as_caller(subject: Subject, change: Change, user: User) -> Caller:
+def _as_caller(subject: Subject, change: DefinitionChange, user: User) -> Caller:
     caller = Caller(path=user.path, line=user.line, kind=user.kind, state="seen")
     caller.broken, caller.affected = user.is_broken, bool(user.affected)
     caller.no_longer_fits = user.is_broken or (
@@ -95,7 +95,7 @@ def findings_for(subject: Subject, reach: Reach) -> Iterator[Finding]:
         )
 
 
-def _is_unseen(subject: Subject, change: Change, user: User) -> bool:
+def _is_unseen(subject: Subject, change: DefinitionChange, user: User) -> bool:
     return _as_caller(subject, change, user).state == "unseen"
 
 
@@ -173,7 +173,7 @@ def _looked_first(subject: Subject, reach: Reach) -> bool:
     return bool(ways & {"search", "lookup"})
 
 
-def _time_of(subject: Subject, change: Change) -> float:
+def _time_of(subject: Subject, change: DefinitionChange) -> float:
     """Of the first edit to its header, or else of the likeliest edit to its file."""
     path, line = place_of(subject, change)
     edits = [
@@ -188,7 +188,7 @@ def _time_of(subject: Subject, change: Change) -> float:
     return min(exact or removing[-1:] or [time for time, _ in edits], default=0)
 
 
-def _looks_for(step: Step, change: Change, when: float) -> bool:
+def _looks_for(step: Step, change: DefinitionChange, when: float) -> bool:
     if isinstance(step, Tool):
         name = re.escape(change.name)
         spelled = rf"(?i)(?<![a-z0-9]){name}(?![a-z0-9])|\\b{name}"

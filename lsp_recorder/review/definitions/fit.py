@@ -6,7 +6,7 @@ from typing import Literal
 
 from lsp_recorder.languages.module import Module, text
 from lsp_recorder.languages.shapes import Arguments, Definition, Occurrence, Signature
-from lsp_recorder.review.definitions.changes import Aspect, Change
+from lsp_recorder.review.definitions.changes import Aspect, DefinitionChange
 from lsp_recorder.review.definitions.signatures import given_by, is_reordered, is_swallowed
 
 # It no longer fits; it may not; it fits, and something that it relies on has changed
@@ -35,7 +35,7 @@ class Site:
         return self.module.arguments(call) if call and self.occurrence.role == "call" else None
 
 
-def effect_on(change: Change, site: Site) -> Affected | None:
+def effect_on(change: DefinitionChange, site: Site) -> Affected | None:
     for aspect in change.aspects:
         rule = _RULES.get(aspect.kind)
         if rule and (effect := rule(change, aspect, site)):
@@ -43,13 +43,13 @@ def effect_on(change: Change, site: Site) -> Affected | None:
     return None
 
 
-def _of_access(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_access(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     assert change.new
     is_called = site.occurrence.role == "call"
     return "breaks" if is_called == (change.new.kind == "property") else None
 
 
-def _of_signature(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_signature(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     arguments = site.arguments
     if change.new is None:
         return None
@@ -87,7 +87,7 @@ def _first_that_fits(definition: Definition, arguments: Arguments) -> Signature 
     return None
 
 
-def _of_async(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_async(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     call = site.occurrence.node
     if call is None or site.occurrence.role != "call" or change.new is None:
         return None
@@ -102,7 +102,7 @@ def _of_async(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     return None if result == "returned" and site.has_checker else "may break"
 
 
-def _of_type(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_type(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     """Where the server would not report it, a call that gives a retyped parameter is in doubt."""
     arguments = site.arguments
     if site.has_checker or not site.is_typed or arguments is None or change.new is None:
@@ -117,7 +117,7 @@ def _of_type(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     return None
 
 
-def _of_default(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_default(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     arguments, [name] = site.arguments, aspect.names
     if arguments is None or change.new is None:
         return None
@@ -131,11 +131,11 @@ def _of_default(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     return "relies" if given is not None and name not in given else None
 
 
-def _of_value(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_value(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     return "relies"
 
 
-def _of_returns(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_returns(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     node = site.occurrence.node
     gives_result = site.occurrence.role == "call" or change.old.kind == "property"
     if node is None or not gives_result:
@@ -143,7 +143,7 @@ def _of_returns(change: Change, aspect: Aspect, site: Site) -> Effect | None:
     return "relies" if site.module.result_of(node)[0] == "used" else None
 
 
-def _of_throws(change: Change, aspect: Aspect, site: Site) -> Effect | None:
+def _of_throws(change: DefinitionChange, aspect: Aspect, site: Site) -> Effect | None:
     """Only a caller that catches by name works with what is thrown."""
     node = site.occurrence.node
     handlers = site.module.handlers_around(node) if node else ""

@@ -13,7 +13,7 @@ from lsp_recorder.code.uses import Finder, Reference
 from lsp_recorder.languages.language import Language
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import Definition, Occurrence
-from lsp_recorder.review.definitions.changes import Change
+from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.fit import Affected, Site, effect_on
 from lsp_recorder.review.subject import Subject
 
@@ -43,14 +43,14 @@ class Users:
         self._subject, self._has_checker = subject, has_checker
         self._base, self._tip = Finder(base), Finder(tip)
 
-    async def of(self, change: Change, errors: list[Error]) -> list[User]:
+    async def of(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
         users = await (self._of_gone(change) if change.is_gone else self._of_kept(change))
-        users += await self._heirs(change, errors)
+        users += await self._overrides(change, errors)
         gravest_last = sorted(users, key=lambda user: (bool(user.affected), user.kind == "call"))
         by_line = {(user.path, user.line): user for user in gravest_last}
         return [by_line[key] for key in sorted(by_line)]
 
-    async def _of_gone(self, change: Change) -> list[User]:
+    async def _of_gone(self, change: DefinitionChange) -> list[User]:
         sure, possible = await _uses(self._base, change.path, change.old)
         if change.aspect("hidden"):
             sure = [each for each in sure if each.at.path != change.path]
@@ -72,7 +72,7 @@ class Users:
         # With nothing behind an import, some servers lead to the import itself.
         return all(self._tip.tree.occurrence(s).role in ("import", "alias") for s in found)
 
-    async def _of_kept(self, change: Change) -> list[User]:
+    async def _of_kept(self, change: DefinitionChange) -> list[User]:
         definition = change.new or self._constructor_stand_in(change)
         if definition is None:
             return []
@@ -88,7 +88,7 @@ class Users:
                 users.append(self._in_tip(change, reference, is_possible=True))
         return users
 
-    def _constructor_stand_in(self, change: Change) -> Definition | None:
+    def _constructor_stand_in(self, change: DefinitionChange) -> Definition | None:
         """For a class that now inherits its constructor."""
         module = self._tip.tree.module(change.new_path)
         owner = module.definitions.get(change.old.owner or "") if module else None
@@ -96,7 +96,9 @@ class Users:
             return None
         return Definition(change.old.name, owner.full_name, "constructor", owner.at, owner.node, 0)
 
-    def _in_tip(self, change: Change, reference: Reference, is_possible: bool = False) -> User:
+    def _in_tip(
+        self, change: DefinitionChange, reference: Reference, is_possible: bool = False
+    ) -> User:
         at, occurrence = reference
         module = self._tip.tree.module(at.path)
         assert module
@@ -129,7 +131,7 @@ class Users:
         """Whether a broken use here would have an error, so that one without is in doubt."""
         return self._has_checker and language_of(path).is_typed(path)
 
-    async def _heirs(self, change: Change, errors: list[Error]) -> list[User]:
+    async def _overrides(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
         if change.aspect("members"):
             return await self._lacking_members(change, errors)
         if change.old.kind not in ("method", "property") or change.is_of_behaviour:
@@ -160,7 +162,7 @@ class Users:
         is_changed = self._subject.has_changed(spot.path, header)
         return User(spot.path, spot.line, "override", header, is_changed)
 
-    async def _lacking_members(self, change: Change, errors: list[Error]) -> list[User]:
+    async def _lacking_members(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
         """The classes that do not implement a newly required method."""
         aspect, module = change.aspect("members"), self._tip.tree.module(change.new_path)
         assert aspect and module and change.new
@@ -172,13 +174,15 @@ class Users:
             return await self._no_longer_implementing(change, errors)
 
         users = []
-        for heir in await self._tip.lacking(Spot(change.new_path, *change.new.at), methods):
-            user = User(heir.path, heir.line, "override", (heir.line, heir.line))
+        for subclass in await self._tip.lacking(Spot(change.new_path, *change.new.at), methods):
+            user = User(subclass.path, subclass.line, "override", (subclass.line, subclass.line))
             user.affected = Affected("breaks", aspect)
             users.append(user)
         return users
 
-    async def _no_longer_implementing(self, change: Change, errors: list[Error]) -> list[User]:
+    async def _no_longer_implementing(
+        self, change: DefinitionChange, errors: list[Error]
+    ) -> list[User]:
         """A type may fit an interface by chance, so only one that an error names counts."""
         said = " ".join(error.message for error in errors if change.name in error.message)
         if not said:

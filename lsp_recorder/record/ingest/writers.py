@@ -7,19 +7,19 @@ from lsp_recorder.capture.watch import COMMITTED, DIRTY
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
-from lsp_recorder.store.state import OpenCall, WriteClaim
-from lsp_recorder.text.blobs import Texts, measure
+from lsp_recorder.store.state import MayWrite, OpenCall
+from lsp_recorder.text.blobs import Blobs, measure
 
 
-class Claimants:
+class Writers:
     """The calls that are running at one hook. Of equals, the first is taken."""
 
-    def __init__(self, calls: list[OpenCall], in_git_hook: bool, texts: Texts) -> None:
-        self._calls = [(call, set(call.claim.targets)) for call in calls]
+    def __init__(self, calls: list[OpenCall], in_git_hook: bool, texts: Blobs) -> None:
+        self._calls = [(call, set(call.may_write.targets)) for call in calls]
         self._in_git_hook = in_git_hook
         self._texts = texts
 
-    def claim(self, change: DiskChange, view: View) -> tuple[OpenCall, Edit] | None:
+    def edit_for(self, change: DiskChange, view: View) -> tuple[OpenCall, Edit] | None:
         if task_owning(change.path):
             return None  # our own commands and hooks write these while calls run
         call = self._naming(change, view.full(change.path))
@@ -31,14 +31,14 @@ class Claimants:
 
         if not is_named:
             edit.how = "observed"
-            edit.mentioned = call.claim.names_file(change.path)
-            edit.doubtful = call.claim.is_unlikely_to_write(change.path)
+            edit.mentioned = call.may_write.names_file(change.path)
+            edit.doubtful = call.may_write.is_unlikely_to_write(change.path)
         return call, edit
 
     def is_blurred(self, change: DiskChange) -> bool:
         """Whether a call may have made it that also had git bring changes."""
         running = [call for call, _ in self._calls if change.came_after(call.since)]
-        return change.relation == DIRTY and any(call.claim.blurred for call in running)
+        return change.relation == DIRTY and any(call.may_write.blurred for call in running)
 
     def _naming(self, change: DiskChange, path: str) -> OpenCall | None:
         holders = [path, *map(str, PurePath(path).parents)]
@@ -55,18 +55,18 @@ class Claimants:
 
     def _likeliest(self, change: DiskChange) -> OpenCall | None:
         def rank(call: OpenCall) -> tuple[bool, bool]:
-            return not call.claim.names_file(change.path), call.claim.only_tests
+            return not call.may_write.names_file(change.path), call.may_write.only_tests
 
         running = [call for call, _ in self._calls if change.came_after(call.since)]
-        able = [call for call in running if self._may_have_made(call.claim, change)]
+        able = [call for call in running if self._may_have_made(call.may_write, change)]
         return min(able, key=rank, default=None)
 
-    def _may_have_made(self, claim: WriteClaim, change: DiskChange) -> bool:
-        committed_here = change.relation == COMMITTED and (claim.commits or self._in_git_hook)
-        return claim.anything and (change.relation == DIRTY or committed_here)
+    def _may_have_made(self, may_write: MayWrite, change: DiskChange) -> bool:
+        committed_here = change.relation == COMMITTED and (may_write.commits or self._in_git_hook)
+        return may_write.anything and (change.relation == DIRTY or committed_here)
 
 
-def _edit_of(change: DiskChange, view: View, texts: Texts) -> Edit | None:
+def _edit_of(change: DiskChange, view: View, texts: Blobs) -> Edit | None:
     before = change.before
     if before == UNKNOWN:
         before = texts.blob_at(view.head or "HEAD", change.path)
