@@ -28,7 +28,7 @@ def attach(commit: str, session: str | None, source: str | None) -> None:
         if source
         else attach_by_hand(workspace, target, session)
     )
-    linked = [s for s in record.sessions if s.parent is None]
+    linked = record.roots()
     for each in linked:
         say(f"{target[:7]} has session {each.id[:8]} ({each.agent}): {each.reason}.")
     if not linked:

@@ -6,7 +6,7 @@ from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.turns import KINDS, Turn, turns_in
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Step, Tool
+from lsp_recorder.model.steps import Step, edits_in
 from lsp_recorder.record.notes.read import entry_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.timeline.activity import entries_of
@@ -78,5 +78,4 @@ class IndexSources:
 def _files_held(sessions: list[Linked], steps: list[Step]) -> set[str]:
     """Under the commit's names, and those that they had when they were edited."""
     held = {path for session in sessions for path in session.files}
-    edits = [edit for step in steps if isinstance(step, Tool) for edit in step.edits]
-    return held | {edit.path for edit in edits if edit.path_in_commit in held}
+    return held | {edit.path for _, edit in edits_in(steps) if edit.path_in_commit in held}

@@ -9,7 +9,7 @@ from lsp_recorder.model.base import Model
 from lsp_recorder.model.fates import Safe
 from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.gate import QUESTIONS, Standing
-from lsp_recorder.model.places import Diagnostic
+from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.steps import (
     Annotation,
     Diagnostics,
@@ -21,6 +21,7 @@ from lsp_recorder.model.steps import (
     Tool,
     Usage,
     Verdict,
+    edits_in,
 )
 from lsp_recorder.model.symbols import Symbols
 
@@ -95,6 +96,28 @@ class Record:
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]
 
+    def edits(self) -> list[tuple[Tool, Edit]]:
+        return edits_in(self.steps)
+
+    def explained(self) -> set[str]:
+        """The files that hold a session's work."""
+        return {path for session in self.sessions for path in session.files}
+
+    def roots(self) -> list[Session]:
+        """The sessions that are not subagents."""
+        return [session for session in self.sessions if session.parent is None]
+
+    def root_ids(self) -> dict[str, str]:
+        """From each session to the one that a person talked to."""
+        return {session.id: session.parent or session.id for session in self.sessions}
+
+    def family(self, root: str) -> "Record":
+        """One session with its subagents, and their steps."""
+        sessions = [each for each in self.sessions if root in (each.id, each.parent)]
+        names = {each.id for each in sessions}
+        steps = [step for step in self.steps if step.session in names]
+        return Record(sessions=sessions, steps=steps)
+
     def commit_of(self, step: Step) -> str | None:
         """The one that it led to, also where its lines were mapped on to a range's end."""
         return self.origins.get(step.id, step.commit)
@@ -131,8 +154,9 @@ class Record:
         return sorted({span.path for tool in self.of(Tool) for span in tool.reads})
 
     def files_written(self) -> list[str]:
-        edits = [edit for tool in self.of(Tool) for edit in tool.edits]
-        return sorted({path for edit in edits for path in (edit.path, edit.old_path) if path})
+        return sorted(
+            {path for _, edit in self.edits() for path in (edit.path, edit.old_path) if path}
+        )
 
     def skills(self) -> list[str]:
         return [s.skill for s in self.steps if isinstance(s, Prompt | Tool) and s.skill]
@@ -161,7 +185,7 @@ class Record:
         """From each prompt to the last thing done for it. Waiting for the person is left out."""
         total = 0.0
         reached: dict[str, float] = {}
-        roots = {session.id: session.parent or session.id for session in self.sessions}
+        roots = self.root_ids()
         for step in self.steps:
             if step.kind not in ("prompt", "tool", "lookup", "statement"):
                 continue

@@ -1,6 +1,6 @@
 """The things that happen in a session."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -479,3 +479,8 @@ def step_from(fields: Json) -> Step:
 
 def in_order(steps: list[Step]) -> list[Step]:
     return sorted(steps, key=lambda step: (step.time, step.id))
+
+
+def edits_in(steps: Iterable[Step]) -> list[tuple[Tool, Edit]]:
+    """Each edit, with the call that made it."""
+    return [(step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits]

@@ -69,8 +69,8 @@ def _describes_work(text: str) -> bool:
 
 def _lines_by_turn(record: Record) -> Counter[str]:
     """How much of the commit each turn wrote, by the id of its prompt."""
-    roots = {session.id: session.parent or session.id for session in record.sessions}
-    committed = {path for session in record.sessions for path in session.files}
+    roots = record.root_ids()
+    committed = record.explained()
     turns: dict[str, str] = {}
     written: Counter[str] = Counter()
     for step in record.steps:

@@ -12,7 +12,7 @@ from lsp_recorder.capture import layout
 from lsp_recorder.capture.git_hook import sessions_waiting_for
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.places import Edit
-from lsp_recorder.model.steps import Step, Tool
+from lsp_recorder.model.steps import Step, Tool, edits_in
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import SessionFolder
 from lsp_recorder.store.state import SessionState
@@ -25,9 +25,7 @@ def key_of(edit: Edit) -> str:
 def waiting_edits(steps: Iterable[Step], state: SessionState) -> list[tuple[Tool, Edit]]:
     return [
         (step, edit)
-        for step in steps
-        if isinstance(step, Tool)
-        for edit in step.edits
+        for step, edit in edits_in(steps)
         if edit.how != "restored" and (edit.time or 0) > state.settled.get(key_of(edit), 0)
     ]
 

@@ -11,7 +11,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import Record, Session
-from lsp_recorder.model.steps import Check, Message, Prompt, Statement, Tool
+from lsp_recorder.model.steps import Check, Message, Prompt, Statement
 from lsp_recorder.model.story import first_request
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.markdown import as_markdown, fence
@@ -32,7 +32,7 @@ def commit_message(record: Record) -> str:
         "Task": _task(record),
         "Alternatives": alternatives and alternatives[1],
         "Evidence": "; ".join(checks.values()),
-        "Session": ", ".join(session.id for session in record.sessions if not session.parent),
+        "Session": ", ".join(session.id for session in record.roots()),
     }
     return "".join(
         f"{key}: {one_line(clipped(value, 300))}\n" for key, value in lines.items() if value
@@ -48,7 +48,7 @@ def session_file_name(record: Record) -> str:
 def session_markdown(record: Record) -> str:
     """The report, then the turns. Each is fenced, so that none can pass for another speaker."""
     whole = any(isinstance(step, Message) for step in record.steps)
-    roots = {session.id for session in record.sessions if not session.parent}
+    roots = {session.id for session in record.roots()}
     parts = [as_markdown(summary_of(record))]
     for step in (step for step in record.steps if step.session in roots):
         is_reply = (
@@ -75,10 +75,10 @@ def agent_trace(records: list[Record]) -> str:
 def _trace(record: Record) -> Json:
     commit = record.commits[-1].id
     sessions = {session.id: session for session in record.sessions}
-    explained = {path for session in record.sessions for path in session.files}
+    explained = record.explained()
     written: dict[str, dict[str, Ranges]] = defaultdict(lambda: defaultdict(list))
-    for tool in record.of(Tool):
-        for edit in (e for e in tool.edits if e.path_in_commit in explained and e.commit_lines):
+    for tool, edit in record.edits():
+        if edit.path_in_commit in explained and edit.commit_lines:
             written[edit.path_in_commit][tool.session] += edit.commit_lines
     return {
         "version": AGENT_TRACE_VERSION,

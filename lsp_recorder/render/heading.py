@@ -30,7 +30,7 @@ def title_of(record: Record) -> str:
 
 
 def byline_of(record: Record) -> list[str]:
-    roots = [session for session in record.sessions if session.parent is None]
+    roots = record.roots()
     if not roots:
         return list(dict.fromkeys(each.absence for each in record.commits if each.absence))
     if len(roots) > _SESSIONS:

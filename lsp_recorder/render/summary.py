@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.record import FileStat, Record
-from lsp_recorder.model.steps import Diagnostics, Gap, Tool
+from lsp_recorder.model.steps import Diagnostics, Gap
 from lsp_recorder.record.query.asked_about import AskedAbout, asked_about
 from lsp_recorder.render import wording
 from lsp_recorder.render.causes import file_rank
@@ -55,7 +55,7 @@ def _changed(record: Record) -> list[Section]:
         path = next((each for each in symbol.paths() if each in paths), None)
         symbols[path].append([Row(_symbol_row(symbol), depth=1 if path else 0)])
 
-    edits = Counter(edit.path for tool in record.of(Tool) for edit in tool.edits)
+    edits = Counter(edit.path for _, edit in record.edits())
     entries = []
     for file in files:
         entry = Section("", [_file_row(record, file, edits[file.path])])
@@ -89,7 +89,7 @@ def _file_row(record: Record, file: FileStat, edits: int) -> Row:
 
 def _changed_files(record: Record) -> list[FileStat]:
     """Of a session, its edits. Of commits, their changes."""
-    edits = [edit for tool in record.of(Tool) for edit in tool.edits]
+    edits = [edit for _, edit in record.edits()]
     changes = [FileStat(e.path, e.added, e.removed, e.old_path) for e in edits]
     if not record.of_session:
         changes = [file for commit in record.commits if commit.recorded for file in commit.files]

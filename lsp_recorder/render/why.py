@@ -52,9 +52,8 @@ def _of_a_line(origin: Origin) -> Outline:
 
 
 def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) -> None:
-    root = next((s.parent or s.id for s in record.sessions if s.id == edit.session), None)
-    own = Record(sessions=[s for s in record.sessions if root in (s.id, s.parent)])
-    outline.byline = byline_of(own)
+    own = record.family(record.root_ids().get(edit.session, edit.session))
+    outline.byline = byline_of(Record(sessions=own.sessions))
 
     asked = Section("Asked")
     prompts = [meant_by(record, origin.prompt), origin.prompt] if origin.prompt else []

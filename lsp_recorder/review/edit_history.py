@@ -16,12 +16,11 @@ class EditHistory:
     """It takes a record whose steps are mapped for one commit."""
 
     def __init__(self, record: Record) -> None:
-        self._roots = {session.id: session.parent or session.id for session in record.sessions}
+        self._roots = record.root_ids()
         self._requests = record.turn_starts()
         self._edits: dict[str, list[tuple[Tool, Edit]]] = defaultdict(list)
-        for tool in record.of(Tool):
-            for edit in tool.edits:
-                self._edits[edit.path_in_commit].append((tool, edit))
+        for tool, edit in record.edits():
+            self._edits[edit.path_in_commit].append((tool, edit))
 
         self._looks = [step for step in record.steps if isinstance(step, Look) and _is_a_look(step)]
         self._paths = {step.id: {p.path_in_commit for p in step.places()} for step in self._looks}

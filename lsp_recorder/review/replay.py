@@ -12,7 +12,7 @@ from lsp_recorder.model.places import Edit, Location, is_outside
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Replayed
-from lsp_recorder.model.steps import Lookup, Tool
+from lsp_recorder.model.steps import Lookup
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.replay_by_name import ask_again
@@ -45,7 +45,7 @@ class Replayer:
         self._texts = workspace.texts
         self._commit = commit
         self._tree = tree
-        self._edits = [(tool.time, edit) for tool in record.of(Tool) for edit in tool.edits]
+        self._edits = [(tool.time, edit) for tool, edit in record.edits()]
 
     async def replay(self, lookup: Lookup, as_on_disk: bool = False) -> Replayed:
         """`as_on_disk` gives the server the files as they really were, not as it had them."""

@@ -136,15 +136,13 @@ class Runs:
     @cached_property
     def _edits(self) -> dict[str, list[tuple[Tool, Edit]]]:
         record = self._record
-        committed = {path for session in record.sessions for path in session.files}
+        committed = record.explained()
         edits = defaultdict(list)
-        for tool in record.of(Tool):
-            if tool.tool == WIRE_EDIT:
-                continue
-            for edit in tool.edits:
-                path = edit.path_in_commit
-                if is_testable(path) and (record.of_session or path in committed):
-                    edits[path].append((tool, edit))
+        for tool, edit in record.edits():
+            path = edit.path_in_commit
+            is_kept = record.of_session or path in committed
+            if tool.tool != WIRE_EDIT and is_kept and is_testable(path):
+                edits[path].append((tool, edit))
         return edits
 
     @cached_property

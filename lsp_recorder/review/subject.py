@@ -87,7 +87,7 @@ class Subject:
     @cached_property
     def explained(self) -> set[str]:
         """Old and new names of the files that hold a session's work."""
-        named = {path for session in self.record.sessions for path in session.files}
+        named = self.record.explained()
         renamed = [c for info, _ in self.parts for c in info.changes] + self.changes
         return named | {
             p for c in renamed if {c.path, c.old_path} & named for p in (c.path, c.old_path)

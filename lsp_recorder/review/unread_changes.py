@@ -18,9 +18,8 @@ _GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated")
 
 def unread_changes(subject: Subject) -> Iterator[Finding]:
     edits: dict[str, list[tuple[Tool, Edit]]] = defaultdict(list)
-    for tool in subject.record.of(Tool):
-        for edit in tool.edits:
-            edits[edit.path_in_commit].append((tool, edit))
+    for tool, edit in subject.record.edits():
+        edits[edit.path_in_commit].append((tool, edit))
 
     for file in subject.changes:
         made = edits.get(file.path)

@@ -97,8 +97,7 @@ def _steps_of(workspace: Workspace, record: Record, root: Session, info: CommitI
     folder = workspace.store.session(root.id)
     if root.privacy == "minimal" and any(link.commit == info.id for link in folder.state().links):
         return mapped_steps(workspace, load_timeline(workspace, folder), info.id)
-    family = {session.id for session in record.sessions if root.id in (session.id, session.parent)}
-    return [step for step in record.steps if step.session in family]
+    return record.family(root.id).steps
 
 
 async def _try_session(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS
-from lsp_recorder.model.steps import Tool
+from lsp_recorder.model.steps import edits_in
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
 from lsp_recorder.record.commits.link import (
@@ -90,10 +90,7 @@ class Attacher:
     def attach_session(self, info: CommitInfo, time: float, timeline: Timeline) -> None:
         """Link one session on the user's word, even if the commit holds none of its lines."""
         if all(link.commit != info.id for link in timeline.state.links):
-            edits: Work = []
-            for step in timeline.steps:
-                if isinstance(step, Tool) and step.time <= time:
-                    edits += [(step, edit) for edit in step.edits]
+            edits = edits_in(step for step in timeline.steps if step.time <= time)
             link = link_to(info, edits, time, self._workspace.texts)
             self._add(timeline, link or _by_hand(info, edits, time), edits)
             symbol_queue.enqueue(self._workspace, [info.id])

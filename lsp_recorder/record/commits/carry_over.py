@@ -16,6 +16,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.model.symbols import Symbol
 from lsp_recorder.record import symbol_queue
@@ -84,7 +85,7 @@ class _Carrier:
             share = _Share(self._workspace, notes, move, old, draft.info, self.renames[move])
             draft.process.forget(share.note.forgotten)
             if share.record.sessions:
-                self.carried[move] = [s.id for s in share.record.sessions if not s.parent]
+                self.carried[move] = [root.id for root in share.record.roots()]
                 shares.append(share)
             if share.is_partial:
                 self.partial.add(move)
@@ -174,21 +175,19 @@ class _Share:
 
     def _sessions_that_last(self) -> set[str]:
         """Those whose work the new commit still has, with their subagents. Updates `files`."""
-        needs, kept = self._move.needs, set()
-        for session in self.record.sessions:
-            if session.parent is not None:
-                continue
-            family = {s.id for s in self.record.sessions if session.id in (s.id, s.parent)}
+        needs = self._move.needs
+        kept: set[str] = set()
+        for session in self.record.roots():
+            family = self.record.family(session.id)
             held = self._files_held(session.files, family)
             was_linked_by_hand = not session.files and needs == "file"
             if held or needs == "nothing" or was_linked_by_hand:
                 session.files = sorted(held)
-                kept |= family
+                kept.update(each.id for each in family.sessions)
         return kept
 
-    def _files_held(self, files: list[str], family: set[str]) -> set[str]:
-        tools = [tool for tool in self.record.of(Tool) if tool.session in family]
-        edits = [edit for tool in tools for edit in tool.edits]
+    def _files_held(self, files: list[str], family: Record) -> set[str]:
+        edits = [edit for _, edit in family.edits()]
 
         held = set()
         for path in files:

@@ -86,11 +86,9 @@ def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Bl
 def only_own_words_in_record(record: Record, info: CommitInfo, texts: Blobs) -> list[Step]:
     """For all the sessions of one commit. What `annotate --commit` added is of no turn."""
     kept = {step.id: step for step in record.steps}
-    for root in record.sessions:
-        if root.parent is None:
-            family = {each.id for each in record.sessions if root.id in (each.id, each.parent)}
-            steps = [kept.pop(step.id) for step in record.steps if step.session in family]
-            kept |= {step.id: step for step in only_own_words(steps, root, info, texts)}
+    for root in record.roots():
+        steps = [kept.pop(step.id) for step in record.family(root.id).steps]
+        kept |= {step.id: step for step in only_own_words(steps, root, info, texts)}
 
     for step in record.steps:
         if isinstance(step, Annotation | Verdict) and step.after_commit:

@@ -16,7 +16,7 @@ import psutil
 from lsp_recorder.capture import layout, snapshots
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Tool
+from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Tool, edits_in
 from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.ingest.client_sessions import (
     Stays,
@@ -192,7 +192,7 @@ def _name_files(steps: list[Step], namer: Namer, cwd: str) -> None:
 
 
 def _mark_waiting(marker: str, steps: list[Step]) -> None:
-    edited = {edit.path for step in steps if isinstance(step, Tool) for edit in step.edits}
+    edited = {edit.path for _, edit in edits_in(steps)}
     if edited:
         new = edited - set(layout.read_text(marker).split("\0"))
         layout.append(marker, os.fsencode("".join(f"{path}\0" for path in new)))

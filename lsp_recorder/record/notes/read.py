@@ -76,7 +76,7 @@ def add_commit(record: Record, info: CommitInfo) -> None:
     record.commits.append(Commit(info.id, info.subject, files, bool(record.sessions), info.time))
 
     if record.has_agent():
-        explained = {path for session in record.sessions for path in session.files}
+        explained = record.explained()
         record.unexplained = [
             file.path for file in files if file.path not in explained and not task_owning(file.path)
         ]
@@ -115,8 +115,7 @@ def records_of(workspace: Workspace, commits: list[str]) -> list[Record]:
     for record in (record for record in records if record.commits[0].id in edge):
         # Without its parent, git takes every file for new.
         [commit] = record.commits
-        explained = {path for session in record.sessions for path in session.files}
-        commit.files = [FileStat(path, None, None) for path in sorted(explained)]
+        commit.files = [FileStat(path, None, None) for path in sorted(record.explained())]
         record.unexplained = []
         record.notices.append(
             f"This clone is shallow, so what {commit.id[:7]} changed is not known. "

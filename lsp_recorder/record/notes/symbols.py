@@ -150,4 +150,4 @@ def _changes_code(record: Record) -> bool:
         return False
     from lsp_recorder.servers.table import is_code  # slow to load, and no commit should wait
 
-    return any(is_code(path) for session in record.sessions for path in session.files)
+    return any(map(is_code, record.explained()))

@@ -255,14 +255,8 @@ def _local_ids(process: Note, transcript: Note) -> set[str]:
 
 
 def _summaries(record: Record) -> Iterator[Summary]:
-    for root in record.sessions:
-        if root.parent is not None:
-            continue
-        family = [s for s in record.sessions if root.id in (s.id, s.parent)]
-        names = {session.id for session in family}
-        part = Record(
-            sessions=family, steps=[step for step in record.steps if step.session in names]
-        )
+    for root in record.roots():
+        part = record.family(root.id)
         request = first_request(part)
         yield Summary(
             **root.model_dump(include={"id", "agent", "model", "reason", "local"}),

@@ -157,9 +157,9 @@ def _shared_session(workspace: Workspace, session: str) -> Record:
         workspace.repo, _shared_sessions(workspace, session).get(session, []), with_changes=False
     )
     record = combined(records_of(workspace, sorted(infos, key=lambda commit: infos[commit].time)))
-    record.sessions = [each for each in record.sessions if session in (each.id, each.parent)]
-    family = {each.id for each in record.sessions}
-    record.steps = [step for step in record.steps if step.session in family]
+    family = record.family(session)
+    record.sessions = family.sessions
+    record.steps = family.steps
     record.of_session = bool(record.sessions)
     return record
 

@@ -21,6 +21,7 @@ from lsp_recorder.model.steps import (
     Prompt,
     Step,
     Tool,
+    edits_in,
 )
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives, series_of
 from lsp_recorder.record.timeline.load import Timeline
@@ -173,7 +174,7 @@ def _files_named(call: Call) -> set[str]:
 
 
 def _edits(calls: list[Call]) -> list[Edit]:
-    return [e for call in calls if isinstance(call, Tool) for e in call.edits if e.is_own]
+    return [edit for _, edit in edits_in(calls) if edit.is_own]
 
 
 def _is_inside(path: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Literal
 from lsp_recorder.languages.registry import family_of, language_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Diagnostic, Edit
-from lsp_recorder.model.steps import Diagnostics, Step, Tool
+from lsp_recorder.model.steps import Diagnostics, Step, Tool, edits_in
 from lsp_recorder.text.blobs import Blobs
 
 _NOTIFIED = 1.0  # seconds between an edit on disk and the server's word on it, in either order
@@ -100,9 +100,8 @@ def judge_lives(
 
 
 def _edits_by_language(steps: list[Step]) -> dict[str, _Edits]:
-    pairs = [(step, edit) for step in steps if isinstance(step, Tool) for edit in step.edits]
     edits: dict[str, _Edits] = defaultdict(_Edits)
-    for tool, edit in sorted(pairs, key=lambda pair: _when(pair[1])):
+    for tool, edit in sorted(edits_in(steps), key=lambda pair: _when(pair[1])):
         edits[family_of(edit.path)].add(tool, edit)
     return edits
 

@@ -8,7 +8,7 @@ from itertools import chain
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.steps import Change, Gap, Mark, Step, Tool, in_order
+from lsp_recorder.model.steps import Change, Gap, Mark, Step, Tool, edits_in, in_order
 from lsp_recorder.record.timeline.compaction import with_compaction_tokens
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
 from lsp_recorder.record.timeline.disputes import apply_disputes
@@ -91,7 +91,7 @@ def _complete_edits(steps: list[Step], changes: dict[str, list[Change]], texts: 
     for change in chain.from_iterable(changes.values()):
         first.setdefault((change.path, change.after), change)
 
-    for edit in chain.from_iterable(step.edits for step in steps if isinstance(step, Tool)):
+    for _, edit in edits_in(steps):
         if edit.how == "wire":
             measure(edit, texts)
         origin = first.get((edit.path, edit.blob))

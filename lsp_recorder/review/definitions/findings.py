@@ -178,8 +178,7 @@ def _time_of(subject: Subject, change: DefinitionChange) -> float:
     path, line = place_of(subject, change)
     edits = [
         (tool.time, edit)
-        for tool in subject.record.of(Tool)
-        for edit in tool.edits
+        for tool, edit in subject.record.edits()
         if {edit.path, edit.old_path} & {change.path, path}
     ]
     header = range(line, (change.new.last_line if change.new else line) + 1)
