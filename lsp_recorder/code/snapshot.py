@@ -5,6 +5,7 @@ import os
 from functools import cache
 
 from lsp_recorder.git.partial_clone import fetch_files_of
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.languages.module import Module
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.places import is_safe_path
@@ -18,15 +19,13 @@ class Snapshot:
         self._texts = workspace.texts
         if commit:
             fetch_files_of(workspace.repo, commit)
-        listing = workspace.repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
-        self.id = hashlib.sha256(os.fsencode(listing)).hexdigest()[:32]
+        files = files_of(workspace.repo, commit)
+        self.id = hashlib.sha256(os.fsencode(repr(files))).hexdigest()[:32]
 
         self.all_files: dict[str, str] = {}  # to their blobs
-        for entry in listing.split("\0")[:-1]:
-            described, path = entry.split("\t", 1)
-            mode, _, blob = described.split(" ")
-            if mode.startswith("100") and is_safe_path(path):
-                self.all_files[path] = blob
+        for path, file in files.items():
+            if not file.is_link and is_safe_path(path):
+                self.all_files[path] = file.blob
         self._content = cache(self._texts.content)
         self._module = cache(self._parse)
 

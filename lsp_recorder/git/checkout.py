@@ -8,29 +8,26 @@ from pathlib import Path
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.partial_clone import fetch_files_of
 from lsp_recorder.git.repo import NOBODY, GitError, Repo, nul_list
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.places import is_safe_path
-
-_LINK = "120000"
 
 
 def check_out(
     repo: Repo, commit: str | None, folder: Path, is_read: Callable[[str], bool]
 ) -> list[str]:
     """Gives the regular files. Those for which `is_read` is false are there, but empty."""
-    listing = repo.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else ""
+    files = files_of(repo, commit)
     if commit:
         fetch_files_of(repo, commit)
     objects = Objects(repo)
 
     blobs = {}
     links = {}
-    for entry in listing.split("\0")[:-1]:
-        head, path = entry.split("\t", 1)
-        mode, kind, blob = head.split(" ")
-        if mode == _LINK:
-            links[path] = os.fsdecode(_content(objects, blob))
-        elif kind == "blob":
-            blobs[path] = blob
+    for path, file in files.items():
+        if file.is_link:
+            links[path] = os.fsdecode(_content(objects, file.blob))
+        else:
+            blobs[path] = file.blob
     return write_out(folder, blobs, lambda path: _content(objects, blobs[path]), links, is_read)
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from lsp_recorder.capture import layout
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import NOBODY, GitError, Repo
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.base import RecorderError
 
 SUMMARY = "refs/notes/lsp-recorder"
@@ -63,11 +64,8 @@ class Notes:
 
     def listing(self, ref: str) -> dict[str, str]:
         """Each annotated commit, with its note's blob id."""
-        if ref not in self.tips:
-            return {}
-        entries = self._repo.run("ls-tree", "-r", "-z", "--full-tree", self.tips[ref]).split("\0")
-        found = (entry.split("\t", 1) for entry in entries[:-1])
-        named = {path.replace("/", ""): head.split(" ")[2] for head, path in found}
+        files = files_of(self._repo, self.tips.get(ref))
+        named = {path.replace("/", ""): file.blob for path, file in files.items()}
         return {name: blob for name, blob in named.items() if is_object_id(name)}
 
     def changed_since(self, ref: str, old_tip: str | None) -> set[str]:

@@ -53,10 +53,10 @@ class Sight:
             if span.mapping == "exact" or not span.blob:
                 continue
             back = texts.diff(blob, span.blob)
-            if back is None or line > len(back.old) or line - 1 in back.kept:
+            if back is None or back.follow(line):
                 continue
-            earlier = back.edited(line - 1)
-            if earlier is not None and holds(span.lines, earlier + 1):
+            earlier = back.follow(line, through_edits=True)
+            if earlier and holds(span.lines, earlier):
                 ways.append(way)
         return list(dict.fromkeys(ways))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.places import Edit
@@ -26,9 +27,7 @@ def add_findings(workspace: Workspace, record: Record) -> Record:
 
     @cache
     def tracked_files() -> list[str]:
-        if workspace.repo.commit_id(tip) is None:  # nothing is committed yet
-            return []
-        return workspace.repo.run("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
+        return list(files_of(workspace.repo, workspace.repo.commit_id(tip)))
 
     add_own_findings(record, tracked_files)
     quote_lines(workspace, record.findings)

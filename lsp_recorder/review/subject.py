@@ -125,23 +125,18 @@ class Subject:
         if change is None:
             return path, line
         diff = self.diff_of(change)
-        index = diff.kept.get(line - 1) if diff else None
-        return change.path, None if index is None else index + 1
+        return change.path, diff.follow(line) if diff else None
 
     def near_in_tip(self, path: str, line: int) -> tuple[str, int]:
         """The same, or the place where it was."""
-        new_path, exact = self.in_tip(path, line)
         change = self.by_old_path.get(path)
-        diff = self.diff_of(change) if change and not exact else None
-        if diff is None or line > len(diff.old):
-            return new_path, exact or 1
-        edited = diff.edited(line - 1)
-        return new_path, max(
-            min(
-                (diff.hunk_of(line - 1).new.start if edited is None else edited) + 1, len(diff.new)
-            ),
-            1,
-        )
+        if change is None:
+            return path, line
+        diff = self.diff_of(change)
+        if diff is None or not 0 < line <= len(diff.old):
+            return change.path, 1
+        now = diff.follow(line, through_edits=True) or diff.hunk_of(line - 1).new.start + 1
+        return change.path, max(min(now, len(diff.new)), 1)
 
     def line_text(self, path: str, line: int) -> bytes:
         if path in self.private:

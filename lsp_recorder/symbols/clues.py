@@ -157,6 +157,6 @@ def _hunk_became(hunk: Hunk, onward: Diff) -> list[float]:
 
 
 def _became(diff: Diff, index: int) -> list[float]:
-    if index in diff.kept:
-        return [diff.kept[index] + 1]
+    if now := diff.follow(index + 1):
+        return [now]
     return _lines_of(diff.hunk_of(index))

@@ -8,6 +8,7 @@ from lsp_recorder.capture.file_reader import MAX_FILE_BYTES
 from lsp_recorder.capture.snapshots import blob_id, is_binary
 from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import from_lines
 from lsp_recorder.store.store import Store
@@ -47,14 +48,8 @@ class Blobs:
         return self._ids[commit, path]
 
     def _list_files(self, commit: str) -> dict[str, str]:
-        listing = self._repo.answer_if_any("ls-tree", "-r", "-z", "--full-tree", commit) or ""
-        files = {}
-        for entry in listing.split("\0")[:-1]:
-            described, path = entry.split("\t", 1)
-            _, kind, blob = described.split(" ")
-            if kind == "blob":
-                files[path] = blob
-        return files
+        files = files_of(self._repo, self._repo.commit_id(commit))
+        return {path: file.blob for path, file in files.items()}
 
     def is_checked_out_as(self, commit: str, path: str, blob: str) -> bool:
         """Whether a checkout has the commit's file with these bytes.

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate, compress, count
@@ -59,6 +59,17 @@ class Diff:
     @property
     def is_only_formatting(self) -> bool:
         return not self.hunks or _substance(b"".join(self.old)) == _substance(b"".join(self.new))
+
+    def follow(self, line: int, through_edits: bool = False) -> int | None:
+        """Where an old line is now, both counted from 1. None if it changed, or else is gone."""
+        index = self.kept.get(line - 1)
+        if index is None and through_edits and 0 < line <= len(self.old):
+            index = self.edited(line - 1)
+        return None if index is None else index + 1
+
+    def follow_all(self, lines: Iterable[int]) -> list[int]:
+        """Where those of these lines are now that did not change."""
+        return [now for now in map(self.follow, lines) if now]
 
     def hunk_of(self, old_index: int) -> Hunk:
         """The hunk that took out this line."""

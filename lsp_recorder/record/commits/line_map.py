@@ -164,22 +164,21 @@ class LineMap:
 
 
 def _follow_line(diff: Diff, line: int) -> _Mapped:
-    if line - 1 in diff.kept:
-        return _Mapped("exact", diff.kept[line - 1] + 1, [])
-    index = diff.edited(line - 1) if 0 < line <= len(diff.old) else None
-    return _Mapped("gone", None, []) if index is None else _Mapped("edited", index + 1, [])
+    if now := diff.follow(line):
+        return _Mapped("exact", now, [])
+    now = diff.follow(line, through_edits=True)
+    return _Mapped("edited" if now else "gone", now, [])
 
 
 def _follow_lines(diff: Diff, lines: Ranges) -> _Mapped:
-    old = [number - 1 for number in each_line(lines, len(diff.old))]
-    indexes = [diff.kept[index] for index in old if index in diff.kept]
-    if len(indexes) == len(old):
-        return _Mapped("exact", None, from_lines(index + 1 for index in indexes))
+    old = list(each_line(lines, len(diff.old)))
+    kept = diff.follow_all(old)
+    if len(kept) == len(old):
+        return _Mapped("exact", None, from_lines(kept))
 
-    for index in old:
-        indexes += diff.reformatted.get(index, ())
-    kept = from_lines(index + 1 for index in indexes)
-    return _Mapped("edited" if kept else "gone", None, kept)
+    for line in old:
+        kept += [index + 1 for index in diff.reformatted.get(line - 1, ())]
+    return _Mapped("edited" if kept else "gone", None, from_lines(kept))
 
 
 def _blob_slots(step: Step) -> Iterable[tuple[Place | Diagnostics, str]]:

@@ -72,12 +72,11 @@ def _moved_line(place: Location, target: str | None, texts: Blobs) -> int | None
         return place.line
 
     diff = texts.diff(place.blob, target)
-    if diff is None or not 0 < place.line <= len(diff.old):
+    if diff is None:
         return None
-    index = diff.kept.get(place.line - 1)
-    if index is None:
-        index, place.column = diff.edited(place.line - 1), None
-    return None if index is None else index + 1
+    if diff.follow(place.line) is None:
+        place.column = None
+    return diff.follow(place.line, through_edits=True)
 
 
 def _moved_lines(place: Span, target: str | None, texts: Blobs) -> list[int]:
@@ -88,10 +87,7 @@ def _moved_lines(place: Span, target: str | None, texts: Blobs) -> list[int]:
         return list(each_line(place.lines, len(texts.lines(target) or ())))
 
     diff = texts.diff(place.blob, target)
-    if diff is None:
-        return []
-    indexes = (diff.kept.get(line - 1) for line in each_line(place.lines, len(diff.old)))
-    return [index + 1 for index in indexes if index is not None]
+    return diff.follow_all(each_line(place.lines, len(diff.old))) if diff else []
 
 
 def take_symbols(workspace: Workspace, record: Record) -> None:

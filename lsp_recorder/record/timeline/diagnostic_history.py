@@ -68,19 +68,17 @@ def _carry_keys(previous: Diagnostics, current: Diagnostics, texts: Blobs) -> No
 
     has_repeats = len(alike) < len(previous.items)
     diff = texts.diff(previous.blob, current.blob) if has_repeats else None
-    for moved in (diff.kept if diff else {}, None):
-        for item in current.items:
-            item.key = item.key or _take_key(
-                alike[item.severity, item.code, item.message], item, moved
-            )
+    for item in current.items:
+        olds = alike[item.severity, item.code, item.message]
+        moved = (old for old in olds if diff and diff.follow(old.line) == item.line)
+        if not item.key and (old := next(moved, None)):
+            item.key = old.key
+            olds.remove(old)
 
-
-def _take_key(olds: list[Diagnostic], item: Diagnostic, moved: dict[int, int] | None) -> str:
-    """From the first of them that has moved to the item's line; with no `moved`, from any."""
-    for index, old in enumerate(olds):
-        if moved is None or moved.get(old.line - 1) == item.line - 1:
-            return olds.pop(index).key
-    return ""
+    for item in current.items:
+        olds = alike[item.severity, item.code, item.message]
+        if not item.key and olds:
+            item.key = olds.pop(0).key
 
 
 def judge_lives(

@@ -43,5 +43,4 @@ class Places:
 
         texts = subject.workspace.texts
         diff = texts.diff(texts.blob_at(link.commit, link.path), subject.after.all_files[path])
-        index = diff.kept.get(link.line - 1) if diff else None
-        return path, None if index is None else index + 1
+        return path, diff.follow(link.line) if diff else None
