@@ -14,7 +14,7 @@ from lsp_recorder.git.history import commits_in
 from lsp_recorder.git.remote import Remote
 from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.findings import parse_kinds
+from lsp_recorder.model.finding_kinds import parse_kinds
 from lsp_recorder.model.review import Review
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes

@@ -7,7 +7,7 @@ from click.shell_completion import CompletionItem
 
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.findings import KINDS
+from lsp_recorder.model.finding_kinds import KINDS
 
 
 def paths(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -25,7 +25,7 @@ def remotes(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
 
 
 def kinds(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
-    return _continued(typed, ",", KINDS)
+    return _continued(typed, ",", tuple(KINDS))
 
 
 def _continued(typed: str, joint: str, names: Iterable[str]) -> list[str]:

@@ -19,7 +19,7 @@ from lsp_recorder.cli.output import (
 from lsp_recorder.git.history import branch_of, commits_in
 from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.findings import KINDS, parse_kinds
+from lsp_recorder.model.finding_kinds import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json

@@ -12,11 +12,11 @@ from lsp_recorder.record.notes.unsent import unsent
 from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps, timestamp
 from lsp_recorder.render.text import wrapped
-from lsp_recorder.setup import health, install
+from lsp_recorder.setup import health, install, launcher
 from lsp_recorder.setup.arrivals import last_event, unheard_agents
-from lsp_recorder.setup.launcher import NOT_SET_UP
 from lsp_recorder.setup.suggestions import UnknownCommand, unknown_commands
 
+_OFF = "not set up. `lsp-recorder init` turns it on; reading records needs no set-up."
 _RECENT = 10
 _QUIET_SECONDS = 7 * 86400
 
@@ -65,11 +65,15 @@ def status(form: str) -> None:
         last_event=timestamp(heard) if heard else None,
         unsent=[] if any(each.link == "notes" for each in problems) else unsent(workspace),
     )
-    emit(dumps(asdict(facts)) if form == "json" else _as_text(facts, heard))
+    is_set_up = launcher.is_written(workspace.store.path)
+    emit(dumps(asdict(facts)) if form == "json" else _as_text(facts, heard, is_set_up))
 
 
-def _as_text(facts: _Status, heard: float | None) -> str:
-    rows = [("Recording", _state(facts, heard)), *_troubles(facts), *_activity(facts)]
+def _as_text(facts: _Status, heard: float | None, is_set_up: bool) -> str:
+    rows = [("Recording", _state(facts, heard) if is_set_up else _OFF)]
+    if is_set_up:
+        rows += [("Problem", f"{each.cause}. Fix: {each.fix}") for each in facts.problems]
+    rows += [*_troubles(facts), *_activity(facts)]
     lines = [wrapped([f"{label:11}", text], terminal_width(), hanging=11) for label, text in rows]
     for each in facts.unknown_commands:
         lines.append(wrapped([f"{'Unknown':11}", _suggestion(each)], terminal_width(), hanging=11))
@@ -78,8 +82,6 @@ def _as_text(facts: _Status, heard: float | None) -> str:
 
 
 def _state(facts: _Status, heard: float | None) -> str:
-    if _is_off(facts):
-        return "not set up. `lsp-recorder init` turns it on; reading records needs no set-up."
     if facts.problems:
         return "needs attention"
     if heard is None:
@@ -90,13 +92,7 @@ def _state(facts: _Status, heard: float | None) -> str:
     return f"on; the last event came at {when}"
 
 
-def _is_off(facts: _Status) -> bool:
-    return any(each.cause == NOT_SET_UP for each in facts.problems)
-
-
 def _troubles(facts: _Status) -> Iterator[tuple[str, str]]:
-    if not _is_off(facts):
-        yield from (("Problem", f"{each.cause}. Fix: {each.fix}") for each in facts.problems)
     yield from (("Missed", cause) for cause in facts.missed)
     if facts.failures:
         yield "Failures", facts.failures

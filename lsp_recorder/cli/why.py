@@ -9,7 +9,7 @@ from lsp_recorder.cli.output import (
 )
 from lsp_recorder.render.as_json import dumps, why_json, work_json
 from lsp_recorder.render.why import outline_of
-from lsp_recorder.review.why_query import Works, explain
+from lsp_recorder.review.why.query import Works, explain
 
 
 @click.command()

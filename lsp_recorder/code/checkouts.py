@@ -17,7 +17,7 @@ from lsp_recorder.languages.launching import bare_launch, language_served, launc
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
-from lsp_recorder.servers.launch import RefusedError, ServerError
+from lsp_recorder.servers.launch import NoAnswerError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 
@@ -69,14 +69,14 @@ class Checkouts:
         launch = bare_launch(choice, self.folder / str(self.count), files, self.trust)
         return language_served(choice).environment(launch)
 
-    def run(self, work: Coroutine[Any, Any, None]) -> str | None:
+    def run(self, work: Coroutine[Any, Any, None]) -> NoAnswerError | None:
         """Gives the reason if the work did not finish. What it had found by then stands."""
         try:
             asyncio.run(asyncio.wait_for(work, max(self.deadline - time.monotonic(), 0)))
         except TimeoutError:
-            return f"the time limit of {self.seconds:g} s was reached"
-        except (ServerError, RefusedError) as error:
-            return str(error)
+            return NoAnswerError("", f"the time limit of {self.seconds:g} s was reached")
+        except NoAnswerError as error:
+            return error
         return None
 
 

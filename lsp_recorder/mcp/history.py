@@ -14,7 +14,7 @@ from lsp_recorder.render.insights import recalled_of
 from lsp_recorder.render.outline import Outline
 from lsp_recorder.render.text import as_text
 from lsp_recorder.render.why import outline_of
-from lsp_recorder.review.why_query import explain
+from lsp_recorder.review.why.query import explain
 from lsp_recorder.sharing.follow import follow
 from lsp_recorder.speak.untrusted import as_untrusted
 

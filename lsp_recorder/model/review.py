@@ -6,7 +6,7 @@ from typing import Literal
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.record import Record
 
-NO_RECORD = "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
+_NO_RECORD = "what an agent saw: there is no record here (see `lsp-recorder sync --fetch`)"
 
 
 class Caller(Model):
@@ -34,20 +34,19 @@ class Review:
     record: Record  # with the findings
     symbols: list[ChangedSymbol] = field(default_factory=list)
     searched: list[str] = field(default_factory=list)
-    not_searched: list[str] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # in the search itself
     gaps_in_brief: list[str] = field(default_factory=list)  # for the verdict
     seconds: dict[str, float] = field(default_factory=dict)
     was_cut_short: bool = False  # a server that was needed is missing, crashed or ran out of time
 
     def add_gap(self, brief: str, in_full: str) -> None:
-        self.not_searched.append(in_full)
+        self.gaps.append(in_full)
         if brief not in self.gaps_in_brief:
             self.gaps_in_brief.append(brief)
 
     @property
-    def gaps(self) -> list[str]:
-        """In the search itself. A commit with no record can be searched in full."""
-        return [gap for gap in self.not_searched if gap != NO_RECORD]
+    def not_searched(self) -> list[str]:
+        return self.gaps if self.record.has_agent() else [*self.gaps, _NO_RECORD]
 
 
 class Replayed(Model):

@@ -24,8 +24,8 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.render.symbols import symbol_json, symbols_json
 from lsp_recorder.render.wording import replay_reason
-from lsp_recorder.review.why import Origin
-from lsp_recorder.review.why_file import Work
+from lsp_recorder.review.why.file import Work
+from lsp_recorder.review.why.line import Origin
 
 _OUTCOMES = {"answered": "ok", "error": "failed"}
 # Where the first release's keys differ from what the fates of the fields would give.

@@ -6,12 +6,11 @@ total now requires tax (shop/pricing.py:4)
   To do: make each use fit the change.  [unseen-caller, new-error]
 """
 
-import re
-
-from lsp_recorder.model.findings import Finding, Kind, Level
+from lsp_recorder.model.finding_kinds import BLIND_EDIT, NEW_ERROR, Level
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.record import Record
-from lsp_recorder.render.causes import UNKNOWN_CAUSE, Cause, Place, causes_of
+from lsp_recorder.render.finding_groups import UNKNOWN_CAUSE, Group, Place, groups_of
 from lsp_recorder.render.outline import Aside, Link, Row, Section, Source, Tone
 from lsp_recorder.render.prose import as_prose
 
@@ -21,38 +20,22 @@ _SECTIONS: dict[Level, tuple[str, int, Tone]] = {
     "blind-spot": ("Blind spots", 3, "warn"),
     "note": ("Notes", 2, "plain"),
 }
-_TO_DO: dict[Kind, str] = {
-    "unseen-caller": "make each use fit the change",
-    "blind-edit": "check its uses",
-    "new-error": "fix each error",
-    "leftover-name": "rename or remove it there too",
-    "failed-check": "fix the failure, and run it again",
-    "unseen-impact": "check that each use still does the right thing",
-    "silenced-error": "fix the error, or say in the comment why it is safe",
-    "stale-answer": "check what was built on that answer",
-    "weakened-test": "check that the test was wrong, and not the code",
-    "unread-change": "read these changes",
-    "untested-edit": "run the tests",
-    "unsupported-claim": "check it yourself",
-    "unexplained-file": "ask who changed it",
-    "no-record": "ask its author to run `lsp-recorder import` or `sync`",
-}
 
 
 def findings_of(record: Record, with_ids: bool = False) -> list[Section]:
     standing = [finding for finding in record.findings if not finding.dismissed]
-    causes = causes_of(record, [finding for finding in standing if not finding.weak])
+    groups = groups_of(record, [finding for finding in standing if not finding.weak])
     writer = _Writer(record, with_ids)
     sections = {}
     for level, (title, limit, tone) in _SECTIONS.items():
-        entries = [writer.rows(cause, tone) for cause in causes if cause.first.level == level]
+        entries = [writer.rows(group, tone) for group in groups if group.first.level == level]
         sections[level] = Section(title, is_detail=level == "note")
         sections[level].add_some(entries, limit, level.replace("-", " "))
 
-    weak = causes_of(record, [finding for finding in standing if finding.weak])
+    weak = groups_of(record, [finding for finding in standing if finding.weak])
     label = counted(len(weak), "function returns", "functions return")
     label += " something new to a caller that the agent never saw"
-    sections["note"].fold(label, [row for cause in weak for row in writer.rows(cause, "plain")])
+    sections["note"].fold(label, [row for group in weak for row in writer.rows(group, "plain")])
     return [*sections.values(), _dismissed(record)]
 
 
@@ -61,7 +44,7 @@ def _dismissed(record: Record) -> Section:
     dismissed = [finding for finding in record.findings if finding.dismissed]
     for finding in dismissed:
         place = [_link(finding), "  "] if finding.path else []
-        listed.add(*place, sentence(finding.message), Aside(finding.kind))
+        listed.add(*place, sentence(finding.message), Aside(finding.kind.name))
         listed.add("Reason: ", finding.dismissed or "", depth=1)
 
     section = Section("Dismissed")
@@ -73,56 +56,51 @@ class _Writer:
     def __init__(self, record: Record, with_ids: bool) -> None:
         self._with_ids = with_ids
         self._is_a_range = len(record.commits) > 1
-        files = [file for commit in record.commits for file in commit.files]
-        self._changed = {path for file in files for path in (file.path, file.old_path)}
 
-    def rows(self, cause: Cause, tone: Tone) -> list[Row]:
-        section, first = Section(""), cause.first
+    def rows(self, group: Group, tone: Tone) -> list[Row]:
+        section, first = Section(""), group.first
         if first.claim:
             said = f"In {first.commit[:7]}, the" if self._is_a_range and first.commit else "The"
             section.add(f"{said} agent said “{clipped(as_prose(first.claim), 160)}”", tone=tone)
             section.add(sentence(f"but {first.message}"), depth=1)
-        elif cause.is_of_whole_files:
+        elif group.is_of_whole_files:
             section.add(sentence(first.message).removesuffix("."), tone=tone)
-            self._add_files(section, cause)
+            self._add_files(section, group)
         else:
-            section.add(*self._title(cause), tone=tone)
-            self._add_places(section, cause)
+            section.add(*self._title(group), tone=tone)
+            self._add_places(section, group)
 
-        for remark in cause.remarks:
-            if remark.kind == "blind-edit":
+        for remark in group.remarks:
+            if remark.kind is BLIND_EDIT:
                 words = "The agent did not search for its uses before the change."
                 section.add(words, self._ids([remark]), depth=1)
-        kinds = ", ".join(dict.fromkeys(finding.kind for finding in cause.findings))
-        ids = self._ids([each for each in cause.remarks if each.kind != "blind-edit"])
-        section.add(f"To do: {_TO_DO[first.kind]}.", Aside(f"{kinds} {ids}".strip()), depth=1)
+        kinds = ", ".join(dict.fromkeys(finding.kind.name for finding in group.findings))
+        ids = self._ids([each for each in group.remarks if each.kind is not BLIND_EDIT])
+        section.add(f"To do: {first.kind.to_do}.", Aside(f"{kinds} {ids}".strip()), depth=1)
         return section.rows
 
-    def _title(self, cause: Cause) -> list[str]:
-        """A cause ends with the place of its change, in brackets."""
-        if cause.title is None:
-            return [clipped(sentence(cause.first.message).removesuffix("."), 300)]
-        for bracket in re.finditer(r" \((?=(.+):(\d+)\)$)", cause.title):
-            if bracket[1] in self._changed:
-                place = Link(bracket[1], int(bracket[2]), cause.first.commit)
-                return [cause.title[: bracket.end()], place, ")"]
-        return [cause.title]
+    def _title(self, group: Group) -> list[str]:
+        if group.cause is None:
+            return [clipped(sentence(group.first.message).removesuffix("."), 300)]
+        if group.cause.place is None:
+            return [group.cause.what]
+        return [f"{group.cause.what} (", Link(*group.cause.place, group.first.commit), ")"]
 
-    def _add_files(self, section: Section, cause: Cause) -> None:
-        entries = [[Row(self._place(place), depth=1)] for place in cause.places]
+    def _add_files(self, section: Section, group: Group) -> None:
+        entries = [[Row(self._place(place), depth=1)] for place in group.places]
         section.add_some(entries, _FILES, "file", depth=1)
 
-    def _add_places(self, section: Section, cause: Cause) -> None:
-        shown, rest = cause.places[:_PLACES], cause.places[_PLACES:]
-        section.rows += self._with_notes(cause, shown)
+    def _add_places(self, section: Section, group: Group) -> None:
+        shown, rest = group.places[:_PLACES], group.places[_PLACES:]
+        section.rows += self._with_notes(group, shown)
         files = counted(len({place[0].path for place in rest}), "file")
-        section.fold(f"and {len(rest)} more, in {files}", self._with_notes(cause, rest), depth=1)
+        section.fold(f"and {len(rest)} more, in {files}", self._with_notes(group, rest), depth=1)
 
-    def _with_notes(self, cause: Cause, places: list[Place]) -> list[Row]:
+    def _with_notes(self, group: Group, places: list[Place]) -> list[Row]:
         """Places at which the same is wrong stand together, and it is said once."""
         by_note: dict[str, list[Place]] = {}
         for place in places:
-            by_note.setdefault(_note(cause, place), []).append(place)
+            by_note.setdefault(_note(group, place), []).append(place)
 
         rows = []
         for note, alike in by_note.items():
@@ -147,18 +125,18 @@ def _link(finding: Finding) -> Link:
     return Link(finding.path or "", finding.line, finding.commit)
 
 
-def _note(cause: Cause, place: Place) -> str:
+def _note(group: Group, place: Place) -> str:
     """What is wrong at one place, without what the cause's own row has said."""
     notes = []
-    for finding in sorted(place, key=lambda each: each.kind != "new-error"):
+    for finding in sorted(place, key=lambda each: each.kind is not NEW_ERROR):
         words = clipped(finding.message, 200)
-        if finding.kind == "new-error":
-            words = words if cause.title == UNKNOWN_CAUSE else f"error: {words}"
-        elif place[1:]:
-            words = words.removesuffix(", and it is now an error")
+        if finding.kind is NEW_ERROR:
+            words = words if group.cause == UNKNOWN_CAUSE else f"error: {words}"
+        elif place[1:] and finding.beside_an_error:
+            words = finding.beside_an_error
 
-        if finding.cause not in (None, cause.title) and finding.kind != "new-error":
+        if finding.cause not in (None, group.cause) and finding.kind is not NEW_ERROR:
             notes.append(f"Also, {finding.cause}: {words}.")
-        elif cause.title or finding is not cause.first:
+        elif group.cause or finding is not group.first:
             notes.append(sentence(words))
     return " ".join(dict.fromkeys(notes))

@@ -7,7 +7,8 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from lsp_recorder.model.base import Json
-from lsp_recorder.model.findings import MEANINGS, Finding
+from lsp_recorder.model.finding_kinds import KINDS
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import one_line
 
@@ -30,7 +31,9 @@ def for_code_scanning(review: Review, fallback_path: str) -> str:
 
 
 def _document(review: Review, results: list[Json], is_successful: bool) -> str:
-    rules = [{"id": kind, "shortDescription": {"text": text}} for kind, text in MEANINGS.items()]
+    rules = [
+        {"id": kind.name, "shortDescription": {"text": kind.meaning}} for kind in KINDS.values()
+    ]
     driver = {"name": "lsp-recorder", "version": version("lsp-recorder"), "rules": rules}
     notices = [
         {"level": "warning", "message": _message(f"Not searched: {gap}")}
@@ -42,7 +45,9 @@ def _document(review: Review, results: list[Json], is_successful: bool) -> str:
 
 
 def _result(finding: Finding, fallback_path: str) -> Json:
-    cause = finding.cause if finding.cause != finding.message else None
+    cause = str(finding.cause or "")
+    if cause == finding.message:
+        cause = ""
     words = ": ".join(
         filter(None, (cause, finding.claim and f"“{finding.claim}”", finding.message))
     )
@@ -52,7 +57,7 @@ def _result(finding: Finding, fallback_path: str) -> Json:
     }
     dismissal = {"kind": "external", "justification": one_line(finding.dismissed or "")}
     return {
-        "ruleId": finding.kind,
+        "ruleId": finding.kind.name,
         "level": _LEVELS[finding.level],
         "message": _message(words),
         "locations": [{"physicalLocation": place}],

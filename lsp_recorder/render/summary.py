@@ -7,8 +7,8 @@ from lsp_recorder.model.record import FileStat, Record
 from lsp_recorder.model.steps import Diagnostics, Gap
 from lsp_recorder.record.query.asked_about import AskedAbout, asked_about
 from lsp_recorder.render import wording
-from lsp_recorder.render.causes import file_rank
 from lsp_recorder.render.errors import errors_of
+from lsp_recorder.render.finding_groups import file_rank
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
 from lsp_recorder.render.layers import checks_of, stated_of

@@ -5,8 +5,9 @@ Looks good: no new errors; no affected use was missed; tests passed on this code
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from lsp_recorder.model.finding_kinds import FAILED_CHECK, KINDS, UNEXPLAINED_FILE, Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.model.record import Record
@@ -14,15 +15,6 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import Row, Tone
 from lsp_recorder.review.tested import how_tested
 
-_OF_CODE = ("new-error", "unseen-caller", "leftover-name")
-_UNSEEN = ("unseen-caller", "unseen-impact")
-_OTHER_BLIND_SPOTS = {
-    "weakened-test": ("test was weakened", "tests were weakened"),
-    "unread-change": ("file was changed unread", "files were changed unread"),
-    "silenced-error": ("error was silenced", "errors were silenced"),
-    "stale-answer": ("lookup gave a stale answer", "lookups gave stale answers"),
-    "unsupported-claim": ("claim is not borne out", "claims are not borne out"),
-}
 _TESTS = {
     "passed": "tests passed on this code",
     "some passed": "the tests that the agent picked passed on this code",
@@ -34,7 +26,6 @@ _TESTS = {
     "none": "no tests ran",
     "no code": "no code changed",
 }
-_NO_ERRORS, _NONE_MISSED = "no new errors", "no affected use was missed"
 _LONGEST_PATH, _GAPS = 60, 2
 
 
@@ -56,6 +47,10 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
     return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
 
 
+class _InOrder(str):
+    """A clause that gives no reason to worry."""
+
+
 class _Facts:
     def __init__(self, record: Record, review: Review | None) -> None:
         self._record, self._review = record, review
@@ -64,12 +59,14 @@ class _Facts:
         self._open_errors = 0 if review else _open_errors(record)
 
         standing = [each for each in record.findings if not each.dismissed and not each.weak]
+        self._dismissed = {each.kind for each in record.findings if each.dismissed}
+        self._counts = Counter((each.kind, each.level) for each in standing)
         self._problems = [each for each in standing if each.level == "problem"]
         self._blind_spots = [each for each in standing if each.level == "blind-spot"]
-        self._broken = _places(self._problems, _OF_CODE)
-        self._unseen = _places(standing, _UNSEEN)
+        self._broken = _places(each for each in self._problems if each.kind.breaks_a_line)
+        self._unseen = _places(each for each in standing if each.kind.is_unseen_use)
         self._may_have_missed = bool(self._broken) or any(each.weak for each in record.findings)
-        self._unexplained = sum(each.kind == "unexplained-file" for each in standing)
+        self._unexplained = any(each.kind is UNEXPLAINED_FILE for each in standing)
 
     def lead(self) -> tuple[str, Tone]:
         if self._problems:
@@ -92,8 +89,8 @@ class _Facts:
     def clauses(self, tone: Tone) -> list[str]:
         """The reasons to worry come first. Beside a problem, what is in order is left out."""
         found = [*self.wrong(), *self.missed()]
-        worries = [each for each in found if each not in (_NO_ERRORS, _NONE_MISSED)]
-        in_order = [each for each in found if each not in worries]
+        worries = [each for each in found if not isinstance(each, _InOrder)]
+        in_order = [each for each in found if isinstance(each, _InOrder)]
         gaps = self._review.gaps_in_brief[:_GAPS] if self._review else []
         tests = self.tests()
 
@@ -109,16 +106,21 @@ class _Facts:
         if self._broken:
             yield self._broken_lines()
         elif self._was_searched:
-            yield self._unless_dismissed(_NO_ERRORS, _OF_CODE)
+            has_dismissed = any(kind.breaks_a_line for kind in self._dismissed)
+            yield _unless_dismissed("no new errors", has_dismissed)
         elif self._open_errors:
             errors = counted(self._open_errors, "new error")
             yield f"the language server still showed {errors} at the session's end"
 
-        kinds = Counter(finding.kind for finding in self._problems)
-        if kinds["failed-check"] and self._tested.state != "failed":
-            yield f"{counted(kinds['failed-check'], 'check')} failed"
-        if count := kinds["unsupported-claim"]:
-            yield f"the facts contradict {counted(count, 'claim')} of the agent's"
+        yield from self._counted("problem")
+
+    def _counted(self, level: Level) -> Iterator[str]:
+        for kind in KINDS.values():
+            is_said_with_the_tests = kind is FAILED_CHECK and self._tested.state == "failed"
+            count = self._counts[kind, level]
+            if count and level in kind.counted and not is_said_with_the_tests:
+                one, several = kind.counted[level]
+                yield one if count == 1 else several.format(f"{count:,}")
 
     def _broken_lines(self) -> str:
         files = list(dict.fromkeys(path for path, _ in self._broken))
@@ -140,14 +142,12 @@ class _Facts:
         elif not self._review:
             yield from self._uses_seen()
         elif self._was_searched and self._record.has_agent() and not self._may_have_missed:
-            yield self._unless_dismissed(_NONE_MISSED, _UNSEEN)
+            has_dismissed = any(kind.is_unseen_use for kind in self._dismissed)
+            yield _unless_dismissed("no affected use was missed", has_dismissed)
 
-        kinds: Counter[str] = Counter(finding.kind for finding in self._blind_spots)
-        for kind, nouns in _OTHER_BLIND_SPOTS.items():
-            if kinds[kind] and not self._problems:
-                yield counted(kinds[kind], *nouns)
-        if self._unexplained and not self._problems:
-            yield f"no session accounts for {counted(self._unexplained, 'changed file')}"
+        if not self._problems:
+            yield from self._counted("blind-spot")
+            yield from self._counted("note")
 
     def _uses_seen(self) -> Iterator[str]:
         listed, missed = _uses(self._record)
@@ -166,10 +166,9 @@ class _Facts:
             return f"the tests in {clipped(scope[0], _LONGEST_PATH)} passed on this code"
         return _TESTS[self._tested.state]
 
-    def _unless_dismissed(self, words: str, kinds: tuple[str, ...]) -> str:
-        if any(each.dismissed and each.kind in kinds for each in self._record.findings):
-            return f"{words}, apart from those dismissed"
-        return words
+
+def _unless_dismissed(words: str, has_dismissed: bool) -> str:
+    return f"{words}, apart from those dismissed" if has_dismissed else _InOrder(words)
 
 
 def _uses(record: Record) -> tuple[int, int]:
@@ -180,10 +179,10 @@ def _uses(record: Record) -> tuple[int, int]:
     return len(listed), len(missed)
 
 
-def _places(findings: list[Finding], kinds: tuple[str, ...]) -> dict[tuple[str, int | None], None]:
+def _places(findings: Iterable[Finding]) -> dict[tuple[str, int | None], None]:
     places: dict[tuple[str, int | None], None] = {}
     for each in findings:
-        if each.kind in kinds and each.path:
+        if each.path:
             places |= {(each.path, line): None for line in (each.line, *each.other_lines)}
     return places
 

@@ -15,9 +15,9 @@ from lsp_recorder.render.outline import Code, Outline, Prose, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
-from lsp_recorder.review.why import Origin
-from lsp_recorder.review.why_file import Work
-from lsp_recorder.review.why_query import Works
+from lsp_recorder.review.why.file import Work
+from lsp_recorder.review.why.line import Origin
+from lsp_recorder.review.why.query import Works
 
 _LOOKS, _DETAILS, _UNRECORDED = 5, 3, 5
 _NO_EDIT = (

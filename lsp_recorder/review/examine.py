@@ -10,16 +10,20 @@ from lsp_recorder.code.remembered import Remembered, environment_key
 from lsp_recorder.code.sources import Error
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.launching import language_served
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
-from lsp_recorder.review.definitions import findings
+from lsp_recorder.review.definitions.callers import cause_of, symbol_of
 from lsp_recorder.review.definitions.causes import Reach, attribute
 from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.users import Users
-from lsp_recorder.review.new_errors import ErrorSieve, new_among, new_error_findings
-from lsp_recorder.review.silenced_errors import silenced
-from lsp_recorder.review.stale_answers import stale_answers
+from lsp_recorder.review.error_sieve import ErrorSieve, new_among
+from lsp_recorder.review.findings.blind_edit import blind_edits
+from lsp_recorder.review.findings.new_error import new_errors
+from lsp_recorder.review.findings.silenced_error import silenced_errors
+from lsp_recorder.review.findings.stale_answer import stale_answers
+from lsp_recorder.review.findings.unseen_caller import unseen_callers
+from lsp_recorder.review.findings.unseen_impact import unseen_impacts
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
@@ -52,7 +56,7 @@ class Examination:
         self._last_check = place.deadline - min(place.seconds / 3, _KEPT_FOR_USERS)
         stopped = place.run(self._examine(place, review, whole_project))
         self._conclude(review)
-        self._tell_coverage(review, stopped)
+        self._tell_coverage(review, stopped.what if stopped else None)
 
     async def _examine(self, place: Checkouts, review: Review, whole_project: bool) -> None:
         subject = self._subject
@@ -70,7 +74,9 @@ class Examination:
             await self._find_users(Users(subject, base, tip, self._choice.server.checks_types))
             review.seconds["callers"] = review.seconds.get("callers", 0) + time.monotonic() - began
             if whole_project:
-                self._others += [finding async for finding in silenced(subject, tip, self._sieve)]
+                self._others += [
+                    finding async for finding in silenced_errors(subject, tip, self._sieve)
+                ]
                 self._others += [finding async for finding in stale_answers(subject, tip)]
         finally:
             await asyncio.gather(base.close(), tip.close())
@@ -98,7 +104,7 @@ class Examination:
                 with_errors.put_nowait((path, await tip.errors(path)))
             except RefusedError as error:
                 if path in self._touched:  # another may be for another platform
-                    self._refusals.append(str(error))
+                    self._refusals.append(error.what)
         with_errors.put_nowait(None)
 
     async def _compare(self, base: Remembered, with_errors: _WithErrors) -> None:
@@ -121,24 +127,27 @@ class Examination:
                 found = await users.of(change, self._errors) if needs_search else []
                 self._reaches.append(Reach(change, found))
             except RefusedError as error:
-                self._refusals.append(str(error))
+                self._refusals.append(error.what)
 
     def _conclude(self, review: Review) -> None:
         subject = self._subject
         checked = {error: self._sieve.is_checked(error) for error in self._errors}
         causes = attribute(subject, self._reaches, checked)
         for reach in self._reaches:
-            if symbol := findings.symbol_of(subject, reach):
+            if symbol := symbol_of(subject, reach):
                 review.symbols.append(symbol)
-            review.record.findings += findings.findings_for(subject, reach)
+            misfits = list(unseen_callers(subject, reach))
+            review.record.findings += misfits
+            review.record.findings += unseen_impacts(subject, reach)
+            review.record.findings += blind_edits(subject, reach, misfits)
 
-        counting: dict[Error, str | None] = {}
+        counting: dict[Error, Cause | None] = {}
         for error in self._errors:
             if change := causes.get(error):
-                counting[error] = findings.cause_of(subject, change)
+                counting[error] = cause_of(subject, change)
             elif checked[error] or self._breaks_an_import(error):
                 counting[error] = None
-        review.record.findings += [*new_error_findings(subject, counting), *self._others]
+        review.record.findings += [*new_errors(subject, counting), *self._others]
 
     def _breaks_an_import(self, error: Error) -> bool:
         """One that worked before: the module is the project's own, and the change took it away."""
@@ -166,9 +175,7 @@ class Examination:
                 "file": len(self._files) - self._checked,
             }
             undone = " and ".join(counted(count, noun) for noun, count in left.items() if count)
-            words = cause.removeprefix(self._label).removeprefix(self._choice.server.name).strip()
-            if undone:
-                words += f"; {undone} left unsearched"
+            words = f"{cause}; {undone} left unsearched" if undone else cause
             yield "the search was cut short", words
         if not self._language.has_syntax:
             yield (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from lsp_recorder.model.base import Model, stable_id
-from lsp_recorder.model.findings import Finding, Level
+from lsp_recorder.model.finding_kinds import Level
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Dismissal

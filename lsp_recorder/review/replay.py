@@ -287,7 +287,7 @@ def replay(
                 )
                 stopped = place.run(work) if work else str(choice)
                 for lookup in (s for s in own if stopped and not results[s.id].replayed_server):
-                    results[lookup.id].reason = stopped or ""
+                    results[lookup.id].reason = str(stopped)
     return list(results.values())
 
 

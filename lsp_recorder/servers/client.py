@@ -115,14 +115,14 @@ class Client(LanguageClient):
             except JsonRpcException as error:
                 if error.code not in _RETRIED or attempt == 3:
                     raise RefusedError(
-                        f"{self.label} refused {method}: {error.message[:200]}"
+                        self.label, f"refused {method}: {error.message[:200]}"
                     ) from None
                 await asyncio.sleep(0.3)
             except RuntimeError:
                 break
         raise ServerError(
-            f"{self.label} stopped unexpectedly"
-            + (f": {self._last_words}" if self._last_words else "")
+            self.label,
+            "stopped unexpectedly" + (f": {self._last_words}" if self._last_words else ""),
         )
 
     async def _request(self, method: str, params: Json) -> Any:
@@ -186,7 +186,7 @@ class Client(LanguageClient):
         heard, waited = -1, 0.0
         while path not in self._pushed or heard != self._news:
             if self.stopped or (waited > _PUSH_SECONDS and path not in self._pushed):
-                raise RefusedError(f"{self.label} published no diagnostics for {path}")
+                raise RefusedError(self.label, f"published no diagnostics for {path}")
             heard, waited = self._news, waited + _QUIET_SECONDS
             await asyncio.sleep(_QUIET_SECONDS)
         return self._pushed[path]
@@ -239,7 +239,7 @@ class Client(LanguageClient):
                 process_group=0,
             )
         except OSError as error:
-            raise ServerError(f"{self.label} could not start: {error.strerror}") from None
+            raise ServerError(self.label, f"could not start: {error.strerror}") from None
         process = self._server
         assert process and process.stderr
         draining = asyncio.create_task(self._drain(process.stderr))

@@ -19,11 +19,17 @@ _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH")
 _TOOL_SECONDS = 30
 
 
-class ServerError(RecorderError):
+class NoAnswerError(RecorderError):
+    def __init__(self, server: str, what: str) -> None:
+        super().__init__(f"{server} {what}".lstrip())
+        self.what = what  # for where the server is named already
+
+
+class ServerError(NoAnswerError):
     """The server cannot start, or is gone. One refused request is a `RefusedError`."""
 
 
-class RefusedError(RecorderError):
+class RefusedError(NoAnswerError):
     """The server turned one request down, and may answer the next."""
 
 

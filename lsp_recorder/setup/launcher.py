@@ -14,8 +14,6 @@ from lsp_recorder.capture import layout
 from lsp_recorder.capture.agent_habits import AGENT_VARIABLES
 from lsp_recorder.capture.git_hook import SOURCE_FILE
 
-NOT_SET_UP = "this repository is not set up"
-
 # After an upgrade the package can be in another folder, which only `site` knows.
 _START = """\
 import os, sys
@@ -131,12 +129,16 @@ def remove(store: Path) -> None:
         (store / name).unlink(missing_ok=True)
 
 
+def is_written(store: Path) -> bool:
+    return bool(layout.read_text(str(store / "launcher")))
+
+
 def problem(store: Path) -> str | None:
     text = layout.read_text(str(store / "launcher"))
     assigned = (row.partition("=") for row in text.split("\n")[2:5])
     values = {name: "".join(shlex.split(value)) for name, _, value in assigned}
     if not text:
-        return NOT_SET_UP
+        return "this repository is not set up"
     if values.get("store") != str(store):
         return f"the repository was set up at another path ({values.get('store')})"
     package = Path(values.get("package", "")) / "lsp_recorder/capture/entry.py"

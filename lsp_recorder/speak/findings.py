@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lsp_recorder.git.checkout import commit_of_worktree
 from lsp_recorder.languages.file_kinds import DOCS
+from lsp_recorder.model.finding_kinds import NEW_ERROR
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
@@ -22,7 +23,6 @@ from lsp_recorder.speak.evidence_gate import tell
 
 SECONDS = 40
 _LINES, _BLIND_SPOTS = 8, 3
-_TOLD_KINDS = ("unseen-caller", "new-error", "leftover-name", "unseen-impact", "weakened-test")
 
 
 def findings_to_tell(workspace: Workspace, session: str) -> str | None:
@@ -33,7 +33,7 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
         return None
     told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
     found = review(subject, SECONDS, lambda _: None, whole_project=False).record.findings
-    untold = [each for each in found if each.kind in _TOLD_KINDS and each.id not in told]
+    untold = [each for each in found if each.kind.is_told_to_agent and each.id not in told]
     news = [each for each in untold if each.level == "problem"]
     news += [each for each in untold if each.level != "problem" and not each.weak][:_BLIND_SPOTS]
     if not news:
@@ -72,9 +72,9 @@ def _worded(news: list[Finding]) -> str:
     lines = {}
     for finding in reversed(news):
         said = finding.message
-        if finding.kind.startswith("unseen-"):
+        if finding.kind.is_unseen_use:
             said = f"{finding.cause}; you have not seen this use"
-        elif finding.kind != "new-error":
+        elif finding.cause and finding.kind is not NEW_ERROR:
             said = f"{finding.cause}; {finding.message}"
         lines[finding.path, finding.line] = f"- {finding.path}:{finding.line}: {said[:200]}"
     listed = list(lines.values())[::-1]

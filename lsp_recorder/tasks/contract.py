@@ -12,7 +12,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import RecorderError
-from lsp_recorder.model.findings import parse_kinds
+from lsp_recorder.model.finding_kinds import parse_kinds
 from lsp_recorder.model.task_files import FOLDER, task_owning
 
 MAX_CONTRACT_BYTES = 100_000

@@ -165,7 +165,7 @@ def _review_gate(
         ] * bool(commits)
     for finding in (finding for finding in record.findings if not finding.dismissed):
         place = ":".join(str(part) for part in (finding.path, finding.line) if part)
-        verdict.findings.append(" ".join(filter(None, (finding.kind, place, finding.message))))
+        verdict.findings.append(" ".join(filter(None, (finding.kind.name, place, finding.message))))
 
 
 def _conclude(task: Task, verdict: GateRun, files: dict[str, str]) -> None:

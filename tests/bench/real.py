@@ -24,7 +24,7 @@ from lsp_recorder.capture.programs import worker_command
 from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.notes.stored import StoredNotes
-from lsp_recorder.review.evidence import BY_OTHERS
+from lsp_recorder.review.findings.untested_edit import BY_OTHERS
 from lsp_recorder.servers.table import has_row
 from lsp_recorder.store.locks import locked
 from tests.bench.entire import Published

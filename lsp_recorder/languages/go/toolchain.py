@@ -31,7 +31,7 @@ def prepare(launch: Launch) -> None:
 
     installation = launch.ask_tool(launch.trust.which("go"), "env", "GOROOT")
     if not installation:
-        raise ServerError(f"{launch.server.name} needs go on PATH")
+        raise ServerError(launch.server.name, "needs go on PATH")
     launch.put_first_on_path(Path(installation, "bin"))  # past any version manager
 
     if tags := _project_tags(launch):

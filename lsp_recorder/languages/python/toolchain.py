@@ -80,7 +80,7 @@ def _installed(launch: Launch) -> _Installed:
 
     ours = _describe(launch, Path(sys.executable).resolve())
     if ours is None:
-        raise ServerError(f"{launch.server.name} needs a Python interpreter, and none starts")
+        raise ServerError(launch.server.name, "needs a Python interpreter, and none starts")
     return ours
 
 

@@ -11,7 +11,7 @@ def prepare(launch: Launch) -> None:
 
     sysroot = launch.ask_tool(launch.trust.which("rustc"), "--print", "sysroot")
     if not sysroot:
-        raise ServerError(f"{launch.server.name} needs rustc on PATH")
+        raise ServerError(launch.server.name, "needs rustc on PATH")
     launch.env["RUSTUP_TOOLCHAIN"] = sysroot  # it outranks a project's rust-toolchain.toml
     launch.put_first_on_path(Path(sysroot, "bin"))
 

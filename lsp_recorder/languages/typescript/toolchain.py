@@ -72,8 +72,8 @@ def _typescript(launch: Launch) -> Path:
             return source
 
     raise ServerError(
-        f"{launch.server.name} has no TypeScript from outside the repository's own files "
-        f"({launch.server.install})"
+        launch.server.name,
+        f"has no TypeScript from outside the repository's own files ({launch.server.install})",
     )
 
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Literal
 
 from lsp_recorder.git.history import FileChange
-from lsp_recorder.render.causes import file_rank
+from lsp_recorder.render.finding_groups import file_rank
 from lsp_recorder.render.outline import Tone
 from lsp_recorder.render.page.highlight import Highlighter, Pieces, text_of
 from lsp_recorder.render.page.margins import Remarks, Stories, Story

@@ -9,11 +9,10 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Lookup, Step, Tool
 from lsp_recorder.render import wording
 from lsp_recorder.render.outline import Tone
-from lsp_recorder.review.edit_history import EditHistory, Look
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.review.why.edit_history import EditHistory, Look
 
 _LOOKS = 12  # beside one edit; the timeline has the earlier ones
-_OF_WHOLE_FILES = ("untested-edit", "unread-change")
 
 Remarks = dict[tuple[str, int], dict[str, Tone]]
 
@@ -59,7 +58,7 @@ def remarks_of(subject: Subject, review: Review | None) -> Remarks:
     remarks: Remarks = defaultdict(dict)
     dismissed = set()
     for finding in subject.record.findings:
-        if not finding.path or not finding.line or finding.kind in _OF_WHOLE_FILES:
+        if not finding.path or not finding.line or finding.kind.about == "file":
             continue
         if finding.dismissed:
             dismissed.add((finding.path, finding.line))

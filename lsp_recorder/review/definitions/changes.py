@@ -17,13 +17,12 @@ from tree_sitter import Node
 
 from lsp_recorder.languages.module import Module, compact, text
 from lsp_recorder.languages.shapes import Definition, Signature
-from lsp_recorder.review.definitions.signatures import defaults_changed, differences
+from lsp_recorder.review.definitions.signatures import Difference, defaults_changed, differences
 
 _OfFit = Literal["gone", "hidden", "access", "signature", "async", "members"]
 _OfBehaviour = Literal["default", "value", "returns", "throws", "body"]
 AspectKind = _OfFit | Literal["type"] | _OfBehaviour  # only a checker can judge a type
 OF_BEHAVIOUR = get_args(_OfBehaviour)
-RETURNS_SOMETHING_ELSE = "returns something else"  # where the change is too large to quote
 _LONGEST_QUOTED = 60
 _RECORDS = ("<dictionary>", "<object>", "<struct_expression>", "<composite_literal>")
 _SCALAR = re.compile(r"""(?:[\w.+*/-]|"[^"]*"){1,80}""")
@@ -34,6 +33,8 @@ class Aspect:
     kind: AspectKind
     what: str
     names: set[str] = field(default_factory=set)  # of the parameters, members or errors concerned
+    differences: list[Difference] = field(default_factory=list)  # of a signature
+    is_vague: bool = False  # the change is too large to quote
 
 
 @dataclass
@@ -44,6 +45,7 @@ class DefinitionChange:
     new: Definition | None
     aspects: list[Aspect]
     is_searched: bool = True  # False for a name that the file only passed on
+    went_with_its_file: bool = False  # which was removed or renamed
 
     @property
     def name(self) -> str:
@@ -116,7 +118,11 @@ class FilePair:
         what = "was removed" if self.new else f"is no longer in {self.path}"
         if twin:
             what = f"was renamed to {twin.name}"
-        return DefinitionChange(self.path, self.path, was, twin, [Aspect("gone", what, {was.name})])
+        change = DefinitionChange(
+            self.path, self.path, was, twin, [Aspect("gone", what, {was.name})]
+        )
+        change.went_with_its_file = self.new is None
+        return change
 
     def _twin_of(self, was: Definition) -> Definition | None:
         """A rename is sure only if all but the name is the same, and nothing else fits."""
@@ -182,9 +188,8 @@ class _Comparison:
             before = {each.name for signature in olds for each in signature.parameters}
             after = {each.name for signature in news for each in signature.parameters}
             required = {each.name for s in news for each in s.parameters if each.required}
-            yield Aspect(
-                "signature", ", ".join(reasons[:3]), (before - after) | (required - before)
-            )
+            concerned = (before - after) | (required - before)
+            yield Aspect("signature", ", ".join(map(str, reasons[:3])), concerned, reasons)
 
         was_unknown = olds[0].returns is None and "async" not in text(self._new.code)[:200]
         if news[0].is_async and not olds[0].is_async and not was_unknown:
@@ -259,13 +264,13 @@ class _Comparison:
         if before.behaviour(old, renamed) == after.behaviour(new, renamed):
             return
 
-        if words := self._returns_otherwise(renamed):
-            yield Aspect("returns", words)
+        if returns := self._returns_otherwise(renamed):
+            yield returns
         if thrown := before.thrown(old) ^ after.thrown(new):
             yield Aspect("throws", f"throws otherwise: {', '.join(sorted(thrown)[:3])}", thrown)
         yield Aspect("body", "has a changed body")
 
-    def _returns_otherwise(self, renamed: frozenset[str]) -> str | None:
+    def _returns_otherwise(self, renamed: frozenset[str]) -> Aspect | None:
         """How, unless it is by way of a local name, or by handing the work to a new helper."""
         sides = []
         for module, code in ((self._before, self._old.code), (self._after, self._new.code)):
@@ -285,11 +290,13 @@ class _Comparison:
         return _of_other_results(was, now)
 
 
-def _of_other_results(was: list[str], now: list[str]) -> str:
+def _of_other_results(was: list[str], now: list[str]) -> Aspect:
     is_short = all(len(each) <= _LONGEST_QUOTED and "\n" not in each for each in was + now)
     if not is_short or len(now) != 1 or len(was) > 1:
-        return RETURNS_SOMETHING_ELSE
-    return f"now returns {now[0]}, not {was[0]}" if was else f"can now also return {now[0]}"
+        return Aspect("returns", "returns something else", is_vague=True)
+    if was:
+        return Aspect("returns", f"now returns {now[0]}, not {was[0]}")
+    return Aspect("returns", f"can now also return {now[0]}")
 
 
 def _only_grew(old: dict[tuple[str, ...], Node], new: dict[tuple[str, ...], Node]) -> bool:
@@ -316,7 +323,7 @@ def _is_a_function(definition: Definition | None) -> bool:
     return bool(definition and definition.signatures)
 
 
-def _first_that_differs(olds: list[Signature], news: list[Signature]) -> list[str]:
+def _first_that_differs(olds: list[Signature], news: list[Signature]) -> list[Difference]:
     """The reasons for the first overload that no new one stands in for."""
     for index, was in enumerate(olds):
         attempts = [list(differences(was, signature)) for signature in news]

@@ -2,8 +2,25 @@
 
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
 from lsp_recorder.languages.shapes import Arguments, Parameter, Signature
+
+_WORDS = {
+    "now required": "now requires {}",
+    "removed": "no longer takes {}",
+    "moved": "takes {} in another place",
+    "only by name": "takes {} only by name",
+    "not by name": "no longer takes {} by name",
+}
+
+
+class Difference(NamedTuple):
+    kind: Literal["now required", "removed", "moved", "only by name", "not by name"]
+    parameter: str
+
+    def __str__(self) -> str:
+        return _WORDS[self.kind].format(self.parameter)
 
 
 def _positional(signature: Signature) -> list[Parameter]:
@@ -52,29 +69,29 @@ def _is_the_same(was: Parameter, now: Parameter, old: Signature, new: Signature)
     return was.name == now.name or (was.name not in _names(new) and now.name not in _names(old))
 
 
-def differences(old: Signature, new: Signature) -> Iterator[str]:
+def differences(old: Signature, new: Signature) -> Iterator[Difference]:
     """Each reason why some call may no longer fit."""
     kept: dict[Parameter, Parameter | None] = {}  # the new ones, each with what it was
     for was, now in zip_longest(_positional(old), _positional(new)):
         if was and now and _is_the_same(was, now, old, new):
             kept[now] = was
             if was.passing == "either" and not _is_taken_by_name(was, new):
-                yield f"no longer takes {was.name} by name"
+                yield Difference("not by name", was.name)
         elif was and was.name in _names(new):
             has_a_position = any(each.name == was.name for each in _positional(new))
-            yield f"takes {was.name} {'in another place' if has_a_position else 'only by name'}"
+            yield Difference("moved" if has_a_position else "only by name", was.name)
         elif was and not _takes(new, "rest"):
-            yield f"no longer takes {was.name}"
+            yield Difference("removed", was.name)
 
     for was in old.parameters:
         if _has_lost_its_way_in(was, new):
-            yield f"no longer takes {was.name}"
+            yield Difference("removed", was.name)
 
     by_name = {each.name: each for each in reversed(old.parameters)}
     for now in new.parameters:
         before = kept.get(now) or by_name.get(now.name)
         if now.required and not (before and before.required):
-            yield f"now requires {now.name}"
+            yield Difference("now required", now.name)
 
 
 def _has_lost_its_way_in(was: Parameter, new: Signature) -> bool:

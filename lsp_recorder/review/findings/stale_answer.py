@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from lsp_recorder.code.remembered import Remembered
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.finding_kinds import STALE_ANSWER
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.steps import Lookup
 from lsp_recorder.review.subject import Subject
@@ -24,8 +24,8 @@ async def stale_answers(subject: Subject, tip: Remembered) -> AsyncIterator[Find
             continue
         when = "from old text" if lookup.stale else "while the server was indexing"
         yield Finding(
-            id=stable_id("stale-answer", lookup.id),
-            kind="stale-answer",
+            id=STALE_ANSWER.id_of(lookup.id),
+            kind=STALE_ANSWER,
             level="blind-spot",
             commit=subject.tip,
             path=lookup.at.path_in_commit,

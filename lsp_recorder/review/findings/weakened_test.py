@@ -8,10 +8,10 @@ from pathlib import PurePath
 from lsp_recorder.code.snapshot import Snapshot
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import TestCase
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.finding_kinds import WEAKENED_TEST
 from lsp_recorder.model.findings import Finding
+from lsp_recorder.review.definitions.callers import cause_of
 from lsp_recorder.review.definitions.changes import DefinitionChange
-from lsp_recorder.review.definitions.findings import cause_of
 from lsp_recorder.review.subject import Subject
 
 _ALIKE = 0.8  # of a test and the one that it may have become
@@ -39,8 +39,8 @@ def weakened_tests(subject: Subject, changes: list[DefinitionChange]) -> Iterato
             if what and (change := _covered(file.old_path, old, kept)):
                 line = new.line if new else subject.near_in_tip(file.old_path, old.line)[1]
                 yield Finding(
-                    id=stable_id("weakened-test", file.path, name),
-                    kind="weakened-test",
+                    id=WEAKENED_TEST.id_of(file.path, name),
+                    kind=WEAKENED_TEST,
                     level="blind-spot",
                     commit=subject.tip,
                     path=file.path,

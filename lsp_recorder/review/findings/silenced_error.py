@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from lsp_recorder.code.remembered import Remembered
 from lsp_recorder.code.sources import Error, Spot
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.finding_kinds import SILENCED_ERROR
 from lsp_recorder.model.findings import Finding
-from lsp_recorder.review.new_errors import ErrorSieve, headline
+from lsp_recorder.review.error_sieve import ErrorSieve, headline
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.text.diff import Diff
 
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from lsp_recorder.code.tree import Tree
 
 
-async def silenced(subject: Subject, tip: Remembered, sieve: ErrorSieve) -> AsyncIterator[Finding]:
+async def silenced_errors(
+    subject: Subject, tip: Remembered, sieve: ErrorSieve
+) -> AsyncIterator[Finding]:
     for change in subject.changes:
         diff = subject.diff_of(change) if change.path in tip.files else None
         mark = re.compile(language_of(change.path).ignore_comment.encode())
@@ -64,8 +66,8 @@ async def _hidden_by(
 
 def _finding(subject: Subject, path: str, line: int, error: Error) -> Finding:
     return Finding(
-        id=stable_id("silenced-error", path, subject.line_text(path, line), error.message),
-        kind="silenced-error",
+        id=SILENCED_ERROR.id_of(path, subject.line_text(path, line), error.message),
+        kind=SILENCED_ERROR,
         level="blind-spot",
         commit=subject.tip,
         path=path,

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lsp_recorder.languages.file_kinds import is_testable
-from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.finding_kinds import UNREAD_CHANGE
+from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
@@ -37,14 +37,14 @@ def unread_changes(subject: Subject) -> Iterator[Finding]:
         command = f"`{clipped(tool.command, 60)}`" if tool.command else "a command"
         fact = f"changed by {command}, and the agent never saw the file"
         yield Finding(
-            id=stable_id("unread-change", tool.id, file.path),
-            kind="unread-change",
+            id=UNREAD_CHANGE.id_of(tool.id, file.path),
+            kind=UNREAD_CHANGE,
             level="blind-spot",
             commit=subject.tip,
             path=file.path,
             line=edit.commit_lines[0][0] if edit.commit_lines else None,
             message=fact,
-            cause=fact,
+            cause=Cause(fact),
         )
 
 

@@ -11,10 +11,10 @@ from pathlib import PurePath
 
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.finding_kinds import LEFTOVER_NAME, NEW_ERROR
+from lsp_recorder.model.findings import Cause, Finding
+from lsp_recorder.review.definitions.callers import cause_of
 from lsp_recorder.review.definitions.changes import DefinitionChange
-from lsp_recorder.review.definitions.findings import cause_of
 from lsp_recorder.review.subject import Subject
 
 _SETTINGS = re.compile(
@@ -31,7 +31,7 @@ _MAX_NAMES, _MAX_PLACES = 200, 20
 @dataclass
 class _Retired:
     word: str  # to search for
-    cause: str
+    cause: Cause
     in_code: str | None  # the pattern of a leftover in a source file
     in_settings: str | None
 
@@ -42,7 +42,8 @@ def leftover_names(subject: Subject, changes: list[DefinitionChange]) -> Iterato
     retired += list(_replaced_strings(subject))[:_MAX_NAMES]
     files = files_with_word(subject.workspace.repo, subject.tip, {each.word for each in retired})
 
-    named = set()
+    errors = (each for each in subject.record.findings if each.kind is NEW_ERROR)
+    named = {(each.path, each.line) for each in errors}
     for each in retired:
         places = [place for path in files for place in _places(subject, each, path)]
         for path, line in places[:_MAX_PLACES]:
@@ -50,8 +51,8 @@ def leftover_names(subject: Subject, changes: list[DefinitionChange]) -> Iterato
                 continue
             named.add((path, line))
             yield Finding(
-                id=stable_id("leftover-name", each.word, path, subject.line_text(path, line)),
-                kind="leftover-name",
+                id=LEFTOVER_NAME.id_of(each.word, path, subject.line_text(path, line)),
+                kind=LEFTOVER_NAME,
                 level="problem",
                 commit=subject.tip,
                 path=path,
@@ -154,9 +155,8 @@ def _replaced_strings(subject: Subject) -> Iterator[_Retired]:
                 in_code = rf"""["'`]{name}["'`]|\benv\.{name}\b"""
                 if not _is_distinctive(old):
                     in_code = rf"""{_AS_A_KEY}["']{name}["']\s*[\]):,]"""
-                cause = f"{old} was replaced by {new} ({change.path}:{edited + 1})"
-                redacted = subject.workspace.redactor.text(cause)
-                if redacted == cause:
+                cause = Cause(f"{old} was replaced by {new}", (change.path, edited + 1))
+                if subject.workspace.redactor.text(cause.what) == cause.what:
                     yield _Retired(old, cause, in_code, _as_setting(name))
 
 

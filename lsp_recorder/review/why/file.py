@@ -10,8 +10,8 @@ from lsp_recorder.model.steps import Prompt
 from lsp_recorder.model.story import meant_by
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.authors import Written, authors_of
-from lsp_recorder.review.edit_history import EditHistory
+from lsp_recorder.review.why.authors import Written, authors_of
+from lsp_recorder.review.why.edit_history import EditHistory
 
 
 @dataclass

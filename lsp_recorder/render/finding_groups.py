@@ -5,19 +5,17 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.findings import Finding
+from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.model.record import Record
 
-_OF_WHOLE_FILES = ("untested-edit", "unread-change", "unexplained-file")
-_OF_THE_CAUSE = ("blind-edit", "unsupported-claim")
-UNKNOWN_CAUSE = "New errors"
+UNKNOWN_CAUSE = Cause("New errors", is_known=False)
 
 Place = list[Finding]  # all at one line, the gravest first
 
 
 @dataclass
-class Cause:
-    title: str | None
+class Group:
+    cause: Cause | None
     findings: list[Finding] = field(default_factory=list)  # the gravest first
     places: list[Place] = field(default_factory=list)
     remarks: list[Finding] = field(default_factory=list)  # those with no line of their own
@@ -28,55 +26,50 @@ class Cause:
 
     @property
     def is_of_whole_files(self) -> bool:
-        return self.first.kind in _OF_WHOLE_FILES
+        return self.first.kind.about == "file"
 
 
-def causes_of(record: Record, findings: list[Finding]) -> list[Cause]:
+def groups_of(record: Record, findings: list[Finding]) -> list[Group]:
     """The most important first, and so are the places in each."""
-    causes: dict[str, Cause] = {}
-    places: dict[object, tuple[Cause, Place]] = {}
+    groups: dict[Cause | str, Group] = {}
+    places: dict[object, tuple[Group, Place]] = {}
     for finding in sorted(findings, key=lambda finding: finding.rank):
-        title = _title_of(finding)
-        cause = causes.get(title or finding.id) or Cause(title)
-        if not finding.path or finding.kind in _OF_THE_CAUSE:
-            cause.remarks.append(finding)
+        cause = UNKNOWN_CAUSE if finding.cause and not finding.cause.is_known else finding.cause
+        group = groups.get(cause or finding.id) or Group(cause)
+        if not finding.path or finding.kind.about == "cause":
+            group.remarks.append(finding)
         else:
-            key = finding.id if finding.kind in _OF_WHOLE_FILES else (finding.path, finding.line)
-            cause, place = places.setdefault(key, (cause, []))
+            key = finding.id if finding.kind.about == "file" else (finding.path, finding.line)
+            group, place = places.setdefault(key, (group, []))
             if not place:
-                cause.places.append(place)
+                group.places.append(place)
             place.append(finding)
 
-        if not cause.findings:
-            causes[title or finding.id] = cause
-        cause.findings.append(finding)
+        if not group.findings:
+            groups[cause or finding.id] = group
+        group.findings.append(finding)
 
     sizes = _lines_changed(record)
-    for cause in causes.values():
-        _put_in_order(cause, sizes)
-    return sorted(causes.values(), key=_importance)
+    for group in groups.values():
+        _put_in_order(group, sizes)
+    return sorted(groups.values(), key=_importance)
 
 
-def _title_of(finding: Finding) -> str | None:
-    has_no_cause = finding.cause == f"{UNKNOWN_CAUSE} in {finding.path}"
-    return UNKNOWN_CAUSE if has_no_cause else finding.cause
-
-
-def _put_in_order(cause: Cause, sizes: Counter[str]) -> None:
+def _put_in_order(group: Group, sizes: Counter[str]) -> None:
     """Code comes before tests, and each file's first place before any file's second."""
     turns: Counter[str] = Counter()
     ranks = {}
-    for first, *_ in cause.places:
+    for first, *_ in group.places:
         path = first.path or ""
         turns[path] += 1
-        size = sizes[path] if cause.is_of_whole_files else 0
+        size = sizes[path] if group.is_of_whole_files else 0
         ranks[first.id] = (first.level != "problem", turns[path], _is_in_a_test(first), -size)
-    cause.places.sort(key=lambda place: ranks[place[0].id])
+    group.places.sort(key=lambda place: ranks[place[0].id])
 
 
-def _importance(cause: Cause) -> tuple[object, ...]:
-    in_code = sum(not _is_in_a_test(place[0]) for place in cause.places)
-    return cause.first.rank, -in_code, -len(cause.places)
+def _importance(group: Group) -> tuple[object, ...]:
+    in_code = sum(not _is_in_a_test(place[0]) for place in group.places)
+    return group.first.rank, -in_code, -len(group.places)
 
 
 def _is_in_a_test(finding: Finding) -> bool:

@@ -1,14 +1,11 @@
 """Which errors are news: not old, not of missing packages, and in a file that is checked."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 from lsp_recorder.code.sources import Error
 from lsp_recorder.languages.language import Language
-from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.findings import Finding
 from lsp_recorder.review.subject import Subject
 
 
@@ -104,26 +101,6 @@ def new_among(subject: Subject, now: list[Error], before: list[Error]) -> list[E
                 left.append(error)
         fresh, olds = left, [entry for twins in unmatched.values() for entry in twins]
     return fresh
-
-
-def new_error_findings(subject: Subject, errors: dict[Error, str | None]) -> Iterator[Finding]:
-    """Each error comes with its cause, if that is known."""
-    repeats: Counter[object] = Counter()
-    for error, cause in errors.items():
-        at = error.at
-        key = (at.path, subject.line_text(at.path, at.line), error.code)
-        repeats[key] += 1
-        yield Finding(
-            id=stable_id("new-error", *key, repeats[key]),
-            kind="new-error",
-            level="problem",
-            commit=subject.tip,
-            path=at.path,
-            line=at.line,
-            message=headline(subject, error.message),
-            cause=cause or f"New errors in {at.path}",
-            confirmed=True,
-        )
 
 
 def headline(subject: Subject, message: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.finding_kinds import LEFTOVER_NAME, UNSUPPORTED_CLAIM
 from lsp_recorder.model.findings import ClaimStanding, WeighedClaim
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
@@ -55,9 +55,9 @@ def _narrowed(
             callers = [each for each in symbol.callers if is_as_it_was(each.path)]
             narrowed.symbols.append(symbol.model_copy(update={"callers": callers}))
 
-    titles = tuple(f"{title} " for title, _ in changed)
+    titles = {title for title, _ in changed}
     for finding in review.record.findings:
-        if (finding.cause or "").startswith(titles) and is_as_it_was(finding.path):
+        if finding.cause and finding.cause.definition in titles and is_as_it_was(finding.path):
             narrowed.record.findings.append(finding)
     return narrowed
 
@@ -87,7 +87,7 @@ def _last_words(record: Record) -> list[Statement]:
 def _weighed(
     statement: Statement, about: str, quote: str, standing: ClaimStanding, fact: str
 ) -> WeighedClaim:
-    name = stable_id("unsupported-claim", statement.id, about, None)
+    name = UNSUPPORTED_CLAIM.id_of(statement.id, about, None)
     fields = {"about": about, "quote": quote, "standing": standing, "reason": fact}
     return WeighedClaim.model_validate({"id": name, "commit": statement.commit, **fields})
 
@@ -105,7 +105,7 @@ def _against(
         for caller in symbol.callers:
             if caller.no_longer_fits:
                 return f"{caller.path}:{caller.line} still uses {symbol.name} as it was"
-    leftovers = (each for each in review.record.findings if each.kind == "leftover-name")
+    leftovers = (each for each in review.record.findings if each.kind is LEFTOVER_NAME)
     return next((f"{each.path}:{each.line} still has the old name" for each in leftovers), None)
 
 
@@ -113,8 +113,7 @@ def _api_change(changes: list[DefinitionChange]) -> str | None:
     for change in changes:
         is_breaking = change.aspects[0].kind in ("gone", "hidden", "access", "signature", "async")
         is_api = change.old.is_public and not language_of(change.path).is_test_file(change.path)
-        is_moved = change.is_gone and not change.new and "no longer in" in change.what
-        if is_breaking and is_api and not is_moved:
+        if is_breaking and is_api and not change.went_with_its_file:
             return f"{change.title} {change.what}"
     return None
 

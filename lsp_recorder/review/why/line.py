@@ -9,9 +9,9 @@ from lsp_recorder.model.symbols import SymbolAsSeen
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.authors import authors_of
-from lsp_recorder.review.edit_history import EditHistory
 from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.review.why.authors import authors_of
+from lsp_recorder.review.why.edit_history import EditHistory
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.finding_kinds import UNSUPPORTED_CLAIM
 from lsp_recorder.model.findings import ClaimStanding, WeighedClaim
 from lsp_recorder.model.gate import QUESTIONS, Standing
 from lsp_recorder.model.record import Record
@@ -43,7 +43,7 @@ class ClaimJudge:
 
             standing, reason = self._weigh(claim, time)
             yield WeighedClaim(
-                id=stable_id("unsupported-claim", step.id, claim.about, claim.file),
+                id=UNSUPPORTED_CLAIM.id_of(step.id, claim.about, claim.file),
                 commit=step.commit,
                 about=claim.about,
                 path=named[0] if named else None,

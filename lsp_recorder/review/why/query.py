@@ -9,8 +9,8 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import Ranges
 from lsp_recorder.record.query.paths import file_in_repository
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.why import Origin, origin_of
-from lsp_recorder.review.why_file import Work, works_in
+from lsp_recorder.review.why.file import Work, works_in
+from lsp_recorder.review.why.line import Origin, origin_of
 
 _NUMBER = "([1-9][0-9]{0,8})"
 _ONE_LINE = re.compile(rf"(.+?):{_NUMBER}(?::[0-9]+)?:?", re.S)  # a column may follow

@@ -1,0 +1,1 @@
+"""What the agent said, set against the facts."""

@@ -1,0 +1,30 @@
+"""An error that the parent did not have. `error_sieve.py` says which those are."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from lsp_recorder.code.sources import Error
+from lsp_recorder.model.finding_kinds import NEW_ERROR
+from lsp_recorder.model.findings import Cause, Finding
+from lsp_recorder.review.error_sieve import headline
+from lsp_recorder.review.subject import Subject
+
+
+def new_errors(subject: Subject, errors: dict[Error, Cause | None]) -> Iterator[Finding]:
+    """Each error comes with its cause, if that is known."""
+    repeats: Counter[object] = Counter()
+    for error, cause in errors.items():
+        at = error.at
+        key = (at.path, subject.line_text(at.path, at.line), error.code)
+        repeats[key] += 1
+        yield Finding(
+            id=NEW_ERROR.id_of(*key, repeats[key]),
+            kind=NEW_ERROR,
+            level="problem",
+            commit=subject.tip,
+            path=at.path,
+            line=at.line,
+            message=headline(subject, error.message),
+            cause=cause or Cause(f"New errors in {at.path}", is_known=False),
+            confirmed=True,
+        )

@@ -1,0 +1,1 @@
+"""Who wrote a line or a file, and what led to it."""
