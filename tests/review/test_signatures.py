@@ -2,6 +2,7 @@ import pytest
 
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.review.definitions.changes import FilePair
+from lsp_recorder.review.definitions.fit import Site, effect_on
 
 
 def changes(path, old, new):
@@ -83,3 +84,19 @@ def test_python_signatures(old, new, what):
 )
 def test_definitions(path, old, new, expected):
     assert changes(path, old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        ("(a)", "(a, bets)", "may break"),
+        ("(a)", "(a, stakes)", "may break"),
+        ("(a, b)", "(a)", None),
+    ],
+)
+def test_a_call_with_unpacked_arguments_may_lack_a_new_parameter_of_any_name(old, new, effect):
+    texts = (f"def pay{old}: ...", f"def pay{new}: ...", "pay(*args)")
+    before, after, caller = (language_of("m.py").parse("m.py", text.encode()) for text in texts)
+    [change] = FilePair("m.py", before, after).changes()
+    affected = effect_on(change, Site(caller, caller.occurrence((1, 1)), True, True))
+    assert (affected and affected.effect) == effect

@@ -59,7 +59,8 @@ def _of_signature(change: DefinitionChange, aspect: Aspect, site: Site) -> Effec
         is_beyond_doubt = (
             site.has_checker and site.is_typed and not site.module.runs_only_if_awaited
         )
-        return None if is_beyond_doubt or "takes" in aspect.what else "may break"
+        only_adds = all(each.kind == "now required" for each in aspect.differences)
+        return "may break" if only_adds and not is_beyond_doubt else None
     return _of_plain_call(change.old, change.new, site, arguments)
 
 
