@@ -1,7 +1,7 @@
 """A record: sessions and their steps, for commits or for work that is not committed yet."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from lsp_recorder.model.fates import Safe
 from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.gate import QUESTIONS, Standing
 from lsp_recorder.model.places import Diagnostic, Edit
+from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import (
     Annotation,
     Diagnostics,
@@ -25,7 +26,6 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.model.symbols import Symbols
 
-Privacy = Literal["minimal", "standard", "transcript"]
 Kind = TypeVar("Kind", bound=Step)
 
 

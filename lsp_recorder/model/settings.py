@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import Json, Model, RecorderError
 from lsp_recorder.model.dialect import Server
-from lsp_recorder.model.record import Privacy
+from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import Category
 
 DAY = 86400

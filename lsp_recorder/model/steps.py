@@ -18,7 +18,7 @@ from lsp_recorder.model.activity import (
 from lsp_recorder.model.base import Json, Model, stable_id
 from lsp_recorder.model.fates import FilePath, FreeText, JournalOnly, Safe
 from lsp_recorder.model.places import BlobId, Diagnostic, Edit, Location, Place, Span
-from lsp_recorder.model.step_base import BaseStep
+from lsp_recorder.model.step_base import BaseStep, Way
 from lsp_recorder.model.symbols import Symbol, SymbolRun
 
 HOOK_CHECK = "git {} hook"  # the name of a check that a git command ran
@@ -38,6 +38,8 @@ Failure = Literal[
 
 
 class Prompt(BaseStep):
+    longest_text = 4000
+
     kind: Literal["prompt"] = "prompt"
     text: FreeText[str | None] = None
     origin: Literal["user", "agent", "system"] = "user"
@@ -99,6 +101,10 @@ class Tool(BaseStep):
     def places(self) -> Iterator[Place]:
         yield from (*self.reads, *self.hits, *self.edits)
 
+    def shown(self) -> Iterator[tuple[Way, Span | Location]]:
+        yield from (("read", span) for span in self.reads)
+        yield from (("search", span) for span in self.hits)
+
 
 class Lookup(BaseStep):
     kind: Literal["lookup"] = "lookup"
@@ -145,6 +151,9 @@ class Lookup(BaseStep):
     def places(self) -> Iterator[Location]:
         yield from (*([self.at] if self.at else []), *self.results, *self.related)
 
+    def shown(self) -> Iterator[tuple[Way, Span | Location]]:
+        return (("lookup", place) for place in self.results if place.shown)
+
     @property
     def server_name(self) -> str:
         return _without_version(self.server)
@@ -175,6 +184,9 @@ class Diagnostics(BaseStep):
     def places(self) -> Iterator[Location]:
         return iter(self.items)
 
+    def shown(self) -> Iterator[tuple[Way, Span | Location]]:
+        return (("diagnostic", item) for item in self.items if item.shown)
+
     @property
     def server_name(self) -> str:
         return _without_version(self.server)
@@ -199,6 +211,8 @@ class Tokens(Model):
 
 
 class Usage(BaseStep):
+    closes_a_turn = True
+
     kind: Literal["usage"] = "usage"
     model: str | None = None
     tokens: Tokens
@@ -209,6 +223,11 @@ class Usage(BaseStep):
 
 class Statement(BaseStep):
     """Something that the agent said: a claim, never a measurement."""
+
+    longest_text = 800
+    shared_from = "standard"
+    closes_a_turn = True
+    is_only_words = True
 
     kind: Literal["statement"] = "statement"
     topic: Literal["closing", "conclusion", "plan"]
@@ -235,6 +254,8 @@ class CheckPart(Model):
 
 class Check(BaseStep):
     """A run of tests, a linter, a type checker or a build. Its output is not kept."""
+
+    closes_a_turn = True
 
     kind: Literal["check"] = "check"
     name: str
@@ -295,6 +316,9 @@ class Check(BaseStep):
 class Annotation(BaseStep):
     """Stated through `annotate`."""
 
+    closes_a_turn = True
+    is_only_words = True
+
     kind: Literal["annotation"] = "annotation"
     by: Literal["agent", "person"] = "agent"
     summary: FreeText[str | None] = None
@@ -343,6 +367,9 @@ class Offer(BaseStep):
 
 
 class Verdict(BaseStep):
+    closes_a_turn = True
+    is_only_words = True
+
     kind: Literal["verdict"] = "verdict"
     by: Literal["agent", "person"] = "agent"
     reviewer: str
@@ -354,6 +381,9 @@ class Verdict(BaseStep):
 class Told(BaseStep):
     """What we said to the agent."""
 
+    closes_a_turn = True
+    is_only_words = True
+
     kind: Literal["told"] = "told"
     topic: Topic
     text: FreeText[str | None] = None
@@ -361,6 +391,8 @@ class Told(BaseStep):
 
 
 class Dismissal(BaseStep):
+    is_of_a_turn = False
+
     kind: Literal["dismissal"] = "dismissal"
     finding: Safe[str]
     reason: FreeText[str | None] = None
@@ -368,6 +400,8 @@ class Dismissal(BaseStep):
 
 class Contract(BaseStep):
     """The task that the commit was made under."""
+
+    is_of_a_turn = False
 
     kind: Literal["contract"] = "contract"
     task: str
@@ -382,6 +416,8 @@ class Contract(BaseStep):
 class Gate(BaseStep):
     """One of a task's gates, measured outside the agent."""
 
+    is_of_a_turn = False
+
     kind: Literal["gate"] = "gate"
     task: str
     name: FreeText[str | None] = None
@@ -391,6 +427,11 @@ class Gate(BaseStep):
 class Message(BaseStep):
     """A turn of the conversation, as Markdown. Only the transcript note holds these."""
 
+    longest_text = 20000
+    shared_from = "transcript"
+    closes_a_turn = True
+    is_only_words = True
+
     kind: Literal["message"] = "message"
     role: Literal["user", "assistant"]
     text: FreeText[str | None] = None
@@ -399,17 +440,27 @@ class Message(BaseStep):
 class Seen(BaseStep):
     """What a session had been shown before the commit's window, in the commit's lines."""
 
+    is_of_a_turn = False
+
     kind: Literal["seen"] = "seen"
     read: list[Span] = []
     search: list[Span] = []
     lookup: list[Span] = []
 
     def places(self) -> Iterator[Place]:
-        yield from (*self.read, *self.search, *self.lookup)
+        return (span for _, span in self.shown())
+
+    def shown(self) -> Iterator[tuple[Way, Span]]:
+        return ((way, span) for way, spans in self.by_way().items() for span in spans)
+
+    def by_way(self) -> dict[Way, list[Span]]:
+        return {"read": self.read, "search": self.search, "lookup": self.lookup}
 
 
 class Gap(BaseStep):
     """Something that was not recorded. The reason is our own wording."""
+
+    is_of_a_turn = False
 
     kind: Literal["gap"] = "gap"
     reason: str

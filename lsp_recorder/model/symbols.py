@@ -26,6 +26,8 @@ class Symbol(BaseStep):
     a release that does not know this kind, the lines are mapped again when they are read.
     """
 
+    is_of_a_turn = False
+
     kind: Literal["symbol"] = "symbol"
     name: FreeText[str | None] = None
     owner: FreeText[str | None] = Field(
@@ -67,6 +69,8 @@ class Symbol(BaseStep):
 
 class SymbolRun(BaseStep):
     """The session's symbols were worked out, as far as that could be done."""
+
+    is_of_a_turn = False
 
     kind: Literal["symbol-run"] = "symbol-run"
     servers: list[str] = Field(default=[], description="Name and version")

@@ -1,23 +1,24 @@
 """What of a step may go into a note."""
 
 from collections.abc import Set as AbstractSet
+from typing import get_args
 
 from lsp_recorder.model.fates import drop_free_text, drop_journal_fields, parts_of
 from lsp_recorder.model.places import Edit, Place
-from lsp_recorder.model.record import Kind, Privacy
+from lsp_recorder.model.record import Kind
+from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import (
     Activity,
     Annotation,
     Check,
     Diagnostics,
     Lookup,
-    Message,
     Prompt,
-    Statement,
     Step,
 )
 from lsp_recorder.privacy.redact import Redactor
 
+_LEVELS = get_args(Privacy)
 MAX_NOTED_RESULTS = 2000
 MAX_NOTED_DIAGNOSTICS = 200
 
@@ -34,7 +35,7 @@ def strip_for_sharing(
     `ignored` are the files that git ignores. `withhold_words` is for a turn whose words may be
     meant for other readers, such as one that also worked in another repository.
     """
-    if not _is_noted(step, level):
+    if _LEVELS.index(level) < _LEVELS.index(step.shared_from):
         return None
 
     # A turn can turn out to span after its note was written, so its lines stay to replace those.
@@ -50,15 +51,6 @@ def strip_for_sharing(
     _cut_down(step, wordless, ignored)
     redactor.step(step, paths_too=True)
     return step
-
-
-def _is_noted(step: Step, level: Privacy) -> bool:
-    match step:
-        case Message():
-            return level == "transcript"
-        case Statement():
-            return level != "minimal"
-    return True
 
 
 def _is_about(step: Step, files: AbstractSet[str]) -> bool:

@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from lsp_recorder.model.places import Edit, Location, Span
 from lsp_recorder.model.ranges import each_line, holds
-from lsp_recorder.model.steps import Diagnostics, Lookup, Seen, Step, Tool
+from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.text.blobs import Blobs
 
 
@@ -26,8 +26,9 @@ class Sight:
         for step in steps:
             if step.after_commit:
                 continue
-            for way, span in _shown_by(step):
-                self._shown[span.path_in_commit].append(_Showing(step.time, way, span))
+            for way, place in step.shown():
+                if span := _in_commit_lines(place):
+                    self._shown[span.path_in_commit].append(_Showing(step.time, way, span))
             if isinstance(step, Tool):
                 for edit in step.edits:
                     self._edits[edit.path_in_commit].append((step, edit))
@@ -83,25 +84,8 @@ class Sight:
         return False
 
 
-def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
-    by_way: dict[str, list[Span]] = {}
-    match step:
-        case Tool():
-            by_way = {"read": step.reads, "search": step.hits}
-        case Seen():
-            by_way = {"read": step.read, "search": step.search, "lookup": step.lookup}
-        case Lookup():
-            by_way = {"lookup": _as_spans(step.results)}
-        case Diagnostics():
-            by_way = {"diagnostic": _as_spans(step.items)}
-
-    for way, spans in by_way.items():
-        yield from ((way, span) for span in spans)
-
-
-def _as_spans(places: Iterable[Location]) -> list[Span]:
-    return [
-        Span(path=place.path_in_commit, commit_lines=[(place.commit_line, place.commit_line)])
-        for place in places
-        if place.shown and place.commit_line
-    ]
+def _in_commit_lines(place: Span | Location) -> Span | None:
+    if isinstance(place, Span):
+        return place
+    line = place.commit_line
+    return Span(path=place.path_in_commit, commit_lines=[(line, line)]) if line else None

@@ -54,9 +54,8 @@ class LineMap:
             if isinstance(step, Check) and step.head:
                 step.differs = [path for path in files if not self._ran_on(step, path)]
             if isinstance(step, Seen):
-                step.read, step.search, step.lookup = map(
-                    self._in_commit_lines, (step.read, step.search, step.lookup)
-                )
+                for spans in step.by_way().values():
+                    spans[:] = self._in_commit_lines(spans)
         self._name_blobs(steps)
 
     def _ran_on(self, check: Check, path: str) -> bool:

@@ -44,11 +44,6 @@ from lsp_recorder.text.blobs import Blobs
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
 
-# These are about the commit or the recording, whichever turn they fall in.
-_OF_NO_TURN = ("gap", "seen", "symbol", "symbol-run", "dismissal", "contract", "gate")
-# Without their words, nothing is left of these.
-_ONLY_WORDS = ("statement", "message", "told", "annotation", "verdict")
-
 
 def ties_of(
     steps: list[Step], root: Session, info: CommitInfo, texts: Blobs
@@ -78,7 +73,7 @@ def only_own_words(steps: list[Step], root: Session, info: CommitInfo, texts: Bl
             kept.append(step.clone(before_work=True))
         elif step.id not in other:
             kept.append(step)
-        elif step.kind not in _ONLY_WORDS:
+        elif not step.is_only_words:
             kept.append(_without_words(step))
     return kept
 
@@ -98,7 +93,7 @@ def only_own_words_in_record(record: Record, info: CommitInfo, texts: Blobs) -> 
 
 def _is_of_a_turn(step: Step) -> bool:
     is_by_a_person = isinstance(step, Annotation | Verdict) and step.by == "person"
-    return step.kind not in _OF_NO_TURN and not is_by_a_person
+    return step.is_of_a_turn and not is_by_a_person
 
 
 def _changes_a_file(turn: Turn) -> bool:

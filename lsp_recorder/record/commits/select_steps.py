@@ -28,16 +28,6 @@ from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns, fold_usage, turn_start
 from lsp_recorder.store.state import Link
 
-_CLOSING = (
-    "statement",
-    "usage",
-    "message",
-    "annotation",
-    "verdict",
-    "told",
-    "check",
-)  # what the end of a turn adds to a note
-
 
 @dataclass
 class Window:
@@ -118,11 +108,10 @@ def _within(steps: list[Step], window: Window, link: Link, turns: Turns) -> list
 
 
 def _is_in_window(step: Step, window: Window, turns: Turns, handed_over: int | None) -> bool:
-    is_closing = step.kind in _CLOSING
     if window.opens < step.time <= window.closes:
-        return not (is_closing and turns.at(step.time) == handed_over)
+        return not (step.closes_a_turn and turns.at(step.time) == handed_over)
     is_in_tail = window.closes < step.time < window.tail_ends
-    return is_in_tail and (is_closing or step.kind == "diagnostics")
+    return is_in_tail and (step.closes_a_turn or step.kind == "diagnostics")
 
 
 def _context(before: list[Step], chosen: list[Step]) -> list[Step]:

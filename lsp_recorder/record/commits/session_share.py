@@ -7,7 +7,7 @@ from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.places import is_outside
-from lsp_recorder.model.record import Privacy
+from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import (
     Activity,
     Diagnostics,

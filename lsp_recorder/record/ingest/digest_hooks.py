@@ -56,7 +56,6 @@ from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.state import OpenCall
 
-MAX_TEXT = {"prompt": 4000, "statement": 800, "message": 20_000}
 _MAX_READ_FOR_CLAIMS = 100_000
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
@@ -388,7 +387,7 @@ class Digest:
                 item.path = step.path
             if is_outside(step.path):
                 return
-        if (limit := MAX_TEXT.get(step.kind)) and (text := getattr(step, "text", None)):
+        if (limit := step.longest_text) and (text := getattr(step, "text", None)):
             step = step.model_copy(update={"text": redactor.trimmed(text, limit)})
             if isinstance(step, Statement) and step.topic != "plan" and step.text != text:
                 step.claims = claiming_sentences(redactor.trimmed(text, _MAX_READ_FOR_CLAIMS))

@@ -16,7 +16,8 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexplained, pack
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Message, Prompt, Step
+from lsp_recorder.model.step_base import BaseStep
+from lsp_recorder.model.steps import Prompt, Step
 from lsp_recorder.model.story import first_request
 from lsp_recorder.record.notes.read import entry_of, record_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -135,7 +136,8 @@ class Draft:
         return {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
 
     def _note_for(self, entry: Linked | Step) -> Note:
-        return self.transcript if isinstance(entry, Message) else self.process
+        is_talk = isinstance(entry, BaseStep) and entry.shared_from == "transcript"
+        return self.transcript if is_talk else self.process
 
     def _shared_part(self) -> "Draft":
         held = self.held | _local_ids(self.process, self.transcript)

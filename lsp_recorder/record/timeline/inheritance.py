@@ -1,13 +1,13 @@
 """What a session has seen through the one that it goes on from."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.places import Span
 from lsp_recorder.model.ranges import Ranges, joined
-from lsp_recorder.model.steps import Gap, Lookup, Mark, Seen, Step, Tool
+from lsp_recorder.model.step_base import Way
+from lsp_recorder.model.steps import Gap, Mark, Seen, Step
 from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.store import Store
 
@@ -45,29 +45,16 @@ def inherited(mark: Mark, earlier: list[Step] | None) -> list[Step]:
 
 def seen_in(steps: list[Step], session: str, name: str, time: float) -> Seen | None:
     """One span for each text and each way in which it was shown."""
-    lines: dict[tuple[str, str, str], Ranges] = defaultdict(list)
+    lines: dict[tuple[Way, str, str], Ranges] = defaultdict(list)
     for step in steps:
-        for way, span in _shown_by(step):
-            if span.blob:
-                lines[way, span.path, span.blob] += span.lines
+        for way, place in step.shown():
+            if place.blob and way != "diagnostic":
+                shown = place.lines if isinstance(place, Span) else [(place.line, place.line)]
+                lines[way, place.path, place.blob] += shown
     if not lines:
         return None
 
     seen = Seen(id=name, session=session, time=time)
     for (way, path, blob), ranges in lines.items():
-        getattr(seen, way).append(Span(path=path, blob=blob, lines=joined(ranges)))
+        seen.by_way()[way].append(Span(path=path, blob=blob, lines=joined(ranges)))
     return seen
-
-
-def _shown_by(step: Step) -> Iterator[tuple[str, Span]]:
-    if isinstance(step, Tool):
-        yield from (("read", span) for span in step.reads)
-        yield from (("search", span) for span in step.hits)
-    elif isinstance(step, Seen):
-        for way in ("read", "search", "lookup"):
-            yield from ((way, span) for span in getattr(step, way))
-    elif isinstance(step, Lookup):
-        for place in step.results:
-            if place.shown:
-                lines = [(place.line, place.line)]
-                yield "lookup", Span(path=place.path, blob=place.blob, lines=lines)
