@@ -46,7 +46,7 @@ def main() -> int:
     if event.number is None and commits:
         repair(workspace, commits)  # the queue has squashed or rebased them
 
-    subject = Subject.of(workspace, commits or [event.head])
+    subject = Subject.of_commits(workspace, commits or [event.head])
     subject.record.branch = event.branch
     result = review(subject, _REVIEW_SECONDS, lambda _: None)
     _publish(event, subject, result)

@@ -32,5 +32,5 @@ def demo() -> None:
         say("$ lsp-recorder report HEAD")
         emit_outline(summary_of(add_findings(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")
-        subject = Subject.of(workspace, [one_commit(workspace.repo, "HEAD")])
+        subject = Subject.of_commits(workspace, [one_commit(workspace.repo, "HEAD")])
         emit_outline(review_of(review(subject, 300, lambda _: None)), brief=True)

@@ -89,7 +89,7 @@ def _as_page(workspace: Workspace, record: Record) -> str:
 
     edge = workspace.repo.shallow_edge()
     commits = [commit.id for commit in record.commits if commit.id not in edge]
-    subject = Subject.of(workspace, commits) if commits else None
+    subject = Subject.of_commits(workspace, commits) if commits else None
     return as_html(record, subject)
 
 

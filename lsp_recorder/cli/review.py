@@ -95,7 +95,7 @@ def _commits(workspace: Workspace, name: str) -> Subject:
     commits = commits_in(workspace.repo, name)
     if not commits:
         raise RecorderError(f"There is no commit in {name}, so nothing to review.")
-    subject = Subject.of(workspace, commits)
+    subject = Subject.of_commits(workspace, commits)
     subject.record.branch = branch_of(workspace.repo, name)
     if len(subject.parts) > len(commits):
         say(f"{name} is a merge, so this reviews the branch that it brought in.", err=True)

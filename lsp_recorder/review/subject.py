@@ -1,16 +1,22 @@
 """What is under review: some commits' net change, and their record in the last one's lines."""
 
+import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from lsp_recorder.code.snapshot import Snapshot
+from lsp_recorder.git.checkout import commit_of_worktree, untracked_paths
 from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describe, differences
+from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.sight import Sight
+from lsp_recorder.record.timeline.diagnostic_history import judge_lives
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.servers.table import SERVERS, is_code
 from lsp_recorder.text.diff import Diff
 
 
@@ -24,7 +30,7 @@ class Subject:
     private: set[str] = field(default_factory=set)  # untracked files whose text is never shown
 
     @classmethod
-    def of(cls, workspace: Workspace, commits: list[str]) -> "Subject":
+    def of_commits(cls, workspace: Workspace, commits: list[str]) -> "Subject":
         infos = describe(workspace.repo, commits)
         if len(commits) == 1 and len(parents := infos[commits[0]].parents) > 1:
             # A merge's change is its branch's, and so are the records.
@@ -58,6 +64,22 @@ class Subject:
             record,
             list(zip(infos.values(), records, strict=True)),
         )
+
+    @classmethod
+    def of_worktree(
+        cls, workspace: Workspace, record: Record, paths: list[str], base: str = "HEAD"
+    ) -> "Subject":
+        """These paths as they are on disk. They become a commit that no ref names."""
+        private = _private_files(workspace, record, paths)
+        servers = (*workspace.settings.servers, *SERVERS)
+        unneeded = [path for path in private if not any(each.may_read(path) for each in servers)]
+        with tempfile.TemporaryDirectory() as scratch:
+            tip = commit_of_worktree(workspace.repo, paths, Path(scratch), emptied=unneeded)
+
+        line_map = LineMap(workspace, tip, {})
+        judge_lives(record.steps, line_map.has_text, workspace.texts)
+        line_map.map_steps(record.steps, [path for each in record.sessions for path in each.files])
+        return cls(workspace, workspace.repo.commit_id(base), tip, record, private=private)
 
     @cached_property
     def changes_and_submodules(self) -> list[FileChange]:
@@ -155,3 +177,10 @@ class Subject:
     @cached_property
     def sight(self) -> Sight:
         return Sight(self.record.steps)
+
+
+def _private_files(workspace: Workspace, record: Record, paths: list[str]) -> set[str]:
+    """An untracked file may hold secrets. Only source code and an agent's work are for review."""
+    written = {edit.path for _, edit in record.edits() if edit.is_own}
+    untracked = untracked_paths(workspace.repo).intersection(paths)
+    return {path for path in untracked - written if not is_testable(path) and not is_code(path)}

@@ -1,11 +1,8 @@
 """Tells the agent, as it is about to stop, of new problems and the best blind spots."""
 
-import tempfile
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
-from lsp_recorder.git.checkout import commit_of_worktree
 from lsp_recorder.languages.file_kinds import DOCS
 from lsp_recorder.model.finding_kinds import NEW_ERROR
 from lsp_recorder.model.findings import Finding
@@ -13,7 +10,6 @@ from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Step, Told, Tool
 from lsp_recorder.record.catch_up import caught_up
-from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
@@ -54,14 +50,11 @@ def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:
     first = next((link.commit for link in links if repo.is_ancestor(link.commit, "HEAD")), None)
     edited = _paths(edit for _, edit in edits)
     files = sorted(edited - repo.ignored(edited))
-    with tempfile.TemporaryDirectory() as scratch:
-        tip = commit_of_worktree(repo, files, Path(scratch))
     steps: list[Step] = [
         s.clone() for s in timeline.steps if s.kind in ("tool", "lookup", "diagnostics")
     ]
-    LineMap(workspace, tip, {}).map_steps(steps, [])
     record = Record(sessions=[timeline.root.clone(files=files)], steps=steps)
-    return Subject(workspace, repo.commit_id(f"{first}^" if first else "HEAD"), tip, record)
+    return Subject.of_worktree(workspace, record, files, base=f"{first}^" if first else "HEAD")
 
 
 def _paths(edits: Iterable[Edit]) -> set[str]:

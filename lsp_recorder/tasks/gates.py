@@ -151,7 +151,7 @@ def _review_gate(
     if task.contract.fail_on and commits:
         from lsp_recorder.review.run import review
 
-        result = review(Subject.of(task.workspace, commits), seconds, progress)
+        result = review(Subject.of_commits(task.workspace, commits), seconds, progress)
         record = result.record
         record.findings = [
             f for f in record.findings if not task.contract.is_own_file(f.path or "")

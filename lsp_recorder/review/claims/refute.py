@@ -30,7 +30,7 @@ def refuted(
 
     for info, record in subject.parts:
         if len(info.parents) < 2 and any(map(_may_claim, _last_words(record))):
-            own = Subject.of(subject.workspace, [info.id])
+            own = Subject.of_commits(subject.workspace, [info.id])
             own_changes = changes_in(own)
             yield from _refuted_in(own, _narrowed(review, subject, own, own_changes), own_changes)
 
