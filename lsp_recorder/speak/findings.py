@@ -7,15 +7,16 @@ from lsp_recorder.languages.file_kinds import DOCS
 from lsp_recorder.model.finding_kinds import NEW_ERROR
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.places import Edit
-from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Step, Told, Tool
+from lsp_recorder.model.steps import Told, Tool
 from lsp_recorder.record.catch_up import caught_up
+from lsp_recorder.record.query.uncommitted import record_of_link
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.run import review
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.speak.evidence_gate import tell
+from lsp_recorder.store.state import Link
 
 SECONDS = 40
 _LINES, _BLIND_SPOTS = 8, 3
@@ -50,10 +51,10 @@ def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:
     first = next((link.commit for link in links if repo.is_ancestor(link.commit, "HEAD")), None)
     edited = _paths(edit for _, edit in edits)
     files = sorted(edited - repo.ignored(edited))
-    steps: list[Step] = [
-        s.clone() for s in timeline.steps if s.kind in ("tool", "lookup", "diagnostics")
-    ]
-    record = Record(sessions=[timeline.root.clone(files=files)], steps=steps)
+    whole_session = Link(
+        commit="", time=time.time(), first_edit=0, steps=[], files=files, reason="", call=""
+    )
+    record = record_of_link(timeline, whole_session)
     return Subject.of_worktree(workspace, record, files, base=f"{first}^" if first else "HEAD")
 
 

@@ -114,6 +114,20 @@ def test_a_plan_brings_the_reading_of_the_session_that_wrote_it(world, is_record
         assert "its earlier one is not recorded" in found["shop/cart.py"]
 
 
+def test_an_agent_is_not_told_of_a_use_that_the_planning_session_read(world):
+    project = world.project(files=FILES)
+    project.cli("init", "--tell-agent")
+    planner = Player(project, "Plan a tax")
+    planner.read("shop/cart.py")
+    plan = f"# Tax\n\nIf need be, read the full transcript at: /p/{planner.id}.jsonl"
+    agent = Player(project, f"Implement the following plan:\n\n{plan}")
+    agent.edit(*BREAK)
+
+    told = json.loads(agent.stop())["reason"].split("\n")
+    [of_unseen] = [row for row in told if "you have not seen" in row]
+    assert of_unseen.startswith("- shop/invoice.py:")
+
+
 def test_an_edit_stays_the_agents_when_the_projects_hook_formats_it(world, claude):
     world.offer("ruff")
     hook = {
