@@ -446,6 +446,7 @@ class Seen(BaseStep):
     read: list[Span] = []
     search: list[Span] = []
     lookup: list[Span] = []
+    diagnostic: list[Span] = []
 
     def places(self) -> Iterator[Place]:
         return (span for _, span in self.shown())
@@ -454,7 +455,12 @@ class Seen(BaseStep):
         return ((way, span) for way, spans in self.by_way().items() for span in spans)
 
     def by_way(self) -> dict[Way, list[Span]]:
-        return {"read": self.read, "search": self.search, "lookup": self.lookup}
+        return {
+            "read": self.read,
+            "search": self.search,
+            "lookup": self.lookup,
+            "diagnostic": self.diagnostic,
+        }
 
 
 class Gap(BaseStep):

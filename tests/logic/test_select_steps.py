@@ -3,9 +3,10 @@
 import pytest
 
 from lsp_recorder.model.notes import Linked
-from lsp_recorder.model.places import Span
-from lsp_recorder.model.steps import Check, Prompt, Statement, Tool
+from lsp_recorder.model.places import Diagnostic, Span
+from lsp_recorder.model.steps import Check, Diagnostics, Prompt, Statement, Tool
 from lsp_recorder.record.commits.select_steps import steps_for
+from lsp_recorder.record.timeline.inheritance import seen_in
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.store.state import Link, SessionState
@@ -60,3 +61,11 @@ def label(step):
 )
 def test_the_steps_that_each_commit_gets(story, wanted):
     assert records(story) == wanted
+
+
+def test_a_line_that_a_diagnostic_showed_is_still_seen_for_the_next_commit():
+    place = {"path": "f", "blob": "0" * 40, "severity": "error", "key": "k"}
+    items = [Diagnostic(**place, line=5), Diagnostic(**place, line=9, shown=False)]
+    errors = Diagnostics(id="d", session="s", time=1, path="f", items=items)
+    seen = seen_in([errors], "s", "seen", 2)
+    assert [(way, span.lines) for way, span in seen.shown()] == [("diagnostic", [(5, 5)])]

@@ -48,7 +48,7 @@ def seen_in(steps: list[Step], session: str, name: str, time: float) -> Seen | N
     lines: dict[tuple[Way, str, str], Ranges] = defaultdict(list)
     for step in steps:
         for way, place in step.shown():
-            if place.blob and way != "diagnostic":
+            if place.blob:
                 shown = place.lines if isinstance(place, Span) else [(place.line, place.line)]
                 lines[way, place.path, place.blob] += shown
     if not lines:
