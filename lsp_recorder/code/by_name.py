@@ -4,21 +4,28 @@
 file or folders have the names before it.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Literal
+from typing import Literal, get_args
 
-from lsp_recorder.code.catalogue import MAX_ASKED, Catalogue, Usage
+from lsp_recorder.code.catalogue import Catalogue
 from lsp_recorder.code.outline import Declared
-from lsp_recorder.code.sources import Sources, Spot
+from lsp_recorder.code.sources import Spot
+from lsp_recorder.code.uses import MAX_ASKED, UseKind, Uses, find_uses, one_for_each_line
 from lsp_recorder.languages.shapes import Definition
 from lsp_recorder.model.mcp_tools import parts_of
 
 _NO_OWNERS = ("crate", "self", "super", "this")
 
 Relation = Literal["use", "import", "override", "possible use"]
+_RELATIONS: dict[UseKind, Relation] = {
+    "direct": "use",
+    "unchecked": "use",
+    "import": "import",
+    "indirect": "possible use",
+    "unresolved": "possible use",
+}
 
 
 @dataclass
@@ -92,61 +99,27 @@ def _are_among(wanted: list[str], names: list[str]) -> bool:
 
 
 async def users_of(catalogue: Catalogue, declared: Declared) -> Users:
-    usage = await catalogue.usage(declared)
-    overrides = []
-    if declared.is_method and declared.parent and _may_be_overridden(catalogue, declared, usage):
-        overrides = await catalogue.finder.overrides(declared.parent.at, declared.name)
+    target = declared.as_target()
+    uses = await find_uses(catalogue, target, is_thorough=True)
+    places = {use.at: _RELATIONS[use.kind] for use in one_for_each_line(target, uses)}
 
-    by_relation: dict[Relation, list[Spot]] = {
-        "use": sorted(usage.uses),
-        "import": sorted(usage.imports),
-        "override": overrides,
-        "possible use": sorted(usage.indirect),
-    }
-    users = Users(unchecked=usage.unchecked)
-    lines = {(declared.at.path, line) for line in declared.name_lines}
-    for relation, spots in by_relation.items():
-        for spot in spots:
-            if (spot.path, spot.line) not in lines:
-                lines.add((spot.path, spot.line))
-                users.places[spot] = relation
-
-    module = catalogue.tree.module(declared.at.path)
-    if not (module and declared.name == module.constructor_name):  # every class has that name
-        await _add_unresolved(catalogue, declared, lines, users)
-    return users
+    if declared.is_method and target.owner and _may_be_overridden(catalogue, declared, uses):
+        lines = {(at.path, at.line) for at in places}
+        for at in await catalogue.overrides(target.owner, target.name):
+            if (at.path, at.line) not in lines and not target.is_named_at(at):
+                places[at] = "override"
+    return Users(dict(sorted(places.items(), key=_by_relation)), uses.unchecked)
 
 
-def _may_be_overridden(catalogue: Catalogue, method: Declared, usage: Usage) -> bool:
+def _by_relation(entry: tuple[Spot, Relation]) -> int:
+    return get_args(Relation).index(entry[1])
+
+
+def _may_be_overridden(catalogue: Catalogue, method: Declared, uses: Uses) -> bool:
     """Subclasses are costly to find, and an override would spell the name where no use does."""
+    used = {use.at for use in uses.found}
     for spot in catalogue.spots_of(method.name):
-        is_its_own = spot.path == method.at.path and spot.line in method.name_lines
-        if not is_its_own and spot not in usage.uses and not catalogue.is_prose(spot):
+        is_its_own = method.as_target().is_named_at(spot)
+        if not is_its_own and spot not in used and not catalogue.is_prose(spot):
             return True
     return False
-
-
-async def _add_unresolved(
-    catalogue: Catalogue, declared: Declared, known: set[tuple[str, int]], users: Users
-) -> None:
-    """A name that leads nowhere can be a use: on an untyped receiver, or inside a macro."""
-    others = [s for s in catalogue.spots_of(declared.name) if (s.path, s.line) not in known]
-    for spot in others[:MAX_ASKED]:
-        if (spot.path, spot.line) in known or not _stands_like_a_use(
-            catalogue.tree, spot, declared
-        ):
-            continue
-        if not catalogue.is_prose(spot) and not await catalogue.targets(spot):
-            known.add((spot.path, spot.line))
-            users.places[spot] = "possible use"
-
-
-def _stands_like_a_use(tree: Sources, at: Spot, declared: Declared) -> bool:
-    line = tree.line(at.path, at.line)
-    before, after = line[: at.column - 1], line[at.column - 1 + len(declared.name) :]
-    if declared.owner:
-        return before.endswith((".", "->", "::"))
-    is_a_key = re.match(r"\s*(?::(?!:)|=(?![=>]))", after)
-    return (
-        not is_a_key and not before.endswith(".") and tree.occurrence(at).role in ("call", "value")
-    )

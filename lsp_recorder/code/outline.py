@@ -12,6 +12,7 @@ from lsprotocol.types import DocumentSymbol, SymbolInformation, SymbolKind
 
 from lsp_recorder.code.sources import Spot
 from lsp_recorder.code.tree import Tree
+from lsp_recorder.code.uses import Target
 from lsp_recorder.model.ranges import Ranges, holds
 from lsp_recorder.wire.answers import start_of
 
@@ -41,6 +42,12 @@ class Declared:
     @property
     def is_method(self) -> bool:
         return self.is_callable and self.owner is not None
+
+    def as_target(self) -> Target:
+        owner = self.parent.at if self.parent else None
+        return Target(
+            self.name, self.at, self.name_lines, self.is_callable, bool(self.owner), owner
+        )
 
 
 class Definitions:

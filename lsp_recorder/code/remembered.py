@@ -86,13 +86,13 @@ class Remembered(Sources):
         return self._answers[key]
 
     async def references(self, at: Spot) -> list[Spot]:
-        return await self._spots("references", at, searches=True)
+        return await self._spots("references", at)
 
     async def implementations(self, at: Spot) -> list[Spot]:
-        return await self._spots("implementations", at, searches=True)
+        return await self._spots("implementations", at)
 
     async def definitions(self, at: Spot) -> list[Spot]:
-        return await self._spots("definitions", at, searches=False)
+        return await self._spots("definitions", at)
 
     async def errors(self, path: str) -> list[Error]:
         async def ask(tree: "Tree") -> list[Any]:
@@ -101,10 +101,8 @@ class Remembered(Sources):
         found = await self.answer(f"errors {path}", ask)
         return [Error(Spot(*at), message, code) for at, message, code in found]
 
-    async def _spots(self, question: str, at: Spot, searches: bool) -> list[Spot]:
+    async def _spots(self, question: str, at: Spot) -> list[Spot]:
         async def ask(tree: "Tree") -> list[Any]:
-            if searches:
-                await tree.load_users_of(self.word_at(at))
             return [astuple(spot) for spot in await getattr(tree, question)(at)]
 
         found = await self.answer(f"{question} {at.line} {at.column} {at.path}", ask)

@@ -75,9 +75,9 @@ class Tree(Sources):
                 with suppress(RefusedError):
                     await self.document_symbols(path)  # the answer comes when it has loaded
 
-    async def load_users_of(self, name: str) -> None:
+    async def _load_users_of(self, at: Spot) -> None:
         if self.client.launch.server.lazy_projects:
-            await self.open_projects_of(self.files_with(name))
+            await self.open_projects_of(self.files_with(self.word_at(at)))
 
     def _project_of(self, path: str) -> str:
         """Tests often have a project of their own. A file in none is a project by itself."""
@@ -106,6 +106,7 @@ class Tree(Sources):
 
     async def references(self, at: Spot) -> list[Spot]:
         """Declarations are among them only where we can tell those from uses."""
+        await self._load_users_of(at)
         context = {"includeDeclaration": self.module(at.path) is not None}
         answer = await self.ask("textDocument/references", at, context=context)
         return [spot for spot in self.spots(answer, at.path) if spot.path in self.all_files]
@@ -114,6 +115,7 @@ class Tree(Sources):
         return self.spots(await self.ask("textDocument/definition", at), at.path)
 
     async def implementations(self, at: Spot) -> list[Spot]:
+        await self._load_users_of(at)
         found = self.spots(await self.ask("textDocument/implementation", at), at.path)
         return [spot for spot in found if spot.path in self.all_files]
 

@@ -1,162 +1,225 @@
-"""The one way of finding a definition's uses. Plain `references` finds about half of them.
+"""The one way of finding a definition's uses, for `report`, `review` and the MCP server.
 
-It misses `Foo(…)` for a constructor, calls through subclasses and aliases, and overrides; and it
-adds imports and the calls of related methods.
+The server's references are where the uses start, and they are corrected both ways. They miss
+`Foo(…)` for a constructor, calls through aliases, and with some servers a type's uses and the calls
+of a base's method. They add the calls of related methods. So each reference to a method, and each
+other place that spells the name, is asked where it leads.
 """
 
-from collections.abc import Container
-from pathlib import PurePath
-from typing import NamedTuple
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
+from lsp_recorder.code.finder import Finder, Reference
 from lsp_recorder.code.sources import Sources, Spot
-from lsp_recorder.languages.registry import language_of
-from lsp_recorder.languages.shapes import DEFAULT_EXPORT, Binding, Definition, Occurrence
+from lsp_recorder.languages.shapes import Definition, Occurrence
+
+MAX_ASKED = 500  # references of one method, and other places with its name
+_SAMPLED = 50
+
+UseKind = Literal[
+    "direct",
+    "unchecked",  # a reference to a method, past the limit
+    "import",
+    "indirect",  # it leads to an interface, a base or an override
+    "unresolved",  # it leads nowhere, as on a receiver with no type, or inside a macro
+]
 
 
-class Reference(NamedTuple):
+class Target(NamedTuple):
+    """The definition whose uses are wanted."""
+
+    name: str
     at: Spot
+    name_lines: Collection[int]  # to which a server leads from a use
+    is_callable: bool
+    is_member: bool
+    owner: Spot | None  # its class's name
+
+    @classmethod
+    def of(cls, tree: Sources, path: str, definition: Definition) -> "Target":
+        module = tree.module(path)
+        owner = module.definitions.get(definition.owner or "") if module else None
+        return cls(
+            definition.name,
+            Spot(path, *definition.at),
+            range(definition.at[0], max(definition.at[0], definition.last_line) + 1),
+            is_callable=bool(definition.signatures),
+            is_member=bool(definition.owner),
+            owner=Spot(path, *owner.at) if owner else None,
+        )
+
+    def is_named_at(self, at: Spot) -> bool:
+        return at.path == self.at.path and at.line in self.name_lines
+
+
+class Use(NamedTuple):
+    at: Spot
+    kind: UseKind
     occurrence: Occurrence
 
-    @property
-    def is_import(self) -> bool:
-        return self.occurrence.role in ("import", "alias")
 
-    @property
-    def subclass(self) -> Spot | None:
-        """The class that inherits, if this reference is its base."""
-        if self.occurrence.role == "base" and self.occurrence.follow:
-            return Spot(self.at.path, *self.occurrence.follow)
+@dataclass
+class Uses:
+    found: list[Use] = field(default_factory=list)
+    unchecked: int = 0  # places past the limits
+    has_namesakes: bool = False  # something else of that name is used too
+
+    def of(self, *kinds: UseKind) -> list[Use]:
+        return [use for use in self.found if use.kind in kinds]
+
+
+async def find_uses(finder: Finder, target: Target, is_thorough: bool = False) -> Uses:
+    """Unless it is thorough, it stops when a sample of the name's other places shows no use."""
+    return await _Search(finder, target, is_thorough).run()
+
+
+class _Search:
+    def __init__(self, finder: Finder, target: Target, is_thorough: bool) -> None:
+        self._finder, self._tree, self._target = finder, finder.tree, target
+        self._is_thorough = is_thorough
+        self._module = finder.tree.module(target.at.path)
+        self._uses = Uses()
+
+    async def run(self) -> Uses:
+        target, module = self._target, self._module
+        if module and target.is_member and target.name == module.constructor_name:
+            await self._add_constructions(module.constructor_finds_calls)
+        else:
+            references = await self._references()
+            await self._add(references, needs_check=target.is_member and target.is_callable)
+            await self._add_overlooked(references)
+        return self._uses
+
+    async def _add_constructions(self, server_finds_them: bool) -> None:
+        """Every class has a constructor of this name, so no other place is worth a question."""
+        target = self._target
+        is_implied = target.at == target.owner
+        if not is_implied:
+            await self._add(await self._references(), needs_check=not server_finds_them)
+            self._uses.found = self._uses.of("direct", "unchecked", "import")
+
+        if target.owner and (is_implied or not server_finds_them):
+            for at, occurrence in await self._finder.constructions(target.owner, target.name):
+                if occurrence.role == "call":
+                    self._uses.found.append(Use(at, "direct", occurrence))
+
+    async def _references(self) -> list[Reference]:
+        at = self._target.at
+        references = list(await self._finder.references(at))
+        for definition in self._module.definitions.values() if self._module else ():
+            if definition.at == at.point and not definition.owner:
+                references += await self._finder.through_bindings(at.path, definition)
+        return references
+
+    async def _add(self, references: list[Reference], needs_check: bool) -> None:
+        for number, reference in enumerate(references):
+            # That is an overload or an override. For a field, though, an object's key is a use.
+            if reference.occurrence.role == "definition" and self._target.is_callable:
+                continue
+
+            kind: UseKind = "direct"
+            if reference.is_import:
+                kind = "import"
+            elif needs_check and number >= MAX_ASKED:
+                kind = "unchecked"
+                self._uses.unchecked += 1
+            elif needs_check and not await self._leads_to_target(reference.at):
+                kind = "indirect"
+            self._uses.found.append(Use(reference.at, kind, reference.occurrence))
+
+    async def _add_overlooked(self, references: list[Reference]) -> None:
+        others = self._other_places(references)
+        if not self._is_thorough:
+            sample = others[:: len(others) // _SAMPLED + 1]
+            if not any([await self._kind_at(spot) for spot in sample]):
+                return
+
+        self._uses.unchecked += len(others[MAX_ASKED:])
+        for spot in others[:MAX_ASKED]:
+            if kind := await self._kind_at(spot):
+                self._uses.found.append(Use(spot, kind, self._tree.occurrence(spot)))
+
+    def _other_places(self, references: list[Reference]) -> list[Spot]:
+        """Where code spells the name, on lines that the references do not account for."""
+        names = {self._target.name}
+        for at, occurrence in references:  # rust-analyzer finds no use of an alias
+            if occurrence.role == "alias" and occurrence.follow:
+                names.add(self._tree.word_at(Spot(at.path, *occurrence.follow)))
+
+        known = {(reference.at.path, reference.at.line) for reference in references}
+        others = []
+        for spot in (
+            spot for name in sorted(names) if name for spot in self._finder.spots_of(name)
+        ):
+            is_known = (spot.path, spot.line) in known or self._target.is_named_at(spot)
+            if not is_known and not self._finder.is_prose(spot):
+                others.append(spot)
+        return others
+
+    async def _kind_at(self, at: Spot) -> UseKind | None:
+        role = self._tree.occurrence(at).role
+        if role == "definition":
+            return None
+        if role in ("import", "alias"):
+            return "import" if await self._leads_to_target(at) else None
+        if not await self._finder.targets(at):
+            return "unresolved" if self._stands_like_a_use(at) else None
+
+        kind: UseKind
+        if await self._leads_to_target(at):
+            kind = "direct"
+        elif await self._leads_to_base(at):
+            kind = "indirect"
+        else:
+            self._uses.has_namesakes |= self._stands_like_a_use(at)
+            return None
+        return None if await self._finder.is_declaration(at, self._target.name) else kind
+
+    async def _leads_to_target(self, at: Spot) -> bool:
+        return await self._finder.leads_to(at, self._target.at.path, self._target.name_lines)
+
+    async def _leads_to_base(self, at: Spot) -> bool:
+        """Whether it leads to a method that the target overrides."""
+        target = self._target
+        if not (target.is_member and target.is_callable):
+            return False
+        for method in await self._finder.targets(at):
+            base = self._owner_of(method)
+            if base and any(
+                map(target.is_named_at, await self._finder.overrides(base, target.name))
+            ):
+                return True
+        return False
+
+    def _owner_of(self, method: Spot) -> Spot | None:
+        module = self._tree.module(method.path) if method.path in self._tree.all_files else None
+        if module is None:
+            return None
+        for each in module.definitions.values():
+            owner = (
+                module.definitions.get(each.owner or "") if each.name == self._target.name else None
+            )
+            if owner and owner.node.start_point[0] < method.line <= owner.node.end_point[0] + 1:
+                return Spot(method.path, *owner.at)
         return None
 
+    def _stands_like_a_use(self, at: Spot) -> bool:
+        line = self._tree.line(at.path, at.line)
+        before, after = line[: at.column - 1], line[at.column - 1 + len(self._tree.word_at(at)) :]
+        if self._target.is_member:
+            return before.endswith((".", "->", "::"))
+        is_a_key = re.match(r"\s*(?::(?!:)|=(?![=>]))", after)
+        is_used = self._tree.occurrence(at).role in ("call", "value")
+        return is_used and not is_a_key and not before.endswith(".")
 
-class Finder:
-    """It remembers answers, so use a new one when the tree's texts change."""
 
-    def __init__(self, tree: Sources) -> None:
-        self.tree = tree
-        self._references: dict[Spot, list[Reference]] = {}
-        self._definitions: dict[Spot, list[Spot]] = {}
-
-    async def references(self, at: Spot) -> list[Reference]:
-        """With those that go through an import's alias."""
-        if at in self._references:
-            return self._references[at]
-
-        spots = [spot for spot in await self.tree.references(at) if spot != at]
-        found = self._references[at] = [Reference(s, self.tree.occurrence(s)) for s in spots]
-        for spot, occurrence in list(found):
-            if occurrence.role == "alias" and occurrence.follow not in (None, spot.point):
-                through = await self.references(Spot(spot.path, *occurrence.follow or spot.point))
-                found += [each for each in through if each.occurrence.role != "alias"]
-        return found
-
-    async def definitions(self, at: Spot) -> list[Spot]:
-        if at not in self._definitions:
-            self._definitions[at] = await self.tree.definitions(at)
-        return self._definitions[at]
-
-    async def leads_to(self, at: Spot, path: str, lines: Container[int]) -> bool:
-        """References to a method include those to its overrides and to what it overrides."""
-        return any(each.path == path and each.line in lines for each in await self.definitions(at))
-
-    async def constructions(self, owner: Spot, constructor: str) -> list[Reference]:
-        """Where a class, or a subclass with no constructor of its own, is called or passed on."""
-        found: list[Reference] = []
-        waiting, done = [owner], set()
-        while waiting:
-            current = waiting.pop()
-            done.add(current)
-
-            module = self.tree.module(current.path)
-            for point, call in module.own_class_calls(current.point) if module else ():
-                found.append(Reference(Spot(current.path, *point), call))
-
-            for reference in await self.references(current):
-                subclass = reference.subclass
-                if reference.occurrence.role in ("call", "value"):
-                    found.append(reference)
-                elif subclass and subclass not in done and not self._member(subclass, constructor):
-                    waiting.append(subclass)
-        return found
-
-    async def overrides(self, owner: Spot, name: str) -> list[Spot]:
-        module = self.tree.module(owner.path)
-        if module and module.has_implicit_interfaces:
-            member = self._member(owner, name)
-            is_of_interface = any(
-                e.is_required and e.name == name for e in module.definitions.values()
-            )
-            return await self.tree.implementations(member) if member and is_of_interface else []
-        members = [self._member(subclass, name) for subclass in await self._subclasses(owner)]
-        return [member for member in members if member]
-
-    async def lacking(self, owner: Spot, names: list[str]) -> list[Spot]:
-        """The classes that must have these members, and do not get all of them."""
-        lacking = []
-        waiting, done = [(owner, names)], {owner}
-        while waiting:
-            current, wanted = waiting.pop()
-            for subclass in await self._direct_subclasses(current):
-                missing = [name for name in wanted if not self._member(subclass, name)]
-                module = self.tree.module(subclass.path)
-                if not missing or subclass in done or module is None:
-                    continue
-                done.add(subclass)
-                if not module.is_abstract(subclass.point):
-                    lacking.append(subclass)
-                elif module.subclasses_have_subclasses:
-                    waiting.append((subclass, missing))
-        return lacking
-
-    async def _subclasses(self, owner: Spot) -> list[Spot]:
-        module = self.tree.module(owner.path)
-        found = await self._direct_subclasses(owner)
-        for subclass in found if module and module.subclasses_have_subclasses else ():
-            found += [each for each in await self._direct_subclasses(subclass) if each not in found]
-        return found
-
-    async def _direct_subclasses(self, owner: Spot) -> list[Spot]:
-        subclasses = (reference.subclass for reference in await self.references(owner))
-        return [subclass for subclass in subclasses if subclass]
-
-    async def through_bindings(self, path: str, definition: Definition) -> list[Reference]:
-        """Uses by way of `require` and default imports, which servers do not all follow."""
-        if not definition.is_exported:
-            return []
-        language, file = language_of(path), PurePath(path)
-        found: list[Reference] = []
-        stem = "./" if file.stem == "index" else f"/{file.stem}"
-        for importer in self.tree.files_with(stem):
-            module = self.tree.module(importer)
-            if module is None or (language.is_typed(importer) and not definition.is_default):
-                continue
-            for binding in module.bindings():
-                if language.imports_file(importer, binding.source, path):
-                    found += await self._through(importer, binding, definition)
-        return found
-
-    async def _through(
-        self, path: str, binding: Binding, definition: Definition
-    ) -> list[Reference]:
-        local = Spot(path, *binding.local)
-        name = DEFAULT_EXPORT if definition.is_default else definition.name
-        if binding.name not in (name, "*"):
-            return []
-
-        found = []
-        for spot in await self.tree.references(local):
-            if spot.path != path:
-                continue
-            after = spot.column + len(self.tree.word_at(local)) + 1
-            member = Spot(path, spot.line, after)
-            has_dot = self.tree.line(path, spot.line)[after - 2 : after - 1] == "."
-            if binding.name == "*" and has_dot and self.tree.word_at(member) == name:
-                found.append(member)
-            elif binding.name == name or (definition.is_default and not has_dot):
-                found.append(spot)
-        return [Reference(spot, self.tree.occurrence(spot)) for spot in found]
-
-    def _member(self, owner: Spot, name: str) -> Spot | None:
-        module = self.tree.module(owner.path)
-        at = module.member(owner.point, name) if module else None
-        return Spot(owner.path, *at) if at else None
+def one_for_each_line(target: Target, uses: Uses) -> list[Use]:
+    """In order, and not on the definition's own line. A line counts by its surest use."""
+    by_line: dict[tuple[str, int], Use] = {}
+    for kinds in (("import",), ("direct", "unchecked"), ("indirect",), ("unresolved",)):
+        for use in sorted(uses.of(*kinds), key=lambda use: use.at):
+            if not target.is_named_at(use.at):
+                by_line.setdefault((use.at.path, use.at.line), use)
+    return [by_line[line] for line in sorted(by_line)]

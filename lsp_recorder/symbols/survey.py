@@ -17,6 +17,7 @@ from lsp_recorder.code.catalogue import Catalogue
 from lsp_recorder.code.outline import Declared, Definitions
 from lsp_recorder.code.sources import Spot
 from lsp_recorder.code.tree import Tree
+from lsp_recorder.code.uses import Use, UseKind, find_uses, one_for_each_line
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
@@ -81,15 +82,16 @@ class Survey:
             return None
 
         measured = self.found[declared.at] = Measured(declared)
+        target = declared.as_target()
         try:
-            usage = await self._catalogue.usage(declared)
+            uses = one_for_each_line(target, await find_uses(self._catalogue, target))
         except RefusedError:
             self.refused.add(declared.at.path)
             return measured
 
-        measured.uses = _lines(usage.uses)
-        measured.imports = _lines(usage.imports)
-        measured.indirect = _lines(usage.indirect)
+        measured.uses = _lines(uses, "direct", "unchecked")
+        measured.imports = _lines(uses, "import")
+        measured.indirect = _lines(uses, "indirect")
         return measured
 
     async def _follow_lookup(self, lookup: Lookup, place: Location) -> None:
@@ -158,7 +160,7 @@ class Survey:
 
         kind: HitKind = "text"
         for spot in self._tree.words(*hit, declared.name):
-            if await self._catalogue.leads_to(spot, declared):
+            if await self._catalogue.leads_to(spot, declared.at.path, declared.name_lines):
                 return "text" if self._catalogue.is_prose(spot) else None
             if await self._catalogue.targets(spot):
                 return "namesake"
@@ -167,8 +169,8 @@ class Survey:
         return kind
 
 
-def _lines(spots: set[Spot]) -> set[Line]:
-    return {(spot.path, spot.line) for spot in spots}
+def _lines(uses: list[Use], *kinds: UseKind) -> set[Line]:
+    return {(use.at.path, use.at.line) for use in uses if use.kind in kinds}
 
 
 def _is_accounted_for(spot: Spot, symbols: Iterable[Measured]) -> bool:

@@ -8,17 +8,17 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from lsp_recorder.code.finder import Finder, Reference
 from lsp_recorder.code.sources import Error, Sources, Spot
-from lsp_recorder.code.uses import Finder, Reference
-from lsp_recorder.languages.language import Language
+from lsp_recorder.code.uses import Target, Use, find_uses
 from lsp_recorder.languages.registry import language_of
 from lsp_recorder.languages.shapes import Definition, Occurrence
 from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.fit import Affected, Site, effect_on
+from lsp_recorder.review.definitions.likely_uses import likely_among
 from lsp_recorder.review.subject import Subject
 
-UseKind = Literal["call", "reference", "import", "override", "implied", "possible"]
-_MAX_CONFIRMED = 300  # places of one name that are asked for their definition
+UserKind = Literal["call", "reference", "import", "override", "implied", "possible"]
 
 
 @dataclass
@@ -27,7 +27,7 @@ class User:
 
     path: str
     line: int
-    kind: UseKind
+    kind: UserKind
     lines: tuple[int, int]  # of the statement, in which an error is this use's
     is_changed: bool = False
     affected: Affected | None = None
@@ -51,14 +51,16 @@ class Users:
         return [by_line[key] for key in sorted(by_line)]
 
     async def _of_gone(self, change: DefinitionChange) -> list[User]:
-        sure, possible = await _uses(self._base, change.path, change.old)
+        target = Target.of(self._base.tree, change.path, change.old)
+        uses = await find_uses(self._base, target, is_thorough=target.is_member)
+        sure = _as_references(uses.of("direct", "import"))
         if change.aspect("hidden"):
             sure = [each for each in sure if each.at.path != change.path]
-        untyped = await _on_untyped_receivers(self._base, change.path, change.old, sure + possible)
+        untyped = _as_references(likely_among(uses, self._base, change.path, change.old))
 
         users = []
         for reference in [*sure, *untyped]:
-            kind: UseKind = "import" if reference.is_import else "call"
+            kind: UserKind = "import" if reference.is_import else "call"
             user = self._from_base(reference, "possible" if reference in untyped else kind)
             if user and (user.is_changed or await self._leads_nowhere(user, reference)):
                 is_sure = reference in sure and not self._would_be_told(user.path)
@@ -76,16 +78,18 @@ class Users:
         definition = change.new or self._constructor_stand_in(change)
         if definition is None:
             return []
-        sure, possible = await _uses(self._tip, change.new_path, definition)
-        users = [self._in_tip(change, each) for each in sure if not each.is_import]
-        for reference in possible:
-            users.append(self._in_tip(change, reference, is_possible=True))
-            users[-1].affected = None  # it goes through an interface or a base class
+        target = Target.of(self._tip.tree, change.new_path, definition)
+        may_break = not change.is_of_behaviour and change.aspects[0].kind != "type"
+        uses = await find_uses(self._tip, target, is_thorough=may_break and target.is_member)
 
-        if not change.is_of_behaviour and change.aspects[0].kind != "type":
-            path, known = change.new_path, sure + possible
-            for reference in await _on_untyped_receivers(self._tip, path, definition, known):
-                users.append(self._in_tip(change, reference, is_possible=True))
+        users = [self._in_tip(change, each) for each in _as_references(uses.of("direct"))]
+        for reference in _as_references(uses.of("indirect", "unchecked")):
+            users.append(self._in_tip(change, reference, is_possible=True))
+            users[-1].affected = None
+
+        likely = likely_among(uses, self._tip, change.new_path, definition) if may_break else []
+        for reference in _as_references(likely):
+            users.append(self._in_tip(change, reference, is_possible=True))
         return users
 
     def _constructor_stand_in(self, change: DefinitionChange) -> Definition | None:
@@ -102,7 +106,7 @@ class Users:
         at, occurrence = reference
         module = self._tip.tree.module(at.path)
         assert module
-        kind: UseKind = "call" if occurrence.role == "call" else "reference"
+        kind: UserKind = "call" if occurrence.role == "call" else "reference"
         lines = module.statement_lines(occurrence.node) if occurrence.node else occurrence.lines
         user = User(at.path, at.line, "possible" if is_possible else kind, lines)
         user.is_changed = self._subject.has_changed(at.path, occurrence.lines)
@@ -115,7 +119,7 @@ class Users:
             user.affected = Affected("may break", user.affected.aspect) if is_misfit else None
         return user
 
-    def _from_base(self, reference: Reference, kind: UseKind) -> User | None:
+    def _from_base(self, reference: Reference, kind: UserKind) -> User | None:
         """None if its file is gone."""
         at, (first, last) = reference.at, reference.occurrence.lines
         path, line = self._subject.near_in_tip(at.path, at.line)
@@ -141,7 +145,7 @@ class Users:
         assert module
         asks_base = change.is_gone or module.has_implicit_interfaces
         finder, path = (self._base, change.path) if asks_base else (self._tip, change.new_path)
-        owner = _owner(finder.tree, path, change.old)
+        owner = Target.of(finder.tree, path, change.old).owner
         if owner is None or (module.has_implicit_interfaces and change.is_gone):
             return []
 
@@ -196,98 +200,8 @@ class Users:
         return users
 
 
-def _owner(tree: Sources, path: str, member: Definition) -> Spot | None:
-    module = tree.module(path)
-    owner = module.definitions.get(member.owner or "") if module else None
-    return Spot(path, *owner.at) if owner else None
-
-
-async def _uses(
-    finder: Finder, path: str, definition: Definition
-) -> tuple[list[Reference], list[Reference]]:
-    """Its own uses, and those that may reach it through an interface or a base class."""
-    at, owner = Spot(path, *definition.at), _owner(finder.tree, path, definition)
-    module = finder.tree.module(path)
-    assert module
-    is_constructor = definition.kind == "constructor"
-    finds_calls = is_constructor and module.constructor_finds_calls and at != owner
-
-    sure: list[Reference] = []
-    if is_constructor and owner and not finds_calls:
-        sure += await finder.constructions(owner, definition.name)
-        sure = [each for each in sure if each.occurrence.role == "call"]
-    if is_constructor and at == owner:
-        return sure, []
-
-    found = await finder.references(at)
-    if not definition.owner:
-        found = [*found, *await finder.through_bindings(path, definition)]
-    found = [each for each in found if each.occurrence.role != "definition"]
-    if not definition.owner or not definition.signatures or finds_calls:
-        return sure + found, []
-
-    own, possible = await _own_and_possible(finder, path, definition, found)
-    return sure + own, [] if is_constructor else possible
-
-
-async def _own_and_possible(
-    finder: Finder, path: str, method: Definition, found: list[Reference]
-) -> tuple[list[Reference], list[Reference]]:
-    """A server gives the uses of a method's relatives too. Its own lead back to it."""
-    own, possible = [], []
-    header = range(method.at[0], method.last_line + 1)
-    for number, reference in enumerate(found):
-        if number < _MAX_CONFIRMED and await finder.leads_to(reference.at, path, header):
-            own.append(reference)
-        else:
-            possible.append(reference)
-    return own, possible
-
-
-async def _on_untyped_receivers(
-    finder: Finder, path: str, member: Definition, known: list[Reference]
-) -> list[Reference]:
-    """Where `.name` leads nowhere, and the name or the receiver's makes it likely to be ours."""
-    language = language_of(path)
-    if not member.owner or member.kind == "constructor" or not language.common_methods:
-        return []
-    tree, found = finder.tree, {each.at for each in known}
-    spots = [spot for spot in tree.spots_of(member.name) if spot not in found]
-    spots = [spot for spot in spots if _is_access(tree, spot)][:_MAX_CONFIRMED]
-
-    untyped = [spot for spot in spots if not await finder.definitions(spot)]
-    is_its_own = len(untyped) == len(spots) and _is_distinctive(member, language, tree, path)
-    likely = [spot for spot in untyped if is_its_own or _resembles(_receiver(tree, spot), member)]
-    return [Reference(spot, tree.occurrence(spot)) for spot in likely]
-
-
-def _is_access(tree: Sources, spot: Spot) -> bool:
-    module = tree.module(spot.path)
-    if module is None or not tree.line(spot.path, spot.line)[: spot.column - 1].endswith("."):
-        return False
-    return "identifier" in module.node_at(spot.point).type
-
-
-def _receiver(tree: Sources, spot: Spot) -> str:
-    before = tree.line(spot.path, spot.line)[: spot.column - 2]
-    return re.split(r"\W", before[-100:].removesuffix("()").rstrip("?!"))[-1]
-
-
-def _resembles(receiver: str, member: Definition) -> bool:
-    """As `cart` or `empty_cart` resembles `ShoppingCart`."""
-
-    def words(name: str) -> list[str]:
-        return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
-
-    return bool(set(words(receiver)[-1:]) & set(words(member.owner or "")[-1:]))
-
-
-def _is_distinctive(member: Definition, language: Language, tree: Sources, path: str) -> bool:
-    """No built-in type has its name, and nothing else in the project."""
-    is_of_several_words = re.search(r"[a-z][A-Z]|[a-z]_[a-z]", member.name)
-    if member.name in language.common_methods.split() or not (
-        member.signatures or is_of_several_words
-    ):
-        return False
-    others = (spot for spot in tree.spots_of(member.name) if spot != Spot(path, *member.at))
-    return all(tree.occurrence(spot).role != "definition" for spot in others)
+def _as_references(uses: list[Use]) -> list[Reference]:
+    """A definition is no user, though it stands where a field is given a value."""
+    return [
+        Reference(use.at, use.occurrence) for use in uses if use.occurrence.role != "definition"
+    ]
