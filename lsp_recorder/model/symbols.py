@@ -48,6 +48,9 @@ class Symbol(BaseStep):
     indirect: Count = Field(
         default=0, description="Other references, which lead to an interface, base or override"
     )
+    possible: list[Span] = Field(
+        default=[], description="Those, and places with its name that lead nowhere"
+    )
     namesakes: list[Span] = Field(default=[], description="Hits on something else of that name")
     text_hits: list[Span] = Field(
         default=[], description="Hits in comments, strings, prose or longer names"
@@ -55,12 +58,16 @@ class Symbol(BaseStep):
     unresolved: list[Span] = Field(default=[], description="Hits that the server could not place")
 
     def places(self) -> Iterator[Location | Span]:
-        yield self.at
-        yield from (self.body, *self.uses, *self.namesakes, *self.text_hits, *self.unresolved)
+        yield from (self.at, self.body)
+        for spans in self.lists():
+            yield from spans
+
+    def lists(self) -> list[list[Span]]:
+        return [self.uses, self.possible, self.namesakes, self.text_hits, self.unresolved]
 
     @property
     def has_no_uses(self) -> bool:
-        return self.total == 0 and not self.indirect
+        return self.total == 0 and not self.indirect and not self.possible
 
     @property
     def full_name(self) -> str | None:
@@ -95,6 +102,7 @@ class SymbolAsSeen:
 
     symbol: Symbol
     uses: list[Use]
+    possible: list[Use]
 
     @property
     def unlisted(self) -> int:
@@ -141,7 +149,7 @@ def once_each(found: list[SymbolAsSeen]) -> list[SymbolAsSeen]:
             symbol = _with_history(symbol, latest[key].symbol)
         elif key in latest:
             key = (symbol.at.path, symbol.at.line)
-        latest[key] = SymbolAsSeen(symbol, each.uses)
+        latest[key] = SymbolAsSeen(symbol, each.uses, each.possible)
 
     def rank(each: SymbolAsSeen) -> tuple[object, ...]:
         symbol, place = each.symbol, (each.symbol.at.path, each.symbol.at.line)

@@ -39,8 +39,14 @@ def _searched(review: Review) -> Section:
 
 
 def _uses_of(symbol: ChangedSymbol) -> Row:
-    uses = counted(len(symbol.callers), "use")
+    uses = _how_many(symbol.callers)
     return Row([Code(symbol.name), f" has {uses}.{_how_many_seen(symbol.callers)}"])
+
+
+def _how_many(callers: list[Caller]) -> str:
+    possible = sum(caller.kind == "possible" for caller in callers)
+    sure = counted(len(callers) - possible, "use")
+    return f"{sure} and {counted(possible, 'possible use')}" if possible else sure
 
 
 def _how_many_seen(callers: list[Caller]) -> str:
@@ -55,7 +61,7 @@ def _map_of(symbols: list[ChangedSymbol]) -> str:
     names = first_few([symbol.name for symbol in sorted(symbols, key=lambda s: -len(s.callers))], 3)
     callers = [caller for symbol in symbols for caller in symbol.callers]
     files = counted(len({caller.path for caller in callers}), "file")
-    words = f"May behave differently: {names}, with {counted(len(callers), 'use')} in {files}."
+    words = f"May behave differently: {names}, with {_how_many(callers)} in {files}."
     words += _how_many_seen(callers)
 
     unseen = [caller for caller in callers if caller.state == "unseen"]

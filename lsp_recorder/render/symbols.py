@@ -80,6 +80,7 @@ def _add_places(section: Section, found: SymbolAsSeen, files: int) -> None:
         ("never saw ", found.missed(), "warn" if symbol.changed else "plain"),
         ("changed unseen ", [use for use in found.uses if use.edited and not use.seen], "plain"),
         ("saw ", [use for use in found.uses if use.seen], "plain"),
+        ("possible use ", found.possible, "plain"),
     ]
     for label, uses, tone in groups:
         if uses:
@@ -108,7 +109,7 @@ def _tally(found: SymbolAsSeen) -> str:
 
     seen = sum(use.seen for use in found.uses)
     if not total:
-        words = "no direct uses found" if found.symbol.indirect else "no uses found"
+        words = "no direct uses found" if not found.symbol.has_no_uses else "no uses found"
     elif found.unlisted:
         words = f"{counted(total, 'use')}; saw {seen} of the {len(found.uses)} that are listed"
     else:
@@ -155,27 +156,23 @@ def _lines(spans: list[Span]) -> list[Json]:
     ]
 
 
+def _use_json(use: Use) -> Json:
+    place = {"path": use.path, "line": use.line}
+    return {**place, "seen": use.seen, "how": use.ways, "edited": use.edited}
+
+
 def symbol_json(found: SymbolAsSeen) -> Json:
     symbol, at = found.symbol, found.symbol.at
-    uses = [
-        {
-            "path": use.path,
-            "line": use.line,
-            "seen": use.seen,
-            "how": use.ways,
-            "edited": use.edited,
-        }
-        for use in found.uses
-    ]
     return {
         **symbol.model_dump(include={"name", "owner"}),
         "at": {"path": at.path, "line": at.line},
         "column": at.column,
         **symbol.model_dump(include={"commit", "searched", "looked_up", "changed", "calls"}),
-        "uses": uses,
+        "uses": list(map(_use_json, found.uses)),
         "total_uses": symbol.total,
         "omitted_uses": found.unlisted,
         "indirect_uses": symbol.indirect,
+        "possible_uses": list(map(_use_json, found.possible)),
         "namesakes": _lines(symbol.namesakes),
         "text_hits": _lines(symbol.text_hits),
         "unresolved_hits": _lines(symbol.unresolved),

@@ -41,6 +41,7 @@ class Measured:
     uses: set[Line] | None = None  # None until the server has answered
     imports: set[Line] = field(default_factory=set)
     indirect: set[Line] = field(default_factory=set)
+    possible: set[Line] = field(default_factory=set)  # those, and places that lead nowhere
     other_hits: dict[HitKind, set[Line]] = field(default_factory=lambda: defaultdict(set))
 
     def owns(self, line: Line) -> bool:
@@ -92,6 +93,7 @@ class Survey:
         measured.uses = _lines(uses, "direct", "unchecked")
         measured.imports = _lines(uses, "import")
         measured.indirect = _lines(uses, "indirect")
+        measured.possible = _lines(uses, "indirect", "unresolved")
         return measured
 
     async def _follow_lookup(self, lookup: Lookup, place: Location) -> None:

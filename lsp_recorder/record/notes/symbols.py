@@ -35,7 +35,7 @@ def anchor(symbol: Symbol, commit: str, renames: dict[str, str], texts: Blobs) -
     that cannot be moved keeps its blob and lines, and has no line in the commit.
     """
     symbol.commit = commit
-    for spans in (symbol.uses, symbol.namesakes, symbol.text_hits, symbol.unresolved):
+    for spans in symbol.lists():
         _cut_to_limits(spans)
 
     for place in symbol.places():
@@ -101,7 +101,8 @@ def take_symbols(workspace: Workspace, record: Record) -> None:
     for symbol in stored:
         anchor(symbol, commit, {}, workspace.texts)
         if symbol.at.commit_line is not None:
-            found.append(SymbolAsSeen(symbol, _uses(symbol, sight, workspace.texts)))
+            uses = _uses(symbol.uses, sight, workspace.texts)
+            found.append(SymbolAsSeen(symbol, uses, _uses(symbol.possible, sight, workspace.texts)))
 
     gaps = [gap for run in runs for gap in run.gaps]
     if len(found) < len(stored):
@@ -113,9 +114,9 @@ def take_symbols(workspace: Workspace, record: Record) -> None:
     symbols.is_off = not workspace.journal_settings.symbols
 
 
-def _uses(symbol: Symbol, sight: Sight, texts: Blobs) -> list[Use]:
+def _uses(spans: list[Span], sight: Sight, texts: Blobs) -> list[Use]:
     uses = []
-    for span in symbol.uses:
+    for span in spans:
         for first, last in span.commit_lines:
             for line in range(first, last + 1):
                 ways = sight.ways(span.path, line)

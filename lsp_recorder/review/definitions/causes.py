@@ -19,6 +19,9 @@ class Reach:
     change: DefinitionChange
     users: list[User] = field(default_factory=list)
 
+    def likely_users_in(self, path: str) -> list[User]:
+        return [user for user in self.users if user.path == path and user.is_likely]
+
 
 def attribute(
     subject: Subject, reaches: list[Reach], errors: dict[Error, bool]
@@ -46,8 +49,8 @@ def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
     around = [
         (reach.change, user)
         for reach in reaches
-        for user in reach.users
-        if user.path == error.at.path and user.lines[0] <= error.at.line <= user.lines[1]
+        for user in reach.likely_users_in(error.at.path)
+        if user.lines[0] <= error.at.line <= user.lines[1]
     ]
 
     def rank(entry: tuple[DefinitionChange, User]) -> tuple[bool, bool, int]:
@@ -93,9 +96,9 @@ def _by_nearness(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
         if not _changes_a_value(reach.change):
             continue
         is_named = re.search(rf"\b{re.escape(reach.change.name)}\b", error.message)
-        for user in reach.users:
+        for user in reach.likely_users_in(error.at.path):
             below = error.at.line - user.line
-            if user.path == error.at.path and (is_named or 0 <= below < distance):
+            if is_named or 0 <= below < distance:
                 nearest, distance = reach.change, 0 if is_named else below
     return nearest
 

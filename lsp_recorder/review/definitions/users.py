@@ -32,6 +32,7 @@ class User:
     is_changed: bool = False
     affected: Affected | None = None
     is_broken: bool = False  # it has a new error
+    is_likely: bool = True  # if not, it is only listed: no finding or error is put down to it
 
     @property
     def is_misfit(self) -> bool:
@@ -46,7 +47,9 @@ class Users:
     async def of(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
         users = await (self._of_gone(change) if change.is_gone else self._of_kept(change))
         users += await self._overrides(change, errors)
-        gravest_last = sorted(users, key=lambda user: (bool(user.affected), user.kind == "call"))
+        gravest_last = sorted(
+            users, key=lambda user: (bool(user.affected), user.is_likely, user.kind == "call")
+        )
         by_line = {(user.path, user.line): user for user in gravest_last}
         return [by_line[key] for key in sorted(by_line)]
 
@@ -88,8 +91,11 @@ class Users:
             users[-1].affected = None
 
         likely = likely_among(uses, self._tip, change.new_path, definition) if may_break else []
-        for reference in _as_references(likely):
+        likely_places = {use.at for use in likely}
+        for reference in _as_references(uses.of("unresolved")):
             users.append(self._in_tip(change, reference, is_possible=True))
+            if reference.at not in likely_places:
+                users[-1].affected, users[-1].is_likely = None, False
         return users
 
     def _constructor_stand_in(self, change: DefinitionChange) -> Definition | None:
