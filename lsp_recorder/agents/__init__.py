@@ -1,1 +1,1 @@
-"""One adapter per agent: how to connect it, and what its events mean."""
+"""One folder for each agent: how to connect it, and what its events mean."""

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lsp_recorder.agents.adapter import mapping
 from lsp_recorder.capture.spelling import real_path
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, mapping
 from lsp_recorder.model.events import Call
 
 _HEADING = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?")

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar, get_args
 
-from lsp_recorder.agents.adapter import Problem, Setup, mapping
 from lsp_recorder.agents.hook_events import HookAdapter, exited, failure_of
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, mapping
 from lsp_recorder.model.events import CallEnded, Event, Identified
 from lsp_recorder.model.steps import Action
 
@@ -16,15 +15,6 @@ class Generic(HookAdapter):
     install = ""
     takes_flat_answers = True
     actions: ClassVar[dict[str, Action]] = {action: action for action in get_args(Action)}
-
-    def connect(self, setup: Setup) -> list[str]:
-        return []
-
-    def disconnect(self, setup: Setup) -> list[str]:
-        return []
-
-    def problems(self, setup: Setup) -> list[Problem]:
-        return []
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
         if name := re.sub(r"[^\w.-]", "", str(payload.get("agent") or ""))[:40]:

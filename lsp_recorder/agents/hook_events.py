@@ -6,12 +6,13 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
-from lsp_recorder.agents.adapter import UNREAD_ROW, Adapter, mapping
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.printed_places import places_in_our_answer
+from lsp_recorder.agents.transcript import UNREAD_ROW
 from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.capture.spelling import real_path
-from lsp_recorder.model.base import Json, stable_id
+from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import (
     Boundary,
     Call,

@@ -1,14 +1,15 @@
-"""Our entries in the settings of an agent that lists its hooks and MCP servers as JSON."""
+"""Our hooks, in the settings of an agent that lists them as Claude Code does."""
 
 import re
 import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from lsp_recorder.agents.adapter import Adapter, Setup, is_our_entry, mapping
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.hook_events import HookAdapter
-from lsp_recorder.model.base import Json
-from lsp_recorder.model.mcp_tools import SERVER
+from lsp_recorder.agents.settings_files import Entries
+from lsp_recorder.agents.setup import Problem, Setup
+from lsp_recorder.model.base import Json, mapping
 
 EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
@@ -35,35 +36,40 @@ def hint_command(setup: Setup, agent: Adapter) -> list[str]:
     return [f"echo {shlex.quote(text)} # lsp-recorder"]
 
 
-def hook_table(
-    setup: Setup, agent: HookAdapter, events: Iterable[str] = EVENTS, **options: Any
-) -> Json:
-    """Where the agent has its own name for an event, the command tells the hot path ours."""
-    table = {}
-    for event in events:
-        name = agent.event_names.get(event, event)
-        words = [agent.name] if name == event else [agent.name, event]
-        commands = [hook_command(setup, *words)]
-        if event == "SessionStart":
-            commands += hint_command(setup, agent)
-        handlers = [{"type": "command", "command": each, **options} for each in commands]
-        table[name] = [{"hooks": handlers}]
-    return table
+class Hooks(Entries):
+    def __init__(
+        self, setup: Setup, agent: HookAdapter, events: Iterable[str] = EVENTS, **options: Any
+    ) -> None:
+        """Where the agent has its own name for an event, the command tells the hot path ours."""
+        self.table: Json = {}
+        for event in events:
+            name = agent.event_names.get(event, event)
+            words = [agent.name] if name == event else [agent.name, event]
+            commands = [hook_command(setup, *words)]
+            if event == "SessionStart":
+                commands += hint_command(setup, agent)
+            handlers = [{"type": "command", "command": each, **options} for each in commands]
+            self.table[name] = [{"hooks": handlers}]
 
+    def add(self, settings: Json) -> None:
+        for event, groups in self.table.items():
+            settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
 
-def add_hooks(settings: Json, table: Json) -> None:
-    remove_hooks(settings)
-    for event, groups in table.items():
-        settings.setdefault("hooks", {}).setdefault(event, []).extend(groups)
+    def remove(self, settings: Json) -> None:
+        hooks = mapping(settings.get("hooks"))
+        for event, groups in list(hooks.items()):
+            if groups and isinstance(groups, list):
+                hooks[event] = [rest for group in groups for rest in _without_ours(group)]
+                if not hooks[event]:
+                    del hooks[event]
 
-
-def remove_hooks(settings: Json) -> None:
-    hooks = mapping(settings.get("hooks"))
-    for event, groups in list(hooks.items()):
-        if groups and isinstance(groups, list):
-            hooks[event] = [rest for group in groups for rest in _without_ours(group)]
-            if not hooks[event]:
-                del hooks[event]
+    def problems(self, file: str, settings: Json) -> list[Problem]:
+        """With those that record. The hint is not needed for that."""
+        for event, [ours] in self.table.items():
+            groups = mapping(settings.get("hooks")).get(event) or ()
+            if not any(ours["hooks"][0] in (mapping(each).get("hooks") or ()) for each in groups):
+                return [Problem(f"{file} lacks our hooks", link="agent hooks")]
+        return []
 
 
 def _without_ours(group: Any) -> list[Any]:
@@ -73,27 +79,3 @@ def _without_ours(group: Any) -> list[Any]:
         return [group]
     theirs = [h for h in handlers if not is_our_command(mapping(h).get("command"))]
     return [group | {"hooks": theirs}] if theirs else []
-
-
-def has_hooks(settings: Json, table: Json) -> bool:
-    """Those that record. The hint is not needed for that."""
-    for event, [ours] in table.items():
-        groups = mapping(settings.get("hooks")).get(event) or ()
-        if not any(ours["hooks"][0] in (mapping(each).get("hooks") or ()) for each in groups):
-            return False
-    return True
-
-
-def add_mcp_server(settings: Json, entry: Json) -> None:
-    settings.setdefault("mcpServers", {})[SERVER] = entry
-
-
-def remove_mcp_server(settings: Json) -> None:
-    """One that the user added, by another command, stays."""
-    servers = mapping(settings.get("mcpServers"))
-    if is_our_entry(servers.get(SERVER)):
-        del servers[SERVER]
-
-
-def has_mcp_server(settings: Json) -> bool:
-    return SERVER in mapping(settings.get("mcpServers"))

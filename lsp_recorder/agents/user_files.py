@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lsp_recorder.agents.commented_json import changed_to, comments_in, without_comments
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, RecorderError, json_line, parse_line
+from lsp_recorder.text.commented_json import changed_to, comments_in, without_comments
 
 
 def read_json(path: Path) -> Json:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import click
 
-from lsp_recorder.agents.adapter import Problem
+from lsp_recorder.agents.setup import Problem
 from lsp_recorder.cli.output import current_workspace, emit, format_option, terminal_width
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.notes.unsent import unsent

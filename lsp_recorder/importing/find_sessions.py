@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
-from lsp_recorder.agents.saved import Saved
+from lsp_recorder.agents.transcript import Saved
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.git.notes import is_object_id

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from lsp_recorder.agents.adapter import MISREAD, Adapter, mapping
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.file_writes import writes_of
 from lsp_recorder.agents.hook_events import plan_in
-from lsp_recorder.agents.saved import Past
+from lsp_recorder.agents.transcript import MISREAD, Past
 from lsp_recorder.capture import inbox, layout
 from lsp_recorder.importing.find_sessions import Found, fork_marker, stamp_file
 from lsp_recorder.importing.past_commits import PastCommits
 from lsp_recorder.importing.past_files import PastFiles, view_of
-from lsp_recorder.model.base import Json, RecorderError, json_line, stable_id
+from lsp_recorder.model.base import Json, RecorderError, json_line, mapping, stable_id
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import LONGEST_CALL, Gap
 from lsp_recorder.privacy.path_names import OTHER_REPOSITORY, Namer
@@ -110,8 +110,8 @@ def _with_plans(past: Iterable[Past]) -> Iterator[Past]:
     """A plan is taken from its call's beginning, which a transcript has no event for."""
     for time, payload in past:
         if plan_in(str(payload.get("tool_name")), mapping(payload.get("tool_input"))):
-            yield time, payload | {"hook_event_name": "PreToolUse"}
-        yield time, payload
+            yield Past(time, payload | {"hook_event_name": "PreToolUse"})
+        yield Past(time, payload)
 
 
 def _replay_files(

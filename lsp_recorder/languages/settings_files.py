@@ -1,19 +1,9 @@
 """The forms that checkers' settings share."""
 
 import posixpath
-import re
 from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
-
-from lsp_recorder.model.base import Json, parse_line
-
-# Strings stay; comments and trailing commas go.
-_COMMENTS = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=(?:\s|//[^\n]*)*+[}\]])', re.S)
-
-
-def json_with_comments(content: bytes) -> Json:
-    return parse_line(_COMMENTS.sub(rb"\1", content)) or {}
 
 
 def covers(pattern: str, path: str) -> bool:

@@ -60,3 +60,8 @@ def is_too_deep(value: Json) -> bool:
         inside = (each.values() if isinstance(each, dict) else each for each in level)
         level = [child for each in inside for child in each if isinstance(child, dict | list)]
     return bool(level)
+
+
+def mapping(value: Any) -> Json:
+    """For JSON from another program, which may have anything where we expect an object."""
+    return value if isinstance(value, dict) else {}

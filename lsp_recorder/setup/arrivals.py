@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from lsp_recorder.agents.adapter import Problem
+from lsp_recorder.agents.setup import Problem
 from lsp_recorder.importing.find_sessions import find_sessions, has_recorded_journal
 from lsp_recorder.model.mcp_tools import NO_HOOKS
 from lsp_recorder.record.query.listing import SessionRow

@@ -4,8 +4,8 @@ import os
 import time
 from collections import Counter
 
-from lsp_recorder.agents.adapter import Problem
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.setup import Problem
 from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.git.notes import DamagedRefError, Notes
 from lsp_recorder.model.phrases import counted

@@ -8,8 +8,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from lsp_recorder.agents.adapter import Adapter, ServerToConnect, Setup
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.agents.setup import ServerToConnect, Setup
 from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo

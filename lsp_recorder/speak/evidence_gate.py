@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from lsp_recorder.agents.adapter import own_command
+from lsp_recorder.agents.setup import own_command
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.gate import QUESTIONS, flag

@@ -1,6 +1,6 @@
 """What an agent is given in place of the old chat."""
 
-from lsp_recorder.agents.adapter import own_command
+from lsp_recorder.agents.setup import own_command
 from lsp_recorder.tasks.contract import TaskContract
 from lsp_recorder.tasks.state import Checkpoint
 

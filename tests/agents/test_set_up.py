@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp_recorder.agents.commented_json import changed_to, comments_in, without_comments
+from lsp_recorder.text.commented_json import changed_to, comments_in, without_comments
 from tests.support.agents import ClaudeCode, Gemini, OpenCode, Qwen
 from tests.support.world import prompts
 

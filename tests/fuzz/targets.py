@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.agents.registry import READERS
-from lsp_recorder.agents.saved import Saved
+from lsp_recorder.agents.transcript import Saved
 from lsp_recorder.capture import inbox
 from lsp_recorder.capture.spool import CLIENT, END, SERVER
 from lsp_recorder.git.history import CommitInfo

@@ -11,7 +11,8 @@ from typing import Any
 
 from lsp_recorder.languages.language import Files
 from lsp_recorder.languages.python.syntax import PythonModule
-from lsp_recorder.languages.settings_files import covers, json_with_comments
+from lsp_recorder.languages.settings_files import covers
+from lsp_recorder.text.commented_json import json_with_comments
 
 _SCRIPTS = re.compile(
     r"(?:Makefile|justfile|tox\.(?:ini|toml)|noxfile\.py|pyproject\.toml|Taskfile\.ya?ml|mise\.toml"

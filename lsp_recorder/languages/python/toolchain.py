@@ -18,9 +18,9 @@ from pathlib import Path
 import tomlkit
 
 from lsp_recorder.capture import layout
-from lsp_recorder.languages.settings_files import json_with_comments
 from lsp_recorder.model.base import Json
 from lsp_recorder.servers.launch import Launch, ServerError
+from lsp_recorder.text.commented_json import json_with_comments
 
 _PACKAGE_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 _PROJECT_CONFIG = "pyrightconfig.project.json"

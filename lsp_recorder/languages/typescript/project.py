@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.languages.language import Files
-from lsp_recorder.languages.settings_files import covers, json_with_comments
+from lsp_recorder.languages.settings_files import covers
 from lsp_recorder.model.base import Json
+from lsp_recorder.text.commented_json import json_with_comments
 
 _RUNS_TSC = re.compile(r"\b(?:tsc|tsgo|vue-tsc)\b([^&|;]*)")
 _ASSET = re.compile(r"\.(?![cm]?[jt]sx?$)(?:css|s[ac]ss|svg|png|jpe?g|gif|webp|vue|wasm|html)|\?")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsp_recorder.agents.adapter import MISREAD, Adapter, Transcript, seconds
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import READERS
+from lsp_recorder.agents.transcript import MISREAD, Past, Transcript, seconds
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import DIRTY
@@ -429,7 +430,7 @@ class Digest:
         last = self._events[-1]
         events: list[Event] = []
         try:
-            events += reader.read(row)
+            events += (each for each in reader.read(row) if not isinstance(each, Past))
         except MISREAD:
             self._failed("a row of the agent's transcript could not be read", last.time, "misread")
 

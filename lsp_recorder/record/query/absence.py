@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.git.history import CommitInfo, describe, made_here
 from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.record import Commit
@@ -10,11 +11,8 @@ from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 _BY_A_FORGE = re.compile(r"\A.* \([#!]\d+\)$|^See merge request ", re.M)
-# A first name alone is not enough: people are called Claude too.
-_AGENTS = (
-    r"noreply@anthropic\.com|@openai\.com>|claude[ -](?:code|opus|sonnet|haiku)|\bcodex\b|"
-    r"copilot|opencode|qwen|cursoragent|\baider\b|gemini[ -]cli|devin-ai"
-)
+_SIGNS = [adapter.commit_sign for adapter in ADAPTERS.values() if adapter.commit_sign]
+_AGENTS = "|".join([*_SIGNS, "cursoragent", r"\baider\b", "devin-ai"])  # and some with no adapter
 _NAMES_AN_AGENT = re.compile(
     rf"^(?:co-authored-by|author):.*(?:{_AGENTS})|^(?:agent|assisted-by|generated-by): \S",
     re.I | re.M,

@@ -1,102 +1,22 @@
-"""Reads a saved Codex rollout as hook events.
-
-Newer versions write an item for each thing that happened. Up to 0.14x, the calls are known only
-from what the model sent and got back.
-"""
+"""Up to 0.14x, Codex's calls are known only from what the model sent and got back."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import dropwhile
 from typing import Any
 
-from lsp_recorder.agents.adapter import mapping, or_unread, seconds
-from lsp_recorder.agents.saved import Past, lasted, prompted, returned, said
-from lsp_recorder.model.base import Json, parse_line
+from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
+from lsp_recorder.agents.transcript import (
+    lasted,
+    prompted,
+    said,
+)
+from lsp_recorder.model.base import Json, mapping, parse_line
 
-_ITEMS = ("UserMessage", "AgentMessage", "CommandExecution")
 _SHELLS = ("exec_command", "shell_command", "shell")
 _STILL_RUNNING = re.compile(r"(?m)^\w+ running with (?:session|cell) ID (\w+)")
 _STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,3})$")
-
-
-def saved_events(rows: Iterable[Json]) -> Iterator[Past]:
-    own = _without_copied_history(list(rows))
-    has_items = any(item_of(row).get("type") in _ITEMS for row in own)
-    older = _OlderRollout()
-    context: Json = {}
-    for row in own:
-        time, payload = seconds(row.get("timestamp")) or 0, mapping(row.get("payload"))
-        if row.get("type") in ("session_meta", "turn_context"):
-            context = {"cwd": payload.get("cwd"), "model": payload.get("model")}
-        events = _from_item(item_of(row)) if has_items else older.read(payload, time)
-        yield from or_unread(_dated(events, time, context), row)
-
-
-def _dated(events: Iterator[Json], time: float, context: Json) -> Iterator[Past]:
-    for event in events:
-        yield time, context | event
-
-
-def item_of(row: Json) -> Json:
-    return mapping(mapping(row.get("payload")).get("item"))
-
-
-def text_of(item: Json) -> str:
-    return "\n".join(part.get("text", "") for part in item["content"])
-
-
-def usage_tokens(usage: Json) -> Json:
-    cached, written = usage.get("cached_input_tokens"), usage.get("cache_write_input_tokens")
-    return {
-        "input": usage["input_tokens"] - (cached or 0) - (written or 0),
-        "output": usage["output_tokens"],
-        "cache_read": cached,
-        "cache_write": written,
-    }
-
-
-def _without_copied_history(rows: list[Json]) -> list[Json]:
-    """A fork starts with its origin's rows, dated anew. Ids sort by time, and tell them apart."""
-    first = mapping(rows[0].get("payload")) if rows else {}
-    if not first.get("forked_from_id"):
-        return rows
-
-    def is_copied(row: Json) -> bool:
-        return bool((mapping(row.get("payload")).get("turn_id") or "") < first["id"])
-
-    return [rows[0], *dropwhile(is_copied, rows)]
-
-
-def _from_item(item: Json) -> Iterator[Json]:
-    match item.get("type"):
-        case "UserMessage":
-            yield prompted(text_of(item))
-        case "AgentMessage":
-            yield said(text_of(item))
-        case "CommandExecution":
-            folder = str(item.get("cwd") or "").removeprefix("file://")
-            arguments = {"command": item["command"][-1], "workdir": folder}
-            yield _call(item["id"], "Bash", arguments, item.get("aggregated_output"))
-        case "FileChange":
-            yield _patch(item["id"], item["changes"], item.get("status") in (None, "completed"))
-        case "McpToolCall":
-            tool = f"mcp__{item['server']}__{item['tool']}"
-            yield _call(item["id"], tool, item["arguments"], item.get("result"))
-
-
-def _call(name: str, tool: str, arguments: Json, response: Any, failed: bool = False) -> Json:
-    return returned(
-        failed, tool_use_id=name, tool_name=tool, tool_input=arguments, tool_response=response
-    )
-
-
-def _patch(name: str, changes: Json, is_applied: bool) -> Json:
-    moved_to = (mapping(change).get("move_path") for change in changes.values())
-    headings = "".join(f"*** Update File: {path}\n" for path in (*changes, *moved_to) if path)
-    arguments = {"command": headings, "changes": changes}
-    return _call(name, "apply_patch", arguments, None, failed=not is_applied)
 
 
 @dataclass
@@ -107,7 +27,7 @@ class _Command:
     output: str = ""
 
 
-class _OlderRollout:
+class OlderRollout:
     def __init__(self) -> None:
         self._asked: dict[str, _Command] = {}  # by the call that will bring its next output
         self._running: dict[str, _Command] = {}  # by the id under which the model polls it
@@ -122,7 +42,7 @@ class _OlderRollout:
             case "token_count":
                 yield from self._usage(mapping(payload.get("info")))
             case "patch_apply_end":
-                yield _patch(payload["call_id"], payload["changes"], payload["success"])
+                yield patched(payload["call_id"], payload["changes"], payload["success"])
             case "function_call":
                 yield from self._function(payload, time)
             case "custom_tool_call" if payload["name"] == "exec":
@@ -148,7 +68,7 @@ class _OlderRollout:
         elif str(polled) in self._running:
             self._asked[name] = self._running.pop(str(polled))
         else:
-            yield _call(name, tool, arguments, "")
+            yield called(name, tool, arguments, "")
 
     def _script(self, name: str, source: str, time: float) -> None:
         """The model wraps its calls in JavaScript. Patches have rows of their own."""
@@ -171,7 +91,7 @@ class _OlderRollout:
         # A command that is polled later is told again, and the later telling stands.
         if polled:
             self._running[polled] = command
-        call = _call(command.id, "Bash", command.arguments, command.output)
+        call = called(command.id, "Bash", command.arguments, command.output)
         yield call | lasted(command.began, time) | {"exit_code": status}
 
 

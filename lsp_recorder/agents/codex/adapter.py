@@ -3,39 +3,36 @@
 import json
 import os
 import re
-import shutil
-import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from lsp_recorder.agents import hook_settings
-from lsp_recorder.agents.adapter import (
-    Problem,
-    Setup,
-    Transcript,
-    is_our_entry,
-    mapping,
-    rows_of,
-    seconds,
-)
-from lsp_recorder.agents.codex_saved import item_of, saved_events, text_of, usage_tokens
+from lsp_recorder.agents.codex.config import Config
+from lsp_recorder.agents.codex.transcript import Rollout, item_of
 from lsp_recorder.agents.hook_events import HookAdapter, exited
+from lsp_recorder.agents.hook_settings import Hooks
 from lsp_recorder.agents.printed_places import places_in
-from lsp_recorder.agents.saved import Past, Saved, stamp_of
-from lsp_recorder.agents.user_files import read_json, write_json
+from lsp_recorder.agents.settings_files import (
+    AgentFile,
+    JsonFile,
+)
+from lsp_recorder.agents.setup import Problem, Setup
+from lsp_recorder.agents.transcript import (
+    Saved,
+    Transcript,
+    rows_of,
+    stamp_of,
+    time_of,
+)
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.spelling import real_path
-from lsp_recorder.model.base import Json, RecorderError, stable_id
-from lsp_recorder.model.events import Call, CallEnded, Event
-from lsp_recorder.model.mcp_tools import SERVER
-from lsp_recorder.model.steps import Action, Message, Tokens, Usage
+from lsp_recorder.model.base import Json, mapping
+from lsp_recorder.model.events import Call, CallEnded
+from lsp_recorder.model.steps import Action
 
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
-
-_HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
+_HOOKS = ".codex/hooks.json"
 _EVENTS = tuple(event for event in hook_settings.EVENTS if event != "PostToolUseFailure")
 _LOOKUPS = {
     "find_definition": "definition",
@@ -61,6 +58,7 @@ class Codex(HookAdapter):
     title = "Codex"
     install = "npm install -g @openai/codex"
     tested = ("0.177",)
+    commit_sign = r"@openai\.com>|\bcodex\b"
     session_variable = "CODEX_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "Bash": "shell",
@@ -71,56 +69,21 @@ class Codex(HookAdapter):
     def has_lsp_tool(self) -> bool:
         return False
 
-    def connect(self, setup: Setup) -> list[str]:
-        hooks, config = setup.untracked(_HOOKS), setup.untracked(_CONFIG)
-        document = _document(config)
-        with setup.files.json(hooks) as settings:
-            hook_settings.add_hooks(settings, hook_settings.hook_table(setup, self, _EVENTS))
+    def files(self, setup: Setup) -> list[AgentFile]:
+        return [JsonFile(_HOOKS, [Hooks(setup, self, _EVENTS)]), Config(".codex/config.toml")]
 
-        servers = {SERVER: setup.mcp_server | {"startup_timeout_sec": 30}}
-        if shutil.which("cclsp"):
-            servers["cclsp"] = _bridge(setup)
-        for name, entry in servers.items():
-            entry["default_tools_approval_mode"] = "approve"
-            document.setdefault("mcp_servers", {})[name] = entry
-        setup.files.write(config, document.as_string())
+    def advice(self, setup: Setup) -> list[str]:
         return [
             "Codex's sandbox keeps .git read-only. To let it commit and state its reasons, "
             "add these to ~/.codex/rules/default.rules:",
             *(f'  prefix_rule(pattern={json.dumps(rule)}, decision="allow")' for rule in _RULES),
         ]
 
-    def disconnect(self, setup: Setup) -> list[str]:
-        setup.files.restore_json(setup.repo.root / _HOOKS, hook_settings.remove_hooks)
-        config = setup.repo.root / _CONFIG
-        document = _document(config)
-        servers = mapping(document.get("mcp_servers"))
-        ours = [name for name in (SERVER, "cclsp") if is_our_entry(servers.get(name))]
-        if not ours:
-            return []
-
-        before = tomllib.loads((setup.files.original(config) or "").removeprefix("\ufeff"))
-        for name in ours:
-            del servers[name]
-            if name in mapping(before.get("mcp_servers")):
-                servers[name] = before["mcp_servers"][name]
-        if {"mcp_servers": {}, **document.unwrap()} == {"mcp_servers": {}, **before}:
-            setup.files.restore(config)
-        else:
-            config.write_text(document.as_string(), "utf-8")
-        return []
-
-    def problems(self, setup: Setup) -> list[Problem]:
-        hooks = setup.repo.root / _HOOKS
-        if not hook_settings.has_hooks(
-            read_json(hooks), hook_settings.hook_table(setup, self, _EVENTS)
-        ):
-            return [Problem(f"{_HOOKS} lacks our hooks", link="agent hooks")]
-        if f"{hooks}:post_tool_use" not in layout.read_text(str(_home() / "config.toml")):
-            return [Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")]
-        if SERVER not in mapping(_document(setup.repo.root / _CONFIG).get("mcp_servers")):
-            return [Problem(f"{_CONFIG} lacks our MCP server")]
-        return []
+    def obstacle(self, setup: Setup) -> Problem | None:
+        trusted = layout.read_text(str(_home() / "config.toml"))
+        if f"{setup.repo.root / _HOOKS}:post_tool_use" not in trusted:
+            return Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")
+        return None
 
     def call(self, session: str, payload: Json) -> Call:
         call, arguments = super().call(session, payload), mapping(payload.get("tool_input"))
@@ -153,7 +116,7 @@ class Codex(HookAdapter):
             ended.shown = places_in(ended.output, ended.call)
 
     def transcript(self, session: str) -> Transcript:
-        return _Rollout(session)
+        return Rollout(session)
 
     def child_transcript(self, transcript: str, child: str) -> str | None:
         name = f"*{layout.file_name(child)}.jsonl"
@@ -170,26 +133,13 @@ class Codex(HookAdapter):
         if "subagent" in mapping(first.get("source")):
             return None
         commit = mapping(first.get("git")).get("commit_hash")
-        began = seconds(head[0].get("timestamp")) or 0
+        began = time_of(head[0])
         return Saved(str(first["id"]), path, stamp_of(path), str(first["cwd"]), began, commit)
 
     def children(self, transcript: Path) -> Iterable[str]:
         for row in rows_of(transcript, b"agent_thread_id"):
             if child := (item_of(row) or mapping(row.get("payload"))).get("agent_thread_id"):
                 yield child
-
-    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
-        return saved_events(rows)
-
-
-def _bridge(setup: Setup) -> Json:
-    """Writes cclsp's own settings, and gives Codex's entry for it."""
-    servers = []
-    for server in setup.servers:
-        extensions = [extension[1:] for extension in server.extensions]
-        servers.append({"extensions": extensions, "command": setup.proxied(server), "rootDir": "."})
-    write_json(setup.folder / "cclsp.json", {"servers": servers})
-    return {"command": "cclsp", "env": {"CCLSP_CONFIG_PATH": str(setup.folder / "cclsp.json")}}
 
 
 def _output_in(response: object) -> str:
@@ -202,42 +152,9 @@ def _home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-def _document(path: Path) -> "TOMLDocument":
-    import tomlkit  # not at the top, where each commit would wait for it
-
-    try:
-        return tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-    except ValueError as error:
-        raise RecorderError(
-            f"{path} is not valid TOML: {error}. Correct it and try again."
-        ) from None
-
-
 @lru_cache(maxsize=4)
 def _exit_statuses(path: str, size: int) -> dict[str, int]:
     items = map(item_of, rows_of(Path(path), b"exit_code"))
     return {
         item["id"]: item["exit_code"] for item in items if isinstance(item.get("exit_code"), int)
     }
-
-
-class _Rollout(Transcript):
-    def read(self, row: Json) -> Iterator[Event]:
-        payload, time = mapping(row.get("payload")), seconds(row.get("timestamp")) or 0
-        if row.get("type") == "token_usage_record":
-            tokens = Tokens(**usage_tokens(payload["usage"]))
-            yield Usage(
-                id=stable_id(payload["response_id"]),
-                session=self.session,
-                time=time,
-                model=payload.get("model"),
-                tokens=tokens,
-            )
-        elif (item := item_of(row)).get("type") == "AgentMessage":
-            yield Message(
-                id=stable_id(item["id"]),
-                session=self.session,
-                time=time,
-                role="assistant",
-                text=text_of(item),
-            )

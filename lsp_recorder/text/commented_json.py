@@ -1,21 +1,30 @@
-"""Changes a JSON file that has comments. What stays keeps its text, and no comment goes."""
+"""Reads and changes JSON that has comments. What stays keeps its text, and no comment goes."""
 
 import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from lsp_recorder.model.base import Json, parse_line
+
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.S)
 _BETWEEN = re.compile(rf"(?:[\s,:]|{_COMMENT})*", re.S)
 _SCALAR = re.compile(rf"{_STRING}|[\w.+-]+", re.S)
+_STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])", re.S)
 _GONE = object()
 
 
 def without_comments(text: str) -> str:
     """Line ends stay, so that an error names the right line."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+
+
+def json_with_comments(content: bytes) -> Json:
+    """As checkers read their settings: a list may end with a comma. Empty if it is not valid."""
+    text = without_comments(content.decode("utf-8-sig", errors="replace"))
+    return parse_line(_STRING_OR_LAST_COMMA.sub(r"\1", text).encode()) or {}
 
 
 def comments_in(text: str) -> list[str]:

@@ -3,25 +3,25 @@
 import json
 import re
 from collections.abc import Iterator
-from importlib.resources import files
+from importlib.resources import files as resources
 from typing import ClassVar
 
-from lsp_recorder.agents import opencode_saved
-from lsp_recorder.agents.adapter import LSP_HINT, MCP_HINT, Problem, Setup, mapping
+from lsp_recorder.agents.adapter import LSP_HINT, MCP_HINT
 from lsp_recorder.agents.hook_events import HookAdapter, exited
-from lsp_recorder.agents.saved import (
+from lsp_recorder.agents.opencode import saved as database
+from lsp_recorder.agents.settings_files import AgentFile, OwnFile
+from lsp_recorder.agents.setup import Setup
+from lsp_recorder.agents.transcript import (
     Past,
     Saved,
     closing_words_only,
 )
-from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json, stable_id
+from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.places import Diagnostic
 from lsp_recorder.model.ranges import Ranges
 from lsp_recorder.model.steps import Action, Diagnostics
 
-_PLUGIN = ".opencode/plugins/lsp-recorder.js"
 # Under these ids our command replaces the built-in server, which would otherwise run beside it.
 _BUILT_IN = {".py": "pyright", ".ts": "typescript", ".go": "gopls", ".rs": "rust", ".c": "clangd"}
 _OTHER_BUILT_IN = (
@@ -38,6 +38,7 @@ class OpenCode(HookAdapter):
     install = "npm install -g opencode-ai"
     tested = ("1.19", "2.2")
     takes_flat_answers = True
+    commit_sign = "opencode"
     session_variable = "OPENCODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "read": "read",
@@ -55,23 +56,16 @@ class OpenCode(HookAdapter):
     def _is_version_1(self) -> bool:
         return (self.version() or "1.").startswith("1.")
 
-    def connect(self, setup: Setup) -> list[str]:
-        setup.files.write(setup.untracked(_PLUGIN), _plugin(setup))
+    def files(self, setup: Setup) -> list[AgentFile]:
+        return [OwnFile(".opencode/plugins/lsp-recorder.js", _plugin(setup))]
+
+    def advice(self, setup: Setup) -> list[str]:
         if not self._is_version_1():
             return ["If its background service is running, run `opencode service restart`."]
         return [
             "OpenCode gives the model its LSP tool only with "
             "OPENCODE_EXPERIMENTAL_LSP_TOOL=true set."
         ]
-
-    def disconnect(self, setup: Setup) -> list[str]:
-        setup.files.restore(setup.repo.root / _PLUGIN)
-        return []
-
-    def problems(self, setup: Setup) -> list[Problem]:
-        if layout.read_text(str(setup.repo.root / _PLUGIN)) == _plugin(setup):
-            return []
-        return [Problem(f"{_PLUGIN} is missing or out of date")]
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
         yield from super().events(payload, time)
@@ -117,10 +111,10 @@ class OpenCode(HookAdapter):
             ended.child = details.get("sessionId") or details.get("sessionID")
 
     def saved_sessions(self) -> Iterator[Saved]:
-        return opencode_saved.sessions()
+        return database.sessions()
 
     def past(self, saved: Saved) -> Iterator[Past]:
-        return closing_words_only(opencode_saved.events(saved))
+        return closing_words_only(database.events(saved))
 
 
 def _output_in(response: Json) -> str:
@@ -159,11 +153,8 @@ def _plugin(setup: Setup) -> str:
         "hint": setup.settings.hint and (MCP_HINT if setup.settings.mcp else LSP_HINT),
         "mcpHint": setup.settings.hint and MCP_HINT,
     }
-    return (
-        (files("lsp_recorder.agents") / "opencode.js")
-        .read_text()
-        .replace("SETUP", json.dumps(values))
-    )
+    template = resources("lsp_recorder.agents.opencode") / "plugin.js"
+    return template.read_text().replace("SETUP", json.dumps(values))
 
 
 def _diagnostic(path: str, item: Json) -> Diagnostic:

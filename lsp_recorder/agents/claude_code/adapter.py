@@ -1,26 +1,19 @@
 """Claude Code: its hooks give the calls, and its transcript has the rest."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from lsp_recorder.agents import claude_plugin
-from lsp_recorder.agents.adapter import (
-    Problem,
-    Setup,
-    Transcript,
-    is_filed_under,
-    mapping,
-    tail_of,
-)
-from lsp_recorder.agents.claude_saved import saved_events
-from lsp_recorder.agents.claude_transcript import ClaudeTranscript
+from lsp_recorder.agents.claude_code import plugin
+from lsp_recorder.agents.claude_code.transcript import ClaudeTranscript
 from lsp_recorder.agents.hook_events import HookAdapter
 from lsp_recorder.agents.printed_places import places_in
-from lsp_recorder.agents.saved import Past, Saved
+from lsp_recorder.agents.setup import Problem, Setup
+from lsp_recorder.agents.transcript import Saved, Transcript, is_filed_under
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, mapping
 from lsp_recorder.model.events import (
     CallEnded,
     Event,
@@ -40,6 +33,8 @@ class ClaudeCode(HookAdapter):
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
     tested = ("2.1",)
+    # A first name alone is not enough: people are called Claude too.
+    commit_sign = r"noreply@anthropic\.com|claude[ -](?:code|opus|sonnet|haiku)"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     actions: ClassVar[dict[str, Action]] = {
         "Read": "read",
@@ -53,13 +48,13 @@ class ClaudeCode(HookAdapter):
     }
 
     def connect(self, setup: Setup) -> list[str]:
-        return claude_plugin.connect(self, setup)
+        return plugin.connect(self, setup)
 
     def disconnect(self, setup: Setup) -> list[str]:
-        return claude_plugin.disconnect(self, setup)
+        return plugin.disconnect(self, setup)
 
     def problems(self, setup: Setup) -> list[Problem]:
-        return claude_plugin.problems(self, setup)
+        return plugin.problems(self, setup)
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
         is_compaction = payload["hook_event_name"] == "SubagentStop" and not payload.get(
@@ -92,7 +87,7 @@ class ClaudeCode(HookAdapter):
             ended.background = response.get("status") == "async_launched"
 
     def saved_transcripts(self) -> Iterable[Path]:
-        return claude_plugin.config_folder().glob("projects/*/*.jsonl")
+        return plugin.config_folder().glob("projects/*/*.jsonl")
 
     def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
         is_subagent = path.name.startswith("agent-")  # version 2.0 kept these beside the sessions
@@ -104,9 +99,6 @@ class ClaudeCode(HookAdapter):
     def children(self, transcript: Path) -> Iterable[str]:
         files = transcript.with_suffix("").glob("subagents/**/agent-*.jsonl")
         return (file.stem.removeprefix("agent-") for file in files)
-
-    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
-        return saved_events(rows)
 
     def transcript(self, session: str) -> Transcript:
         return ClaudeTranscript(session, self.call)
@@ -135,7 +127,7 @@ def _read_shell_result(ended: CallEnded, response: Json) -> None:
     """There is no field for the exit status. Success means 0 only if nothing qualifies it."""
     ended.output = "\n".join(filter(None, (response.get("stdout"), response.get("stderr"))))
     if path := response.get("persistedOutputPath"):
-        ended.printed = tail_of(path) or ended.output
+        ended.printed = _tail_of(path) or ended.output
         ended.output = ended.output[:_PREVIEW].rpartition("\n")[0]
     if response.get("interrupted"):
         ended.outcome, ended.failure = "failed", "interrupted"
@@ -144,3 +136,12 @@ def _read_shell_result(ended: CallEnded, response: Json) -> None:
         ended.failure = "timeout" if response.get("timedOutAfterMs") else None
     elif not response.get("returnCodeInterpretation"):
         ended.exit_code = 0
+
+
+def _tail_of(path: str) -> str:
+    """The end of a long output that the agent put in a file. A test summary is there."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        file.seek(max(os.path.getsize(path) - 200_000, 0))
+        return file.read().decode(errors="replace")

@@ -8,9 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from lsp_recorder.agents.adapter import mapping
-from lsp_recorder.agents.saved import Past, Saved, lasted, prompted, returned, said
-from lsp_recorder.model.base import Json
+from lsp_recorder.agents.transcript import Past, Saved, lasted, prompted, returned, said
+from lsp_recorder.model.base import Json, mapping
 
 _TABLES = "select name from sqlite_master where name in ('session', 'session_v2') order by name"
 _SESSIONS = "select id, directory, time_created, time_updated from {} where parent_id is null"
@@ -46,7 +45,7 @@ def events(saved: Saved) -> Iterator[Past]:
     messages = _query(saved.path, _MESSAGES, saved.id, saved.id) if "session_v2" in tables else []
     for created, owner, kind, data in messages:
         for time, payload in _of_version_2(kind, json.loads(data), created):
-            yield time / 1000, {"agent_id": owner, **payload}
+            yield Past(time / 1000, {"agent_id": owner, **payload})
     if "session" in tables and not messages:
         yield from _of_version_1(saved)
 
@@ -61,7 +60,9 @@ def _of_version_1(saved: Saved) -> Iterator[Past]:
         part, message = map(json.loads, data)
         if payload := _as_payload(part, message["role"]):
             ended = mapping(mapping(part.get("state")).get("time")).get("end") or created
-            yield ended / 1000, {"agent_id": owner, "model": message.get("modelID"), **payload}
+            yield Past(
+                ended / 1000, {"agent_id": owner, "model": message.get("modelID"), **payload}
+            )
 
 
 def _as_payload(part: Json, role: str) -> Json | None:

@@ -8,17 +8,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lsp_recorder.agents.adapter import (
-    Problem,
-    Setup,
-    mapping,
-)
 from lsp_recorder.agents.hook_events import HookAdapter
-from lsp_recorder.agents.hook_settings import add_mcp_server, hook_table
+from lsp_recorder.agents.hook_settings import Hooks
+from lsp_recorder.agents.settings_files import McpServer
+from lsp_recorder.agents.setup import Problem, Setup
 from lsp_recorder.agents.user_files import read_json, write_json
 from lsp_recorder.capture import layout
 from lsp_recorder.git import hooks
-from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
+from lsp_recorder.model.base import Json, RecorderError, mapping, parse_line, stable_id
 
 _PLUGIN = "lsp-recorder"
 _MANAGED = {"darwin": "/Library/Application Support/ClaudeCode"}
@@ -138,7 +135,7 @@ def _displaced(setup: Setup) -> Json:
 
 
 def _plugin(adapter: HookAdapter, setup: Setup) -> dict[str, Json]:
-    market, handlers = _market(setup), hook_table(setup, adapter, timeout=60)
+    market, handlers = _market(setup), Hooks(setup, adapter, timeout=60).table
     servers = {
         server.name: {
             "command": str(setup.launcher),
@@ -160,7 +157,7 @@ def _plugin(adapter: HookAdapter, setup: Setup) -> dict[str, Json]:
     }
     files["plugin/.mcp.json"] = {}
     if adapter.uses_mcp(setup):
-        add_mcp_server(files["plugin/.mcp.json"], setup.mcp_server)
+        McpServer(setup.mcp_server).add(files["plugin/.mcp.json"])
     return files
 
 

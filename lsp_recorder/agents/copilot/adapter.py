@@ -7,26 +7,23 @@ from pathlib import Path
 from typing import ClassVar
 
 from lsp_recorder.agents import hook_settings
-from lsp_recorder.agents.adapter import (
-    Problem,
-    Setup,
-    Transcript,
-    is_our_entry,
-    mapping,
-    rows_with,
-    seconds,
-)
+from lsp_recorder.agents.copilot.transcript import Events, is_typed
 from lsp_recorder.agents.hook_events import HookAdapter, exited
 from lsp_recorder.agents.printed_places import places_in
-from lsp_recorder.agents.saved import Past, Saved, prompted, returned, stamp_of
-from lsp_recorder.agents.user_files import read_json
+from lsp_recorder.agents.settings_files import (
+    AgentFile,
+    JsonFile,
+    LanguageServers,
+    McpServer,
+    OwnFile,
+)
+from lsp_recorder.agents.setup import Setup
+from lsp_recorder.agents.transcript import Saved, Transcript, rows_with, stamp_of, time_of
 from lsp_recorder.capture import layout
-from lsp_recorder.model.base import Json, json_line, stable_id
+from lsp_recorder.model.base import Json, json_line, mapping
 from lsp_recorder.model.events import CallEnded, Event, Identified
-from lsp_recorder.model.steps import Action, Message, Statement, Tokens, Usage
+from lsp_recorder.model.steps import Action
 
-_HOOKS, _SERVERS = ".github/hooks/lsp-recorder.json", ".github/lsp.json"
-_MCP = ".github/mcp.json"
 _SHORTEST_EXPANSION = 100  # a short prompt can stand inside an earlier one by chance
 
 
@@ -36,6 +33,7 @@ class Copilot(HookAdapter):
     install = "npm install -g @github/copilot"
     tested = ("1.0",)
     takes_flat_answers = True
+    commit_sign = "copilot"
     session_variable = "COPILOT_AGENT_SESSION_ID"
     # Hooks use the first names, and the transcript the second.
     actions: ClassVar[dict[str, Action]] = {
@@ -48,37 +46,21 @@ class Copilot(HookAdapter):
         **dict.fromkeys(("Edit", "Write", "edit", "create", "apply_patch"), "edit"),
     }
 
-    def connect(self, setup: Setup) -> list[str]:
-        hooks, servers = setup.untracked(_HOOKS), setup.untracked(_SERVERS)
-        setup.files.write(hooks, json_line(self._hooks(setup)).decode())
-        with setup.files.json(servers) as settings:
-            _remove_servers(settings)
-            settings["lspServers"] = _servers(setup) | mapping(settings.get("lspServers"))
-        if self.uses_mcp(setup):
-            with setup.files.json(setup.untracked(_MCP)) as settings:
-                hook_settings.add_mcp_server(settings, setup.mcp_server | {"tools": ["*"]})
-        else:
-            setup.files.restore_json(setup.repo.root / _MCP, hook_settings.remove_mcp_server)
+    def files(self, setup: Setup) -> list[AgentFile]:
+        hooks = json_line(self._hooks(setup)).decode()
+        servers = LanguageServers(_servers(setup), "fileExtensions", table="lspServers")
+        mcp_server = McpServer(setup.mcp_server | {"tools": ["*"]}, self.uses_mcp(setup))
+        return [
+            OwnFile(".github/hooks/lsp-recorder.json", hooks, link="agent hooks"),
+            JsonFile(".github/lsp.json", [servers]),
+            JsonFile(".github/mcp.json", [mcp_server]),
+        ]
+
+    def advice(self, setup: Setup) -> list[str]:
         return [
             "Copilot CLI runs hooks only in a folder that you trust. Start it at the "
             "repository's root and accept, or pass --trust-folder."
         ]
-
-    def disconnect(self, setup: Setup) -> list[str]:
-        setup.files.restore_json(setup.repo.root / _SERVERS, _remove_servers)
-        setup.files.restore_json(setup.repo.root / _MCP, hook_settings.remove_mcp_server)
-        setup.files.restore(setup.repo.root / _HOOKS)
-        return []
-
-    def problems(self, setup: Setup) -> list[Problem]:
-        if read_json(setup.repo.root / _HOOKS) != self._hooks(setup):
-            return [Problem(f"{_HOOKS} is missing or out of date", link="agent hooks")]
-        return setup.server_problems(
-            _SERVERS,
-            mapping(read_json(setup.repo.root / _SERVERS).get("lspServers")),
-            _servers(setup),
-            "fileExtensions",
-        )
 
     def _hooks(self, setup: Setup) -> Json:
         record = hook_settings.hook_command(setup, self.name)
@@ -105,7 +87,7 @@ class Copilot(HookAdapter):
                 message.get("transformedContent")
             )
             if is_expansion or message.get("content") == prompt:
-                return str(message.get("content")) if _is_typed(message) else ""
+                return str(message.get("content")) if is_typed(message) else ""
         return prompt
 
     def keep_going(self, text: str) -> str:
@@ -127,37 +109,15 @@ class Copilot(HookAdapter):
             ended.shown = places_in(ended.output, call)
 
     def transcript(self, session: str) -> Transcript:
-        return _Events(session)
+        return Events(session)
 
     def saved_transcripts(self) -> Iterable[Path]:
         return _saved_folder().glob("*/events.jsonl")
 
     def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
         cwd = str(head[0]["data"]["context"]["cwd"])
-        began = seconds(head[0].get("timestamp")) or 0
+        began = time_of(head[0])
         return Saved(path.parent.name, path, stamp_of(path), cwd, began)
-
-    def saved_events(self, rows: Iterable[Json]) -> Iterator[Past]:
-        asked = {}
-        for row in rows:
-            data, time = mapping(row.get("data")), seconds(row.get("timestamp")) or 0
-            child = {"agent_id": row.get("agentId")}
-            if row.get("type") == "user.message" and (row.get("agentId") or _is_typed(data)):
-                yield time, child | prompted(data["content"])
-            elif row.get("type") == "tool.execution_start":
-                asked[data["toolCallId"]] = {
-                    "tool_name": data["toolName"],
-                    "tool_input": data["arguments"],
-                }
-            elif row.get("type") == "tool.execution_complete" and (
-                call := asked.get(data["toolCallId"])
-            ):
-                result = {"text_result_for_llm": mapping(data.get("result")).get("content")}
-                yield time, returned(not data["success"], tool_result=result, **call, **child)
-
-
-def _is_typed(message: Json) -> bool:
-    return message.get("source") in (None, "user") and not message.get("isAutopilotContinuation")
 
 
 def _saved_folder() -> Path:
@@ -177,39 +137,3 @@ def _servers(setup: Setup) -> Json:
         }
         for server in setup.servers
     }
-
-
-def _remove_servers(settings: Json) -> None:
-    servers = mapping(settings.get("lspServers"))
-    for name in [name for name, server in servers.items() if is_our_entry(server)]:
-        del servers[name]
-
-
-class _Events(Transcript):
-    def read(self, row: Json) -> Iterator[Event]:
-        data, session = mapping(row.get("data")), row.get("agentId") or self.session
-        stamp: Json = {
-            "id": stable_id(row.get("id")),
-            "session": session,
-            "time": seconds(row.get("timestamp")) or 0,
-        }
-        if row.get("type") == "session.usage_record":
-            usage = data["usage"]
-            cached, written = usage.get("cacheReadTokens"), usage.get("cacheWriteTokens")
-            fresh = usage["inputTokens"] - (cached or 0) - (written or 0)
-            yield Identified(session, usage.get("model"))
-            yield Usage(
-                **stamp,
-                model=usage.get("model"),
-                tokens=Tokens(
-                    input=fresh,
-                    output=usage["outputTokens"],
-                    cache_read=cached,
-                    cache_write=written,
-                ),
-            )
-        elif row.get("type") == "assistant.message" and data.get("content"):
-            yield Message(**stamp, role="assistant", text=data["content"])
-            if not data.get("toolRequests") and session == self.session:  # its hook lacks these
-                stamp["id"] = stable_id(stamp["id"])
-                yield Statement(**stamp, topic="closing", text=data["content"])

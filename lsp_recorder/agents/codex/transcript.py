@@ -1,0 +1,83 @@
+"""Reads Codex's rollout, which has an item for each thing that happened."""
+
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+
+from lsp_recorder.agents.codex.older_rollout import OlderRollout
+from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
+from lsp_recorder.agents.transcript import (
+    Past,
+    Transcript,
+    prompted,
+    said,
+    time_of,
+)
+from lsp_recorder.model.base import Json, mapping, stable_id
+from lsp_recorder.model.events import Event
+from lsp_recorder.model.steps import Message, Tokens, Usage
+
+_ITEMS = ("UserMessage", "AgentMessage", "CommandExecution")
+
+
+class Rollout(Transcript):
+    def __init__(self, session: str) -> None:
+        super().__init__(session)
+        self._context: Json = {}  # what all payloads of a turn share
+        self._older: OlderRollout | None = None
+
+    def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
+        own = _without_copied_history(list(rows))
+        if not any(item_of(row).get("type") in _ITEMS for row in own):
+            self._older = OlderRollout()
+        return super().as_hooks(own)
+
+    def read(self, row: Json) -> Iterator[Past | Event]:
+        time, payload, item = time_of(row), mapping(row.get("payload")), item_of(row)
+        if row.get("type") in ("session_meta", "turn_context"):
+            self._context = {"cwd": payload.get("cwd"), "model": payload.get("model")}
+        for each in self._older.read(payload, time) if self._older else _from_item(item):
+            yield Past(time, self._context | each)
+
+        stamp: Json = {"session": self.session, "time": time}
+        if row.get("type") == "token_usage_record":
+            name, tokens = stable_id(payload["response_id"]), usage_tokens(payload["usage"])
+            yield Usage(**stamp, id=name, model=payload.get("model"), tokens=Tokens(**tokens))
+        elif item.get("type") == "AgentMessage":
+            yield Message(**stamp, id=stable_id(item["id"]), role="assistant", text=_text_of(item))
+
+
+def item_of(row: Json) -> Json:
+    return mapping(mapping(row.get("payload")).get("item"))
+
+
+def _text_of(item: Json) -> str:
+    return "\n".join(part.get("text", "") for part in item["content"])
+
+
+def _without_copied_history(rows: list[Json]) -> list[Json]:
+    """A fork starts with its origin's rows, dated anew. Ids sort by time, and tell them apart."""
+    first = mapping(rows[0].get("payload")) if rows else {}
+    if not first.get("forked_from_id"):
+        return rows
+
+    def is_copied(row: Json) -> bool:
+        return bool((mapping(row.get("payload")).get("turn_id") or "") < first["id"])
+
+    return [rows[0], *dropwhile(is_copied, rows)]
+
+
+def _from_item(item: Json) -> Iterator[Json]:
+    match item.get("type"):
+        case "UserMessage":
+            yield prompted(_text_of(item))
+        case "AgentMessage":
+            yield said(_text_of(item))
+        case "CommandExecution":
+            folder = str(item.get("cwd") or "").removeprefix("file://")
+            arguments = {"command": item["command"][-1], "workdir": folder}
+            yield called(item["id"], "Bash", arguments, item.get("aggregated_output"))
+        case "FileChange":
+            yield patched(item["id"], item["changes"], item.get("status") in (None, "completed"))
+        case "McpToolCall":
+            tool = f"mcp__{item['server']}__{item['tool']}"
+            yield called(item["id"], tool, item["arguments"], item.get("result"))
