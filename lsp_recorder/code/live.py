@@ -1,8 +1,6 @@
 """Servers that follow the working tree, for questions that come while an agent edits it.
 
-Each works on a confined copy, as for a review. An edited source is handed to it as an open
-document. After any other change it is started again: servers take in new files, removed ones and
-settings at a time of their own choosing, and do not say when they have.
+Each works on a confined copy, as for a review.
 """
 
 import asyncio
@@ -17,6 +15,7 @@ from typing import TypeVar
 
 from lsp_recorder.code.catalogue import Catalogue
 from lsp_recorder.code.outline import Definitions
+from lsp_recorder.code.overlay import edited_sources
 from lsp_recorder.code.tree import Tree, served
 from lsp_recorder.code.working_tree import DiskFiles, WorkingTree
 from lsp_recorder.git.checkout import write_out
@@ -29,7 +28,6 @@ from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 
 Result = TypeVar("Result")
-_MAX_OVERLAID = 40
 _HUNG_SECONDS = 600  # longer than any project takes to load
 
 
@@ -145,7 +143,6 @@ class _Running:
         self.is_free.set()
         self.last_used = time.monotonic()
         self.copied = disk
-        self._may_read = cache(choice.server.may_read)
         self._questions = 0
         self.unanswered = 0  # questions since its last answer
         self._waiting_since = self.last_used
@@ -170,18 +167,11 @@ class _Running:
 
     def edits_in(self, disk: DiskFiles) -> dict[str, bytes] | None:
         """The sources that differ from the server's copy. None if it needs a new start."""
-        old, new = self.copied.texts, disk.texts
         hangs = self.unanswered > 2 and time.monotonic() - self._waiting_since > _HUNG_SECONDS
         if self.is_outdated or hangs or self._task.done() or disk.links != self.copied.links:
             return None
-        if any(map(self._may_read, old.keys() ^ new.keys())):
-            return None
-
-        changed = [path for path in new if self._may_read(path) and new[path] != old[path]]
-        are_sources = all(Path(path).suffix in self.choice.server.extensions for path in changed)
-        if not are_sources or len(changed) > _MAX_OVERLAID:
-            return None
-        return {path: new[path] for path in changed}
+        edited = edited_sources(self.choice.server, self.copied.texts, disk.texts)
+        return None if edited is None else {path: disk.texts[path] for path in edited}
 
     async def take(self, edited: dict[str, bytes]) -> bool:
         """False if the server has gone."""
@@ -212,7 +202,11 @@ class _Running:
     def _prepare(self, repo: Repo, root: Path) -> Launch:
         disk = self.copied
         files = write_out(
-            root, disk.paths, lambda path: disk.texts.get(path, b""), disk.links, self._may_read
+            root,
+            disk.paths,
+            lambda path: disk.texts.get(path, b""),
+            disk.links,
+            self.choice.server.may_read,
         )
         launch = launch_for(self.choice, root, files, Trust(repo))
         launch.wants_diagnostics = self.choice.server.diagnostics == "push"

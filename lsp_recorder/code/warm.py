@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from lsp_recorder.code.checkouts import Checkouts
+from lsp_recorder.code.overlay import edited_sources
 from lsp_recorder.code.tree import Tree
-from lsp_recorder.git.history import differences
+from lsp_recorder.git.tree import files_of
 from lsp_recorder.servers.table import Choice
-
-_MAX_OVERLAID = 40
 
 
 @dataclass
@@ -55,20 +54,10 @@ class WarmServers:
     def _edited_texts(
         self, choice: Choice, running: _Running, commit: str
     ) -> dict[str, bytes] | None:
-        """None if the commits differ in more than the texts of a few sources.
-
-        Servers take in new files, removed ones and settings at a time of their own choosing.
-        """
+        """None if the server must start again."""
         workspace = self.place.workspace
-        [changes] = differences(workspace.repo, [(commit, running.commit)])
-        sources = set(running.tree.files)
-
-        texts: dict[str, bytes] = {}
-        for change in changes:
-            if not any(map(choice.server.may_read, (change.path, change.old_path))):
-                continue
-            is_edit = change.before and change.after and change.path == change.old_path
-            if not is_edit or change.path not in sources or len(texts) == _MAX_OVERLAID:
-                return None
-            texts[change.path] = workspace.texts.content(change.after or "") or b""
-        return texts
+        old, new = files_of(workspace.repo, running.commit), files_of(workspace.repo, commit)
+        edited = edited_sources(choice.server, old, new)
+        if edited is None or any(old[path].is_link or new[path].is_link for path in edited):
+            return None
+        return {path: workspace.texts.content(new[path].blob) or b"" for path in edited}
