@@ -1,14 +1,17 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
-NEWER := tests/node/newer/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup demo quick test matrix lint bench fuzz kills schema
+.PHONY: setup setup-matrix demo quick test matrix rare lint bench fuzz kills schema
 
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tests/constraints.txt
 
-setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser .venv/.toolchains
+setup: .venv/.ready $(NODE)/.ready
+
+# It needs micromamba. As root on Debian, it installs Chromium and Rust as system packages.
+setup-matrix: setup tests/node/agents/node_modules/.ready tests/node/newer/node_modules/.ready \
+	.venv/.browser .venv/.toolchains
 
 .venv/.package: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -16,8 +19,9 @@ setup: .venv/.ready $(NODE)/.ready $(NEWER)/.ready .venv/.browser .venv/.toolcha
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.ready: .venv/.package
+.venv/.ready: .venv/.package tests/support/hand_over.py
 	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python -m tests.support.hand_over
 	touch $@
 
 .venv/.browser: .venv/.ready
@@ -38,20 +42,21 @@ demo: .venv/.package
 	$(BIN)/lsp-recorder demo
 
 quick: .venv/.ready
-	$(BIN)/pytest --numprocesses auto -m quick
+	$(BIN)/pytest --numprocesses auto -m "quick and not matrix and not rare"
 
 test: setup
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto -m "not matrix and not rare"
+
+matrix: setup-matrix
+	$(BIN)/pytest --numprocesses auto -m "matrix and not rare"
 
 # Also needs clangd on PATH, and the right to mount a FUSE file system.
-matrix: setup
-	test -x .venv/matrix/bin/python || $(PYTHON) -m venv .venv/matrix
-	.venv/matrix/bin/pip install --quiet basedpyright pyrefly jedi-language-server
+rare: setup-matrix
+	test -x .venv/rare/bin/python || $(PYTHON) -m venv .venv/rare
+	.venv/rare/bin/pip install --quiet basedpyright pyrefly jedi-language-server
 	$(INSTALL) mfusepy
-	$(BIN)/python -m tests.support.toolchains matrix
-	PATH="$(CURDIR)/.venv/matrix/bin:$$PATH" $(BIN)/pytest --numprocesses auto -m "matrix or not matrix" \
-		tests/agents/test_every_agent.py tests/wire/test_conformance.py tests/servers \
-		tests/symbols/test_every_server.py tests/machines
+	$(BIN)/python -m tests.support.toolchains rare
+	PATH="$(CURDIR)/.venv/rare/bin:$$PATH" $(BIN)/pytest --numprocesses auto -m rare
 
 lint: .venv/.ready
 	$(BIN)/ruff check .
@@ -59,7 +64,7 @@ lint: .venv/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: setup
+bench: setup-matrix
 	test -x .venv/rival/bin/python || $(PYTHON) -m venv .venv/rival
 	.venv/rival/bin/pip install --quiet lsp-devtools==0.4.0
 	$(INSTALL) google-re2
@@ -71,7 +76,7 @@ fuzz: setup
 	$(BIN)/python -m tests.fuzz $(or $(SECONDS),60) $(ONLY)
 
 kills: setup
-	KILLS=$(or $(KILLS),200) $(BIN)/pytest --numprocesses auto tests/faults/test_kills.py
+	KILLS=$(or $(KILLS),200) $(BIN)/pytest --numprocesses auto -m "not rare" tests/faults/test_kills.py
 
 schema: .venv/.package
 	$(BIN)/python -m lsp_recorder.model.schema > docs/note.schema.json

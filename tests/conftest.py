@@ -15,10 +15,12 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Only a world can start a program. These fixtures make one."""
     for item in items:
+        # Only a world can start a program. These fixtures make one.
         if not {"world", "played", "shown", "review_of"} & set(item.fixturenames):
             item.add_marker("quick")
+        if "claude" in item.fixturenames and not item.get_closest_marker("whole_session"):
+            item.add_marker("matrix")
 
 
 @pytest.fixture

@@ -23,6 +23,10 @@ _STALE_SECONDS = 5
 Writes = dict[str, dict[str, bytes]]  # by ref, then by commit; empty content removes a note
 
 
+class NoteTooLargeError(GitError):
+    pass
+
+
 class DamagedRefError(RecorderError):
     def __init__(self, ref: str, fix: str) -> None:
         self.cause, self.fix = f"the file of {ref} is empty or damaged", fix
@@ -58,7 +62,7 @@ class Notes:
         for path in _spellings(commit) if ref in self.tips else ():
             if blob := self._objects.blob(f"{self.tips[ref]}:{path}"):
                 if blob.content is None:
-                    raise GitError(f"The note on {commit[:7]} is over the limit of 64 MB.")
+                    raise NoteTooLargeError(f"The note on {commit[:7]} is over the limit of 64 MB.")
                 return blob.content
         return b""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lsp_recorder.git.notes import PROCESS, Notes
+from lsp_recorder.git.notes import PROCESS, Notes, NoteTooLargeError
 from lsp_recorder.insights.index import Index
 from lsp_recorder.insights.turns import KINDS, Turn, turns_in
 from lsp_recorder.model.notes import Linked
@@ -50,9 +50,14 @@ class IndexSources:
         return {name: stamp for name, stamp in now.items() if known.get(name, "") != stamp}
 
     def _of_note(self, commit: str) -> list[Turn]:
+        try:
+            note = self._notes.note(PROCESS, commit)
+        except NoteTooLargeError:
+            return []  # one such note must not keep all others out of the index
+
         sessions: list[Linked] = []
         steps: list[Step] = []
-        for line in self._notes.note(PROCESS, commit).lines.values():
+        for line in note.lines.values():
             entry = entry_of(line) if line.get("kind") in ("session", *KINDS) else None
             if isinstance(entry, Linked):
                 sessions.append(entry)

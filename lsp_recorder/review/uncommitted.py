@@ -1,5 +1,7 @@
 """All uncommitted work as a subject for review, with the record that its commit would get."""
 
+from dataclasses import replace
+
 from lsp_recorder.git.checkout import uncommitted_paths
 from lsp_recorder.git.history import describe
 from lsp_recorder.model.base import RecorderError
@@ -23,7 +25,10 @@ def uncommitted(workspace: Workspace) -> Subject:
 
     info = describe(repo, [subject.tip])[subject.tip]
     if workspace.settings.privacy != "transcript":
-        record.steps = only_own_words_in_record(record, info, workspace.texts)
+        shown = [change for change in info.changes if change.path not in subject.private]
+        record.steps = only_own_words_in_record(
+            record, replace(info, changes=shown), workspace.texts
+        )
     add_commit(record, info)
     record.is_uncommitted = True
     record.commits[-1].absence = "No recorded session wrote any of it."

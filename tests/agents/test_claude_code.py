@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.claude import bash, call, lsp, say, subagent, until_diagnosed
 from tests.support.schemas import check_notes
 from tests.support.world import SHOP, eventually, places, prompts, session_ids, steps
@@ -14,6 +16,7 @@ WEB = {
 COMMIT = bash("git add -A && git commit -qm 'Agent work'")
 
 
+@pytest.mark.whole_session
 def test_a_session_is_attached_with_its_lines_where_the_edits_moved_them(world, claude):
     world.offer("pyright-langserver", "typescript-language-server")
     project = world.project(files={**SHOP, **WEB})
@@ -136,6 +139,7 @@ def test_after_a_shell_edit_the_servers_answer_is_marked_stale_and_mapped(world,
     assert (found["line"], found["commit_line"], found["text"]) == (1, 2, "server")
 
 
+@pytest.mark.whole_session
 def test_three_commits_in_one_turn_and_one_after_a_resume_each_get_their_share(world, claude):
     project = world.project()
     work = [
@@ -242,6 +246,7 @@ def test_a_killed_agent_has_no_claim_on_what_the_person_edits_next(world, claude
     assert [step["outcome"] for step in steps(project.report("HEAD"), "tool")] == ["ok", "unknown"]
 
 
+@pytest.mark.whole_session
 def test_outcomes_skills_searches_and_secrets(world, claude):
     skill = "---\nname: {0}\ndescription: Does {0}\n---\nDo it.\n"
     files = {f".claude/skills/{name}/SKILL.md": skill.format(name) for name in ("tidy", "audit")}

@@ -11,6 +11,8 @@ from tests.support.player import Player
 from tests.support.wire import PUPPET, Client, span
 from tests.support.world import SHOP, eventually, files_under, places, prompts, session_ids, steps
 
+pytestmark = pytest.mark.matrix
+
 TEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.fail()\n"
 ANSWERS = " ".join(
     f"--{name} yes"

@@ -8,6 +8,8 @@ from tests.support.agents import ClaudeCode, Codex, Copilot, Gemini, OpenCode, O
 from tests.support.both_ways import essentials, from_transcript
 from tests.support.world import SHOP, files_under, places, prompts, steps
 
+pytestmark = pytest.mark.matrix
+
 HEAD = "def total(prices: list[int]) -> int:"
 TEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.fail()\n"
 ANSWERS = dict.fromkeys(

@@ -20,6 +20,7 @@ def fees(project):
     agent = Player(project, "Charge late fees")
     agent.write("fées.py", FEES)
     agent.prompt("Cap them at some limit")
+    agent.stop("Shall I add a `CAP` of 9?")
     agent.prompt("yes")
     agent.write("fées.py", f"CAP = 9\n{FEES}")
     agent.commit("Fees")

@@ -99,7 +99,7 @@ def test_colour_and_a_narrow_terminal(worked):
     assert "\x1b[" in in_terminal(worked, "report")
     assert "\x1b[" not in in_terminal(worked, "report", TERM="dumb")
     asked = in_terminal(worked, "report", 60, NO_COLOR="1").split("\n\n")[2].split("\n")
-    assert len(asked) == 4 and asked[-1].endswith("really …") and len(asked[-1]) > 50
+    assert len(asked) == 4 and asked[-1].endswith("really … (see --all)") and len(asked[-1]) > 50
     for command in (
         "report",
         "recall discounts",
@@ -182,7 +182,7 @@ def test_a_slip_gets_advice(worked):
     assert worked.cli("report", "HEAD..HEAD").stdout == "No commits\n"
     assert len(worked.cli("log", "-n", "1").stdout.splitlines()) == 2
     assert "Removed" in worked.cli("uninstall").stdout
-    assert "nothing to undo" in worked.cli("uninstall").stdout
+    assert "was not set up" in worked.cli("uninstall").stdout
 
 
 def test_why_names_the_line_that_was_asked_about(worked):

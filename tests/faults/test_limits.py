@@ -14,7 +14,7 @@ from tests.support.player import Player
 from tests.support.wire import PUPPET, Client
 from tests.support.world import RECORDER, eventually, steps
 
-CAP = "ulimit -v 600000 -t 60"
+CAP = "ulimit -v 600000; ulimit -t 60"
 CAPPED = ("sh", "-c", f'{CAP}; exec "$@"', "sh", RECORDER)
 
 

@@ -42,6 +42,7 @@ def disk(world, project):
         ("mount -o remount,ro,bind {}", "mount -o remount,rw,bind {}", "Read-only"),
     ],
 )
+@pytest.mark.matrix
 def test_the_agent_and_git_work_on_and_status_says_what_was_missed(
     project, disk, harm, cure, cause
 ):

@@ -4,7 +4,7 @@ import pytest
 
 from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.record.catch_up import settle
-from lsp_recorder.record.ingest.tool_calls import Calls
+from lsp_recorder.record.ingest.tool_calls import ToolSteps
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store import error_log
 from tests.support.player import Player
@@ -14,7 +14,7 @@ from tests.support.world import prompts
 def test_a_bug_costs_one_event_and_status_and_doctor_name_the_log(project, monkeypatch):
     agent = Player(project, "Look")
     agent.read("README.md")
-    monkeypatch.setattr(Calls, "end", lambda *_: {}["planted"])
+    monkeypatch.setattr(ToolSteps, "end", lambda *_: {}["planted"])
     settle(Workspace.at(project.root))
 
     report = project.report()

@@ -166,7 +166,7 @@ class Targets:
             root = str(self.workspace.repo.root)
             found = Found(READERS[agent], Saved("s", file, "", root), root)
             with suppress(UnreadableTranscriptError):
-                read_session(self.workspace, found, PastCommits(self.workspace, 0), local=True)
+                read_session(self.workspace, found, PastCommits(self.workspace, 0))
             return self._digest()
         return []
 

@@ -11,7 +11,7 @@ PLANTED = {
     "frames": "lsp_recorder.wire.lsp.Lsp.from_client",
     "lsp": "lsp_recorder.wire.ledger.Ledger.answer",
     "tsserver": "lsp_recorder.wire.ledger.Ledger.ask",
-    "hooks": "lsp_recorder.record.ingest.tool_calls.Calls.end",
+    "hooks": "lsp_recorder.record.ingest.tool_calls.ToolSteps.end",
     "transcripts": "lsp_recorder.record.ingest.digest_hooks.Digest._step",
     "notes": "lsp_recorder.model.record.Record.totals",
     "task_files": "lsp_recorder.shell.checks.definitions.Task.__init__",

@@ -74,6 +74,7 @@ def sign_with_ssh(project, passphrase):
         project.git("config", name, value)
 
 
+@pytest.mark.matrix
 def test_a_refusal_is_quoted_and_notes_are_signed_if_the_user_signs(project, remote):
     work(project, "one")
     project.git("push")
@@ -88,6 +89,7 @@ def test_a_refusal_is_quoted_and_notes_are_signed_if_the_user_signs(project, rem
     eventually(lambda: "Ask-two" in remote.note())
 
 
+@pytest.mark.matrix
 def test_a_locked_key_blocks_no_commit_and_asks_nobody_in_the_background(world, project, remote):
     world.script("askpass", f": > {world.folder}/asked")
     world.env |= {"SSH_ASKPASS": str(world.bin / "askpass"), "DISPLAY": ":99"}
@@ -101,6 +103,7 @@ def test_a_locked_key_blocks_no_commit_and_asks_nobody_in_the_background(world, 
     assert remote.note() == "" and not (world.folder / "asked").exists()
 
 
+@pytest.mark.matrix
 def test_gpg_is_kept_from_starting_its_pinentry(world, project, monkeypatch, tmp_path_factory):
     home = tmp_path_factory.mktemp("gpg")  # a socket's path must be short
     world.script("pinentry", f": > {world.folder}/asked")

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from lsp_recorder.capture import programs, spelling
 from tests.support.sharing import work
 from tests.support.toolchains import FOLDER
@@ -12,6 +14,7 @@ from tests.support.world import ROOT, SHOP, eventually, prompts
 NEWEST = FOLDER / "git-newest/bin"
 
 
+@pytest.mark.matrix
 def test_with_reftable_a_record_follows_a_pick_a_reset_and_git_history(world, use_git):
     use_git("newest")
     world.env["GIT_DEFAULT_REF_FORMAT"] = "reftable"
@@ -33,6 +36,7 @@ def test_with_reftable_a_record_follows_a_pick_a_reset_and_git_history(world, us
     ]
 
 
+@pytest.mark.matrix
 def test_hooks_from_gits_settings_do_not_fire_for_our_own_calls(world, use_git):
     use_git("newest")
     project, log = world.project(), world.folder / "refs"
@@ -54,6 +58,7 @@ def test_a_git_that_is_too_old_is_refused_by_name(world, project):
     assert "needs 2.34" in project.cli("doctor", status=1).stdout
 
 
+@pytest.mark.matrix
 def test_init_says_how_to_install_git_lfs_afterwards(world):
     (world.bin / "git-lfs").symlink_to(NEWEST / "git-lfs")
     project = world.project(init=False)
@@ -94,6 +99,7 @@ def test_a_name_gets_the_spelling_that_its_folder_lists(tmp_path):
     assert spelling.as_listed(f"{tmp_path}/SHOP/New.py") == f"{tmp_path}/Shop/New.py"
 
 
+@pytest.mark.matrix
 def test_the_workflow_passes_actionlint():
     done = subprocess.run([NEWEST / "actionlint"], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")

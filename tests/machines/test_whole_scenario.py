@@ -21,7 +21,7 @@ from tests.support.world import (
     steps,
 )
 
-later = pytest.mark.matrix
+pytestmark = pytest.mark.matrix
 COMPOSED, DECOMPOSED = "shop/caf\u00e9.py", "shop/cafe\u0301.py"
 
 
@@ -73,10 +73,10 @@ def whole_scenario(world, folder="shop", pricing="shop/pricing.py", accented=COM
     [
         ("oldest", "sha1", "files"),
         ("newest", "sha256", "reftable"),
-        pytest.param("oldest", "sha256", "files", marks=later),
-        pytest.param("newest", "sha1", "files", marks=later),
-        pytest.param("newest", "sha1", "reftable", marks=later),
-        pytest.param("newest", "sha256", "files", marks=later),
+        pytest.param("oldest", "sha256", "files", marks=pytest.mark.rare),
+        pytest.param("newest", "sha1", "files", marks=pytest.mark.rare),
+        pytest.param("newest", "sha1", "reftable", marks=pytest.mark.rare),
+        pytest.param("newest", "sha256", "files", marks=pytest.mark.rare),
     ],
 )
 def test_with_each_git(world, use_git, git, hash, refs):
@@ -85,7 +85,7 @@ def test_with_each_git(world, use_git, git, hash, refs):
     whole_scenario(world)
 
 
-@later
+@pytest.mark.rare
 @pytest.mark.parametrize("python", PYTHONS)
 def test_with_each_python_of_conda_forge(world, python):
     (world.bin / "lsp-recorder").unlink()
@@ -111,7 +111,7 @@ def test_with_the_poll_and_killpg_of_macos(world):
         eventually(lambda: not is_running(relay.pid), seconds=10)
 
 
-@later
+@pytest.mark.rare
 def test_on_a_disk_that_ignores_case_and_accents(world):
     backing, mount = world.folder / "backing", world.folder / "mount"
     backing.mkdir()

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.mcp import McpClient, places_in
-from tests.support.servers import offer_server
+from tests.support.servers import marks_for, offer_server
 from tests.support.world import RECORDER, SHOP, eventually, files_under, is_running
 
 CLASSES = {
@@ -46,7 +46,9 @@ LANGUAGES = {
 LANGUAGES["ty"] = LANGUAGES["pyright-langserver"]
 
 
-@pytest.mark.parametrize("server", LANGUAGES)
+@pytest.mark.parametrize(
+    "server", [pytest.param(name, marks=marks_for(name)) for name in LANGUAGES]
+)
 def test_answers_follow_every_change_on_disk(world, server):
     files, name, user = LANGUAGES[server]
     offer_server(world, server)
@@ -223,7 +225,7 @@ async def test_the_sdks_own_client_lists_few_words_and_gets_an_answer(project):
             "pair.total",
             "pair.py:2",
         ),
-        (
+        pytest.param(
             "rust-analyzer",
             {
                 "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -232,6 +234,7 @@ async def test_the_sdks_own_client_lists_few_words_and_gets_an_answer(project):
             },
             "crate::total",
             "src/lib.rs:4 src/lib.rs:6",
+            marks=pytest.mark.matrix,
         ),
     ],
     ids=["require", "object", "unpacked", "alias-and-macro"],

@@ -2,7 +2,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.player import Player
-from tests.support.world import Project, prompts, session_ids, steps
+from tests.support.world import Project, eventually, prompts, session_ids, steps
 
 TWO_PARTS = "first = 1\n" + "\n".join(f"# filler {n}" for n in range(9)) + "\nlast = 2\n"
 
@@ -269,7 +269,8 @@ def test_twenty_worktrees_committing_at_once_keep_twenty_notes(project):
         agents[-1].write("same.py", "same = 1\n")
     with ThreadPoolExecutor(20) as pool:
         commits = list(pool.map(lambda agent: agent.cwd.commit(agent.id), agents))
-    assert len(project.git("notes", "--ref", "lsp-recorder", "list").splitlines()) == 20
+    # One that waits long for the lock goes on in the background.
+    eventually(lambda: len(project.git("notes", "--ref", "lsp-recorder", "list").split("\n")) == 20)
     for agent, commit in zip(agents, commits, strict=True):
         assert [other for other in agents if other.id in project.note(commit)] == [agent]
 

@@ -1,6 +1,7 @@
 import pytest
 
 
-@pytest.fixture(autouse=True)
-def servers(world):
+@pytest.fixture
+def world(world):
     world.offer("pyright-langserver", "typescript-language-server")
+    return world

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from tests.support.player import Player
-from tests.support.servers import offer_server
+from tests.support.servers import marks_for, offer_server
 from tests.support.world import ROOT, World
 
 CASES = list(map(json.loads, (ROOT / "fixtures/changes.jsonl").read_text().splitlines()))
@@ -58,7 +58,7 @@ def with_servers():
     for case in CASES:
         python = ("pyright-langserver", "ty")
         for server in python if is_python(case) else ("typescript-language-server", "tsc"):
-            marks = pytest.mark.xdist_group(server)
+            marks = [pytest.mark.xdist_group(server), *marks_for(server)]
             yield pytest.param(case, server, id=f"{case['name']}-{server}", marks=marks)
 
 
@@ -66,12 +66,12 @@ def with_servers():
 def test_a_change(review_of, case, server):
     review, where = review_of(case, server), case["where"]
     alarms = [f for f in review["findings"] if f["kind"] in ALARMS and f["path"].startswith(where)]
-    named = [each for each in alarms if not each["cause"].startswith("New errors")]
-    listed = [c for s in review["symbols"] for c in s["callers"] if c["path"] == where]
+    at_uses = [each for each in alarms if each["kind"] != "blind-edit"]
+    assert sorted([f["kind"], f["level"], f["line"]] for f in at_uses) == sorted(case["findings"])
+    assert bool(alarms) == bool(case["findings"])
+    if case["name"] != "module_deleted":
+        assert not any(each["cause"].startswith("New errors") for each in alarms)
 
-    if case["want"] == "quiet":
-        assert alarms == []
-    elif case["name"] == "module_deleted":
-        assert [each["kind"] for each in alarms] == ["new-error"]
-    else:
-        assert named or (case["want"] == "listed" and listed), alarms
+    if "listed" in case:
+        callers = [caller for symbol in review["symbols"] for caller in symbol["callers"]]
+        assert [each["line"] for each in callers if each["path"] == where] == case["listed"]

@@ -5,6 +5,8 @@ import pytest
 from tests.review.test_changes import reviewed
 from tests.support.servers import offer_server
 
+pytestmark = pytest.mark.matrix
+
 GO_LIBRARY = """\
 package shop
 

@@ -9,6 +9,8 @@ from tests.support.browser import page_of
 from tests.support.player import Player
 from tests.support.world import PROCESS, SHOP
 
+pytestmark = pytest.mark.matrix
+
 MARKUP = "<img src=x onerror=alert(1)></script><b>bold</b>"
 FILLER = "".join(f"LINE_{n} = {n}\n" for n in range(400))
 FILES = {

@@ -343,6 +343,7 @@ def test_replay_in_another_clone_a_forgery_a_stale_answer_and_why(world, claude)
     assert "has only 7 lines" in project.cli("why", "shop/prices.py:99", status=2).stderr
 
 
+@pytest.mark.whole_session
 def test_the_real_agent_is_told_once_of_an_unseen_caller(world, claude):
     project = world.project(files={**SHOP, **INVOICE})
     project.cli("init", "--tell-agent")

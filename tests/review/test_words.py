@@ -50,6 +50,7 @@ def test_asked_and_stated_are_about_the_work(project):
     for prompt in ("what is in this repo?", "thanks", "Should late returns cost more?"):
         agent.stop("It is a shop.")
         agent.prompt(prompt)
+    agent.stop("They could. Shall I add that as fee.py?")
     agent.prompt("Yes, do it")
     agent.write("fee.py", "fee = 1\n")
     agent.stop("**Late returns** now cost one more unit.")

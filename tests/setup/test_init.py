@@ -68,6 +68,7 @@ def test_settings_that_the_user_changed_after_init_are_kept(world, claude):
     assert json.loads(project.read(".claude/settings.local.json")) == {"model": "mine"}
 
 
+@pytest.mark.matrix
 def test_the_users_own_hook_that_runs_the_recorder_outlives_init_and_uninstall(world):
     world.offer("codex")
     project = world.project(init=False)

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.support import claude
-from tests.support.world import NEWER_BIN, NODE_BIN
+from tests.support.world import AGENTS_BIN, NEWER_BIN
 
 
 def tool(name, /, **arguments):
@@ -126,7 +126,7 @@ class OpenCode2(OpenCode):
         super().__init__(world, model)
         (world.bin / "opencode").symlink_to(NEWER_BIN / "opencode")
         # Without one on PATH, it would download one.
-        (world.bin / "rg").symlink_to(next(NODE_BIN.parent.glob("@openai/codex-*/vendor/*/*/rg")))
+        (world.bin / "rg").symlink_to(next(AGENTS_BIN.parent.glob("@openai/codex-*/vendor/*/*/rg")))
 
     def command(self, prompt):
         command, env = super().command(prompt)

@@ -16,12 +16,12 @@ import tempfile
 import threading
 import time
 import traceback
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from tests.support.hand_over import WORKER, run_in_fork
+from tests.support.hand_over import WORKER, keep_priority, run_in_fork
 
 
 @cache
@@ -58,7 +58,7 @@ def run_forked(arguments, cwd, env, stdin, timeout):
 
 def _serve():
     import_module("tests.support.loaded")
-    os.nice = lambda _: 0
+    os.nice = keep_priority
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener, parent = socket.socket(fileno=os.dup(0)), os.getppid()
     listener.settimeout(5)
@@ -92,7 +92,8 @@ def _attend(connection):
 
     def end_with_caller():
         connection.recv(1)
-        os.kill(child, signal.SIGTERM)
+        with suppress(ProcessLookupError):
+            os.kill(child, signal.SIGTERM)
 
     threading.Thread(target=end_with_caller, daemon=True).start()
     connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))

@@ -31,8 +31,16 @@ def run_in_fork(address, words, cwd, env, streams, timeout=None):
         connection.close()
 
 
+def keep_priority(increment):
+    """In place of `os.nice`, after which a test on a busy machine would wait for ever."""
+    if log := os.environ.get("TEST_PRIORITY_LOG"):
+        with open(log, "a") as file:
+            print(increment, file=file)
+    return 0
+
+
 def _at_start():
-    os.nice = lambda _: 0  # on a busy machine, a test would wait for ever
+    os.nice = keep_priority
 
     words, address = sys.orig_argv[4:], os.environ.get("TEST_FORKS")
     if address and words[:1] == [WORKER] and "sync" not in words:  # that job looks for its parents

@@ -7,18 +7,31 @@ import pytest
 
 from tests.support.world import NEWER_BIN
 
-_LATER = pytest.mark.matrix
+_OF_MAKE_TEST = ("pyright-langserver", "ty", "typescript-language-server")
+_OF_MAKE_MATRIX = ("tsc", "gopls", "rust-analyzer")
+
+
+def marks_for(command):
+    program = command.split()[0]
+    if program in _OF_MAKE_TEST:
+        return []
+    return [pytest.mark.matrix if program in _OF_MAKE_MATRIX else pytest.mark.rare]
+
+
 SERVERS = [
-    pytest.param("py", "pyright-langserver --stdio"),
-    pytest.param("py", "ty server"),
-    pytest.param("ts", "typescript-language-server --stdio"),
-    pytest.param("ts", "tsc --lsp --stdio"),
-    pytest.param("py", "basedpyright-langserver --stdio", marks=_LATER),
-    pytest.param("py", "pyrefly lsp", marks=_LATER),
-    pytest.param("py", "jedi-language-server", marks=_LATER),
-    pytest.param("go", "gopls", marks=_LATER),
-    pytest.param("c", "clangd", marks=_LATER),
-    pytest.param("rs", "rust-analyzer", marks=_LATER),
+    pytest.param(language, command, marks=marks_for(command))
+    for language, command in [
+        ("py", "pyright-langserver --stdio"),
+        ("py", "ty server"),
+        ("ts", "typescript-language-server --stdio"),
+        ("ts", "tsc --lsp --stdio"),
+        ("py", "basedpyright-langserver --stdio"),
+        ("py", "pyrefly lsp"),
+        ("py", "jedi-language-server"),
+        ("go", "gopls"),
+        ("c", "clangd"),
+        ("rs", "rust-analyzer"),
+    ]
 ]
 _TOOLCHAINS = {"gopls": ["go"], "rust-analyzer": ["cargo", "rustc"]}
 

@@ -72,6 +72,6 @@ if __name__ == "__main__":
         _install_rust()
     from_conda_forge("git-oldest", "git=2.34")
     from_conda_forge("git-newest", "git", "git-lfs", "actionlint")
-    if sys.argv[1:] == ["matrix"]:
+    if sys.argv[1:] == ["rare"]:
         _install_pythons()
         from_conda_forge("fuse", "libfuse3")

@@ -16,6 +16,7 @@ from tests.support import forked, hand_over, toolchains
 
 ROOT = Path(__file__).parents[2]
 NODE_BIN = ROOT / "tests/node/node_modules/.bin"
+AGENTS_BIN = ROOT / "tests/node/agents/node_modules/.bin"
 NEWER_BIN = ROOT / "tests/node/newer/node_modules/.bin"
 RECORDER = str(Path(sys.executable).parent / "lsp-recorder")
 PROCESS = "lsp-recorder-process"
@@ -79,13 +80,14 @@ class World:
         folders = [
             NODE_BIN,
             Path(sys.executable).parent,
+            AGENTS_BIN,
             NEWER_BIN,
             toolchains.BIN,
             os.environ["PATH"],
         ]
         for program in programs:
             found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
-            assert found, f"{program} is missing: run `make setup`"
+            assert found, f"{program} is missing: run `make setup-matrix`"
             if not (self.bin / program).exists():
                 (self.bin / program).symlink_to(found)
 

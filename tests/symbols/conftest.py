@@ -1,6 +1,7 @@
 import pytest
 
 
-@pytest.fixture(autouse=True)
-def _with_symbols(world):
+@pytest.fixture
+def world(world):
     world.symbols = True
+    return world

@@ -33,9 +33,10 @@ def test_init_tells_of_it_and_it_can_be_turned_off(project):
 def test_a_burst_shares_one_server_and_nothing_is_left(world):
     world.offer("ty")
     started = world.folder / "started"
+    world.env["TEST_PRIORITY_LOG"] = str(world.folder / "priority")
     real = (world.bin / "ty").resolve()
     (world.bin / "ty").unlink()
-    world.script("ty", f'echo $$ $(nice) >> {started}; exec {real} "$@"')
+    world.script("ty", f'echo $$ >> {started}; exec {real} "$@"')
     project = world.project(files=STORE)
 
     with locked(project.store / "symbols.lock"):
@@ -49,8 +50,8 @@ def test_a_burst_shares_one_server_and_nothing_is_left(world):
 
     assert uses(total_in(project.report("HEAD~"))) == USES
     assert uses(total_in(project.report()))[0][:2] == ("billing/invoice.py", 6)
-    [(server, priority)] = [line.split() for line in started.read_text().splitlines()]
-    assert priority == "19"
+    [server] = started.read_text().split()
+    assert set((world.folder / "priority").read_text().split()) == {"19"}
     assert not is_running(int(server))
     assert list((world.folder / "tmp").iterdir()) == []
 

@@ -188,6 +188,7 @@ def test_native_tsserver_gives_the_same_steps(world):
     ] * 3
 
 
+@pytest.mark.matrix
 def test_the_projects_own_typescript_7_and_a_users_row_are_chosen(world):
     world.offer("typescript-language-server", "pyright-langserver", "ty")
     project = world.project(files={"a.ts": "", "ty.toml": "", ".gitignore": "node_modules\n"})
