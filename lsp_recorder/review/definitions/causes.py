@@ -60,9 +60,13 @@ def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
     if not around:
         return None
     change, user = min(around, key=rank)
-    is_of_another = not _names(error, change) and any(
-        _names(error, each.change) for each in reaches
-    )
+    # Many definitions share a member's or a parameter's name, so that alone ties no error to one.
+    rivals = [
+        each
+        for each in reaches
+        if each.likely_users_in(error.at.path) or _names_its_owner(error, each.change)
+    ]
+    is_of_another = not _names(error, change) and any(_names(error, each.change) for each in rivals)
     if is_of_another and not user.is_misfit:
         return None
 
@@ -74,9 +78,7 @@ def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
 def _by_name(error: Error, reaches: list[Reach], is_old: bool) -> DefinitionChange | None:
     """Uses with no name to look up, such as x[key], show only in the checker's words."""
     naming = [reach for reach in reaches if _names(error, reach.change)]
-    owned = [
-        reach for reach in naming if (reach.change.old.owner or reach.change.name) in error.message
-    ]
+    owned = [reach for reach in naming if _names_its_owner(error, reach.change)]
     if not naming:
         return None
     reach = (owned or naming)[0]
@@ -120,3 +122,7 @@ def _names(error: Error, change: DefinitionChange) -> bool:
         aspect.names for aspect in change.aspects if aspect.kind not in ("default", "throws")
     )
     return any(names.intersection(quoted + bare) for names in concerned)
+
+
+def _names_its_owner(error: Error, change: DefinitionChange) -> bool:
+    return (change.old.owner or change.name) in error.message
