@@ -15,12 +15,19 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    scenarios = set()
     for item in items:
         # Only a world can start a program. These fixtures make one.
         if not {"world", "played", "shown", "review_of"} & set(item.fixturenames):
             item.add_marker("quick")
         if "claude" in item.fixturenames and not item.get_closest_marker("whole_session"):
             item.add_marker("matrix")
+
+        # `make test` plays each scenario once, and `make matrix` its other cases.
+        if "world" in item.fixturenames and not item.get_closest_marker("matrix"):
+            if (item.path, item.originalname) in scenarios:
+                item.add_marker("matrix")
+            scenarios.add((item.path, item.originalname))
 
 
 @pytest.fixture

@@ -36,7 +36,8 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
     if not review and not record.has_agent():
         return Row(["No record:", " nothing is known of what was asked, read or tested."])
 
-    if review and not review.searched and not review.gaps and not record.has_agent():
+    has_alarm = any(each.level != "note" for each in record.findings)
+    if review and not (review.searched or review.gaps or record.has_agent() or has_alarm):
         return Row(
             ["Not checked:", " there is no record, and no code of a known language changed."]
         )

@@ -41,8 +41,9 @@ def _version(agent: Adapter) -> Trial:
     if version and version.rpartition(".")[0] in agent.tested:
         return Trial("agent version", True, f"{agent.title} {version}")
 
-    known = " and ".join(agent.tested)
-    words = f"{agent.title} {version} is a version that we do not know (we know {known})"
+    words = f"{agent.title} {version} is a version that we do not know"
+    if agent.tested:
+        words += f" (we know {' and '.join(agent.tested)})"
     if version is None:
         words = f"`{agent.program} --version` gave no version"
     fix = "after a session, check that `lsp-recorder report` shows it"

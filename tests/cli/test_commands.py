@@ -115,6 +115,7 @@ def test_a_hook_is_silent_whatever_it_gets(project, payload):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.matrix
 def test_the_demo_needs_no_node_and_says_that_it_is_scripted(world):
     home = Project(world, world.home)
     (world.bin / "node").unlink()

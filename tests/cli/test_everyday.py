@@ -19,8 +19,8 @@ def groups(project, place):
 def fees(project):
     agent = Player(project, "Charge late fees")
     agent.write("fées.py", FEES)
-    agent.prompt("Cap them at some limit")
-    agent.stop("Shall I add a `CAP` of 9?")
+    agent.prompt("Cap them at some `CAP`")
+    agent.stop("Is 9 right?")
     agent.prompt("yes")
     agent.write("fées.py", f"CAP = 9\n{FEES}")
     agent.commit("Fees")
@@ -30,7 +30,7 @@ def fees(project):
 def test_why_groups_a_files_lines_by_the_work_that_wrote_them(fees):
     fees.sh("echo 'x = 1' >> fées.py && git commit -qam Mine && echo 'y = 1' >> fées.py")
     assert groups(fees, "fées.py") == [
-        ([[1, 1]], "Cap them at some limit"),
+        ([[1, 1]], "Cap them at some `CAP`"),
         ([[2, 5]], "Charge late fees"),
         ([[6, 6]], None),
         ([[7, 7]], None),

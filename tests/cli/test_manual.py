@@ -51,6 +51,7 @@ def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
     assert project.head()[:7] in printed["lsp-recorder recall discount"]
 
 
+@pytest.mark.matrix
 def test_the_readmes_report_is_what_the_demo_prints(world):
     def without_ids(text):
         return re.sub(r"\b[0-9a-f]{7,8}\b", "", text)
@@ -95,6 +96,7 @@ def worked(project):
     return project
 
 
+@pytest.mark.matrix
 def test_colour_and_a_narrow_terminal(worked):
     assert "\x1b[" in in_terminal(worked, "report")
     assert "\x1b[" not in in_terminal(worked, "report", TERM="dumb")

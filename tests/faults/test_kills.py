@@ -90,6 +90,7 @@ def test_attach(project, seed):
 
 
 @seeds
+@pytest.mark.matrix
 def test_sync(world, project, seed):
     project.git("remote", "add", "origin", world.bare().root)
     Player(project, "Ours").write("a.py", "a = 1\n")
@@ -154,6 +155,7 @@ def test_the_relay_or_the_decoder(project, seed, victim):
     assert is_healthy(project) and not list(project.store.glob("spool/*"))
 
 
+@pytest.mark.matrix
 def test_the_locks_of_a_git_that_was_killed_need_no_hand(world, project):
     project.git("remote", "add", "origin", world.bare().root)
     for name in ("notes/lsp-recorder-process", "lsp-recorder/outgoing/lsp-recorder"):

@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from lsp_recorder.store.locks import locked
 from tests.support.player import Player
 from tests.support.wire import PUPPET, Client, span
@@ -44,6 +46,7 @@ def test_a_lookup_in_a_submodule_gets_the_wires_answer(world):
         assert sources(project.at("lib")) == ["both"]
 
 
+@pytest.mark.matrix
 def test_a_note_that_was_written_without_the_wire_is_completed(project):
     agent = Player(project)
     with Client(project, PUPPET) as client:

@@ -89,6 +89,7 @@ def test_a_hook_takes_any_event_in_silence_and_the_loss_is_stated(project, value
     assert any(words in told for words in said.split("|")), told
 
 
+@pytest.mark.matrix
 def test_a_command_refuses_a_note_or_input_past_the_limit(project):
     project.sh(
         "git notes --ref lsp-recorder-process add -C $(head -c 70000000 /dev/zero | git hash-object -w --stdin)"

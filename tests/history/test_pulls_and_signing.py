@@ -42,6 +42,7 @@ def test_records_follow_a_forges_merge_after_a_pull(world, project, remote, merg
         assert clone.report("HEAD")["sessions"] == []
 
 
+@pytest.mark.matrix
 def test_a_blobless_clone_reads_like_a_full_one(world, project, remote):
     remote.git("config", "uploadpack.allowFilter", "true")
     remote.git("config", "uploadpack.allowAnySHA1InWant", "true")

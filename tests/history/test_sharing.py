@@ -53,6 +53,7 @@ def test_only_the_notes_of_pushed_commits_leave_and_any_clone_can_read_them(worl
     assert clone.note()
 
 
+@pytest.mark.matrix
 def test_five_clones_sync_at_once_and_all_notes_arrive_under_their_own_names(world, remote):
     serve_hook(
         remote, 'test "$(git log -1 --format=%ae/%ce "$3")" = dev@example.com/dev@example.com'
@@ -108,6 +109,7 @@ def test_each_failure_is_named_and_loses_no_note(world, project, remote):
     assert shallow.json("sync")["sent"] == []
 
 
+@pytest.mark.matrix
 def test_sync_on_push_follows_real_pushes_only_and_the_turns_end(project, remote):
     agent = work(project, "one")
     project.git("push")
@@ -136,6 +138,7 @@ def test_sync_on_push_follows_real_pushes_only_and_the_turns_end(project, remote
 
 
 @pytest.mark.parametrize("repairer", ["first", "third"])
+@pytest.mark.matrix
 def test_a_branch_squashed_in_a_second_clone_and_deleted_reaches_a_third(
     world, project, remote, repairer
 ):
@@ -192,6 +195,7 @@ def test_repair_says_why_and_leaves_a_doubtful_match_to_the_user(project):
 
 
 @pytest.mark.parametrize("target", ["session", "commit"])
+@pytest.mark.matrix
 def test_what_is_forgotten_stays_gone_in_every_clone(world, project, remote, target):
     project.configure('privacy = "transcript"')
     work(project, "kept")

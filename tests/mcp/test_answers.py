@@ -24,7 +24,7 @@ CLASSES = {
     ),
 }
 LANGUAGES = {
-    "pyright-langserver": (
+    "ty": (
         {"lib.py": "def total():\n    return 1\n"},
         "{}.py",
         "import lib\n{}x = lib.total()\n",
@@ -43,7 +43,7 @@ LANGUAGES = {
         "package shop\n{}var _ = total()\n",
     ),
 }
-LANGUAGES["ty"] = LANGUAGES["pyright-langserver"]
+LANGUAGES["pyright-langserver"] = LANGUAGES["ty"]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,7 @@ def test_a_crash_costs_no_answer_calls_overlap_and_servers_end_with_the_client(w
     assert statuses == ["answered"] * 3 + ["cancelled"]
 
 
+@pytest.mark.matrix
 def test_a_server_ends_when_it_is_idle_and_on_a_signal(world):
     project = world.project(init=False)
     start = "import lsp_recorder.mcp.server as s, lsp_recorder.__main__ as m; s.IDLE_SECONDS = 1; m.main()"
@@ -168,6 +169,7 @@ def test_a_server_ends_when_it_is_idle_and_on_a_signal(world):
         assert not any(is_running(each.pid) for each in running)
 
 
+@pytest.mark.matrix
 def test_the_working_directory_does_not_matter_and_a_path_chooses_the_worktree(project):
     project.git("worktree", "add", "-q", "../other")
     other = project.at("../other")
@@ -239,12 +241,14 @@ async def test_the_sdks_own_client_lists_few_words_and_gets_an_answer(project):
     ],
     ids=["require", "object", "unpacked", "alias-and-macro"],
 )
+@pytest.mark.matrix
 def test_uses_that_plain_references_miss(world, server, files, name, expected):
     offer_server(world, server)
     with McpClient(world.project(files=files, init=False)) as client:
         assert set(places_in(client.ask("find_uses", name=name))) >= set(expected.split())
 
 
+@pytest.mark.matrix
 def test_a_method_that_the_language_calls_and_a_server_that_is_installed_later(world):
     files = {
         "box.py": "class Box:\n    def __len__(self): ...\n",

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.mcp import McpClient, places_in
 from tests.support.player import Player
 from tests.support.world import PROCESS, SHOP, places, steps
@@ -46,6 +48,7 @@ def test_a_question_is_one_lookup_only_its_page_is_seen_and_replay_confirms_it(w
     assert "the server also gives shop/cart.py:5" in project.cli("replay", status=1).stdout
 
 
+@pytest.mark.matrix
 def test_check_changes_reviews_the_working_tree_and_what_it_quotes_is_seen(project):
     agent = Player(project)
     with McpClient(project) as client:

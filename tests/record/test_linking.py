@@ -1,6 +1,8 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.player import Player
 from tests.support.world import Project, eventually, prompts, session_ids, steps
 
@@ -261,6 +263,7 @@ def test_work_in_a_submodule_gets_its_note_there(world):
     assert project.at("lib").report("HEAD")["process"]["files_written"] == ["extra.py"]
 
 
+@pytest.mark.matrix
 def test_twenty_worktrees_committing_at_once_keep_twenty_notes(project):
     agents = []
     for n in range(20):

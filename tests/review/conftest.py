@@ -3,5 +3,6 @@ import pytest
 
 @pytest.fixture
 def world(world):
-    world.offer("pyright-langserver", "typescript-language-server")
+    """Python gets ty, which starts at once, unless a test offers pyright."""
+    world.offer("typescript-language-server")
     return world

@@ -60,6 +60,7 @@ def pull(world, project):
         api.shutdown()
 
 
+@pytest.mark.matrix
 def test_one_comment_is_kept_up_to_date_and_late_notes_are_waited_for(pull):
     pull.run(fail_on="unseen-caller")
     assert "there is no record of what was read" in pull.api.comments[1]["body"]
@@ -73,7 +74,7 @@ def test_one_comment_is_kept_up_to_date_and_late_notes_are_waited_for(pull):
     shown, _, folded = ours["body"].partition("<details>")
     assert f"[`shop/cart.py:5`]({link})  `return str(total(prices))`" in shown
     assert "**Needs a fix:**" in shown and "Branch topic: 2 commits" in shown
-    assert "\n  - Tax\n" in shown and "pyright" in folded
+    assert "\n  - Tax\n" in shown and "ty " in folded
 
     [annotation, outcome] = printed
     assert annotation.startswith(
@@ -119,6 +120,7 @@ def test_what_the_workflow_installed_from_the_branch_is_not_run(world, pull):
 
 
 @pytest.mark.parametrize("merge", ["merge --no-ff", "merge --squash"])
+@pytest.mark.matrix
 def test_a_merge_queues_group_is_reviewed_with_the_records_of_its_branch(world, pull, merge):
     pull.project.cli("sync")
     forge = world.clone(pull.remote.root, "forge")
@@ -130,6 +132,7 @@ def test_a_merge_queues_group_is_reviewed_with_the_records_of_its_branch(world, 
     assert "Tax" in (world.folder / "summary.md").read_text()
 
 
+@pytest.mark.matrix
 def test_the_token_reaches_a_private_repository_and_is_written_nowhere(world, pull):
     pull.project.cli("sync")
     private = f"git remote set-url origin {pull.api.url}/remote.git"
@@ -138,6 +141,7 @@ def test_the_token_reaches_a_private_repository_and_is_written_nowhere(world, pu
     assert "extraheader" not in (world.folder / "runner2/.git/config").read_text()
 
 
+@pytest.mark.matrix
 def test_a_personal_token_and_a_failed_answer_still_leave_one_comment(pull):
     pull.api.faults = [(502, {}), (429, {"Retry-After": "1"})]
     assert "Could not comment" not in pull.run(token="personal")
@@ -148,6 +152,7 @@ def test_a_personal_token_and_a_failed_answer_still_leave_one_comment(pull):
     assert "needs `pull-requests: write`" in pull.run(token="reader")
 
 
+@pytest.mark.matrix
 def test_the_servers_of_the_base_branch_need_consent(world, pull):
     world.script("own-server", f": > {world.folder}/ran; exec ty server")
     world.offer("ty")
@@ -162,6 +167,7 @@ def test_the_servers_of_the_base_branch_need_consent(world, pull):
     assert (world.folder / "ran").exists()
 
 
+@pytest.mark.matrix
 def test_the_copy_for_code_scanning_is_successful_and_has_no_dismissed_finding(world, pull):
     project = pull.project
     project.write("cart.vue", "<p></p>\n")

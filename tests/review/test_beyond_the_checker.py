@@ -115,6 +115,7 @@ def test_errors_of_missing_packages_are_left_out_and_a_mistyped_alias_is_not(wor
     assert "dependencies are missing (web)" in review["not_searched"][0]
 
 
+@pytest.mark.matrix
 def test_settings_in_a_missing_package_make_no_error_and_an_incomplete_review(world):
     before = {"tsconfig.json": '{"extends": "@shop/tsconfig/base.json"}', "a.ts": "export {};\n"}
     review = reviewed(world, before, {"a.ts": 'export const a = ["x"].includes("x");\n'})
@@ -131,7 +132,9 @@ def test_an_error_counts_where_the_project_checks_or_where_a_change_caused_it(wo
     assert review["complete"]
 
 
+@pytest.mark.matrix
 def test_answers_are_kept_until_the_tree_or_the_environment_changes(world):
+    world.offer("pyright-langserver")
     real = os.readlink(world.bin / "pyright-langserver")
     (world.bin / "pyright-langserver").unlink()
     world.script("pyright-langserver", f'echo >> {world.home}/starts; exec {real} "$@"')

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from tests.support.player import Player
-from tests.support.servers import marks_for, offer_server
+from tests.support.servers import offer_server
 from tests.support.world import ROOT, World
 
 CASES = list(map(json.loads, (ROOT / "fixtures/changes.jsonl").read_text().splitlines()))
@@ -58,7 +58,9 @@ def with_servers():
     for case in CASES:
         python = ("pyright-langserver", "ty")
         for server in python if is_python(case) else ("typescript-language-server", "tsc"):
-            marks = [pytest.mark.xdist_group(server), *marks_for(server)]
+            marks = [pytest.mark.xdist_group(server)]
+            if server in ("pyright-langserver", "tsc") or case not in TOGETHER:
+                marks.append(pytest.mark.matrix)
             yield pytest.param(case, server, id=f"{case['name']}-{server}", marks=marks)
 
 

@@ -96,6 +96,12 @@ export const copy = gone; // use
 TYPESCRIPT_EDIT = "sed -i 's/a: number/a: number, b: 1/; s/run()/run(c: 1)/; s/free()/free(e: 1)/; /gone/d' lib.ts"
 
 
+@pytest.fixture
+def world(world):
+    world.offer("pyright-langserver")
+    return world
+
+
 def found(review, kind):
     return sorted((f["path"], f["line"]) for f in review["findings"] if f["kind"] == kind)
 
@@ -126,6 +132,7 @@ def test_every_kind_of_use_and_no_namesake(world, files, edit):
     assert review["complete"]
 
 
+@pytest.mark.matrix
 def test_seen_is_by_line_and_a_search_first_is_not_blind(world):
     calls = "from shop.pricing import total\n\ntotal([1])\ntotal([2])\ntotal([3])\ntotal(\n    [4],\n)\n"
     project = worked(
@@ -152,6 +159,7 @@ def test_seen_is_by_line_and_a_search_first_is_not_blind(world):
     assert found(review, "new-error") == [("calls.py", 4), ("calls.py", 6), ("shop/cart.py", 5)]
 
 
+@pytest.mark.matrix
 def test_a_compatible_change_and_old_errors_raise_nothing(world):
     files = {**SHOP, "old.py": "print(undefined)\n"}
     project = worked(
@@ -218,6 +226,7 @@ def test_a_comment_that_hides_an_error(world, path, old, new):
     assert found(project.json("review"), "silenced-error") == [(path, 1)]
 
 
+@pytest.mark.matrix
 def test_what_could_not_be_searched_never_reads_as_no_findings(world):
     files = {**SHOP, "uses.py": "import not_installed\n", "main.rb": "1\n"}
     project = worked(world, files, REQUIRE, "echo 2 > main.rb; echo 'not_installed.f()' >> uses.py")
@@ -260,6 +269,7 @@ def test_a_python_monorepo_with_an_editable_install_and_a_narrow_include(world):
 
 
 @pytest.mark.parametrize("installed", [True, False])
+@pytest.mark.matrix
 def test_a_typescript_monorepo(world, installed):
     files = {
         ".gitignore": "node_modules\n",

@@ -61,6 +61,6 @@ def test_asked_and_stated_are_about_the_work(project):
     assert section(project, "Asked") == [
         "Should late returns cost more?",
         "Yes, do it",
-        "and 4 more prompts (see --all)",
+        "and 1 more prompt (see --all)",
     ]
     assert section(project, "Stated, not measured") == ["“Late returns now cost one more unit.”"]

@@ -187,6 +187,7 @@ def test_the_users_own_environment_does_not_run_the_branch(world, traps, way):
     assert traps.sprung() == []
 
 
+@pytest.mark.matrix
 def test_a_tsconfig_cannot_load_a_plugin_through_the_projects_own_typescript(world, traps):
     world.offer("typescript-language-server")
     project = world.project(files={"a.ts": "", ".gitignore": "node_modules\n"})

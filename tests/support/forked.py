@@ -8,12 +8,12 @@ the real program, and `World.start_for_real` the real worker.
 import atexit
 import marshal
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import traceback
 from contextlib import ExitStack, suppress
@@ -59,44 +59,63 @@ def run_forked(arguments, cwd, env, stdin, timeout):
 def _serve():
     import_module("tests.support.loaded")
     os.nice = keep_priority
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener, parent = socket.socket(fileno=os.dup(0)), os.getppid()
-    listener.settimeout(5)
+    ended, ending = socket.socketpair()
+    ending.setblocking(False)
+    signal.set_wakeup_fd(ending.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    callers = {}  # by the id of the fork that each waits for
     while os.getppid() == parent:
-        try:
-            connection, _ = listener.accept()
-        except TimeoutError:
-            continue
-        if os.fork() == 0:
-            listener.close()
-            try:
-                _attend(connection)
-            finally:
-                os._exit(0)
-        connection.close()
+        for ready in select.select([listener, ended, *callers.values()], [], [], 5)[0]:
+            if ready is listener:
+                connection, _ = listener.accept()
+                if child := _start(connection, [listener, ended, ending, *callers.values()]):
+                    callers[child] = connection
+            elif ready is ended:
+                ended.recv(4096)
+            else:
+                _end_fork_of(ready, callers)
+        _tell_of_ended(callers)
 
 
-def _attend(connection):
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    _, streams, _, _ = socket.recv_fds(connection, 1, 3)
-    with connection.makefile("rb") as request:
-        words, cwd, env = marshal.load(request)
+def _start(connection, others):
+    """Gives the fork's id, or None if the caller was killed before it had asked."""
+    try:
+        _, streams, _, _ = socket.recv_fds(connection, 1, 3)
+        with connection.makefile("rb") as request:
+            words, cwd, env = marshal.load(request)
+    except (EOFError, OSError):
+        return None
 
     child = os.fork()
     if child == 0:
-        connection.close()
-        _take_place(streams, cwd, env)
-        os._exit(_run(*words))
+        try:
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            for each in (connection, *others):
+                each.close()
+            _take_place(streams, cwd, env)
+            os._exit(_run(*words))
+        finally:
+            os._exit(1)
     for stream in streams:
         os.close(stream)
+    return child
 
-    def end_with_caller():
-        connection.recv(1)
-        with suppress(ProcessLookupError):
-            os.kill(child, signal.SIGTERM)
 
-    threading.Thread(target=end_with_caller, daemon=True).start()
-    connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+def _end_fork_of(gone, callers):
+    [child] = [child for child, connection in callers.items() if connection is gone]
+    callers.pop(child).close()
+    os.kill(child, signal.SIGTERM)
+
+
+def _tell_of_ended(callers):
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if connection := callers.pop(ended[0], None):
+                with connection, suppress(OSError):
+                    connection.sendall(b"%d" % os.waitstatus_to_exitcode(ended[1]))
 
 
 def _take_place(streams, cwd, env):

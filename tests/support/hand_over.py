@@ -43,7 +43,8 @@ def _at_start():
     os.nice = keep_priority
 
     words, address = sys.orig_argv[4:], os.environ.get("TEST_FORKS")
-    if address and words[:1] == [WORKER] and "sync" not in words:  # that job looks for its parents
+    looks_for_its_parents = "sync" in words or "before-commit" in words
+    if address and words[:1] == [WORKER] and not looks_for_its_parents:
         os._exit(run_in_fork(address, words, os.getcwd(), dict(os.environ), (0, 1, 2)))
 
 

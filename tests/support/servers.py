@@ -21,8 +21,8 @@ def marks_for(command):
 SERVERS = [
     pytest.param(language, command, marks=marks_for(command))
     for language, command in [
-        ("py", "pyright-langserver --stdio"),
         ("py", "ty server"),
+        ("py", "pyright-langserver --stdio"),
         ("ts", "typescript-language-server --stdio"),
         ("ts", "tsc --lsp --stdio"),
         ("py", "basedpyright-langserver --stdio"),

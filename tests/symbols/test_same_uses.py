@@ -25,7 +25,7 @@ def places(entries):
     return [f"{each['path']}:{each['line']}" for each in entries]
 
 
-@pytest.mark.parametrize("server", ["pyright-langserver", "ty"])
+@pytest.mark.parametrize("server", ["ty", "pyright-langserver"])
 @pytest.mark.parametrize("header", ["def area(self)", "def area(self, scale: int)"])
 def test_uses_through_a_base_and_on_an_untyped_receiver(world, server, header):
     world.symbols = True

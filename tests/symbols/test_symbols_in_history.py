@@ -174,6 +174,7 @@ def test_minimal_strips_their_names(world, project, when):
     assert '"name":"total"' not in clone.all_notes()
 
 
+@pytest.mark.matrix
 def test_a_released_teammate_reads_rebases_and_syncs_them_without_loss(world, project):
     recorded(project)
     publish(project)
@@ -190,6 +191,7 @@ def test_a_released_teammate_reads_rebases_and_syncs_them_without_loss(world, pr
     assert uses(total_in(second_clone(world).report())) == MOVED
 
 
+@pytest.mark.matrix
 def test_lines_that_were_carried_unmapped_from_a_text_that_is_lost_are_not_shown(world, project):
     project.write("billing/invoice.py", STORE["billing/invoice.py"] + "# Draft\n")
     agent = Player(project)

@@ -45,6 +45,7 @@ def install_editable(project, way):
 
 
 @pytest.mark.parametrize("way", ["folder", "finder", "PYTHONPATH"])
+@pytest.mark.matrix
 def test_an_editable_install_leads_into_the_task(world, way):
     project = world.project(files=LIBRARY)
     env = install_editable(project, way)

@@ -104,6 +104,7 @@ def test_every_server(world, language, command):
     assert callers == [(caller, 3)] * (language != "c")
 
 
+@pytest.mark.matrix
 def test_native_tsserver_gives_the_same_steps(world):
     library, old, _, text, more = LANGUAGES["ts"]
     caller = f"{ODD}.ts"
