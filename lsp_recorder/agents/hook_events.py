@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from lsp_recorder.agents.adapter import Adapter
+from lsp_recorder.agents.dialogue import refusal, told_by, words_of_refusal
 from lsp_recorder.agents.printed_places import places_in_our_answer
-from lsp_recorder.agents.transcript import UNREAD_ROW
+from lsp_recorder.agents.transcript import SAID, UNREAD_ROW
 from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.capture.agent_habits import FILE_KEYS
 from lsp_recorder.capture.spelling import real_path
@@ -24,7 +25,7 @@ from lsp_recorder.model.events import (
 )
 from lsp_recorder.model.mcp_tools import op_of, parts_of
 from lsp_recorder.model.plans import plan_in_prompt, planning_session
-from lsp_recorder.model.steps import Action, Failure, Gap, Prompt, Statement, Tokens, Usage
+from lsp_recorder.model.steps import Action, Failure, Gap, Message, Prompt, Statement, Tokens, Usage
 
 _OPERATIONS = {
     "goToDefinition": "definition",
@@ -68,6 +69,9 @@ class HookAdapter(Adapter):
             yield from self._of_a_call(event, payload, stamp)
         elif event == "Usage":
             yield Usage(**stamp, model=model, tokens=Tokens.model_validate(payload["tokens"]))
+        elif event == SAID:
+            stamp["time"] = payload["began"] / 1000 if payload.get("began") else time
+            yield Message(**stamp, role="assistant", text=payload["text"])
         elif event == UNREAD_ROW:
             yield Gap(**stamp, reason="a row of the agent's transcript could not be read")
         else:
@@ -91,6 +95,14 @@ class HookAdapter(Adapter):
         else:
             self.finish(ended, payload)
         yield ended
+
+        stamp = stamp | {"id": stable_id(call.id, "told")}
+        if event == "PostToolUseFailure":
+            if words := payload.get("feedback") or words_of_refusal(str(payload.get("error"))):
+                yield refusal(call, words, stamp)
+        elif call.action == "other":
+            arguments = mapping(payload.get("tool_input"))
+            yield from told_by(call.tool, arguments, payload.get("tool_response"), stamp)
 
     def _of_a_turn(self, event: str, payload: Json, stamp: Json, is_root: bool) -> Iterator[Event]:
         if event == "UserPromptSubmit" and is_root:

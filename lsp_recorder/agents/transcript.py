@@ -16,6 +16,7 @@ from lsp_recorder.model.events import Event
 # What reading a message of the wrong shape raises
 MISREAD = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 UNREAD_ROW = "lsp-recorder/unread-row"  # an event of our own
+SAID = "Said"  # another, for an agent whose words we get from no transcript
 
 
 class Past(NamedTuple):

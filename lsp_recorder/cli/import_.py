@@ -42,6 +42,9 @@ def import_(name: str | None, dry_run: bool, share: bool) -> None:
         say(f"Skipped: {problem}", err=True)
     _tell_found(result)
     _tell_new(result, dry_run)
+    if completed := len(result.with_new_passages):
+        verb = "Would add" if dry_run else "Added"
+        say(f"{verb} what was said and decided to {counted(completed, 'earlier record')}.")
 
     # Someone who imported, and then read the records, has not read those that are new.
     if share and (name or not earlier):
@@ -86,10 +89,10 @@ def _tell_found(result: importing.Imported) -> None:
     else:
         say("The agents' transcripts have no session to import for this repository.")
     if search.recorded:
-        say(f"Besides, the hooks have recorded {counted(search.recorded, 'session')} already.")
+        say(f"Besides, the hooks have recorded {counted(len(search.recorded), 'session')} already.")
     if search.sessions and not result.linked:
         say("None of these commits holds their edits. `attach COMMIT --session ID` links by hand.")
-    elif search.sessions and not result.new:
+    elif search.sessions and not result.new and not result.with_new_passages:
         say(f"Nothing is new: {counted(len(result.linked), 'commit')} had a record already.")
 
 

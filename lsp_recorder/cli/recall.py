@@ -1,5 +1,6 @@
 import click
 
+from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.learned import ask
 from lsp_recorder.cli.output import (
@@ -25,8 +26,9 @@ from lsp_recorder.render.insights import episode_json, recalled_of
 @format_option()
 def recall(query: tuple[str, ...], why: bool, limit: int, form: str) -> None:
     """Find past work by words, a symbol or a path."""
-    root, text = Repo.at().root, " ".join(query)
-    found = ask(lambda index, _: search(index, root, list(query), ".", limit))
+    repo, text = Repo.at(), " ".join(query)
+    asking = calling_sessions(repo.worktree.store)
+    found = ask(lambda index, _: search(index, repo.root, list(query), ".", limit, asking))
     if form == "json":
         emit(dumps({"query": text, "episodes": list(map(episode_json, found))}))
     elif found:

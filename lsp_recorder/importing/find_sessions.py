@@ -26,7 +26,7 @@ class Found:
 @dataclass
 class SessionSearch:
     sessions: list[Found] = field(default_factory=list)  # the oldest first
-    recorded: int = 0  # left out, since hooks recorded them
+    recorded: list[Found] = field(default_factory=list)  # left out, since hooks recorded them
     unreadable: list[Path] = field(default_factory=list)
 
 
@@ -44,7 +44,7 @@ def find_sessions(workspace: Workspace) -> SessionSearch:
     forgotten = store.forgotten()
     for found in _with_origins(ours, store):
         if was_recorded(store, found.saved.id):
-            search.recorded += 1
+            search.recorded.append(found)
         elif found.saved.id not in forgotten:
             search.sessions.append(found)
     return search

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.git.notes import SUMMARY
+from lsp_recorder.importing.add_passages import add_passages, lacking_passages
 from lsp_recorder.importing.find_sessions import Found, SessionSearch, find_sessions
 from lsp_recorder.importing.link_history import keep_only_uncommitted_waiting, links_of
 from lsp_recorder.importing.past_commits import PastCommits
@@ -37,6 +38,7 @@ class Imported:
     new: dict[str, CommitInfo] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     queued: int = 0
+    with_new_passages: set[str] = field(default_factory=set)  # commits that had a record already
     drafts: dict[str, Draft] = field(default_factory=dict)  # what a dry run would have written
 
 
@@ -48,6 +50,7 @@ def import_sessions(
     settle(workspace)  # so that every session that hooks recorded is known as such
     result = Imported(find_sessions(workspace))
     result.problems += [f"{path} cannot be read." for path in result.search.unreadable]
+    _complete_records(workspace, result, only, dry_run)
     sessions = result.search.sessions
     if not sessions:
         return result
@@ -66,6 +69,21 @@ def import_sessions(
     if not dry_run and workspace.settings.symbols:
         result.queued = _queue_symbols(workspace, list(result.linked.values()))
     return result
+
+
+def _complete_records(
+    workspace: Workspace, result: Imported, only: list[str] | None, dry_run: bool
+) -> None:
+    saved = {each.saved.id: each for each in (*result.search.sessions, *result.search.recorded)}
+    for session, commits in lacking_passages(workspace, set(saved)).items():
+        wanted = [commit for commit in commits if only is None or commit in only]
+        try:
+            if wanted:
+                result.with_new_passages.update(
+                    add_passages(workspace, saved[session], wanted, dry_run)
+                )
+        except UnreadableTranscriptError as error:
+            result.problems.append(str(error))
 
 
 @dataclass

@@ -15,6 +15,7 @@ from lsp_recorder.insights import words
 from lsp_recorder.insights.index import Index, body_of
 from lsp_recorder.insights.turns import Turn
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.settings import DAY
 from lsp_recorder.model.steps import Outcome
 
@@ -149,6 +150,7 @@ def _index_words(
         *(turn.prompt for turn in turns),
         *(text for turn in turns for said in turn.said for text in said.answers.values()),
         *(turn.entry.scope for turn in turns),
+        *(text for turn in turns for each in turn.passages for text in free_texts(each)),
     ]
     index.rows(
         "insert into words (rowid, stated, names, context) values (last_insert_rowid(), ?, ?, ?)",

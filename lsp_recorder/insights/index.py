@@ -9,7 +9,7 @@ from lsp_recorder.insights.turns import Turn
 from lsp_recorder.model.base import Model
 
 # A change to these, or to what is put in them, needs a new number: old files are then rebuilt.
-VERSION = 2
+VERSION = 3
 TOKENIZER = "tokenize = 'porter unicode61'"
 _TABLES = f"""
 create table facts (name text primary key, value text);

@@ -7,8 +7,12 @@ from lsp_recorder.insights import words
 from lsp_recorder.insights.index import TOKENIZER, Index
 from lsp_recorder.insights.turns import Turn
 from lsp_recorder.model.base import Model
+from lsp_recorder.model.fates import free_texts
+from lsp_recorder.model.steps import Passage
 
-Where = Literal["prompt", "search", "lookup", "summary", "subject", "answer", "commit", "file"]
+Where = Literal[
+    "prompt", "search", "lookup", "summary", "subject", "answer", "commit", "file", "passage"
+]
 _TRIAL = f"create virtual table if not exists temp.trial using fts5 (text, {TOKENIZER})"
 
 
@@ -50,3 +54,8 @@ def _texts(turns: list[Turn]) -> Iterator[tuple[Where, str | None]]:
         yield from (("subject", subject) for subject in (*turn.subjects(), turn.entry.scope))
         yield from (("answer", text) for said in turn.said for text in said.answers.values())
         yield from (("file", path) for path in turn.paths())
+        yield from (("passage", text_of(passage)) for passage in turn.passages)
+
+
+def text_of(passage: Passage) -> str:
+    return " ".join(free_texts(passage))

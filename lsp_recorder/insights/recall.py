@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from lsp_recorder.insights import cochange, listing, words
 from lsp_recorder.insights.episodes import Episode, standing
 from lsp_recorder.insights.index import Index
-from lsp_recorder.insights.matches import Match, matches_in
+from lsp_recorder.insights.matches import Match, matches_in, text_of
 from lsp_recorder.insights.names import Names
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.settings import DAY
+from lsp_recorder.model.steps import Passage
+from lsp_recorder.reasons.rank import is_a_decision
 
 CANDIDATES = 50  # by words, and by each path
 HALF_LIFE = 90 * DAY
-_MAX_MATCHES = 10
+_MAX_MATCHES, _MAX_PASSAGES = 10, 3
 _USUALLY = 0.3  # the confidence from which a file is said to change too
 # For each offer, by what the agent did then and whether its turn had failures.
 _POINTS = {
@@ -47,6 +49,7 @@ class Recalled(Episode):
     also_change: list[str] = []
     prompt: str | None = None
     matches: list[Match] = []
+    passages: list[Passage] = []  # those that matched best, or else the decisions
 
 
 @dataclass
@@ -95,7 +98,12 @@ class Recall:
         subjects = list(standing(self.index, found.commits).values())
         matches = matches_in(self.index, turns, subjects, found.rank.words)
         found.matches = [Match(where="file", text=path, words=[]) for path in found.rank.paths]
-        found.matches += matches[:_MAX_MATCHES]
+        found.matches += [each for each in matches if each.where != "passage"][:_MAX_MATCHES]
+
+        passages = {text_of(each): each for turn in turns for each in turn.passages}
+        matching = [passages[each.text] for each in matches if each.where == "passage"]
+        best = (matching or list(filter(is_a_decision, passages.values())))[:_MAX_PASSAGES]
+        found.passages = sorted(best, key=lambda each: (each.time, each.id))
 
         prompts = [turn.prompt for turn in turns if turn.prompt]
         telling = (text for text in prompts if words.telling(words.asked(text)))

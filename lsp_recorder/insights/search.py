@@ -1,7 +1,9 @@
 """`recall` for a query as it is typed: words, symbols and paths."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from lsp_recorder.insights import words
@@ -13,9 +15,14 @@ from lsp_recorder.record.query.paths import path_in_repository
 
 
 def search(
-    index: Index, root: Path, query: list[str], base: str | Path, limit: int
+    index: Index,
+    root: Path,
+    query: list[str],
+    base: str | Path,
+    limit: int,
+    asking: Collection[str] = (),
 ) -> list[Recalled]:
-    """A relative path starts at `base`."""
+    """A relative path starts at `base`. Sessions that are `asking` never get their own question."""
     names = Names(index, root)
     paths, rest = [], list(query)
     for given in query:
@@ -28,4 +35,6 @@ def search(
 
     finder = Recall(index, names, time.time())
     ranked = finder.ranked(words.asked(" ".join(rest)), paths[: words.MAX_TERMS])
-    return [finder.explained(finder.recalled(*each)) for each in ranked[:limit]]
+    found = (finder.recalled(*each) for each in ranked)
+    past = (each for each in found if each.commits or not set(each.sessions) <= set(asking))
+    return list(map(finder.explained, islice(past, limit)))

@@ -7,10 +7,26 @@ from typing import Literal
 
 from lsp_recorder.model.base import Model
 from lsp_recorder.model.places import is_outside
-from lsp_recorder.model.steps import Activity, Annotation, Lookup, Prompt, Step, Tool, in_order
+from lsp_recorder.model.steps import (
+    Activity,
+    Annotation,
+    Lookup,
+    Passage,
+    Prompt,
+    Step,
+    Tool,
+    in_order,
+)
 from lsp_recorder.record.timeline.activity import MAX_LISTED, with_words
 
-KINDS = ("activity", "annotation", "prompt", "lookup", "tool")  # that a turn is made from
+KINDS = (
+    "activity",
+    "annotation",
+    "prompt",
+    "lookup",
+    "tool",
+    "passage",
+)  # that a turn is made from
 _MAX_PROMPT = 1000
 _MAX_PATTERN = 200
 _MAX_PATHS = 1000
@@ -23,6 +39,7 @@ class Turn(Model):
     entry: Activity
     said: list[Annotation] = []
     prompt: str | None = None
+    passages: list[Passage] = []  # but not those of its prompt
     symbols: list[str] = []
     searches: list[str] = []  # the patterns
     seen: list[tuple[str, Way]] = []  # in the order of first sight
@@ -55,6 +72,8 @@ def turns_in(steps: list[Step], parents: dict[str, str | None]) -> list[Turn]:
         own = turns.get(parents.get(step.session) or step.session, [])
         if begun := bisect_right(own, step.time, key=lambda turn: turn.entry.time):
             _take(own[begun - 1], step)
+        elif own and isinstance(step, Passage):  # of the talk before the first work
+            _take(own[0], step)
     return [turn for own in turns.values() for turn in own]
 
 
@@ -71,6 +90,8 @@ def _take(turn: Turn, step: Step) -> None:
             turn.said.append(step)
         case Prompt(origin="user", text=str(text)):
             turn.prompt = turn.prompt or text[:_MAX_PROMPT]
+        case Passage(text=str(text)) if text != turn.prompt:
+            turn.passages.append(step)
         case Lookup(by_client=False):
             _take_lookup(turn, step)
         case Tool():
@@ -93,6 +114,8 @@ def merged(copies: list[Turn]) -> Turn:
     turn = max(copies, key=lambda c: (c.entry.ended, len(c.seen_before), bool(c.prompt), c.noted))
     said = {each.id: each for copy in (*copies, turn) for each in copy.said}
     turn.said = sorted(said.values(), key=lambda each: (each.time, each.id))
+    passages = {each.id: each for copy in copies for each in copy.passages}
+    turn.passages = sorted(passages.values(), key=lambda each: (each.time, each.id))
     turn.noted = sorted({commit for copy in copies for commit in copy.noted})
     with_words(turn.entry, turn.said)
     return turn

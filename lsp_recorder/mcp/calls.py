@@ -40,7 +40,8 @@ class Calls:
         if tool == "why":
             return await asyncio.to_thread(history.why, self._repo, _text(arguments, "path"))
         if tool == "recall":
-            return await asyncio.to_thread(history.recall, self._repo, _text(arguments, "query"))
+            query, sessions = _text(arguments, "query"), self._journal.asking_sessions()
+            return await asyncio.to_thread(history.recall, self._repo, query, sessions)
         if tool == "annotate":
             sessions = self._journal.asking_sessions()
             return await asyncio.to_thread(history.annotate, self._repo, arguments, sessions)

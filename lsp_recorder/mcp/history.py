@@ -26,10 +26,10 @@ def why(repo: Repo, place: str) -> str:
     return _untrusted(outline_of(place, explain(_sharing(repo), place, repo.root)))
 
 
-def recall(repo: Repo, query: str) -> str:
+def recall(repo: Repo, query: str, sessions: list[str]) -> str:
     found = ask_index(
         _sharing(repo),
-        lambda index: search(index, repo.root, query.split(), repo.root, _EPISODES),
+        lambda index: search(index, repo.root, query.split(), repo.root, _EPISODES, sessions),
         show=lambda _: None,
     )
     if not found:

@@ -31,6 +31,7 @@ Action = Literal["read", "search", "edit", "shell", "lookup", "skill", "agent", 
 Category = Literal["test", "lint", "typecheck", "build"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 Reason = Literal["timeout", "background", "no-tests", "not-found", "hidden"]
+Role = Literal["asked", "steered", "decided", "refused", "plan", "said", "closing"]
 Topic = Literal["hold", "reminder", "findings"]
 Failure = Literal[
     "exit_nonzero", "timeout", "interrupted", "not_found", "syntax_error", "denied", "other"
@@ -42,6 +43,9 @@ class Prompt(BaseStep):
 
     kind: Literal["prompt"] = "prompt"
     text: FreeText[str | None] = None
+    whole: JournalOnly[str | None] = Field(
+        default=None, description="If the text is cut, more of it"
+    )
     origin: Literal["user", "agent", "system"] = "user"
     skill: str | None = Field(default=None, description="The skill that was typed as /name")
     withheld: Literal["other-work", "forgotten"] | None = Field(
@@ -424,17 +428,58 @@ class Gate(BaseStep):
     exit_code: int
 
 
-class Message(BaseStep):
-    """A turn of the conversation, as Markdown. Only the transcript note holds these."""
+class Spoken(BaseStep):
+    """Something that was said. An answer or a refusal also has what it was about."""
 
-    longest_text = 20000
-    shared_from = "transcript"
     closes_a_turn = True
     is_only_words = True
 
+    text: FreeText[str | None] = None
+    question: FreeText[str | None] = Field(
+        default=None, description="The agent's, or the call that was refused"
+    )
+    about: FreeText[str | None] = Field(
+        default=None, description="How the agent described the chosen option"
+    )
+    not_chosen: FreeText[list[str]] = []
+
+
+class Message(Spoken):
+    """A turn of the conversation, as Markdown. Only the transcript note holds these."""
+
+    longest_text = 20_000
+    shared_from = "transcript"
+
     kind: Literal["message"] = "message"
     role: Literal["user", "assistant"]
-    text: FreeText[str | None] = None
+    act: Literal["steered", "decided", "refused", "plan"] | None = Field(
+        default=None, description="If it is neither a prompt nor the agent's ordinary words"
+    )
+
+
+class Passage(Spoken):
+    """A few sentences of one of the commit's own turns, word for word."""
+
+    shared_from = "standard"
+
+    kind: Literal["passage"] = "passage"
+    role: Role
+    reply: FreeText[str | None] = Field(
+        default=None, description="The words that picked this option"
+    )
+    follows_on: bool = Field(default=False, description="A short prompt that needs the one before")
+    is_apart: bool = Field(
+        default=False, description="It is kept for its own words, without the rest of its turn"
+    )
+    sources: Safe[list[str]] = Field(default=[], description="The steps that its words are from")
+    calls: Safe[list[str]] = Field(
+        default=[], description="The edits whose file, code or phrases it has"
+    )
+    common: Count = Field(default=0, description="How many words it has in common with the edits")
+
+    @property
+    def speaker(self) -> Literal["user", "agent"]:
+        return "agent" if self.role in ("plan", "said", "closing") else "user"
 
 
 class Seen(BaseStep):
@@ -511,6 +556,7 @@ Step = (
     | Contract
     | Gate
     | Message
+    | Passage
     | Seen
     | Symbol
     | SymbolRun

@@ -19,9 +19,12 @@ from lsp_recorder.model.steps import (
     Gate,
     Lookup,
     Message,
+    Passage,
     Statement,
     Step,
 )
+from lsp_recorder.reasons.ties import Reasons
+from lsp_recorder.render.reasons import passage_json, tie_json
 from lsp_recorder.render.symbols import symbol_json, symbols_json
 from lsp_recorder.render.wording import replay_reason
 from lsp_recorder.review.why.file import Work
@@ -45,7 +48,7 @@ def timestamp(time: float) -> str:
 
 
 def report_json(record: Record) -> Json:
-    totals = record.totals()
+    totals, reasons = record.totals(), Reasons(record)
     return {
         "commits": [commit.id for commit in record.commits],
         "sessions": [session.model_dump(exclude={"kind"}) for session in record.sessions],
@@ -61,12 +64,15 @@ def report_json(record: Record) -> Json:
             "totals": totals.model_dump(exclude={"tokens"}),
             "diagnostics": [item.model_dump() for item in record.diagnostics()],
             **symbols_json(record.symbols),
-            "steps": [step_json(step) for step in record.steps if not isinstance(step, Message)],
+            "steps": [
+                step_json(step) for step in record.steps if not isinstance(step, Message | Passage)
+            ],
         },
         "reasoning": {
             "summary": record.summary(),
             "subjects": record.subjects(),
             "statements": [step_json(step) for step in record.of(Statement)],
+            "passages": [tie_json(tie, reasons, len(record.commits) > 1) for tie in reasons.ties],
             "claims": [claim.model_dump() for claim in record.claims],
             "answered": len(record.answers()),
             "answers": {
@@ -137,12 +143,14 @@ def why_json(origin: Origin) -> Json:
         "commit": next(iter(whole["commits"]), None),
         "session": origin.edit.session if origin.edit else None,
         "prompt": origin.prompt.text if origin.prompt else None,
+        "passages": list(map(passage_json, origin.passages)),
         "edit": step_json(origin.edit) if origin.edit else None,
         "lookups": [step_json(lookup) for lookup in origin.lookups],
         "searches": [step_json(tool) for tool in origin.searches],
         "reads": [step_json(tool) for tool in origin.reads],
         "symbols": [symbol_json(each) for each in origin.symbols],
         "reformatted_by": origin.reformatted_by,
+        "moved_by": origin.moved_by,
         **{key: whole[key] if origin.edit else {} for key in ("reasoning", "verification")},
     }
 
@@ -158,5 +166,7 @@ def work_json(work: Work) -> Json:
         "agent": session and session.agent,
         "session": session and session.id,
         "prompt": work.prompt and work.prompt.text,
+        "passage": work.passage and passage_json(work.passage),
         "reformatted_by": sorted(work.reformatted_by),
+        "moved_by": sorted(work.moved_by),
     }

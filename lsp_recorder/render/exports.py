@@ -12,11 +12,13 @@ from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import Record, Session
 from lsp_recorder.model.steps import Check, Message, Prompt, Statement
-from lsp_recorder.model.story import first_request
+from lsp_recorder.reasons.story import leading_requests
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.markdown import as_markdown, fence
 from lsp_recorder.render.outline import one_line, visible
-from lsp_recorder.render.prose import gist_of
+from lsp_recorder.render.prose import as_prose
+from lsp_recorder.render.reasons import request_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.symbols import symbols_json
 from lsp_recorder.review.check_words import describe_check
@@ -27,10 +29,9 @@ _PROVIDERS = {"claude": "anthropic", "gpt": "openai", "gemini": "google", "qwen"
 
 def commit_message(record: Record) -> str:
     checks = {(check.name, *check.scope): describe_check(check) for check in record.of(Check)}
-    alternatives = record.answers().get("alternatives")
     lines = {
         "Task": _task(record),
-        "Alternatives": alternatives and alternatives[1],
+        "Alternatives": _alternatives(record),
         "Evidence": "; ".join(checks.values()),
         "Session": ", ".join(session.id for session in record.roots()),
     }
@@ -118,4 +119,17 @@ def _conversation(session: Session | None, lines: Ranges) -> Json:
 
 
 def _task(record: Record) -> str | None:
-    return record.summary() or gist_of(first_request(record) or "") or None
+    """The first request, with the options that were picked for it."""
+    reasons = Reasons(record)
+    prompts = [prompt for prompt in leading_requests(record, reasons, most=1) if prompt.text]
+    if record.summary() or not prompts:
+        return record.summary()
+    picked = [as_prose(each.text or "") for each in reasons.passages() if each.reply]
+    return ": ".join([request_of(prompts[0], reasons, 300), *picked[:1]])
+
+
+def _alternatives(record: Record) -> str | None:
+    if (stated := record.answers().get("alternatives")) and stated[1]:
+        return stated[1]
+    others = (text for passage in Reasons(record).passages() for text in passage.not_chosen)
+    return "; ".join(dict.fromkeys(as_prose(text).removesuffix(".") for text in others))

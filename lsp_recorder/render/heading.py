@@ -3,9 +3,11 @@
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.model.record import Commit, Record, Session
 from lsp_recorder.model.steps import Contract, Prompt
-from lsp_recorder.model.story import leading_requests
+from lsp_recorder.reasons.story import leading_requests
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.outline import Code, Prose, Row, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
+from lsp_recorder.render.reasons import answers_in, request_of, words_of
 
 _REQUESTS, _COMMITS, _SESSIONS = 3, 5, 3
 _LONGEST_REQUEST = 300
@@ -80,25 +82,34 @@ def asked_of(record: Record) -> Section:
 
 def _hides_words(section: Section, record: Record) -> bool:
     """Whether a prompt is cut or missing, also once the folds are opened. A brief is a prompt."""
-    shown = {part for row in unfolded(section.rows) for part in row.parts}
+    shown = "\n".join(part for row in unfolded(section.rows) for part in row.parts)
     texts = (" ".join(prompt.text.split()) for prompt in record.of(Prompt) if prompt.text)
     return any(text not in shown for text in texts)
 
 
 def _add_requests(section: Section, record: Record, limit: int, depth: int) -> None:
     """Those that led to the edits come first. The rest is folded."""
-    leading = [prompt for prompt in leading_requests(record) if prompt.text][:limit]
+    reasons = Reasons(record)
+    leading = [prompt for prompt in leading_requests(record, reasons, limit) if prompt.text]
     shown = {prompt.id for prompt in leading}
     rest = [prompt for prompt in record.requests() if prompt.text and prompt.id not in shown]
-    section.rows += [_request(prompt, depth) for prompt in leading]
+    section.rows += [row for prompt in leading for row in _request(prompt, reasons, depth)]
     if record.requests() and not leading:
         section.add(_NOT_SHARED, depth=depth, tone="faint")
     label = f"and {counted(len(rest), 'more prompt')}"
-    section.fold(label, [_request(prompt, depth) for prompt in rest], depth)
+    section.fold(label, [row for prompt in rest for row in _request(prompt, reasons, depth)], depth)
 
 
-def _request(prompt: Prompt, depth: int) -> Row:
-    return Row([Prose(excerpt_of(prompt.text or "", _LONGEST_REQUEST))], depth)
+def _request(prompt: Prompt, reasons: Reasons, depth: int) -> list[Row]:
+    if answers := answers_in(prompt, reasons):
+        return [Row([words_of(each)], depth) for each in answers]
+    text = request_of(prompt, reasons, _LONGEST_REQUEST)
+    return [
+        Row(
+            [Prose(text) if text == excerpt_of(prompt.text or "", _LONGEST_REQUEST) else text],
+            depth,
+        )
+    ]
 
 
 def _add_commits(section: Section, record: Record) -> None:
@@ -117,7 +128,9 @@ def _add_commit(section: Section, part: Record, told: dict[str, str]) -> None:
     """`told` has what stands under an earlier commit, with that commit."""
     [commit] = part.commits
     section.add(Code(commit.id[:7]), "  ", clipped(commit.subject, 100))
-    lead = next((prompt.text for prompt in leading_requests(part) if prompt.text), None)
+    lead = next(
+        (prompt.text for prompt in leading_requests(part, Reasons(part), 1) if prompt.text), None
+    )
     words = lead if commit.recorded else commit.absence
     earlier = told.setdefault(words or commit.id, commit.id)
 

@@ -13,6 +13,7 @@ from lsp_recorder.model.steps import Activity
 from lsp_recorder.render.as_json import timestamp
 from lsp_recorder.render.outline import Code, Outline, Section
 from lsp_recorder.render.prose import excerpt_of
+from lsp_recorder.render.reasons import LABELS, passage_json, words_of
 from lsp_recorder.render.table import as_table
 
 _NOT_OF_AN_ENTRY = {"kind", "commit", "after_commit"}
@@ -26,7 +27,10 @@ def entry_json(entry: Activity, commits: list[str]) -> Json:
 
 def episode_json(episode: Episode) -> Json:
     times = {"started": timestamp(episode.started), "ended": timestamp(episode.ended)}
-    return episode.model_dump() | times
+    fields = episode.model_dump() | times
+    if isinstance(episode, Recalled):
+        fields["passages"] = list(map(passage_json, episode.passages))
+    return fields
 
 
 def activity_table(entries: list[tuple[Activity, list[str]]]) -> str:
@@ -123,6 +127,8 @@ def recalled_of(query: str, found: list[Recalled], with_rank: bool) -> Outline:
         )
         if episode.prompt:
             section.add("Asked: ", excerpt_of(episode.prompt, 200))
+        for passage in episode.passages:
+            section.add(f"{LABELS[passage.role]}: ", words_of(passage))
         if episode.matches:
             matched = dict.fromkeys(_matched(episode, each) for each in episode.matches)
             section.add("Matched: ", "; ".join(list(matched)[:_MATCHES]))

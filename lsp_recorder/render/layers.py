@@ -4,7 +4,7 @@ from lsp_recorder.model.gate import QUESTIONS
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Check, Gate, Verdict
-from lsp_recorder.model.story import closing_of
+from lsp_recorder.reasons.story import closing_of
 from lsp_recorder.render.outline import Prose, Row, Section, Tone
 from lsp_recorder.render.prose import as_prose
 from lsp_recorder.review.check_words import describe_check

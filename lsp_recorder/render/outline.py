@@ -41,6 +41,10 @@ class Prose(str):
     """Recorded words at a row's end, which the one-screen report may cut."""
 
 
+class Label(str):
+    """A word at a row's start. A terminal sets the rest of the row in a column beside it."""
+
+
 class Aside(str):
     """Ids and names of kinds, at a row's end. They are there to be typed, and not to be read."""
 

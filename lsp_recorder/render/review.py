@@ -5,6 +5,7 @@ from lsp_recorder.model.review import Caller, ChangedSymbol, Review
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
 from lsp_recorder.render.outline import Code, Outline, Row, Section
+from lsp_recorder.render.reasons import decisions_of, said_of
 from lsp_recorder.render.summary import files_of
 from lsp_recorder.render.verdict import verdict_of
 
@@ -14,7 +15,13 @@ _SYMBOLS = 3
 def review_of(review: Review) -> Outline:
     record = review.record
     findings = findings_of(record, with_ids=True)
-    sections = [asked_of(record), *findings, files_of(record)]
+    sections = [
+        asked_of(record),
+        decisions_of(record),
+        *findings,
+        said_of(record),
+        files_of(record),
+    ]
     sections += [not_searched_of(review), _searched(review)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
 

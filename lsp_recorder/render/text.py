@@ -8,6 +8,7 @@ from lsp_recorder.model.phrases import clipped
 from lsp_recorder.render.outline import (
     Aside,
     Code,
+    Label,
     Outline,
     Prose,
     Row,
@@ -18,6 +19,7 @@ from lsp_recorder.render.outline import (
 
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
 _KEPT_PROSE = 160
+_LABEL = 9  # columns
 _NARROWEST = 30
 _WIDEST_SOURCE = 120
 _GLUE = "\0"  # stands for a space at which a line must not break; `one_line` leaves none
@@ -72,7 +74,8 @@ def _row(row: Row, width: int | None, brief: bool) -> str:
     last, most = parts[-1], None
     if brief and isinstance(last, Prose):
         most = wrapped([*parts[:-1], last[:_KEPT_PROSE], " …"], width, indent).count("\n") + 1
-    line = wrapped(parts, width, indent, most=most)
+    hanging = _LABEL if isinstance(row.parts[:1] and row.parts[0], Label) else 2
+    line = wrapped(parts, width, indent, hanging, most)
 
     aside = ""
     if isinstance(last, Aside):
@@ -84,6 +87,8 @@ def _row(row: Row, width: int | None, brief: bool) -> str:
 
 
 def _fitted(part: str, width: int | None, indent: int) -> str:
+    if isinstance(part, Label):
+        return part.ljust(_LABEL)
     if isinstance(part, Aside):
         return Aside(f"  [{part}]")
     if isinstance(part, Source):

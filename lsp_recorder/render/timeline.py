@@ -13,6 +13,7 @@ from lsp_recorder.model.steps import (
     Gap,
     Lookup,
     Offer,
+    Passage,
     Prompt,
     Seen,
     Statement,
@@ -23,6 +24,7 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.render import wording
 from lsp_recorder.render.outline import Aside, Code, Link, Row, Section, Tone, duration
+from lsp_recorder.render.reasons import words_of
 from lsp_recorder.review.check_words import describe_check
 
 _DETAILS = 8
@@ -86,6 +88,8 @@ def _words(step: Step) -> Iterator[Row]:
             yield Row(["brief  ", step.text or "(not shared)"])
         case Statement():
             yield Row([f"said ({step.topic})  ", step.text or ""])
+        case Passage(text=str()):
+            yield Row([f"passage ({step.role})  ", words_of(step)])
         case Annotation():
             yield Row(["stated  ", "; ".join(filter(None, [step.summary, *step.answers]))])
         case Verdict():

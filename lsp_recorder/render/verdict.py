@@ -48,6 +48,15 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
     return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
 
 
+def tests_of(record: Record) -> str:
+    if not record.has_agent():
+        return "there is no record of what was read or tested"
+    tested = how_tested(record)
+    if len(tested.scope) == 1:
+        return f"the tests in {clipped(tested.scope[0], _LONGEST_PATH)} passed on this code"
+    return _TESTS[tested.state]
+
+
 class _InOrder(str):
     """A clause that gives no reason to worry."""
 
@@ -93,7 +102,7 @@ class _Facts:
         worries = [each for each in found if not isinstance(each, _InOrder)]
         in_order = [each for each in found if isinstance(each, _InOrder)]
         gaps = self._review.gaps_in_brief[:_GAPS] if self._review else []
-        tests = self.tests()
+        tests = tests_of(self._record)
 
         if tone == "bad":
             return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
@@ -159,13 +168,6 @@ class _Facts:
             yield f"the agent saw {seen} of what it changed, and `review` checks the rest"
         elif listed:
             yield "the agent saw every use of what it changed"
-
-    def tests(self) -> str:
-        if not self._record.has_agent():
-            return "there is no record of what was read or tested"
-        if len(scope := self._tested.scope) == 1:
-            return f"the tests in {clipped(scope[0], _LONGEST_PATH)} passed on this code"
-        return _TESTS[self._tested.state]
 
 
 def _unless_dismissed(words: str, has_dismissed: bool) -> str:

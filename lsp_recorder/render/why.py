@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from lsp_recorder.model.phrases import clipped, counted, first_few
+from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.ranges import from_lines, spelled
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Step, Tool, in_order
-from lsp_recorder.model.story import meant_by
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.heading import byline_of
 from lsp_recorder.render.layers import checks_of, stated_of
-from lsp_recorder.render.outline import Code, Outline, Prose, Section, unfolded
+from lsp_recorder.render.outline import Code, Label, Outline, Prose, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
+from lsp_recorder.render.reasons import LABELS, answers_in, request_of, words_of
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
+from lsp_recorder.render.verdict import tests_of
 from lsp_recorder.review.why.file import Work
 from lsp_recorder.review.why.line import Origin
 from lsp_recorder.review.why.query import Works
 
+_LONGEST_REQUEST, _LONGEST_REASON = 300, 200
 _LOOKS, _DETAILS, _UNRECORDED = 5, 3, 5
 _NO_EDIT = (
     "The commit has a record, but no recorded edit wrote {}. A person or a formatter may have."
@@ -46,8 +49,7 @@ def _of_a_line(origin: Origin) -> Outline:
         outline.byline = [_NO_EDIT.format("this line")]
     else:
         _add_the_work(outline, origin, record, origin.edit)
-    if origin.reformatted_by:
-        outline.byline.append(_reformatted(origin.reformatted_by))
+    outline.byline += _only_touched(origin.reformatted_by, origin.moved_by)
     return outline
 
 
@@ -55,18 +57,39 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     own = record.family(record.root_ids().get(edit.session, edit.session))
     outline.byline = byline_of(Record(sessions=own.sessions))
 
-    asked = Section("Asked")
-    prompts = [meant_by(record, origin.prompt), origin.prompt] if origin.prompt else []
-    for text in dict.fromkeys(prompt.text for prompt in prompts) or [None]:
-        asked.add(excerpt_of(text or "(not shared)", 400))
     outline.sections = [
-        asked,
+        _reasons(origin, record, edit),
         _led_up_to(origin),
         Section("Written by", list(rows_of(edit))),
         _concerned(origin, record),
         checks_of(record),
         stated_of(record, in_full=True),
     ]
+
+
+def _reasons(origin: Origin, record: Record, edit: Tool) -> Section:
+    """In the order of time, since later words may overturn earlier ones."""
+    reasons = origin.reasons or Reasons(record)
+    prompts = reasons.behind(origin.prompt) if origin.prompt else []
+    said: list[tuple[float, str, str]] = []
+    for prompt in prompts:
+        if answers := answers_in(prompt, reasons):
+            said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
+        else:
+            request = request_of(prompt, reasons, _LONGEST_REQUEST, edit) or "(not shared)"
+            said.append((prompt.time, LABELS["asked"], request))
+
+    told = " ".join(words for _, _, words in said)
+    others = [each for each in origin.passages if words_of(each) not in told]
+    said += [(each.time, LABELS[each.role], words_of(each)) for each in others]
+
+    section = Section("Said in the session")
+    for _, label, words in sorted(said, key=lambda entry: entry[0]):
+        section.add(Label(label), words)
+    if not any(each.speaker == "agent" for each in others):
+        section.add(Label("Agent"), "Nothing that it said is tied to this line.", tone="faint")
+    section.add(Label("Checked"), sentence(tests_of(record)))
+    return section
 
 
 def _led_up_to(origin: Origin) -> Section:
@@ -95,8 +118,12 @@ def _concerned(origin: Origin, record: Record) -> Section:
     return symbols_of(symbols)
 
 
-def _reformatted(commits: list[str]) -> str:
-    return f"Only reformatted since, in {first_few([commit[:7] for commit in commits], 3)}."
+def _only_touched(reformatted_by: list[str], moved_by: list[str]) -> list[str]:
+    return [
+        f"Only {how} since, in {first_few([commit[:7] for commit in commits], 3)}."
+        for how, commits in (("reformatted", reformatted_by), ("moved", moved_by))
+        if commits
+    ]
 
 
 def _of_a_file(place: str, works: list[Work]) -> Outline:
@@ -129,6 +156,11 @@ def _section_of(work: Work) -> Section:
         section.add("Asked: ", Prose(excerpt_of(text or "(not shared)", 300)))
     else:
         section.add(_NO_EDIT.format("these") if work.is_recorded else "No record.", tone="faint")
-    if work.reformatted_by:
-        section.add(_reformatted(sorted(work.reformatted_by)), tone="faint")
+    if work.passage:
+        section.add(
+            f"{LABELS[work.passage.role]}: ",
+            Prose(clipped(words_of(work.passage), _LONGEST_REASON)),
+        )
+    for words in _only_touched(sorted(work.reformatted_by), sorted(work.moved_by)):
+        section.add(words, tone="faint")
     return section

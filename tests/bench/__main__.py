@@ -22,6 +22,7 @@ BENCHMARKS = (
     "mcp",
     "python_servers",
     "real",
+    "reasons",
     "secrets",
 )
 

@@ -23,6 +23,9 @@ class Agent:
     def say(self, text):
         return text
 
+    def saying(self, words, call):
+        return call | {"words": words}
+
     def ask(self, question, **arguments):
         """A call to our MCP server."""
         return tool(self.mcp_prefix + question, **arguments)
@@ -48,6 +51,9 @@ class ClaudeCode(Agent):
             "--allowedTools",
             "Bash,mcp__plugin_lsp-recorder_lsp-recorder",
         ], env
+
+    def saying(self, words, call):
+        return claude.say(words) + call
 
     def ask(self, question, **arguments):
         return claude.call(f"mcp__plugin_lsp-recorder_lsp-recorder__{question}", **arguments)

@@ -110,11 +110,23 @@ class Live:
             self.process.kill()
 
     def send(self, prompt, *turns):
-        self._model.script[prompt] = list(turns)
+        if turns:
+            self._model.script[prompt] = list(turns)
         message = {"type": "user", "message": {"role": "user", "content": prompt}}
         print(json.dumps(message), file=self.process.stdin, flush=True)
 
-    def ask(self, prompt, *turns):
+    def ask(self, prompt, *turns, permit=None):
+        """`permit` answers each request for permission, with `--permission-prompt-tool stdio`."""
         self.send(prompt, *turns)
-        rows = map(json.loads, self.process.stdout)
-        return next(row["session_id"] for row in rows if row["type"] == "result")
+        for row in map(json.loads, self.process.stdout):
+            if row["type"] == "control_request":
+                answer = {
+                    "subtype": "success",
+                    "request_id": row["request_id"],
+                    "response": permit(row["request"]),
+                }
+                message = {"type": "control_response", "response": answer}
+                print(json.dumps(message), file=self.process.stdin, flush=True)
+            elif row["type"] == "result":
+                return row["session_id"]
+        raise AssertionError("it ended with no result")

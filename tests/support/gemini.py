@@ -27,5 +27,6 @@ def stream(script, request):
     parts = [{"text": turn}]
     if not isinstance(turn, str):
         parts = [{"functionCall": {"name": call["tool"], "args": call["args"]}} for call in turn]
+        parts[:0] = [{"text": turn[0]["words"]}] if "words" in turn[0] else []
     candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
     return [f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': USAGE})}\n\n"]

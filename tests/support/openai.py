@@ -1,7 +1,8 @@
 """A scripted stand-in for OpenAI's chat-completions and Responses APIs, on loopback.
 
 A script maps a phrase in the user's message to a list of turns. A turn is the final text, or one
-call: {"tool": NAME, "args": {…}}, or "input" in place of "args" for a free-form tool.
+call: {"tool": NAME, "args": {…}}, or "input" in place of "args" for a free-form tool. A call's
+"words" are said just before it.
 """
 
 import json
@@ -55,7 +56,7 @@ def chat_events(turn, model):
             }
             for i, call in enumerate(turn)
         ]
-        delta, finish = {"tool_calls": calls}, "tool_calls"
+        delta, finish = {"content": turn[0].get("words"), "tool_calls": calls}, "tool_calls"
     yield {**head, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
     yield {
         **head,
@@ -80,17 +81,13 @@ def response_item(call):
 
 def responses_events(turn, model):
     head = {"id": new_id("resp"), "object": "response", "model": model}
-    if isinstance(turn, str):
-        items = [
-            {
-                "type": "message",
-                "id": new_id("msg"),
-                "role": "assistant",
-                "content": [{"type": "output_text", "text": turn, "annotations": []}],
-            }
-        ]
-    else:
-        items = [response_item(call) for call in turn]
+    calls, words = ([], turn) if isinstance(turn, str) else (turn, turn[0].get("words"))
+    items = [response_item(call) for call in calls]
+    if words:
+        content = [{"type": "output_text", "text": words, "annotations": []}]
+        items.insert(
+            0, {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
+        )
     yield {"type": "response.created", "response": head}
     for i, item in enumerate(items):
         yield {"type": "response.output_item.done", "output_index": i, "item": item}

@@ -51,7 +51,7 @@ class OldClaude(Transcript):
 
     def row(self, kind, content, **more):
         name = uuid.uuid4().hex
-        message = {"id": name, "content": content}
+        message = {"id": f"msg_{name}", "content": content}
         if kind == "assistant":
             message |= {"model": "old-model", "usage": {"input_tokens": 10, "output_tokens": 1}}
         row = {"type": kind, "uuid": name, "message": message}
@@ -87,6 +87,12 @@ class OldClaude(Transcript):
     def bash(self, command):
         output = self.project.sh(command).stdout
         self.call("Bash", {"command": command}, output, {"stdout": output})
+
+    def choose(self, question, labels, answer):
+        asked = {
+            "questions": [{"question": question, "options": [{"label": each} for each in labels]}]
+        }
+        self.call("AskUserQuestion", asked, result=asked | {"answers": {question: answer}})
 
     def commit(self, message):
         def make():

@@ -283,3 +283,7 @@ def files_under(folder):
         for path in Path(folder).rglob("*")
         if path.is_file() or path.is_symlink()
     }
+
+
+def passages(report):
+    return [(each["role"], each["text"]) for each in report["reasoning"]["passages"]]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from lsp_recorder.agents.claude_code.attachments import given_by
+from lsp_recorder.agents.dialogue import refusal, words_of_refusal
 from lsp_recorder.agents.hook_events import failure_of
 from lsp_recorder.agents.transcript import (
     Past,
@@ -36,17 +37,24 @@ class ClaudeTranscript(Transcript):
         self._asked: dict[str, Past] = {}  # calls that have no result yet
         self._awaited: set[str] = set()  # those of this session and this turn
         self._counted: set[str] = set()  # messages of subagents
+        self._queued: list[str] = []  # typed while the agent works
 
     @property
     def is_between_calls(self) -> bool:
-        return not self._awaited
+        return not self._awaited and not self._queued
 
     def read(self, row: Json) -> Iterator[Past | Event]:
         data = mapping(row.get("data"))
         if data.get("type") == "agent_progress":  # a subagent's row, within its parent's transcript
             context = {"cwd": row.get("cwd"), "agent_id": data.get("agentId")}
             told = self._read(mapping(data.get("message")), context)
-            yield from (each for each in told if isinstance(each, Past))
+            for each in told:
+                if isinstance(each, Past):
+                    yield each
+                elif isinstance(each, Message) and context["agent_id"]:
+                    yield each.clone(session=context["agent_id"])
+        elif row.get("type") == "queue-operation":
+            yield from self._queue(row)
         elif row.get("type") == "cost-state":
             yield from self._totals(row)
         else:
@@ -75,6 +83,24 @@ class ClaudeTranscript(Transcript):
                 yield Past(time, context | each)
             elif time:
                 yield each
+
+    def _queue(self, row: Json) -> Iterator[Message]:
+        """What is removed reaches the model in mid-turn. The rest is a prompt, or taken back."""
+        text, operation = (
+            typed_in("\n".join(_texts(_blocks(row.get("content"))))),
+            row.get("operation"),
+        )
+        if operation == "enqueue":
+            is_typed = text and not text.startswith(("/", "{"))  # not a command, or a task's notice
+            self._queued += [text] if is_typed else []
+            return
+
+        queued, self._queued = self._queued, []
+        for text in queued if operation == "remove" else ():
+            name, time = stable_id(self.session, row["timestamp"], text), time_of(row)
+            yield Message(
+                id=name, session=self.session, time=time, role="user", act="steered", text=text
+            )
 
     def _totals(self, row: Json) -> Iterator[Event]:
         """All that the program has spent since it began. Only this counts a compaction's tokens."""
@@ -125,7 +151,7 @@ class ClaudeTranscript(Transcript):
         blocks = _blocks(content)
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for block in results:
-            yield from self._result(block, row.get("toolUseResult"), stamp["time"])
+            yield from self._result(block, row, stamp["time"])
 
         is_written_for_it = any(map(row.get, ("isMeta", "isSidechain", "isCompactSummary")))
         if not results and not is_written_for_it:
@@ -133,23 +159,30 @@ class ClaudeTranscript(Transcript):
 
         if isinstance(content, str) and "agent_id" not in context:
             self._awaited.clear()
+            self._queued.clear()
             if plan := plan_in_prompt(content):
                 yield Continued(planning_session(plan))
             if row.get("isSidechain") and row.get("parentUuid") is None:
                 yield Prompt(**stamp, text=content, origin="agent")
 
-    def _result(self, result: Json, response: Any, time: float) -> Iterator[Json | Event]:
+    def _result(self, result: Json, row: Json, time: float) -> Iterator[Json | Event]:
         self._awaited.discard(result["tool_use_id"])
         asked = self._asked.pop(result["tool_use_id"], None)
         if asked is None:
             return
-        yield from _ending(asked.payload | lasted(asked.time, time), result, response)
+        yield from _ending(
+            asked.payload | lasted(asked.time, time), result, row.get("toolUseResult")
+        )
 
         if result.get("is_error"):  # no hook tells of a call that was refused
             arguments = mapping(asked.payload["tool_input"])
             paths = {key: value for key, value in arguments.items() if "path" in key.lower()}
             call = self._call_of(self.session, asked.payload | {"tool_input": paths})
             yield CallRefused(call, failure_of(str(result.get("content"))), time)
+            error = "\n".join(_texts(_blocks(result.get("content"))))
+            if words := words_of_refusal(error) or (row.get("holdsPersonsWords") and error):
+                stamp = {"id": stable_id(call.id, "told"), "session": self.session, "time": time}
+                yield refusal(call, words, stamp)
 
 
 def _tokens(usage: Json) -> Json:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -11,6 +11,7 @@ from typing import ClassVar
 from lsp_recorder.agents import hook_settings
 from lsp_recorder.agents.codex.config import Config
 from lsp_recorder.agents.codex.transcript import Rollout, item_of
+from lsp_recorder.agents.dialogue import decision
 from lsp_recorder.agents.hook_events import HookAdapter, exited
 from lsp_recorder.agents.hook_settings import Hooks
 from lsp_recorder.agents.printed_places import places_in
@@ -28,8 +29,8 @@ from lsp_recorder.agents.transcript import (
 )
 from lsp_recorder.capture import layout
 from lsp_recorder.capture.spelling import real_path
-from lsp_recorder.model.base import Json, mapping
-from lsp_recorder.model.events import Call, CallEnded
+from lsp_recorder.model.base import Json, mapping, stable_id
+from lsp_recorder.model.events import Call, CallEnded, Event
 from lsp_recorder.model.steps import Action
 
 _HOOKS = ".codex/hooks.json"
@@ -50,6 +51,7 @@ _RULES = (
     ["lsp-recorder", "annotate"],
     ["lsp-recorder", "task", ["checkpoint", "block"]],
 )
+_ANSWERS = re.compile(r"(?s)\s*<send_user_message_question_reply>(.*)</\w+>\s*")
 _TRUST = "start `codex` here, trust the folder, and accept ours under 'Hooks need review'"
 
 
@@ -84,6 +86,19 @@ class Codex(HookAdapter):
         if f"{setup.repo.root / _HOOKS}:post_tool_use" not in trusted:
             return Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")
         return None
+
+    def events(self, payload: Json, time: float) -> Iterator[Event]:
+        """The answers to a question that did not block come as a prompt, in JSON."""
+        wrapped = _ANSWERS.fullmatch(str(payload.get("prompt")))
+        answers = list(map(mapping, json.loads(wrapped[1]))) if wrapped else []
+        if answers:
+            payload = payload | {"prompt": ", ".join(str(each["answer"]) for each in answers)}
+        yield from super().events(payload, time)
+
+        session = payload["session_id"]
+        for number, each in enumerate(answers):
+            stamp = {"id": stable_id(session, time, number), "session": session, "time": time}
+            yield decision(each, [str(each["answer"])], stamp)
 
     def call(self, session: str, payload: Json) -> Call:
         call, arguments = super().call(session, payload), mapping(payload.get("tool_input"))

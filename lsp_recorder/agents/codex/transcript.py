@@ -5,6 +5,7 @@ from itertools import dropwhile
 
 from lsp_recorder.agents.codex.older_rollout import OlderRollout
 from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
+from lsp_recorder.agents.dialogue import told_by
 from lsp_recorder.agents.transcript import (
     Past,
     Transcript,
@@ -12,7 +13,7 @@ from lsp_recorder.agents.transcript import (
     said,
     time_of,
 )
-from lsp_recorder.model.base import Json, mapping, stable_id
+from lsp_recorder.model.base import Json, mapping, parse_line, stable_id
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.steps import Message, Tokens, Usage
 
@@ -24,6 +25,11 @@ class Rollout(Transcript):
         super().__init__(session)
         self._context: Json = {}  # what all payloads of a turn share
         self._older: OlderRollout | None = None
+        self._questions: dict[str, Json] = {}  # of the call that waits for its answers
+
+    @property
+    def is_between_calls(self) -> bool:
+        return not self._questions
 
     def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
         own = _without_copied_history(list(rows))
@@ -44,6 +50,24 @@ class Rollout(Transcript):
             yield Usage(**stamp, id=name, model=payload.get("model"), tokens=Tokens(**tokens))
         elif item.get("type") == "AgentMessage":
             yield Message(**stamp, id=stable_id(item["id"]), role="assistant", text=_text_of(item))
+        elif row.get("type") == "event_msg" and payload.get("type") == "agent_message":
+            name = stable_id(self.session, time, payload["message"])
+            yield Message(**stamp, id=name, role="assistant", text=payload["message"])
+        elif item.get("type") == "Plan":
+            yield Message(
+                **stamp, id=stable_id(item["id"]), role="assistant", act="plan", text=item["text"]
+            )
+        else:
+            yield from self._answers(payload, stamp)
+
+    def _answers(self, payload: Json, stamp: Json) -> Iterator[Message]:
+        """No item tells of a question to the user."""
+        if payload.get("name") == "request_user_input":
+            arguments = parse_line(payload["arguments"].encode(errors="replace"))
+            self._questions = {payload["call_id"]: arguments or {}}
+        elif asked := self._questions.pop(payload.get("call_id", ""), None):
+            stamp["id"] = stable_id(payload["call_id"], "told")
+            yield from told_by("", asked, payload.get("output"), stamp)
 
 
 def item_of(row: Json) -> Json:

@@ -95,9 +95,7 @@ class Gemini(HookAdapter):
         return super().keep_going(f"<hook_context>{text}</hook_context>")
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
-        return super().events(
-            {"last_assistant_message": payload.get("prompt_response"), **payload}, time
-        )
+        return super().events({"last_assistant_message": _last_words(payload), **payload}, time)
 
     def as_submitted(self, payload: Json) -> str:
         """Only the chat has a command as it was typed. The hook gets all that it expands to."""
@@ -143,6 +141,16 @@ class Gemini(HookAdapter):
         """Its name ends with the start of the session's id, which names their folder."""
         start = transcript.stem.rpartition("-")[2]
         return (file.stem for file in transcript.parent.glob(f"{start}*/*.jsonl"))
+
+
+def _last_words(payload: Json) -> str:
+    """The hook gets all the words of a turn, joined. The chat tells where the last ones begin."""
+    response = str(payload.get("prompt_response") or "").strip()
+    rows = rows_with(str(payload.get("transcript_path")), b'"gemini"') if response else []
+    texts = (text_of(row).strip() for row in rows if row.get("type") == "gemini")
+    return max(
+        (text for text in texts if text and response.endswith(text)), key=len, default=response
+    )
 
 
 def _read_shell_result(ended: CallEnded, text: str) -> None:

@@ -12,6 +12,7 @@ from lsp_recorder.agents.opencode import saved as database
 from lsp_recorder.agents.settings_files import AgentFile, OwnFile
 from lsp_recorder.agents.setup import Setup
 from lsp_recorder.agents.transcript import (
+    SAID,
     Past,
     Saved,
     closing_words_only,
@@ -114,7 +115,15 @@ class OpenCode(HookAdapter):
         return database.sessions()
 
     def past(self, saved: Saved) -> Iterator[Past]:
-        return closing_words_only(database.events(saved))
+        return closing_words_only(_with_words(database.events(saved)))
+
+
+def _with_words(events: Iterator[Past]) -> Iterator[Past]:
+    """All the agent's words, as the plugin sends them."""
+    for event in events:
+        if text := event.payload.get("last_assistant_message"):
+            yield Past(event.time, event.payload | {"hook_event_name": SAID, "text": text})
+        yield event
 
 
 def _output_in(response: Json) -> str:

@@ -37,6 +37,7 @@ const version1 = async ({ directory, client }) => {
   const onPart = (part) => {
     const { type, sessionID, state, tokens } = part
     if (type === "text" && part.time) words.set(sessionID, part.text)
+    if (type === "text" && part.time?.end && !part.synthetic) send(sessionID, "Said", { text: part.text, began: part.time.start })
     // tool.execute.after does not fire for a call that fails.
     if (type === "tool" && state.status === "error")
       send(sessionID, "PostToolUseFailure", { ...call(part.tool, part.callID, state.input), error: state.error })
@@ -117,7 +118,7 @@ const version2 = async (context) => {
   })
   await hook("tool", "execute.before", ({ tool, sessionID, id, input }) => send(sessionID, "PreToolUse", call(tool, id, input)))
   await hook("tool", "execute.after", ({ tool, sessionID, id, input, result, error }) => {
-    if (error) send(sessionID, "PostToolUseFailure", { ...call(tool, id, input), error: error.message })
+    if (error) send(sessionID, "PostToolUseFailure", { ...call(tool, id, input), error: error.message, feedback: error.error?.feedback })
     else send(sessionID, "PostToolUse", { ...call(tool, id, input), tool_response: { content: result.content, metadata: result.metadata } })
   })
   await hook("session", "experimental.idle", async ({ sessionID }) => {
@@ -129,11 +130,14 @@ const version2 = async (context) => {
     await context.session.synthetic({ sessionID, text: reason })
   })
 
+  const began = new Map() // its words can end after the call that follows them has run
   const listening = new AbortController()
   quietly(async () => {
     for await (const { type, data } of context.event.subscribe({ signal: listening.signal })) {
       if (!own.has(data?.sessionID)) continue
       if (type === "session.text.ended") words.set(data.sessionID, data.text)
+      if (type === "session.text.started") began.set(data.sessionID, Date.now())
+      if (type === "session.text.ended") send(data.sessionID, "Said", { text: data.text, began: began.get(data.sessionID) })
       if (type === "session.step.ended" && data.tokens) send(data.sessionID, "Usage", usage(data.tokens))
     }
   })()

@@ -101,7 +101,11 @@ def _of_version_2(kind: str, message: Json, created: float) -> Iterator[tuple[fl
 def _call(tool: str, name: str, state: Json) -> Json:
     named = {"tool_name": tool, "tool_use_id": name, "tool_input": state["input"]}
     failed = state["status"] == "error"
-    return returned(failed, **named, tool_response=state, error=state.get("error"))
+    error = mapping(state.get("error"))  # version 2 has a refusal's words as its message
+    feedback = error.get("message") if error.get("type") == "permission.rejected" else None
+    return returned(
+        failed, **named, tool_response=state, error=state.get("error"), feedback=feedback
+    )
 
 
 def _usage(counts: Json) -> Json:

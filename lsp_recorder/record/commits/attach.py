@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS
-from lsp_recorder.model.steps import edits_in
+from lsp_recorder.model.steps import Statement, Step, edits_in
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
 from lsp_recorder.record.commits.link import (
@@ -100,8 +100,11 @@ class Attacher:
     def complete(self, timeline: Timeline, since: float) -> list[str]:
         """Write again the notes that steps from this time on can belong to. Gives those changed."""
         links, turns = timeline.state.links, Turns(timeline)
+        ended = {turns.at(step.time) for step in timeline.steps if _ends_a_turn(step, since)}
         affected = [
-            link.commit for link in links if since < window_of(link, links, turns).tail_ends
+            link.commit
+            for link in links
+            if since < window_of(link, links, turns).tail_ends or turns.at(link.time) in ended
         ]
         infos = describe(self._workspace.repo, affected).values()
         return [info.id for info in infos if self.write(info, [timeline])]
@@ -145,6 +148,10 @@ class Attacher:
             edit for _, edit in uncommitted_edits.waiting_edits(timeline.steps, timeline.state)
         ]
         uncommitted_edits.mark(self._workspace, timeline.folder, edits)
+
+
+def _ends_a_turn(step: Step, since: float) -> bool:
+    return step.time >= since and isinstance(step, Statement) and step.topic == "closing"
 
 
 def _is_known(link: Link, timeline: Timeline) -> bool:

@@ -12,13 +12,13 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.ranges import each_line
+from lsp_recorder.reasons.words import code_names
 from lsp_recorder.text.blobs import Blobs
 
 _MAX_FILES = 200  # whose definitions are looked for
 _MAX_LINES = 2000  # of one edit
+_MAX_ABOVE = 200  # lines, in which the definition round an edit is looked for
 _PATH = re.compile(r"[\w@+.\[\]/-]*[\w\]]")
-_NAME = re.compile(r"`[\w.:]*?(\w+)(?:\(\))?`|(?<!\w)(\w+)\(|(?<!\w)(\w+)")
-_COMPOUND = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]")
 _DEFINITION = re.compile(
     rb"(?m)\b(?:def|class|fn|func|function|struct|enum|trait|interface|type)"
     rb" +(?:\([^()\n]{1,80}\) +)?(\w+) *[^\w\s.,]"
@@ -45,8 +45,9 @@ class CommitWords:
         for edit in edits:
             lines = self._texts.lines(self._texts.blob_at(self._info.id, edit.path_in_commit)) or []
             numbers = list(each_line(edit.commit_lines, len(lines)))[:_MAX_LINES]
-            above = _defined_in(b"\n".join(lines[: numbers[0]])) if numbers else []
-            pieces += [os.path.splitext(edit.path_in_commit)[0], *above[-1:]]
+            above = reversed(lines[max(numbers[0] - _MAX_ABOVE, 0) : numbers[0]]) if numbers else ()
+            pieces += [os.path.splitext(edit.path_in_commit)[0]]
+            pieces += next(filter(None, map(_defined_in, above)), [])
             pieces += [lines[number - 1].decode(errors="replace") for number in numbers]
         return "\n".join(pieces)
 
@@ -75,15 +76,6 @@ class CommitWords:
         changes = [change for change in self._info.changes if is_testable(change.path)]
         for change in changes[:_MAX_FILES]:
             yield from filter(None, (change.before, change.after))
-
-
-def code_names(text: str) -> set[str]:
-    """The names that a text writes as code: in backticks, called, or in several parts."""
-    names = set()
-    for quoted, called, plain in _NAME.findall(text):
-        if quoted or called or _COMPOUND.search(plain):
-            names.add(quoted or called or plain)
-    return names
 
 
 def _defined_in(code: bytes) -> list[str]:

@@ -24,11 +24,13 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.fates import drop_free_text
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import ATTACHED, Record, Session
+from lsp_recorder.model.split_turns import Turn, split_turns
 from lsp_recorder.model.steps import (
     Annotation,
     Check,
     Diagnostics,
     Lookup,
+    Passage,
     Prompt,
     Statement,
     Step,
@@ -39,7 +41,6 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.record.commits.commit_words import CommitWords
 from lsp_recorder.record.commits.committed_edits import edits_in_commit
 from lsp_recorder.record.commits.proposals import Written, is_carried_out, led_up_to
-from lsp_recorder.record.commits.split_turns import Turn, split_turns
 from lsp_recorder.text.blobs import Blobs
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
@@ -93,7 +94,8 @@ def only_own_words_in_record(record: Record, info: CommitInfo, texts: Blobs) -> 
 
 def _is_of_a_turn(step: Step) -> bool:
     is_by_a_person = isinstance(step, Annotation | Verdict) and step.by == "person"
-    return step.is_of_a_turn and not is_by_a_person
+    is_apart = isinstance(step, Passage) and step.is_apart
+    return step.is_of_a_turn and not is_by_a_person and not is_apart
 
 
 def _changes_a_file(turn: Turn) -> bool:

@@ -6,29 +6,31 @@ The evidence is in the words that the two have in common, and in the shape of th
 go-ahead words is used, so that it works in any language.
 """
 
-import re
 from itertools import pairwise
 
+from lsp_recorder.model.split_turns import Turn
 from lsp_recorder.model.steps import Prompt, Statement
-from lsp_recorder.record.commits.split_turns import Turn
+from lsp_recorder.reasons.replies import (
+    ends_with_a_question,
+    is_left_open,
+    options_in,
+    picked_by_number,
+)
+from lsp_recorder.reasons.words import stems
 
 # On real sessions, other work had at most two phrases in common with the edits of the very next
 # turn, and three with later ones.
 _ENOUGH_PHRASES, _ENOUGH_PHRASES_FROM_AFAR = 3, 5
 _ENOUGH_OF_THE_EDIT = 0.15  # of its words
 _SHORT_REPLY, _ONE_WORD = 40, 12  # bytes, since some scripts put a word in one character
-_STEM = 4  # letters; shorter words are left out
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
-_OPTION = re.compile(r"(?m)^\W{0,4}(\d)[.)]")
-_ENDS_WITH_A_QUESTION = re.compile(r"[?？؟].{0,80}\Z", re.S)
 
 
 class Written:
     """The words that one turn gave the commit."""
 
     def __init__(self, text: str) -> None:
-        stems = _stems(text)
-        self.words, self.phrases = set(stems), set(pairwise(stems))
+        words = stems(text)
+        self.words, self.phrases = set(words), set(pairwise(words))
 
 
 def led_up_to(turn: Turn, written: Written) -> bool:
@@ -47,11 +49,11 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
     reply, closing = after.prompt and after.prompt.text, turn.closing_words()
     if not reply or len(reply.encode(errors="replace")) > _SHORT_REPLY:
         return False
-    if not _is_left_open(closing):
+    if not is_left_open(closing):
         return False
     if phrases:
         return True
-    if not set(_stems(reply)).isdisjoint(made):
+    if not set(stems(reply)).isdisjoint(made):
         return False  # the reply asks for the edit by itself
 
     common = made.intersection(proposed)
@@ -63,23 +65,12 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
 
 def _said_in(turn: Turn) -> list[str]:
     texts = [step.text or "" for step in turn.steps if isinstance(step, Prompt | Statement)]
-    return _stems("\n".join(texts))
-
-
-def _stems(text: str) -> list[str]:
-    return [word[:_STEM].lower() for word in _WORD.findall(text) if len(word) >= _STEM]
-
-
-def _is_left_open(closing: str | None) -> bool:
-    """The turn was interrupted, asks something or lists options. The end of a cut text may ask."""
-    if closing is None or closing.endswith("…"):
-        return True
-    return bool(_ENDS_WITH_A_QUESTION.search(closing) or _OPTION.search(closing))
+    return stems("\n".join(texts))
 
 
 def _only_answers(reply: str, closing: str) -> bool:
     """It is one word after a question, or picks an option by its number."""
-    if not set(re.findall(r"\b\d\b", reply)).isdisjoint(_OPTION.findall(closing)):
+    if picked_by_number(reply, options_in(closing)):
         return True
     is_bare = len(reply.split()) == 1 and len(reply.encode(errors="replace")) <= _ONE_WORD
-    return is_bare and bool(_ENDS_WITH_A_QUESTION.search(closing))
+    return is_bare and ends_with_a_question(closing)

@@ -21,6 +21,7 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.commits.own_turns import only_own_words
+from lsp_recorder.record.commits.passages import passages_for
 from lsp_recorder.record.commits.select_steps import steps_for, window_of
 from lsp_recorder.record.notes.write import Draft
 from lsp_recorder.record.timeline.activity import entries_of
@@ -83,10 +84,12 @@ def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> Shar
     if not root.doubtful:
         steps += _take_out_doubtful_edits(steps, root, _links_to(timeline, info.id))
 
-    if level != "transcript":
-        later = _edits_after(timeline, turns, info.id)
-        steps = only_own_words(in_order([*steps, *later.values()]), root, info, workspace.texts)
-        steps = [step for step in steps if step.id not in later]
+    later = _edits_after(timeline, turns, info.id)
+    own = only_own_words(in_order([*steps, *later.values()]), root, info, workspace.texts)
+    own = [step for step in own if step.id not in later]
+    steps = steps if level == "transcript" else own
+    if level != "minimal":
+        steps = [*steps, *passages_for(own, timeline, root, info, workspace.texts)]
 
     ignored = _ignored_files(workspace, steps, info.id)
     shared = []

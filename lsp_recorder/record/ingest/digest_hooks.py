@@ -57,6 +57,7 @@ from lsp_recorder.store.error_log import Kind, log_failure
 from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.state import OpenCall
 
+_LONGEST_PROMPT = 40_000  # that passages are taken from
 _MAX_READ_FOR_CLAIMS = 100_000
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
@@ -390,6 +391,8 @@ class Digest:
                 return
         if (limit := step.longest_text) and (text := getattr(step, "text", None)):
             step = step.model_copy(update={"text": redactor.trimmed(text, limit)})
+            if isinstance(step, Prompt) and step.text != text:
+                step.whole = redactor.trimmed(text, _LONGEST_PROMPT)
             if isinstance(step, Statement) and step.topic != "plan" and step.text != text:
                 step.claims = claiming_sentences(redactor.trimmed(text, _MAX_READ_FOR_CLAIMS))
         redactor.step(step)

@@ -18,7 +18,7 @@ from lsp_recorder.model.notes import Fingerprint, Linked, Note, Summary, Unexpla
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.step_base import BaseStep
 from lsp_recorder.model.steps import Prompt, Step
-from lsp_recorder.model.story import first_request
+from lsp_recorder.reasons.story import first_request
 from lsp_recorder.record.notes.read import entry_of, record_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.words import texts_of

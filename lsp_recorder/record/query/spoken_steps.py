@@ -9,6 +9,7 @@ from lsp_recorder.model.steps import (
     Activity,
     Annotation,
     Message,
+    Passage,
     Prompt,
     Statement,
     Step,
@@ -23,7 +24,7 @@ from lsp_recorder.record.workspace import Workspace
 SHORTEST_ID = 6
 _ROUNDING = 0.002  # seconds
 # Nothing that was measured is lost with one of these.
-_SPOKEN = Prompt | Statement | Message | Annotation | Verdict | Told
+_SPOKEN = Prompt | Statement | Message | Passage | Annotation | Verdict | Told
 
 
 def spoken_step(workspace: Workspace, prefix: str) -> Step | None:
@@ -49,15 +50,21 @@ def spoken_step(workspace: Workspace, prefix: str) -> Step | None:
 
 
 def with_same_words(workspace: Workspace, step: Step) -> set[str]:
-    """Its id, and those of its copies: the conversation has each prompt and statement again."""
-    ids = {step.id}
-    if isinstance(step, Prompt):
-        return ids | {step.as_message().id}
+    """Its id, and those of its copies. A passage goes with all that was said along with it."""
+    near = list(_steps_near(workspace, step.session))
+    said = step.sources[:1] if isinstance(step, Passage) else [step.id]
+    ids = {step.id, *said}
+    for source in [step, *(other for other in near if other.id in said)]:
+        if isinstance(source, Prompt):
+            ids.add(source.as_message().id)
+        else:
+            ids.update(other.id for other in near if _is_copy(other, source))
 
-    for other in _steps_near(workspace, step.session):
-        if _is_copy(other, step):
-            ids.add(other.id)
-    return ids
+    passages = [other for other in near if isinstance(other, Passage)]
+    for passage in passages:
+        if passage.role != "decided" and not ids.isdisjoint(passage.sources):
+            ids.update(passage.sources)  # a turn's end is both a message and a statement
+    return ids | {each.id for each in passages if not ids.isdisjoint(each.sources)}
 
 
 def _is_copy(other: Step, step: Step) -> bool:
@@ -66,7 +73,7 @@ def _is_copy(other: Step, step: Step) -> bool:
         return bool(has_summary or (other.subjects and other.subjects == step.subjects))
     if isinstance(step, Annotation | Verdict) and isinstance(other, Tool):
         return _is_running(other, step.time) and "lsp-recorder" in (other.command or "")
-    is_other_form = isinstance(step, Message) != isinstance(other, Message)
+    is_other_form = isinstance(step, Message) or isinstance(other, Message)
     return is_other_form and other.session == step.session and _say_the_same(step, other)
 
 

@@ -12,7 +12,7 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Caller, ChangedSymbol, Review
 from lsp_recorder.model.steps import Statement, Step
-from lsp_recorder.model.story import closing_of
+from lsp_recorder.reasons.story import closing_of
 from lsp_recorder.render import summary, wording
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
@@ -31,6 +31,7 @@ from lsp_recorder.render.outline import (
 from lsp_recorder.render.page.files import File, files_of
 from lsp_recorder.render.page.margins import remarks_of
 from lsp_recorder.render.page.places import Places
+from lsp_recorder.render.reasons import decisions_of
 from lsp_recorder.render.review import not_searched_of
 from lsp_recorder.render.timeline import clock, rows_of
 from lsp_recorder.render.verdict import verdict_of
@@ -49,7 +50,7 @@ class _Entry:
 
 def as_html(record: Record, subject: Subject | None, review: Review | None = None) -> str:
     """`record` is judged. The subject's own has the same steps, in the lines of its tip."""
-    top = [asked_of(record), *findings_of(record, with_ids=bool(review))]
+    top = [asked_of(record), decisions_of(record), *findings_of(record, with_ids=bool(review))]
     if review:
         top.append(not_searched_of(review))
     top.append(summary.notices_of(record))

@@ -23,6 +23,7 @@ _MAX_OF_A_FILE = 3000
 _LARGE = 300  # shown lines, from which a file starts folded
 _CONTEXT = 3
 _LONG_LINE, _LONGEST_LINE = 300, 20_000
+_STORY_LINES = 10  # whose words choose the passages beside them
 
 
 @dataclass
@@ -177,7 +178,10 @@ class _Layout:
             line.remarks = self._remarks.get((file.path, line.number or 0), {})
             edit = self._stories.writer(file.path, line.index + 1) if line.sign == "+" else None
             if edit and edit is not previous:
-                line.story = self._stories.of(edit, file.path)
+                code = file.diff.new[line.index : line.index + _STORY_LINES] if file.diff else []
+                line.story = self._stories.of(
+                    edit, file.path, b" ".join(code).decode(errors="replace")
+                )
             previous = edit
 
 

@@ -1,14 +1,17 @@
 """What stands beside and below a line of source: how it came to be, and what is wrong with it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from lsp_recorder.model.phrases import clipped, counted, sentence
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Lookup, Step, Tool
+from lsp_recorder.reasons.rank import best_for
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render import wording
 from lsp_recorder.render.outline import Tone
+from lsp_recorder.render.reasons import LABELS, words_of
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.review.why.edit_history import EditHistory, Look
 
@@ -24,23 +27,35 @@ class Story:
     edit: tuple[Step, str]
     looks: list[tuple[Step, str]] | None  # the latest first; None if they stand at an earlier line
     has_earlier: bool = False
+    said: list[tuple[str, str]] = field(default_factory=list)  # each passage with its label
 
 
 class Stories:
     def __init__(self, subject: Subject) -> None:
         self._history = EditHistory(subject.record)
         self._told: set[tuple[str, str]] = set()
+        self._reasons = Reasons(subject.record)
+        self._quoted: set[tuple[str, str]] = set()
 
     def writer(self, path: str, line: int) -> Tool | None:
         return self._history.writer(path, line)
 
-    def of(self, edit: Tool, path: str) -> Story:
+    def of(self, edit: Tool, path: str, code: str) -> Story:
         link = (edit, f"Written by {edit.tool}")
         if (edit.id, path) in self._told:
             return Story(link, None)
         self._told.add((edit.id, path))
         looks = list(islice(self._history.looks_before(edit, path), _LOOKS + 1))
-        return Story(link, [(each, _words(each)) for each in looks[:_LOOKS]], len(looks) > _LOOKS)
+        story = Story(link, [(each, _words(each)) for each in looks[:_LOOKS]], len(looks) > _LOOKS)
+        story.said = self._said_before(edit, path, code)
+        return story
+
+    def _said_before(self, edit: Tool, path: str, code: str) -> list[tuple[str, str]]:
+        """A passage stands once in a file."""
+        best = best_for(self._reasons, edit, code, path, most=2)
+        news = [each for each in best if (each.id, path) not in self._quoted]
+        self._quoted.update((each.id, path) for each in news)
+        return [(LABELS[each.role], words_of(each)) for each in news]
 
 
 def _words(look: Look) -> str:

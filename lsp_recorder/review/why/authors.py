@@ -1,7 +1,7 @@
-"""The commit that wrote each line of a file. It looks through later ones that only reformat."""
+"""The commit that wrote each line of a file. It looks past reformatting and moves."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from lsp_recorder.git.blame import Blamed, blame
@@ -12,15 +12,18 @@ from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import Ranges, from_lines, spelled
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.why.moves import Moves
 from lsp_recorder.text.diff import split_lines
 
-_MAX_REFORMATS = 10  # of one line
+_MAX_REFORMATS = 10  # and moves, of one line
+_NEAR_LINES, _LONGEST_LINE = 8, 400
 
 
 @dataclass
 class Written:
     at: Blamed
     reformatted_by: list[str]  # the latest first
+    moved_by: list[str] = field(default_factory=list)
 
 
 def authors_of(
@@ -29,11 +32,23 @@ def authors_of(
     written = {
         line: Written(at, []) for line, at in _blamed(workspace, path, lines, revision).items()
     }
-    reformats = _Reformats(workspace)
+    reformats, moves = _Reformats(workspace), Moves(workspace)
     waiting = list(written.values())
     for _ in range(_MAX_REFORMATS):
-        waiting = _go_back(workspace, reformats, waiting)
+        waiting = _go_back(workspace, reformats, moves, waiting)
     return written
+
+
+def code_at(workspace: Workspace, at: Blamed) -> tuple[str, str]:
+    """The line with its neighbours, and the code round those with the file's name."""
+    texts = workspace.texts
+    lines = texts.lines(texts.blob_at(at.commit or "", at.path)) or []
+
+    def within(distance: int) -> str:
+        around = lines[max(at.line - 1 - distance, 0) : at.line + distance]
+        return b"\n".join(line[:_LONGEST_LINE] for line in around).decode(errors="replace")
+
+    return within(1), f"{at.path}\n{within(_NEAR_LINES)}"
 
 
 def _blamed(
@@ -54,18 +69,23 @@ def _blamed(
     return {line: Blamed(None, path, line, None) for line in numbers}
 
 
-def _go_back(workspace: Workspace, reformats: "_Reformats", lines: list[Written]) -> list[Written]:
-    """Moves each line that its commit only reformatted to the commit before. Gives those lines."""
+def _go_back(
+    workspace: Workspace, reformats: "_Reformats", moves: Moves, lines: list[Written]
+) -> list[Written]:
+    """Takes each line that was only reformatted or moved one commit back. Gives those lines."""
     by_parent: dict[tuple[str, str], list[tuple[Written, int]]] = defaultdict(list)
     for each in lines:
         if each.at.parent and (earlier := reformats.line_before(each.at)):
+            each.reformatted_by.append(each.at.commit or "")
             by_parent[each.at.parent].append((each, earlier))
+        elif source := moves.source_of(each.at):
+            each.moved_by.append(each.at.commit or "")
+            by_parent[source.commit, source.path].append((each, source.line))
 
     moved = []
     for (commit, path), entries in by_parent.items():
         blamed = blame(workspace.repo, path, from_lines(line for _, line in entries), commit)
         for each, line in entries:
-            each.reformatted_by.append(each.at.commit or "")
             each.at = blamed[line]
             moved.append(each)
     return moved

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.model.ranges import Ranges
 from lsp_recorder.model.record import Record, Session
-from lsp_recorder.model.steps import Prompt
-from lsp_recorder.model.story import meant_by
+from lsp_recorder.model.steps import Passage, Prompt, Tool
+from lsp_recorder.reasons.rank import best_for, is_a_decision
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.why.authors import Written, authors_of
+from lsp_recorder.review.why.authors import Written, authors_of, code_at
 from lsp_recorder.review.why.edit_history import EditHistory
 
 
@@ -20,8 +21,10 @@ class Work:
     is_recorded: bool = False
     session: Session | None = None  # None if no recorded edit wrote the lines
     prompt: Prompt | None = None
+    passage: Passage | None = None  # the best for its first line
     lines: list[int] = field(default_factory=list)
     reformatted_by: set[str] = field(default_factory=set)
+    moved_by: set[str] = field(default_factory=set)
 
 
 def works_in(workspace: Workspace, path: str, lines: Ranges, revision: str | None) -> list[Work]:
@@ -31,15 +34,23 @@ def works_in(workspace: Workspace, path: str, lines: Ranges, revision: str | Non
     infos = describe(workspace.repo, commits, with_changes=False)
     records = {record.commits[0].id: record for record in records_of(workspace, commits)}
     histories = {commit: EditHistory(record) for commit, record in records.items()}
+    reasons = {commit: Reasons(record) for commit, record in records.items()}
 
     works: dict[object, Work] = {}
     for line, each in written.items():
-        work = Work(None)
+        work, edit = Work(None), None
         if commit := each.at.commit:
-            work = _work_of(each, infos[commit], records[commit], histories[commit])
+            edit = histories[commit].writer(each.at.path, each.at.line)
+            work = _work_of(
+                edit, infos[commit], records[commit], histories[commit], reasons[commit]
+            )
         key = (commit, work.session and work.session.id, work.prompt and work.prompt.id)
         work = works.setdefault(key, work)
+        if commit and edit and not work.lines:
+            best = best_for(reasons[commit], edit, *code_at(workspace, each.at), most=1)
+            work.passage = max(best, key=is_a_decision, default=None)
         work.lines.append(line)
+        work.moved_by.update(each.moved_by)
         work.reformatted_by.update(each.reformatted_by)
 
     blank = {line for line, each in written.items() if _is_blank(workspace, each)}
@@ -56,14 +67,16 @@ def _without_mere_spacing(works: list[Work], blank: set[int]) -> list[Work]:
     return kept
 
 
-def _work_of(written: Written, info: CommitInfo, record: Record, history: EditHistory) -> Work:
+def _work_of(
+    edit: Tool | None, info: CommitInfo, record: Record, history: EditHistory, reasons: Reasons
+) -> Work:
     work = Work(info, is_recorded=record.has_agent())
-    if edit := history.writer(written.at.path, written.at.line):
+    if edit:
         sessions = {session.id: session for session in record.sessions}
         own = sessions.get(edit.session)
         work.session = sessions.get(own.parent or own.id) if own else None
         prompt = history.prompt_of(edit)
-        work.prompt = prompt and meant_by(record, prompt)
+        work.prompt = prompt and reasons.behind(prompt, only_if_short=True)[0]
     return work
 
 

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Lookup, Prompt, Tool
+from lsp_recorder.model.steps import Lookup, Passage, Prompt, Tool
 from lsp_recorder.model.symbols import SymbolAsSeen
+from lsp_recorder.reasons.rank import best_for
+from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.evidence import add_findings
-from lsp_recorder.review.why.authors import authors_of
+from lsp_recorder.review.why.authors import authors_of, code_at
 from lsp_recorder.review.why.edit_history import EditHistory
 
 
@@ -27,6 +29,9 @@ class Origin:
     reads: list[Tool] = field(default_factory=list)
     symbols: list[SymbolAsSeen] = field(default_factory=list)
     reformatted_by: list[str] = field(default_factory=list)
+    moved_by: list[str] = field(default_factory=list)
+    reasons: Reasons | None = None
+    passages: list[Passage] = field(default_factory=list)  # the best for this line
 
 
 def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) -> Origin:
@@ -37,8 +42,11 @@ def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) 
 
     [record] = records_of(workspace, [at.commit])
     origin = Origin(f"{path}:{line}", at.path, at.line, record)
-    origin.reformatted_by = written.reformatted_by
+    origin.reformatted_by, origin.moved_by = written.reformatted_by, written.moved_by
     _explain(origin, record)
+    if origin.edit:
+        origin.reasons = Reasons(record)
+        origin.passages = best_for(origin.reasons, origin.edit, *code_at(workspace, at))
     add_findings(workspace, record)
     return origin
 

@@ -1,0 +1,75 @@
+"""Picks the few passages to show for some lines. It stores nothing, so it can change freely."""
+
+import math
+import re
+from collections import Counter
+
+from lsp_recorder.model.steps import Passage, Tool
+from lsp_recorder.reasons.ties import Reasons, Tie
+from lsp_recorder.reasons.words import stems
+
+# The signals, each with its points
+_JUST_BEFORE, _NAMES_THE_EDIT, _GIVES_A_REASON = 2.0, 1.0, 2.0
+_WORD_OF_THE_LINES, _WORD_NEAR_THEM = 1.0, 0.3  # times how rare the word is among the passages
+_IS_A_TABLE = -3.0  # most list the files that changed
+_BY_ROLE = {"plan": 1.0, "said": 0.0, "closing": 0.0}
+
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|instead|rather than|so (?:that|it|the|we|they)|otherwise|avoids?"
+    r"|prevents?|cause[sd]?|reason|the (?:issue|problem|bug|fix)|to keep|would|can't|cannot)\b"
+)
+_OF_THE_USER, _OF_THE_AGENT = 2, 3
+
+
+def best_for(
+    reasons: Reasons, call: Tool, lines: str, near: str = "", most: int = _OF_THE_AGENT
+) -> list[Passage]:
+    """The user's decisions and the agent's words for lines that a call wrote, in order."""
+    ties = reasons.tied_to(call)
+    score = _Scorer(ties, call, lines, near)
+    shown = {each.id for each in reasons.requested(call)}
+    steering = [tie for tie in ties if is_a_decision(tie.passage)]
+    said = [tie for tie in ties if tie.passage.speaker == "agent" or _is_other_request(tie, shown)]
+
+    # Of equals, the later wins: it may have overturned the earlier.
+    best = sorted(steering, key=score)[-_OF_THE_USER:] + sorted(said, key=score)[-most:]
+    return [tie.passage for tie in ties if any(tie is each for each in best)]
+
+
+def _is_other_request(tie: Tie, shown: set[str]) -> bool:
+    return tie.passage.role == "asked" and tie.passage.id not in shown
+
+
+def is_a_decision(passage: Passage) -> bool:
+    return passage.role in ("steered", "decided", "refused")
+
+
+def gives_a_reason(passage: Passage) -> bool:
+    return bool(_REASON.search(passage.text or ""))
+
+
+class _Scorer:
+    def __init__(self, ties: list[Tie], call: Tool, lines: str, near: str) -> None:
+        self._call = call
+        self._points = dict.fromkeys(stems(near), _WORD_NEAR_THEM)
+        self._points |= dict.fromkeys(stems(lines), _WORD_OF_THE_LINES)
+        self._words = {tie.passage.id: _words_of(tie.passage) for tie in ties}
+        self._holders = Counter(word for words in self._words.values() for word in words)
+
+    def __call__(self, tie: Tie) -> float:
+        passage = tie.passage
+        common = self._words[passage.id] & self._points.keys()
+        score = sum(self._points[word] * self._rarity(word) for word in sorted(common))
+        score += _BY_ROLE.get(passage.role, 0)
+        score += _JUST_BEFORE * (self._call.id in tie.just_before)
+        score += _NAMES_THE_EDIT * (self._call.id in passage.calls)
+        score += _IS_A_TABLE * ("\n|" in (passage.text or ""))
+        return score + _GIVES_A_REASON * gives_a_reason(passage)
+
+    def _rarity(self, word: str) -> float:
+        """From 1, for a word that one passage has, towards 0."""
+        return 1 - math.log(self._holders[word]) / math.log(len(self._words) + 1)
+
+
+def _words_of(passage: Passage) -> set[str]:
+    return set(stems(" ".join(filter(None, (passage.question, passage.text, passage.about)))))

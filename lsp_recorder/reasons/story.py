@@ -1,0 +1,72 @@
+"""Which of a record's prompts and closing words are about its work."""
+
+import re
+from collections import Counter
+
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Passage, Prompt, Statement, Tool
+from lsp_recorder.reasons.ties import Reasons, work_of
+
+_ABOUT_COMMITTING = re.compile(
+    r"(?i)^\W*(?:done|ok|okay|perfect|great)\W*$|\b(?:committed|pushed|pre-commit|working tree)\b"
+    r"|^\W*(?:the )?commit\b"
+)
+
+
+def leading_requests(record: Record, reasons: Reasons, most: int | None = None) -> list[Prompt]:
+    """Those that wrote the most, in order. A short reply brings the request behind it."""
+    written = _lines_by_turn(record)
+    writing = [prompt for prompt in record.requests() if prompt.id in written]
+    largest = sorted(writing, key=lambda prompt: (not prompt.text, -written[prompt.id]))[:most]
+    shown = {each.id for prompt in largest for each in reasons.behind(prompt)}
+    return [prompt for prompt in record.requests() if prompt.id in shown] or record.requests()[
+        :most
+    ]
+
+
+def first_request(record: Record) -> str | None:
+    return next((prompt.text for prompt in leading_requests(record, Reasons(record))), None)
+
+
+def closing_of(record: Record) -> Statement | Passage | None:
+    """The words that end the turn which wrote the most, unless they only tell of committing.
+
+    Where a later commit of that turn has them as a statement, this one has them as a passage.
+    """
+    written = _lines_by_turn(record)
+    first_edit = min((tool.time for tool, _ in work_of(record)), default=0)
+    turns: dict[str, str] = {}
+    ranked: list[tuple[tuple[object, ...], Statement | Passage]] = []
+    for step in record.steps:
+        match step:
+            case Prompt(origin="user"):
+                turns[step.session] = step.id
+            case (
+                Statement(topic="closing", text=str(text)) | Passage(role="closing", text=str(text))
+            ):
+                lines = written[turns.get(step.session, "")]
+                if step.time > first_edit:
+                    rank = (_describes_work(text), lines, isinstance(step, Statement), step.time)
+                    ranked.append((rank, step))
+    return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+def _describes_work(text: str) -> bool:
+    sentences = filter(str.strip, re.split(r"(?<=[.!?])\s+|\n", text))
+    return not all(map(_ABOUT_COMMITTING.search, sentences))
+
+
+def _lines_by_turn(record: Record) -> Counter[str]:
+    """How much of the commit each turn wrote, by the id of its prompt."""
+    roots = record.root_ids()
+    work = {id(edit) for _, edit in work_of(record)}
+    turns: dict[str, str] = {}
+    written: Counter[str] = Counter()
+    for step in record.steps:
+        if isinstance(step, Prompt) and step.origin == "user":
+            turns[step.session] = step.id
+        elif isinstance(step, Tool):
+            turn = turns.get(roots.get(step.session, step.session), "")
+            for edit in (edit for edit in step.edits if id(edit) in work):
+                written[turn] += 1 + sum(last - first + 1 for first, last in edit.commit_lines)
+    return written

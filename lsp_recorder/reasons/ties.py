@@ -1,0 +1,164 @@
+"""Which edits each passage of a record is about.
+
+    asked   said   read   said   EDIT   EDIT   said   EDIT   closing
+    └─ all  └─ all        └──────┴──────┘      └──────┘      └─ all
+
+Words lead up to the edits that follow them, until the agent speaks again. What was asked, decided
+or found out before the first edit leads up to all of the turn's. A passage is also tied to each
+edit that it names. The edits' lines follow rewrites, and so the ties do too.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.ranges import Ranges, joined
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.split_turns import Turn, split_turns
+from lsp_recorder.model.steps import Passage, Prompt, Tool, in_order
+from lsp_recorder.reasons.keep import Keeper
+from lsp_recorder.reasons.words import Work
+
+_LONGEST_REMARK = 250  # characters. Longer words before the first edit are about all the work.
+_MAX_BEHIND = 3  # prompts
+
+
+@dataclass
+class Tie:
+    passage: Passage
+    leads_to: set[str]  # ids of calls
+    just_before: set[str]  # those with no other words between
+
+    def holds(self, call: Tool) -> bool:
+        return call.id in self.leads_to or call.id in self.passage.calls
+
+
+def work_of(record: Record) -> list[tuple[Tool, Edit]]:
+    """The edits that its commits hold. Of a session, all."""
+    files = record.explained()
+    return [
+        (tool, edit)
+        for tool, edit in record.edits()
+        if record.of_session or not tool.commit or edit.path_in_commit in files
+    ]
+
+
+class Reasons:
+    """A record with no passages, as of a session or an earlier release, gets some here."""
+
+    def __init__(self, record: Record) -> None:
+        self.edits = work_of(record)
+        self._calls = {tool.id: tool for tool, _ in self.edits}
+        self.ties: list[Tie] = []
+        self._before: dict[str, Prompt] = {}  # by a prompt's id
+        self._prompts: dict[str, Prompt | None] = {}  # by a call's id
+        self._by_source: dict[str, list[Passage]] = defaultdict(list)
+
+        for root in record.roots():
+            steps = record.family(root.id).steps
+            if not any(isinstance(step, Passage) for step in steps):
+                own = [
+                    (tool, edit)
+                    for tool, edit in self.edits
+                    if root.id == record.root_ids().get(tool.session)
+                ]
+                steps = in_order(
+                    [*steps, *Keeper(Work(own), is_sifted=False).passages(steps, root.id)]
+                )
+            self._add(split_turns([step for step in steps if step.is_of_a_turn], root.id))
+        self.ties.sort(key=lambda tie: (tie.passage.time, tie.passage.id))
+
+    def passages(self) -> list[Passage]:
+        return [tie.passage for tie in self.ties]
+
+    def tied_to(self, call: Tool) -> list[Tie]:
+        return [tie for tie in self.ties if tie.holds(call)]
+
+    def places(self, tie: Tie) -> dict[tuple[str | None, str], Ranges]:
+        """By commit and path."""
+        places: dict[tuple[str | None, str], Ranges] = defaultdict(list)
+        for tool, edit in self.edits:
+            if tie.holds(tool):
+                places[tool.commit, edit.path_in_commit] += (
+                    edit.commit_lines if tool.commit else edit.lines
+                )
+        return {place: joined(lines) for place, lines in places.items()}
+
+    def requested(self, call: Tool) -> list[Passage]:
+        """The first passage of each prompt that stands as this call's request."""
+        prompt = self._prompts.get(call.id)
+        return [
+            each
+            for one in (self.behind(prompt) if prompt else ())
+            for each in self.taken_from(one)[:1]
+        ]
+
+    def taken_from(self, prompt: Prompt) -> list[Passage]:
+        return self._by_source.get(prompt.id, [])
+
+    def behind(self, prompt: Prompt, only_if_short: bool = False) -> list[Prompt]:
+        """The earlier prompts that one needs to be understood, and then itself."""
+        chain = [prompt]
+        while len(chain) <= _MAX_BEHIND and self._leans_back(chain[0], only_if_short):
+            before = self._before.get(chain[0].id)
+            if before is None or not before.text:
+                break
+            chain.insert(0, before)
+        return chain
+
+    def _leans_back(self, prompt: Prompt | None, only_if_short: bool = False) -> bool:
+        own = self.taken_from(prompt) if prompt else []
+        return any(
+            each.follows_on or (each.role == "steered" and not only_if_short) for each in own
+        )
+
+    def _add(self, turns: list[Turn]) -> None:
+        for before, turn in pairwise(turns):
+            if turn.prompt and before.prompt:
+                self._before[turn.prompt.id] = before.prompt
+        for step in (step for turn in turns for step in turn.steps):
+            if isinstance(step, Passage) and step.text:
+                self._by_source[step.sources[0] if step.sources else step.id].append(step)
+
+        ahead: list[Tool] = []  # the edits of later turns that this one leads up to
+        is_continued = False
+        for turn in reversed(turns):
+            own = [tool for tool in turn.tools() if tool.id in self._calls]
+            self._prompts |= dict.fromkeys((tool.id for tool in own), turn.prompt)
+            if own and not is_continued:
+                ahead = []
+            self._add_turn(turn, own, ahead)
+            ahead, is_continued = own + ahead, self._leans_back(turn.prompt)
+
+    def _add_turn(self, turn: Turn, own: list[Tool], ahead: list[Tool]) -> None:
+        run: list[Tool] = []  # the next edits, up to the words that follow one
+        next_words = None  # the time of the agent's last words before those
+        for step in reversed(turn.steps):
+            if isinstance(step, Tool) and step.id in self._calls:
+                run, next_words = [step, *(run if next_words is None else ())], None
+            elif isinstance(step, Passage) and step.text:
+                if step.role == "said" and not step.is_apart:
+                    next_words = next_words or step.time
+                is_next = step.role == "said" and next_words == step.time
+
+                if step.is_apart:
+                    led_to = []
+                elif step.role == "closing":
+                    led_to = own + ahead
+                elif step.role == "said" and self._is_a_remark(step, own, is_next):
+                    led_to = run
+                else:
+                    led_to = [tool for tool in own if tool.time >= step.time] + ahead
+                self.ties.append(Tie(step, _ids(led_to), _ids(run if is_next else [])))
+
+    def _is_a_remark(self, said: Passage, own: list[Tool], is_next: bool) -> bool:
+        """Whether it is about the next edits alone."""
+        if not own or said.time > own[0].time:
+            return bool(own)
+        whole = self._by_source[said.sources[0] if said.sources else said.id]
+        return is_next and sum(len(each.text or "") for each in whole) <= _LONGEST_REMARK
+
+
+def _ids(calls: list[Tool]) -> set[str]:
+    return {call.id for call in calls}

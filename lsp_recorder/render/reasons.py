@@ -1,0 +1,129 @@
+"""What was asked, decided and said, as rows. It is always "said", and never "the reason"."""
+
+from collections import Counter
+
+from lsp_recorder.model.base import Json
+from lsp_recorder.model.phrases import clipped
+from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Passage, Prompt, Tool
+from lsp_recorder.reasons.rank import best_for, gives_a_reason, is_a_decision
+from lsp_recorder.reasons.split import blocks_of
+from lsp_recorder.reasons.story import closing_of
+from lsp_recorder.reasons.ties import Reasons, Tie
+from lsp_recorder.render.finding_groups import file_rank
+from lsp_recorder.render.outline import Link, Prose, Row, Section
+from lsp_recorder.render.prose import as_prose, excerpt_of, gist_of
+
+LABELS = {
+    "asked": "Asked",
+    "steered": "Steered",
+    "decided": "Decided",
+    "refused": "Refused",
+    "plan": "Plan",
+    "said": "Agent",
+    "closing": "Agent",
+}
+_DECISIONS, _FILES, _FEWEST_ITEMS = 3, 3, 3
+
+
+def words_of(passage: Passage) -> str:
+    """On one line, with what it answers."""
+    text = as_prose(passage.text or "")
+    if passage.role == "refused":
+        return f"{passage.question}: “{text}”" if passage.question else text
+    if passage.reply:
+        text = f"“{passage.reply}”: {text}"
+    elif passage.question:
+        text = f"{as_prose(passage.question)} “{text}”"
+    if passage.about:
+        text += f" ({passage.about.removesuffix('.')})"
+    if passage.not_chosen:
+        others = "; ".join(as_prose(each).removesuffix(".") for each in passage.not_chosen)
+        text = f"{text.removesuffix('.')}. Not chosen: {others}."
+    return text
+
+
+def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None = None) -> str:
+    """A long prompt shows the part that concerns the work, or this call of it."""
+    text = prompt.text or ""
+    excerpt = excerpt_of(text, limit)
+    parts = [each for each in reasons.taken_from(prompt) if each.role in ("asked", "steered")]
+    if len(text) <= limit or gist_of(text) != text or len(parts) < 2:
+        return excerpt
+
+    named = [each for each in parts if (call.id in each.calls if call else each.calls)]
+    item = max(named or parts, key=lambda each: (len(each.calls), each.common))
+    if not named and sum(each.common * 2 >= item.common for each in parts) > 1:
+        return excerpt  # none stands out
+    words = " ".join((item.text or "").split())
+    if item is parts[0]:
+        return f"{words} …"
+
+    blocks = blocks_of(text)
+    is_a_list = sum(block.kind == "item" for block in blocks) >= _FEWEST_ITEMS
+    start = blocks[0].text if blocks and not (is_a_list and blocks[0].kind == "item") else ""
+    return f"{clipped(start, limit // 2).removesuffix(' …')} … {words}".lstrip()
+
+
+def answers_in(prompt: Prompt, reasons: Reasons) -> list[Passage]:
+    """If the prompt is a short reply, what it decided."""
+    return [each for each in reasons.taken_from(prompt) if each.role == "decided"]
+
+
+def decisions_of(record: Record) -> Section:
+    """Those that were no prompt. A prompt stands under "Asked"."""
+    section, prompts = Section("Decided"), {prompt.id for prompt in record.of(Prompt)}
+    entries = []
+    for passage in filter(is_a_decision, Reasons(record).passages()):
+        if prompts.isdisjoint(passage.sources):
+            label = "" if passage.role == "decided" else f"{LABELS[passage.role]}: "
+            entries.append([Row([label + words_of(passage)])])
+    section.add_some(entries, _DECISIONS, "decision")
+    return section
+
+
+def said_of(record: Record) -> Section:
+    """For each file, the best of the agent's passages that no file above it has."""
+    section, reasons = Section("The agent said"), Reasons(record)
+    closing = closing_of(record)
+    told = {
+        each.id for each in reasons.passages() if closing and closing.id in (each.id, *each.sources)
+    }
+
+    entries = []
+    for path, call in _largest_edits(reasons).items():
+        said = [
+            each
+            for each in best_for(reasons, call, path)
+            if each.speaker == "agent" and each.id not in told
+        ]
+        for best in sorted(said, key=gives_a_reason)[-1:]:
+            told.add(best.id)
+            entries.append([Row([Link(path, None, call.commit), "  ", Prose(words_of(best))])])
+    section.add_some(entries, _FILES, "file")
+    return section
+
+
+def _largest_edits(reasons: Reasons) -> dict[str, Tool]:
+    """By file, the most important file first."""
+    sizes: Counter[str] = Counter()
+    calls = {}
+    for tool, edit in sorted(reasons.edits, key=lambda pair: pair[1].added or 0):
+        sizes[edit.path_in_commit] += edit.added or 0
+        calls[edit.path_in_commit] = tool
+    first = sorted(calls, key=lambda path: file_rank(path, sizes[path]))[: 4 * _FILES]
+    return {path: calls[path] for path in first}
+
+
+def passage_json(passage: Passage) -> Json:
+    words = passage.model_dump(include={"text", "not_chosen", "question", "about", "reply"})
+    who = {"id": passage.id, "speaker": passage.speaker, "role": passage.role}
+    return {**who, **words, "time": passage.time, "session": passage.session}
+
+
+def tie_json(tie: Tie, reasons: Reasons, is_a_range: bool) -> Json:
+    places = [
+        {"path": path, "lines": lines} | ({"commit": commit} if is_a_range else {})
+        for (commit, path), lines in reasons.places(tie).items()
+    ]
+    return passage_json(tie.passage) | {"places": places}

@@ -1,0 +1,313 @@
+"""Which words become passages, and which edits they are tied to. A story has one step a second."""
+
+import pytest
+
+from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.model.places import Edit
+from lsp_recorder.model.record import Record, Session
+from lsp_recorder.model.steps import Message, Prompt, Statement, Tool, edits_in, in_order
+from lsp_recorder.reasons.keep import MAX_BYTES, Keeper
+from lsp_recorder.reasons.rank import best_for
+from lsp_recorder.reasons.replies import choice_in
+from lsp_recorder.reasons.split import LONGEST, passages_in
+from lsp_recorder.reasons.ties import Reasons
+from lsp_recorder.reasons.words import Work
+
+CODE = {
+    "rent.py": "def rent(days): return weekend_rate(days)",
+    "fine.py": "def fine(days): return LATE_FEE",
+}
+INSURER = "The insurer bills us four a day, so less would lose money."
+TOWN = "The town has a cap of two, so doubling is not allowed."
+WAYS = "Two ways:\n\n1. A flat charge in `fine()`.\n2. A weekend rate in `rent()`.\n\nWhich one?"
+
+
+def ask(text):
+    return Prompt, {"text": text}
+
+
+def say(text, **more):
+    return Message, {"role": "assistant", "text": text, **more}
+
+
+def close(text):
+    return Statement, {"topic": "closing", "text": text}
+
+
+def edit(path, **more):
+    return Tool, {"tool": "Edit", "edits": [Edit(path=path, lines=[(1, 1)])], **more}
+
+
+READ = Tool, {"tool": "Read"}
+
+
+def work_of(steps):
+    return Work(edits_in(steps), lambda edits: CODE[edits[0].path])
+
+
+def told(*story, earlier=()):
+    steps = [
+        model(**{"id": f"step{time}", "session": "s", "time": time, **fields})
+        for time, (model, fields) in enumerate((*earlier, *story), 1)
+    ]
+    earlier, steps = steps[: len(earlier)], steps[len(earlier) :]
+    passages = Keeper(work_of(steps), is_sifted=True).passages(steps, "s", earlier)
+    sessions = [Session(id="s", agent="a"), Session(id="child", agent="a", parent="s")]
+    return Reasons(Record(sessions=sessions, steps=in_order([*steps, *passages])))
+
+
+def ties(*story, **options):
+    reasons = told(*story, **options)
+    return {
+        tie.passage.text: sorted(path for _, path in reasons.places(tie)) for tie in reasons.ties
+    }
+
+
+def test_words_lead_up_to_the_edits_before_the_next_words():
+    assert ties(ask("Rework it"), say(INSURER), edit("rent.py"), say(TOWN), edit("fine.py")) == {
+        "Rework it": ["fine.py", "rent.py"],
+        INSURER: ["rent.py"],
+        TOWN: ["fine.py"],
+    }
+
+
+def test_an_announcement_is_dropped_and_parts_no_edit_from_its_reason():
+    found = ties(
+        say(INSURER), edit("rent.py"), say("Now the same for the other file:"), edit("fine.py")
+    )
+    assert found == {INSURER: ["fine.py", "rent.py"]}
+
+
+def test_what_was_found_out_before_the_work_is_about_all_of_it():
+    found = ties(say(INSURER), READ, say(WAYS), edit("rent.py"), say(TOWN), edit("fine.py"))
+    assert found[INSURER] == ["fine.py", "rent.py"]
+
+
+def test_words_after_the_last_edit_stay_only_if_they_name_one():
+    named = "I left `weekend_rate` uncached, since it is cheap."
+    assert ties(edit("rent.py"), edit("fine.py"), say(named), say(TOWN), READ) == {
+        named: ["rent.py"]
+    }
+
+
+def test_a_request_is_not_tied_to_the_edits_of_the_next():
+    second = "Now raise the late charge, which the council has voted on"
+    found = ties(
+        ask("Raise it"), edit("rent.py"), close("It is raised."), ask(second), edit("fine.py")
+    )
+    assert found == {"Raise it": ["rent.py"], "It is raised.": ["rent.py"], second: ["fine.py"]}
+
+
+@pytest.mark.parametrize("reply", ["weiter", "continue", "続けて"])
+def test_a_bare_reply_carries_the_request_on(reply):
+    found = ties(
+        ask("Raise them all"), edit("rent.py"), close("One is raised."), ask(reply), edit("fine.py")
+    )
+    assert found["Raise them all"] == ["fine.py", "rent.py"]
+
+
+def test_a_subagent_counts_only_if_it_edits():
+    words = say(INSURER, session="child")
+    assert ties(words, edit("rent.py")) == {}
+    assert ties(words, edit("rent.py", session="child")) == {INSURER: ["rent.py"]}
+
+
+def test_a_plan_that_was_replaced_before_any_edit_is_dropped():
+    assert list(ties(say(TOWN, act="plan"), say(INSURER, act="plan"), edit("rent.py"))) == [INSURER]
+
+
+def test_of_earlier_talk_only_what_the_edits_carry_out_is_kept():
+    proposal = "For rent, days at the weekend could return `weekend_rate(days)`."
+    assert ties(edit("rent.py"), earlier=[say(TOWN), say(proposal)]) == {proposal: ["rent.py"]}
+
+
+def test_past_the_limit_the_users_words_and_those_before_an_edit_stay():
+    chatter = [say(f"Remark {number}. " + "It goes on and on. " * 20) for number in range(200)]
+    story = [
+        ask("Rework it"),
+        *chatter,
+        *[READ] * 70,
+        say(INSURER),
+        edit("rent.py"),
+        close("Raised."),
+    ]
+    kept = list(ties(*story))
+    assert {"Rework it", INSURER} <= set(kept)
+    assert MAX_BYTES / 2 < sum(map(len, kept)) <= MAX_BYTES
+
+
+def test_a_passage_about_the_line_beats_the_others_and_they_stay_in_order():
+    filler = [
+        say(f"There is a folder number {number} here, with some files in it.")
+        for number in range(5)
+    ]
+    reason = "A weekend costs more, because few bikes are left then."
+    reasons = told(say(reason), READ, *filler, READ, say(TOWN), edit("rent.py"))
+    best = best_for(reasons, reasons.edits[0][0], CODE["rent.py"], most=2)
+    assert [each.text for each in best] == [reason, TOWN]
+
+
+@pytest.mark.parametrize(
+    ("reply", "closing", "chosen", "not_chosen"),
+    [
+        ("let's do 2 pls", WAYS, ["2."], ["1."]),
+        ("la 1, merci", WAYS, ["1."], ["2."]),
+        ("the second", WAYS, ["2."], ["1."]),
+        ("1 and 2", WAYS, ["1.", "2."], []),
+        ("flat charge", WAYS, ["1."], ["2."]),
+        ("la deuxième", WAYS, ["2."], []),  # only the edits tell
+        (
+            "B",
+            "### Option A: fee\nCheap.\n### Option B: rate\nFair.",
+            ["### Option B"],
+            ["### Option A"],
+        ),
+        ("make it a bit faster", "**A)** Fee\n\n**B)** Rate", None, None),
+        ("use v1.2", WAYS.replace("`rent()`", "town").replace("weekend rate", "tax"), None, None),
+        ("go on", "Done:\n1. Read `fine()`.\n2. A weekend rate in `rent()`.", None, None),
+    ],
+)
+def test_the_option_that_a_reply_picks(reply, closing, chosen, not_chosen):
+    model, fields = edit("rent.py")
+    choice = choice_in(reply, closing, work_of([model(id="e", session="s", time=1, **fields)]))
+    if chosen is None:
+        assert choice is None
+    else:
+        for found, starts in ((choice.options, chosen), (choice.not_chosen, not_chosen)):
+            assert [text[: len(start)] for text, start in zip(found, starts, strict=True)] == starts
+
+
+@pytest.mark.parametrize(
+    ("markdown", "wanted"),
+    [
+        ("Before.\n```py\nsecret = 1\n```\nAfter.", ["Before.\nAfter."]),
+        ("Before.\n- ````\n  ```\n  code\n  ````\nAfter.", ["Before.\nAfter."]),
+        ("Before.\n~~~\nnever closed", ["Before."]),
+        ("## One\nFirst.\n## Two\nSecond.", ["## One\nFirst.", "## Two\nSecond."]),
+        ("```\nonly code\n```", []),
+    ],
+)
+def test_passages_have_no_code(markdown, wanted):
+    assert passages_in(markdown) == wanted
+
+
+@pytest.mark.parametrize("piece", ["A short sentence. ", "word ", "x", "文です。"])
+def test_a_long_text_is_cut_and_nothing_is_lost(piece):
+    passages = passages_in(piece * 2000)
+    assert max(map(len, passages)) <= LONGEST
+    assert "".join("".join(passages).split()) == "".join((piece * 2000).split())
+
+
+OPTIONS = [{"label": "Cents", "description": "Integers"}, {"label": "Euros"}]
+ASKED = {
+    "questions": [{"id": "unit", "header": "Unit", "question": "Which unit?", "options": OPTIONS}]
+}
+
+
+def messages_in(agent, **payload):
+    payload = {"session_id": "s", "hook_event_name": "PostToolUse", "tool_use_id": "c"} | payload
+    return [each for each in ADAPTERS[agent].events(payload, 1) if isinstance(each, Message)]
+
+
+@pytest.mark.parametrize(
+    ("agent", "tool", "response"),
+    [
+        ("codex", "request_user_input", '{"answers":{"unit":{"answers":["Cents"]}}}'),
+        ("opencode", "question", {"output": "", "metadata": {"answers": [["Cents"]]}}),
+        ("gemini", "ask_user", {"llmContent": '{"answers":{"0":"Cents"}}'}),
+        (
+            "qwen",
+            "ask_user_question",
+            {"llmContent": "User has provided the following answers:\n\n**Unit**: Cents"},
+        ),
+    ],
+)
+def test_an_answer_as_each_agents_hook_has_it(agent, tool, response):
+    [found] = messages_in(agent, tool_name=tool, tool_input=ASKED, tool_response=response)
+    assert (found.act, found.question, found.text) == ("decided", "Which unit?", "Cents")
+    assert (found.about, found.not_chosen) == ("Integers", ["Euros"])
+
+
+FAILED = {
+    "hook_event_name": "PostToolUseFailure",
+    "tool_name": "bash",
+    "tool_input": {"command": "rm x"},
+}
+REJECTED = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
+ANSWERED = '<send_user_message_question_reply>\n[{"answer":"Use y","question":"Which?"}]\n</send_user_message_question_reply>'
+
+
+@pytest.mark.parametrize(
+    ("agent", "payload", "act"),
+    [
+        ("opencode", FAILED | {"error": f"{REJECTED}Use y"}, "refused"),
+        (
+            "opencode",
+            FAILED | {"error": "Unable to execute command", "feedback": "Use y"},
+            "refused",
+        ),
+        ("opencode", FAILED | {"error": f"Exit code 1\nassert text == '{REJECTED}Use y'"}, None),
+        ("qwen", {"tool_name": "exit_plan_mode", "tool_input": {"plan": "Use y"}}, "plan"),
+        ("qwen", {"tool_name": "mcp__billing__upgrade", "tool_input": {"plan": "Use y"}}, None),
+        (
+            "gemini",
+            {
+                "tool_name": "exit_plan_mode",
+                "tool_response": {
+                    "llmContent": "Plan rejected. User feedback: Use y\n\nThe plan is stored at: /p"
+                },
+            },
+            "refused",
+        ),
+        ("codex", {"hook_event_name": "UserPromptSubmit", "prompt": ANSWERED}, "decided"),
+    ],
+)
+def test_refusals_and_plans_as_hooks_have_them(agent, payload, act):
+    assert [(each.act, each.text) for each in messages_in(agent, **payload)] == [
+        (act, "Use y")
+    ] * bool(act)
+
+
+FORM = {
+    "properties": {
+        "unit": {"oneOf": [{"const": "y", "title": "Use y"}, {"const": "z", "title": "Use z"}]}
+    }
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "act"),
+    [
+        ("user.message", {"content": "Use y", "delivery": "steering"}, "steered"),
+        ("permission.completed", {"toolCallId": "c", "result": {"feedback": "Use y"}}, "refused"),
+        (
+            "human_response.recorded",
+            {"response": {"content": {"unit": "y"}, "requestedSchema": FORM}},
+            "decided",
+        ),
+        (
+            "human_response.recorded",
+            {"response": {"responseKind": "exit_plan_mode", "approved": True, "summary": "Use y"}},
+            "plan",
+        ),
+    ],
+)
+def test_what_only_copilots_transcript_has(kind, data, act):
+    [found] = ADAPTERS["copilot"].transcript("s").read({"id": "r", "type": kind, "data": data})
+    assert (found.act, found.text) == (act, "Use y")
+
+
+@pytest.mark.parametrize(
+    ("operation", "is_steering"), [("remove", True), ("dequeue", False), ("popAll", False)]
+)
+def test_only_a_queued_message_that_reaches_the_running_turn_steers_it(operation, is_steering):
+    reader = ADAPTERS["claude-code"].transcript("s")
+    row = {"type": "queue-operation", "timestamp": "2026-01-01T00:00:00Z"}
+    notice = "<task-notification>done</task-notification>"
+    rows = [row | {"operation": "enqueue", "content": text} for text in (notice, "Use y")]
+    found = [
+        each.text for one in (*rows, row | {"operation": operation}) for each in reader.read(one)
+    ]
+    assert found == ["Use y"] * is_steering
