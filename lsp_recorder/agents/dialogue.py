@@ -24,7 +24,7 @@ _MAX_OPTIONS = 10
 
 def told_by(tool: str, arguments: Json, result: Any, stamp: Json) -> Iterator[Message]:
     """For a call that succeeded: the answers to its questions, or how its plan was received."""
-    if "plan" in tool.lower():
+    if tool in ("ExitPlanMode", "exit_plan_mode"):
         plan = mapping(result).get("plan") or arguments.get("plan")
         if isinstance(plan, str):
             yield Message(**stamp, role="assistant", act="plan", text=plan)
@@ -79,9 +79,14 @@ def _answer_to(question: Json, number: int, answers: Any) -> list[str]:
 
 def decision(question: Json, chosen: list[str], stamp: Json) -> Message:
     text = ", ".join(each.removeprefix("user_note: ") for each in chosen)
-    listed = list(map(mapping, question.get("options") or ()))[:_MAX_OPTIONS]
-    options = {str(each.get("label")): str(each.get("description") or "") for each in listed}
+    listed = (question.get("options") or [])[:_MAX_OPTIONS]
+    options = {
+        str(mapping(each).get("label", each)): str(mapping(each).get("description") or "")
+        for each in listed
+    }
     picked = [label for label in options if f", {label}, " in f", {text}, "]
+    # An answer in the user's own words may build on an option.
+    named = picked or [label for label in options if label.casefold() in text.casefold()]
     return Message(
         **stamp,
         role="user",
@@ -89,5 +94,5 @@ def decision(question: Json, chosen: list[str], stamp: Json) -> Message:
         text=text,
         question=str(question.get("question") or "") or None,
         about=" ".join(options[label] for label in picked) or None,
-        not_chosen=[label for label in options if label not in picked],
+        not_chosen=[label for label in options if label not in named],
     )

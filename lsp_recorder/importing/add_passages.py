@@ -28,14 +28,17 @@ _SAME_PROMPT = 30  # seconds between a hook's time for it and the transcript's
 def lacking_passages(workspace: Workspace, sessions: set[str]) -> dict[str, list[str]]:
     """The commits of each of these sessions. One with a forgotten step is left as it is."""
     notes, commits = StoredNotes(workspace.repo), defaultdict(list)
+    has_forgotten: set[str] = set()
     for commit, content in notes.each(SUMMARY) if sessions else ():
         summaries = Note.parse(content, commit=commit).of_kind("summary")
-        asked = {line["id"] for line in summaries if line.get("request")} & sessions
-        note = notes.note(PROCESS, commit) if asked else Note()
-        has_some = {line["session"] for line in note.of_kind("passage")}
-        for session in asked - has_some if not note.forgotten else ():
+        own = {line["id"] for line in summaries} & sessions
+        note = notes.note(PROCESS, commit) if own else Note()
+        has_forgotten |= own if note.forgotten else set()
+
+        asked = {line["id"] for line in summaries if line.get("request")} & own
+        for session in asked - {line["session"] for line in note.of_kind("passage")}:
             commits[session].append(commit)
-    return commits
+    return {session: own for session, own in commits.items() if session not in has_forgotten}
 
 
 def add_passages(
@@ -96,7 +99,7 @@ def _talk_of(family: Record, timeline: Timeline, commit: str) -> list[Step]:
     for prompt in family.requests():
         for number, twin in enumerate(turns.prompts, 1):
             if _is_the_same(prompt, twin) and number not in turns.spanning:
-                prompt.whole = twin.whole
+                prompt.whole, prompt.in_mid_turn = twin.whole, twin.in_mid_turn
                 own.add(number)
 
     made = max((step.time for step in family.steps if not step.after_commit), default=0)

@@ -42,13 +42,20 @@ def split_turns(steps: list[Step], root: str) -> list[Turn]:
             continue
 
         if isinstance(step, Prompt) and step.origin == "user":
-            turns.append(Turn(step))
+            if not _completes(turns[-1], step):
+                turns.append(Turn(step))
         elif isinstance(step, Prompt) and _wakes_for_another(turns[-1], left_running):
             turns.append(Turn())
         elif isinstance(step, Tool) and step.background:
             left_running = turns[-1]
         turns[-1].steps.append(step)
     return turns
+
+
+def _completes(turn: Turn, prompt: Prompt) -> bool:
+    """Words in mid-turn, before any edit, are a part of the request."""
+    is_running = prompt.in_mid_turn and turn.prompt is not None and not turn.prompt.withheld
+    return is_running and not any(tool.edits for tool in turn.tools())
 
 
 def _wakes_for_another(latest: Turn, left_running: Turn | None) -> bool:

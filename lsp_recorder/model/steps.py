@@ -51,6 +51,7 @@ class Prompt(BaseStep):
     withheld: Literal["other-work", "forgotten"] | None = Field(
         default=None, description="Why this only marks where a turn began"
     )
+    in_mid_turn: bool = Field(default=False, description="The running turn took it in")
     before_work: bool = Field(
         default=False,
         description="Its turn changed nothing, and came before the first edit of the commit that "
@@ -468,13 +469,8 @@ class Passage(Spoken):
         default=None, description="The words that picked this option"
     )
     follows_on: bool = Field(default=False, description="A short prompt that needs the one before")
-    is_apart: bool = Field(
-        default=False, description="It is kept for its own words, without the rest of its turn"
-    )
     sources: Safe[list[str]] = Field(default=[], description="The steps that its words are from")
-    calls: Safe[list[str]] = Field(
-        default=[], description="The edits whose file, code or phrases it has"
-    )
+    calls: Safe[list[str]] = Field(default=[], description="The edits whose file or code it names")
     common: Count = Field(default=0, description="How many words it has in common with the edits")
 
     @property

@@ -8,7 +8,7 @@ from functools import lru_cache
 from lsp_recorder.capture.inbox import secret_values
 from lsp_recorder.model.fates import Fate, parts_of, rewrite
 from lsp_recorder.model.record import Session
-from lsp_recorder.model.steps import Step
+from lsp_recorder.model.steps import Spoken, Step
 from lsp_recorder.privacy.known_shapes import Span, filled_slots, tokens_in
 from lsp_recorder.privacy.lone_values import lone_values
 from lsp_recorder.privacy.named_values import named_values
@@ -63,6 +63,9 @@ class Redactor:
         changes = {Fate.FREE_TEXT: self.text, Fate.LABEL: self.secrets}
         if paths_too:
             changes[Fate.PATH] = _without_tokens
+        if isinstance(step, Spoken) and step.question and step.text:
+            in_context = self.text(f"{step.question} {step.text}")
+            step.text = step.text if in_context.endswith(self.text(step.text)) else MARK
         for part in parts_of(step):
             rewrite(part, changes)
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from lsp_recorder.model.steps import Passage, Tool
+from lsp_recorder.reasons.speech import only_announces
 from lsp_recorder.reasons.ties import Reasons, Tie
 from lsp_recorder.reasons.words import stems
 
@@ -27,17 +28,20 @@ def best_for(
     """The user's decisions and the agent's words for lines that a call wrote, in order."""
     ties = reasons.tied_to(call)
     score = _Scorer(ties, call, lines, near)
-    shown = {each.id for each in reasons.requested(call)}
     steering = [tie for tie in ties if is_a_decision(tie.passage)]
-    said = [tie for tie in ties if tie.passage.speaker == "agent" or _is_other_request(tie, shown)]
+    said = [tie for tie in ties if tie.passage.speaker == "agent" and not _is_noise(tie.passage)]
+    # The request is shown anyway. Another prompt, or another part of it, must be about the lines.
+    shown = {each.id for each in reasons.requested(call)}
+    asked = (tie for tie in ties if tie.passage.role == "asked" and tie.passage.id not in shown)
+    said += [tie for tie in asked if call.id in tie.named or score.of_words(tie.passage) >= 1]
 
     # Of equals, the later wins: it may have overturned the earlier.
     best = sorted(steering, key=score)[-_OF_THE_USER:] + sorted(said, key=score)[-most:]
     return [tie.passage for tie in ties if any(tie is each for each in best)]
 
 
-def _is_other_request(tie: Tie, shown: set[str]) -> bool:
-    return tie.passage.role == "asked" and tie.passage.id not in shown
+def _is_noise(passage: Passage) -> bool:
+    return passage.role == "said" and only_announces(passage.text or "")
 
 
 def is_a_decision(passage: Passage) -> bool:
@@ -58,13 +62,15 @@ class _Scorer:
 
     def __call__(self, tie: Tie) -> float:
         passage = tie.passage
-        common = self._words[passage.id] & self._points.keys()
-        score = sum(self._points[word] * self._rarity(word) for word in sorted(common))
-        score += _BY_ROLE.get(passage.role, 0)
+        score = self.of_words(passage) + _BY_ROLE.get(passage.role, 0)
         score += _JUST_BEFORE * (self._call.id in tie.just_before)
-        score += _NAMES_THE_EDIT * (self._call.id in passage.calls)
+        score += _NAMES_THE_EDIT * (self._call.id in tie.named)
         score += _IS_A_TABLE * ("\n|" in (passage.text or ""))
         return score + _GIVES_A_REASON * gives_a_reason(passage)
+
+    def of_words(self, passage: Passage) -> float:
+        common = self._words[passage.id] & self._points.keys()
+        return sum(self._points[word] * self._rarity(word) for word in sorted(common))
 
     def _rarity(self, word: str) -> float:
         """From 1, for a word that one passage has, towards 0."""

@@ -16,7 +16,7 @@ _ENDS_WITH_A_QUESTION = re.compile(r"[?？؟].{0,80}\Z", re.S)
 _HAS_A_QUESTION = re.compile(r"[?？؟](?:\W|\Z)")
 # As `2.`, `**B)**` or `### Option 2:`
 _OPTION = re.compile(r"[\W_]{0,8}(?:(\d|[A-Ea-e])[.)]|[^\W\d]{2,12} (\d|[A-E])\b\W{0,2}[.):—–(-])")
-_MARK = re.compile(r"(?<![\w.'’/-])(\d|[A-Eb-e])(?![\w'’/-]|\.\w)|^\W*(a)\W*$")
+_MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
 _ORDINALS = ("first", "second", "third", "fourth")
 _LONGEST_TITLE = 120
 
@@ -49,10 +49,18 @@ def last_question(closing: str) -> str | None:
 
 
 def options_in(closing: str) -> Options:
-    """Those of its last list. An option that is a heading has the blocks below it."""
+    """Those of the last list before its question. A heading has the blocks below it."""
     options: Options = {}
+    asked: Options = {}
     heading = None
     for block in blocks_of(closing):
+        if (
+            options
+            and not heading
+            and block.kind == "paragraph"
+            and _HAS_A_QUESTION.search(block.text)
+        ):
+            asked = options
         found = _OPTION.match(block.text)
         if found and (block.kind == "heading" or not heading):
             mark = (found[1] or found[2]).lower()
@@ -64,6 +72,7 @@ def options_in(closing: str) -> Options:
             heading = None
         elif heading and len(options[heading]) < LONGEST:
             options[heading] += f"\n{block.text}"
+    options = asked or options
     return options if len(options) > 1 else {}
 
 
@@ -71,7 +80,7 @@ def picked_by_number(reply: str, options: Options) -> list[str]:
     marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(reply)}
     for first, last in re.findall(r"\b(\d) ?[-–] ?(\d)\b", reply):
         marks.update(map(str, range(int(first), int(last) + 1)))
-    words = re.findall(r"\w+", reply.lower())
+    words = re.findall(r"\w+", reply.lower())[-2:]  # not as in "first run the tests"
     marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in words)
     return [mark for mark in options if mark in marks]
 
@@ -79,20 +88,23 @@ def picked_by_number(reply: str, options: Options) -> list[str]:
 def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     """Only the reply can say that an option was not chosen. The edits show only what was done."""
     options = options_in(closing)
+    fits = {
+        mark: work.words_in_common(text) + 2 * bool(work.calls_named_in(text))
+        for mark, text in options.items()
+    }
     picked = picked_by_number(reply, options)
-    if not picked and not last_question(closing):
+    if not options or not (picked or last_question(closing)):
         return None  # a summary is a numbered list too
-    picked = picked or _picked_by_words(reply, options)
-    if picked:
+
+    if picked := picked or _picked_by_words(reply, options):
+        if max(fits[mark] for mark in picked) < max(fits.values()) - 1:
+            return None  # as after "not 1": the edits carry out another
         others = [_title(text) for mark, text in options.items() if mark not in picked]
         return Choice([clipped(options[mark], LONGEST) for mark in picked], others)
 
-    def fit(text: str) -> int:
-        return work.words_in_common(text) + 2 * bool(work.calls_named_in(text))
-
-    ranked = sorted(options.values(), key=fit, reverse=True)
-    if ranked and not work.has_word_of(reply) and fit(ranked[0]) > 2 * fit(ranked[1]):
-        return Choice([clipped(ranked[0], LONGEST)])
+    best, second = sorted(fits, key=fits.__getitem__, reverse=True)[:2]
+    if fits[best] > 2 * fits[second] and not work.has_word_of(reply):
+        return Choice([clipped(options[best], LONGEST)])
     return None
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 LONGEST = 450  # characters
 _FENCE = re.compile(r"[\s>]*(?:[-*+] +|\d{1,3}[.)] +)?(`{3,}(?!.*`)|~{3,})")
-_ITEM = re.compile(r" {0,1}(?:[-*+•]|\d{1,3}[.)]) |\s*\|")
+_ITEM = re.compile(r" ?(?:[-*+•]|\d{1,3}[.)]|\**(?:\w{2,12} )?[A-E\d]\**[.):]\**) |\s*\|")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,100}\*\*:?\s*$")
 _NO_WORDS = re.compile(r"[\W_]*|</?\w+>")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n")
@@ -37,7 +37,7 @@ def blocks_of(markdown: str) -> list[Block]:
             is_open = False
         elif is_open or (blocks and blocks[-1].kind == "item" and line.startswith("  ")):
             blocks[-1].text += f"\n{line.rstrip()}"
-        else:
+        elif not line.startswith(("    ", "\t")):  # that is code too
             blocks.append(Block("paragraph", line.strip()))
             is_open = True
     return blocks

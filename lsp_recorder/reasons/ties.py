@@ -29,9 +29,10 @@ class Tie:
     passage: Passage
     leads_to: set[str]  # ids of calls
     just_before: set[str]  # those with no other words between
+    named: set[str]
 
     def holds(self, call: Tool) -> bool:
-        return call.id in self.leads_to or call.id in self.passage.calls
+        return call.id in self.leads_to or call.id in self.named
 
 
 def work_of(record: Record) -> list[tuple[Tool, Edit]]:
@@ -64,7 +65,7 @@ class Reasons:
                     if root.id == record.root_ids().get(tool.session)
                 ]
                 steps = in_order(
-                    [*steps, *Keeper(Work(own), is_sifted=False).passages(steps, root.id)]
+                    [*steps, *Keeper(steps, root.id, Work(own), is_sifted=False).passages()]
                 )
             self._add(split_turns([step for step in steps if step.is_of_a_turn], root.id))
         self.ties.sort(key=lambda tie: (tie.passage.time, tie.passage.id))
@@ -117,6 +118,9 @@ class Reasons:
         for before, turn in pairwise(turns):
             if turn.prompt and before.prompt:
                 self._before[turn.prompt.id] = before.prompt
+        for turn in turns:
+            later = (s for s in turn.steps if isinstance(s, Prompt) and s is not turn.prompt)
+            self._before |= {each.id: turn.prompt for each in later if turn.prompt}
         for step in (step for turn in turns for step in turn.steps):
             if isinstance(step, Passage) and step.text:
                 self._by_source[step.sources[0] if step.sources else step.id].append(step)
@@ -132,33 +136,50 @@ class Reasons:
             ahead, is_continued = own + ahead, self._leans_back(turn.prompt)
 
     def _add_turn(self, turn: Turn, own: list[Tool], ahead: list[Tool]) -> None:
-        run: list[Tool] = []  # the next edits, up to the words that follow one
-        next_words = None  # the time of the agent's last words before those
-        for step in reversed(turn.steps):
-            if isinstance(step, Tool) and step.id in self._calls:
-                run, next_words = [step, *(run if next_words is None else ())], None
-            elif isinstance(step, Passage) and step.text:
-                if step.role == "said" and not step.is_apart:
-                    next_words = next_words or step.time
-                is_next = step.role == "said" and next_words == step.time
+        runs = _runs_in(turn, own)
+        for passage in (step for step in turn.steps if isinstance(step, Passage) and step.text):
+            run, is_last = runs.get(passage.id, ([], False))
+            if passage.role == "closing":
+                led_to = own + ahead
+            elif passage.role == "said" and self._is_a_remark(passage, own, is_last):
+                led_to = run
+            else:
+                led_to = [tool for tool in own if tool.time >= passage.time] + ahead
 
-                if step.is_apart:
-                    led_to = []
-                elif step.role == "closing":
-                    led_to = own + ahead
-                elif step.role == "said" and self._is_a_remark(step, own, is_next):
-                    led_to = run
-                else:
-                    led_to = [tool for tool in own if tool.time >= step.time] + ahead
-                self.ties.append(Tie(step, _ids(led_to), _ids(run if is_next else [])))
+            # It cannot mean the edits of a later request, which nobody had made yet.
+            known = _ids(own + ahead)
+            named = {
+                c
+                for c in passage.calls
+                if c in known or (c in self._calls and self._calls[c].time < passage.time)
+            }
+            self.ties.append(Tie(passage, _ids(led_to), _ids(run if is_last else []), named))
 
-    def _is_a_remark(self, said: Passage, own: list[Tool], is_next: bool) -> bool:
+    def _is_a_remark(self, said: Passage, own: list[Tool], is_last: bool) -> bool:
         """Whether it is about the next edits alone."""
         if not own or said.time > own[0].time:
             return bool(own)
         whole = self._by_source[said.sources[0] if said.sources else said.id]
-        return is_next and sum(len(each.text or "") for each in whole) <= _LONGEST_REMARK
+        return is_last and sum(len(each.text or "") for each in whole) <= _LONGEST_REMARK
 
 
 def _ids(calls: list[Tool]) -> set[str]:
     return {call.id for call in calls}
+
+
+def _runs_in(turn: Turn, edits: list[Tool]) -> dict[str, tuple[list[Tool], bool]]:
+    """For each passage that the agent said: the next run of edits, and whether it was said last."""
+    runs: dict[str, tuple[list[Tool], bool]] = {}
+    ids = _ids(edits)
+    said: list[Passage] = []
+    run: list[Tool] = []
+    for step in turn.steps:
+        if isinstance(step, Passage) and step.role == "said":
+            if run:
+                said, run = [], []
+            said.append(step)
+        elif isinstance(step, Tool) and step.id in ids:
+            if not run:
+                runs |= {each.id: (run, each.time == said[-1].time) for each in said}
+            run.append(step)
+    return runs

@@ -121,7 +121,7 @@ def _conversation(session: Session | None, lines: Ranges) -> Json:
 def _task(record: Record) -> str | None:
     """The first request, with the options that were picked for it."""
     reasons = Reasons(record)
-    prompts = [prompt for prompt in leading_requests(record, reasons, most=1) if prompt.text]
+    prompts = [prompt for prompt in leading_requests(record, reasons) if prompt.text]
     if record.summary() or not prompts:
         return record.summary()
     picked = [as_prose(each.text or "") for each in reasons.passages() if each.reply]

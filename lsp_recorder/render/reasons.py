@@ -48,7 +48,7 @@ def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None =
     text = prompt.text or ""
     excerpt = excerpt_of(text, limit)
     parts = [each for each in reasons.taken_from(prompt) if each.role in ("asked", "steered")]
-    if len(text) <= limit or gist_of(text) != text or len(parts) < 2:
+    if len(text) <= limit or gist_of(text) != text or not parts:
         return excerpt
 
     named = [each for each in parts if (call.id in each.calls if call else each.calls)]
@@ -56,7 +56,10 @@ def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None =
     if not named and sum(each.common * 2 >= item.common for each in parts) > 1:
         return excerpt  # none stands out
     words = " ".join((item.text or "").split())
-    if item is parts[0]:
+    whole = " ".join(text.split())
+    if words == whole:
+        return excerpt
+    if whole.startswith(words):
         return f"{words} …"
 
     blocks = blocks_of(text)

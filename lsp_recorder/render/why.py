@@ -77,7 +77,8 @@ def _reasons(origin: Origin, record: Record, edit: Tool) -> Section:
             said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
         else:
             request = request_of(prompt, reasons, _LONGEST_REQUEST, edit) or "(not shared)"
-            said.append((prompt.time, LABELS["asked"], request))
+            steers = any(each.role == "steered" for each in reasons.taken_from(prompt))
+            said.append((prompt.time, LABELS["steered" if steers and said else "asked"], request))
 
     told = " ".join(words for _, _, words in said)
     others = [each for each in origin.passages if words_of(each) not in told]

@@ -11,10 +11,15 @@ import json
 import os
 import re
 import statistics
+from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.bench.entire import Published
+from tests.bench.measure import row
 from tests.bench.real import clone_of, keep, share
+from tests.bench.session import CALLS, MODULES, PLAIN, commit_again, work
+
+WORDS = "The value is computed twice here, because the cache is cleared between the two calls. " * 3
 
 
 def plain(text):
@@ -34,9 +39,37 @@ def texts_in(value):
         yield value
 
 
+def time_a_commit(world):
+    """After 500 calls, with words before every third of them, against the same with none."""
+    silent, talking = (world.project(name, MODULES) for name in ("silent", "talking"))
+    transcript = world.home / "talking.jsonl"
+
+    def speak(agent, number, path):
+        agent.child = {"transcript_path": str(transcript)}
+        if number % 3 == 0:
+            text = f"Step {number}: {path} needs `more_{number + 2}`. {WORDS}"
+            message = {"id": f"m{number}", "content": [{"type": "text", "text": text}]}
+            line = {"type": "assistant", "uuid": str(number), "message": message}
+            with transcript.open("a") as file:
+                print(json.dumps(line | {"timestamp": datetime.now(UTC).isoformat()}), file=file)
+
+    work(silent, CALLS, PLAIN)
+    work(talking, CALLS, PLAIN, speak)
+    times = {silent: [], talking: []}
+    for project in [silent, talking] * 15:
+        times[project].append(commit_again(project)[0])
+    assert len(talking.report("HEAD")["reasoning"]["passages"]) > 30
+    row(
+        "A commit with passages / with no words",
+        *map(statistics.median, (times[talking], times[silent])),
+        1.1,
+    )
+
+
 def run(world):
+    time_a_commit(world)
     if not os.environ.get("REPO") or not os.environ.get("QUESTIONS"):
-        print("reasons: skipped, since it needs REPO and QUESTIONS")
+        print("reasons: the questions are skipped, since they need REPO and QUESTIONS")
         return
     published = Published(os.environ["REPO"])
     project = clone_of(world, published, "project")
@@ -47,9 +80,9 @@ def run(world):
 
     known = {commit.id for commit in published.commits()}
     rows = map(json.loads, Path(os.environ["QUESTIONS"]).read_text().splitlines())
-    questions = [row for row in rows if row["commit"] in known]
-    reports = {commit: project.report(commit) for commit in {row["commit"] for row in questions}}
-    _score(project, [row for row in questions if row["answered_by"] == "session"], reports)
+    questions = [each for each in rows if each["commit"] in known]
+    reports = {commit: project.report(commit) for commit in {each["commit"] for each in questions}}
+    _score(project, [each for each in questions if each["answered_by"] == "session"], reports)
 
     recorded = {commit: report for commit, report in reports.items() if report["sessions"]}
     passages = [report["reasoning"].get("passages", []) for report in recorded.values()]

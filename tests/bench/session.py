@@ -37,7 +37,7 @@ class QuickPlayer(Player):
             )
 
 
-def work(project, calls, mix=DENSE):
+def work(project, calls, mix=DENSE, before_call=lambda *_: None):
     """One turn, of reads, edits, bash commands and lookups in this order."""
     chance, agent = random.Random(1), QuickPlayer(project)
     with Client(project, PUPPET) as client:
@@ -46,6 +46,7 @@ def work(project, calls, mix=DENSE):
         for number in range(calls):
             path, line = chance.choice(list(MODULES)), chance.randrange(LINES - 40)
             kind = mix[number % 10]
+            before_call(agent, number, path)
             if kind == "r":
                 agent.read(path, line + 1, 40)
             elif kind == "e":

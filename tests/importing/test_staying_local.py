@@ -267,6 +267,7 @@ def test_the_local_records_of_the_last_release_leave_the_refs_and_their_history(
     assert known_part(after, before) == before
     there = mirrored(project, remote)
     assert "Ask-shared" in there and "Ask-live" in there and "Ask-private" not in there
+    assert "to 3 earlier records" in project.cli("import").stdout
     assert "Nothing is new" in project.cli("import").stdout
     project.cli("import", "--share")
     assert "Ask-private-too" in sent(project, remote)

@@ -6,6 +6,7 @@ from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record, Session
 from lsp_recorder.model.steps import Message, Prompt, Statement, Tool, edits_in, in_order
+from lsp_recorder.privacy.redact import Redactor
 from lsp_recorder.reasons.keep import MAX_BYTES, Keeper
 from lsp_recorder.reasons.rank import best_for
 from lsp_recorder.reasons.replies import choice_in
@@ -45,19 +46,18 @@ def work_of(steps):
     return Work(edits_in(steps), lambda edits: CODE[edits[0].path])
 
 
-def told(*story, earlier=()):
+def told(*story):
     steps = [
         model(**{"id": f"step{time}", "session": "s", "time": time, **fields})
-        for time, (model, fields) in enumerate((*earlier, *story), 1)
+        for time, (model, fields) in enumerate(story, 1)
     ]
-    earlier, steps = steps[: len(earlier)], steps[len(earlier) :]
-    passages = Keeper(work_of(steps), is_sifted=True).passages(steps, "s", earlier)
+    passages = Keeper(steps, "s", work_of(steps), is_sifted=True).passages()
     sessions = [Session(id="s", agent="a"), Session(id="child", agent="a", parent="s")]
     return Reasons(Record(sessions=sessions, steps=in_order([*steps, *passages])))
 
 
-def ties(*story, **options):
-    reasons = told(*story, **options)
+def ties(*story):
+    reasons = told(*story)
     return {
         tie.passage.text: sorted(path for _, path in reasons.places(tie)) for tie in reasons.ties
     }
@@ -71,11 +71,18 @@ def test_words_lead_up_to_the_edits_before_the_next_words():
     }
 
 
-def test_an_announcement_is_dropped_and_parts_no_edit_from_its_reason():
-    found = ties(
-        say(INSURER), edit("rent.py"), say("Now the same for the other file:"), edit("fine.py")
+def test_an_announcement_is_never_shown_and_parts_its_edit_from_the_words_before():
+    reasons = told(
+        say(INSURER),
+        edit("rent.py"),
+        say("Now the fine:"),
+        edit("fine.py"),
+        say("Let me look:"),
+        READ,
     )
-    assert found == {INSURER: ["fine.py", "rent.py"]}
+    shown = [best_for(reasons, tool, "") for tool, _ in reasons.edits]
+    assert [[each.text for each in own] for own in shown] == [[INSURER], []]
+    assert "Let me look:" not in [each.text for each in reasons.passages()]
 
 
 def test_what_was_found_out_before_the_work_is_about_all_of_it():
@@ -116,9 +123,36 @@ def test_a_plan_that_was_replaced_before_any_edit_is_dropped():
     assert list(ties(say(TOWN, act="plan"), say(INSURER, act="plan"), edit("rent.py"))) == [INSURER]
 
 
-def test_of_earlier_talk_only_what_the_edits_carry_out_is_kept():
-    proposal = "For rent, days at the weekend could return `weekend_rate(days)`."
-    assert ties(edit("rent.py"), earlier=[say(TOWN), say(proposal)]) == {proposal: ["rent.py"]}
+def test_the_same_reply_twice_still_leads_back_to_the_request():
+    turn = [edit("rent.py"), close("One more is raised."), ask("ok")]
+    assert ties(ask("Raise them all"), *turn, *turn, edit("fine.py"))["Raise them all"] == [
+        "fine.py",
+        "rent.py",
+    ]
+
+
+def test_naming_a_file_ties_no_words_to_a_later_request():
+    named = "In fine.py nothing needs to change for this."
+    second = ask("Now raise the late charge, which the council has voted on")
+    assert ties(say(named), edit("rent.py"), close("Raised."), second, edit("fine.py"))[named] == [
+        "rent.py"
+    ]
+
+
+def test_of_a_long_list_only_the_items_about_the_work_are_kept():
+    chores = [
+        f"{number}. Write to the printer about page {number} of the leaflet."
+        for number in range(1, 60)
+    ]
+    chores[40] = "41. Give `rent()` a weekend rate."
+    assert list(ties(ask("\n".join(chores)), edit("rent.py"))) == [chores[40]]
+
+
+def test_an_answer_is_redacted_by_its_question():
+    answer = Message(id="m", session="s", time=1, role="user", text="Tr0ub4dor&3xyz")
+    answer.question = "What is the database password?"
+    Redactor([], []).step(answer)
+    assert answer.text == "[REDACTED]"
 
 
 def test_past_the_limit_the_users_words_and_those_before_an_edit_stay():
@@ -151,10 +185,20 @@ def test_a_passage_about_the_line_beats_the_others_and_they_stay_in_order():
     ("reply", "closing", "chosen", "not_chosen"),
     [
         ("let's do 2 pls", WAYS, ["2."], ["1."]),
-        ("la 1, merci", WAYS, ["1."], ["2."]),
+        ("la 2, merci", WAYS, ["2."], ["1."]),
+        ("2でお願いします", WAYS, ["2."], ["1."]),
+        (
+            "2",
+            f"{WAYS}\n\nAfter that:\n1. Run the tests.\n2. Tell the printer.",
+            ["2. A weekend"],
+            ["1. A flat"],
+        ),
+        ("A and B", "A) Fee\nB) Rate\nWhich?", ["A)", "B)"], []),
+        ("not 1", WAYS, None, None),
+        ("no flat charge", WAYS, None, None),
         ("the second", WAYS, ["2."], ["1."]),
         ("1 and 2", WAYS, ["1.", "2."], []),
-        ("flat charge", WAYS, ["1."], ["2."]),
+        ("weekend rate", WAYS, ["2."], ["1."]),
         ("la deuxième", WAYS, ["2."], []),  # only the edits tell
         (
             "B",
@@ -185,6 +229,7 @@ def test_the_option_that_a_reply_picks(reply, closing, chosen, not_chosen):
         ("Before.\n~~~\nnever closed", ["Before."]),
         ("## One\nFirst.\n## Two\nSecond.", ["## One\nFirst.", "## Two\nSecond."]),
         ("```\nonly code\n```", []),
+        ("Before.\n\n    secret = 1\n\nAfter.", ["Before.\nAfter."]),
     ],
 )
 def test_passages_have_no_code(markdown, wanted):
@@ -250,7 +295,7 @@ ANSWERED = '<send_user_message_question_reply>\n[{"answer":"Use y","question":"W
         ),
         ("opencode", FAILED | {"error": f"Exit code 1\nassert text == '{REJECTED}Use y'"}, None),
         ("qwen", {"tool_name": "exit_plan_mode", "tool_input": {"plan": "Use y"}}, "plan"),
-        ("qwen", {"tool_name": "mcp__billing__upgrade", "tool_input": {"plan": "Use y"}}, None),
+        ("qwen", {"tool_name": "mcp__billing__update_plan", "tool_input": {"plan": "Use y"}}, None),
         (
             "gemini",
             {
@@ -307,7 +352,34 @@ def test_only_a_queued_message_that_reaches_the_running_turn_steers_it(operation
     row = {"type": "queue-operation", "timestamp": "2026-01-01T00:00:00Z"}
     notice = "<task-notification>done</task-notification>"
     rows = [row | {"operation": "enqueue", "content": text} for text in (notice, "Use y")]
-    found = [
-        each.text for one in (*rows, row | {"operation": operation}) for each in reader.read(one)
-    ]
-    assert found == ["Use y"] * is_steering
+    rows += [row | {"operation": operation}] * 2
+    assert [each.text for one in rows for each in reader.read(one)] == ["Use y"] * is_steering
+
+
+def typed_to_codex(text, turn):
+    item = {"type": "UserMessage", "id": text, "content": [{"text": text}]}
+    return {"type": "event_msg", "payload": {"turn_id": turn, "item": item}}
+
+
+def typed_to_qwen(text, **more):
+    return {"type": "user", "uuid": text, "message": {"parts": [{"text": text}]}, **more}
+
+
+@pytest.mark.parametrize(
+    ("agent", "rows"),
+    [
+        (
+            "codex",
+            [
+                typed_to_codex("Begin", "1"),
+                typed_to_codex("Use y", "1"),
+                typed_to_codex("Next", "2"),
+            ],
+        ),
+        ("qwen", [typed_to_qwen("Begin"), typed_to_qwen("Use y", subtype="mid_turn_user_message")]),
+    ],
+)
+def test_a_transcript_tells_which_prompt_came_in_mid_turn(agent, rows):
+    reader = ADAPTERS[agent].transcript("s")
+    found = [each for row in rows for each in reader.read(row) if isinstance(each, Message)]
+    assert [(each.act, each.text) for each in found] == [("steered", "Use y")]

@@ -75,10 +75,13 @@ def test_an_answer_a_plan_a_refusal_and_words_in_mid_turn(world, claude):
 
     live = project.report("HEAD")
     for report in (live, from_transcript(project, "import")):
-        assert passages(report) == [
-            ("asked", "Name the unit"),
+        asked, *at_once, decided, plan, closing = passages(report)
+        assert sorted(at_once) == [
             ("refused", "No, put it in the code."),
             ("steered", "Keep it to one line"),
+        ]
+        assert [asked, decided, plan, closing] == [
+            ("asked", "Name the unit"),
             ("decided", "Cents"),
             ("plan", PLAN),
             ("closing", "It is named."),

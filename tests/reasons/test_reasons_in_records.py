@@ -149,12 +149,14 @@ def test_a_reply_brings_the_option_from_a_turn_that_an_earlier_commit_has(world)
     agent = Player(project, "Note the owner's name")
     agent.write("owner.txt", "The council\n")
     agent.commit()
-    agent.stop(f"The owner is noted.\n\n{WAYS}")
+    agent.stop(
+        f"The owner is noted.\n\n{WAYS}".replace("Add a flat fee to fine()", "Sue the printer")
+    )
     agent.prompt("2")
     agent.edit("bikes.py", "days * 3", "days * 4")
     agent.commit()
     assert "“2”: Charge four a day" in words(project, "report", "HEAD")
-    assert "owner is noted" not in project.note()
+    assert "owner is noted" not in project.note() and "printer" not in project.note()
 
 
 def test_why_looks_past_a_move_but_not_past_a_copy(project):

@@ -60,7 +60,7 @@ def test_asked_and_stated_are_about_the_work(project):
 
     assert section(project, "Asked") == [
         "Should late returns cost more?",
-        "Yes, do it",
+        "They could. Shall I add that as fee.py? “Yes, do it”",
         "and 1 more prompt (see --all)",
     ]
     assert section(project, "Stated, not measured") == ["“Late returns now cost one more unit.”"]

@@ -37,11 +37,11 @@ class ClaudeTranscript(Transcript):
         self._asked: dict[str, Past] = {}  # calls that have no result yet
         self._awaited: set[str] = set()  # those of this session and this turn
         self._counted: set[str] = set()  # messages of subagents
-        self._queued: list[str] = []  # typed while the agent works
+        self._queued: list[str] = []  # what waits for the agent; empty where nobody typed it
 
     @property
     def is_between_calls(self) -> bool:
-        return not self._awaited and not self._queued
+        return not self._awaited and not any(self._queued)
 
     def read(self, row: Json) -> Iterator[Past | Event]:
         data = mapping(row.get("data"))
@@ -91,16 +91,16 @@ class ClaudeTranscript(Transcript):
             row.get("operation"),
         )
         if operation == "enqueue":
-            is_typed = text and not text.startswith(("/", "{"))  # not a command, or a task's notice
-            self._queued += [text] if is_typed else []
-            return
-
-        queued, self._queued = self._queued, []
-        for text in queued if operation == "remove" else ():
-            name, time = stable_id(self.session, row["timestamp"], text), time_of(row)
-            yield Message(
-                id=name, session=self.session, time=time, role="user", act="steered", text=text
-            )
+            self._queued.append("" if text.startswith(("/", "{")) else text)  # a command, a notice
+        elif operation == "popAll":
+            self._queued.clear()
+        elif self._queued and ("content" not in row or text in self._queued):
+            text = self._queued.pop(self._queued.index(text) if "content" in row else 0)
+            if text and operation == "remove":
+                name, time = stable_id(self.session, row["timestamp"], text), time_of(row)
+                yield Message(
+                    id=name, session=self.session, time=time, role="user", act="steered", text=text
+                )
 
     def _totals(self, row: Json) -> Iterator[Event]:
         """All that the program has spent since it began. Only this counts a compaction's tokens."""

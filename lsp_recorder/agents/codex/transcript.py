@@ -13,6 +13,7 @@ from lsp_recorder.agents.transcript import (
     said,
     time_of,
 )
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.model.base import Json, mapping, parse_line, stable_id
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.steps import Message, Tokens, Usage
@@ -25,6 +26,7 @@ class Rollout(Transcript):
         super().__init__(session)
         self._context: Json = {}  # what all payloads of a turn share
         self._older: OlderRollout | None = None
+        self._turn: str | None = None  # of the last prompt
         self._questions: dict[str, Json] = {}  # of the call that waits for its answers
 
     @property
@@ -53,6 +55,13 @@ class Rollout(Transcript):
         elif row.get("type") == "event_msg" and payload.get("type") == "agent_message":
             name = stable_id(self.session, time, payload["message"])
             yield Message(**stamp, id=name, role="assistant", text=payload["message"])
+        elif item.get("type") == "UserMessage":
+            if payload.get("turn_id") and payload["turn_id"] == self._turn:
+                text = typed_in(_text_of(item))
+                yield Message(
+                    **stamp, id=stable_id(item["id"]), role="user", act="steered", text=text
+                )
+            self._turn = payload.get("turn_id")
         elif item.get("type") == "Plan":
             yield Message(
                 **stamp, id=stable_id(item["id"]), role="assistant", act="plan", text=item["text"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lsp_recorder.agents.transcript import Past, Transcript, prompted, returned, said, time_of
+from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.steps import Message, Tokens, Usage
@@ -17,10 +18,16 @@ class Chat(Transcript):
     def read(self, row: Json) -> Iterator[Past | Event]:
         for payload in (*self._prompt_in(row), *self._parts_of(row)):
             yield Past(time_of(row), {"cwd": row.get("cwd")} | payload)
+
+        stamp: Json = {"session": self.session, "time": time_of(row)}
+        if row.get("subtype") == "mid_turn_user_message":
+            text = typed_in(_text_of(row))
+            yield Message(
+                **stamp, id=stable_id(row["uuid"], "text"), role="user", act="steered", text=text
+            )
         if row.get("type") != "assistant":
             return
 
-        stamp: Json = {"session": self.session, "time": time_of(row)}
         if usage := mapping(row.get("usageMetadata")):
             cached = usage.get("cachedContentTokenCount")
             tokens = Tokens(

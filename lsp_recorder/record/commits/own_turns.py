@@ -30,6 +30,7 @@ from lsp_recorder.model.steps import (
     Check,
     Diagnostics,
     Lookup,
+    Message,
     Passage,
     Prompt,
     Statement,
@@ -94,8 +95,7 @@ def only_own_words_in_record(record: Record, info: CommitInfo, texts: Blobs) -> 
 
 def _is_of_a_turn(step: Step) -> bool:
     is_by_a_person = isinstance(step, Annotation | Verdict) and step.by == "person"
-    is_apart = isinstance(step, Passage) and step.is_apart
-    return step.is_of_a_turn and not is_by_a_person and not is_apart
+    return step.is_of_a_turn and not is_by_a_person
 
 
 def _changes_a_file(turn: Turn) -> bool:
@@ -210,7 +210,7 @@ class _Judge:
             match step:
                 case Prompt():
                     yield step.text or ""
-                case Statement() if self._is_before_work(turn, step.time):
+                case Statement() | Message() | Passage() if self._is_before_work(turn, step.time):
                     yield step.text or ""
                 case Tool():
                     yield f"{step.command or ''} {step.pattern or ''}"

@@ -16,13 +16,13 @@ from lsp_recorder.reasons.replies import (
     options_in,
     picked_by_number,
 )
-from lsp_recorder.reasons.words import stems
+from lsp_recorder.reasons.words import length_of, stems
 
 # On real sessions, other work had at most two phrases in common with the edits of the very next
 # turn, and three with later ones.
 _ENOUGH_PHRASES, _ENOUGH_PHRASES_FROM_AFAR = 3, 5
 _ENOUGH_OF_THE_EDIT = 0.15  # of its words
-_SHORT_REPLY, _ONE_WORD = 40, 12  # bytes, since some scripts put a word in one character
+_SHORT_REPLY, _ONE_WORD = 40, 12  # letters
 
 
 class Written:
@@ -47,7 +47,7 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
         return True
 
     reply, closing = after.prompt and after.prompt.text, turn.closing_words()
-    if not reply or len(reply.encode(errors="replace")) > _SHORT_REPLY:
+    if not reply or length_of(reply) > _SHORT_REPLY:
         return False
     if not is_left_open(closing):
         return False
@@ -72,5 +72,5 @@ def _only_answers(reply: str, closing: str) -> bool:
     """It is one word after a question, or picks an option by its number."""
     if picked_by_number(reply, options_in(closing)):
         return True
-    is_bare = len(reply.split()) == 1 and len(reply.encode(errors="replace")) <= _ONE_WORD
+    is_bare = len(reply.split()) == 1 and length_of(reply) <= _ONE_WORD
     return is_bare and ends_with_a_question(closing)

@@ -8,7 +8,17 @@ from itertools import chain
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.steps import Change, Gap, Mark, Step, Tool, edits_in, in_order
+from lsp_recorder.model.steps import (
+    Change,
+    Gap,
+    Mark,
+    Message,
+    Prompt,
+    Step,
+    Tool,
+    edits_in,
+    in_order,
+)
 from lsp_recorder.record.timeline.compaction import with_compaction_tokens
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
 from lsp_recorder.record.timeline.disputes import apply_disputes
@@ -20,6 +30,7 @@ from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
 from lsp_recorder.text.blobs import Blobs, measure
 
+_SAME_MOMENT = 30  # seconds
 _MAX_ORIGINS = 4  # sessions in a chain, each going on from the one before
 
 
@@ -51,6 +62,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -
 
     state = folder.state()
     apply_disputes(steps, state.disputed)
+    _mark_prompts_in_mid_turn(steps)
     _complete_edits(steps, changes, workspace.texts)
     resolve_texts(steps, changes, workspace.texts)
     give_keys(steps, workspace.texts)
@@ -71,6 +83,14 @@ def _inherited(workspace: Workspace, steps: list[Step], depth: int) -> list[Step
             earlier = load_timeline(workspace, origin, depth + 1).steps
         found |= {step.id: step for step in inherited(mark, earlier)}
     return list(found.values())
+
+
+def _mark_prompts_in_mid_turn(steps: list[Step]) -> None:
+    """A hook tells of such a prompt as of any other. Only the transcript knows."""
+    steered = {s.text: s.time for s in steps if isinstance(s, Message) and s.act == "steered"}
+    for step in steps if steered else ():
+        if isinstance(step, Prompt) and step.text in steered:
+            step.in_mid_turn = abs(step.time - steered[step.text]) < _SAME_MOMENT
 
 
 def _gaps_in(contents: Contents, session: str) -> list[Step]:

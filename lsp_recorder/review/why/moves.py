@@ -8,7 +8,8 @@ from lsp_recorder.git.blame import Blamed
 from lsp_recorder.git.history import describe
 from lsp_recorder.record.workspace import Workspace
 
-_FEWEST_LETTERS = 30  # in the lines that moved together. Less can be the same by chance.
+# One line, or a few short ones, can be the same by chance.
+_FEWEST_LINES, _FEWEST_LETTERS = 2, 16
 _MAX_FILES, _MAX_TWINS, _MAX_RUN = 200, 20, 10
 
 
@@ -40,8 +41,8 @@ class Moves:
         own = lines[at.line - 1]
         twins = [e for e in twins if e.source.path != at.path or e.lines[e.source.line] == own]
         best = max(twins, key=lambda each: _letters_moved(each, lines, at.line), default=None)
-        is_a_move = best and _letters_moved(best, lines, at.line) >= _FEWEST_LETTERS
-        return best.source if best and is_a_move else None
+        letters = _letters_moved(best, lines, at.line) if best else 0
+        return best.source if best and letters >= _FEWEST_LETTERS else None
 
     def _read_removed(self, commit: str) -> dict[bytes, list[_Removed]]:
         """By each line's text, without its indent."""
@@ -60,7 +61,7 @@ class Moves:
 
 def _letters_moved(twin: _Removed, lines: list[bytes], line: int) -> int:
     """In the run of lines round this one that stood in the same order before."""
-    shift, letters = twin.source.line - line, 0
+    shift, letters = twin.source.line - line, []
     for numbers in (
         range(line, min(line + _MAX_RUN, len(lines) + 1)),
         range(line - 1, max(line - _MAX_RUN, 0), -1),
@@ -69,5 +70,5 @@ def _letters_moved(twin: _Removed, lines: list[bytes], line: int) -> int:
             text = lines[number - 1].strip()
             if number + shift not in twin.lines or twin.lines[number + shift].strip() != text:
                 break
-            letters += sum(chr(byte).isalnum() for byte in text[:200])
-    return letters
+            letters.append(sum(chr(byte).isalnum() for byte in text[:200]))
+    return sum(letters) if sum(map(bool, letters)) >= _FEWEST_LINES else 0
