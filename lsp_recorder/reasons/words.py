@@ -30,7 +30,7 @@ def stems(text: str) -> list[str]:
 def code_names(text: str) -> set[str]:
     """The names that a text writes as code: in backticks, called, or in several parts."""
     names = set()
-    for quoted, called, plain in _NAME.findall(text):
+    for quoted, called, plain in set(_NAME.findall(text)):
         if quoted or called or _COMPOUND.search(plain):
             names.add(quoted or called or plain)
     return names

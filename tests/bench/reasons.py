@@ -56,7 +56,7 @@ def time_a_commit(world):
     work(silent, CALLS, PLAIN)
     work(talking, CALLS, PLAIN, speak)
     times = {silent: [], talking: []}
-    for project in [silent, talking] * 15:
+    for project in [silent, talking] * 30:
         times[project].append(commit_again(project)[0])
     assert len(talking.report("HEAD")["reasoning"]["passages"]) > 30
     row(

@@ -33,7 +33,9 @@ class QuickPlayer(Player):
         payload = {"session_id": self.id, "cwd": str(self.cwd.root), "hook_event_name": event}
         with patch.dict(os.environ, self.project.world.env | self.env, clear=True):
             on_agent_hook(
-                "claude-code", json.dumps(payload | fields).encode(), str(self.project.store)
+                "claude-code",
+                json.dumps(payload | self.child | fields).encode(),
+                str(self.project.store),
             )
 
 
