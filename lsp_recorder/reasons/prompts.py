@@ -3,13 +3,18 @@
 from lsp_recorder.model.plans import plan_in_prompt, without_pointer
 from lsp_recorder.model.split_turns import Turn
 from lsp_recorder.model.steps import Message, Passage, Prompt
-from lsp_recorder.reasons.replies import choice_in, is_left_open, last_question
+from lsp_recorder.reasons.replies import (
+    choice_in,
+    ends_with_a_question,
+    is_left_open,
+    last_question,
+)
 from lsp_recorder.reasons.speech import Speech, closing_of
 from lsp_recorder.reasons.split import blocks_of
 from lsp_recorder.reasons.words import Work, length_of
 
 # In letters
-_BARE = 16  # as "continue": it cannot be a request by itself
+BARE = 16  # as "continue": it cannot be a request by itself
 _SHORT = 80  # it may lean on the talk before it
 _LONGEST_PICK = 240  # it may pick an option, and say a little more
 _KEPT_WHOLE = 1200
@@ -60,7 +65,7 @@ def _follows_on(text: str, before: Turn, work: Work, is_sifted: bool) -> bool:
     if length_of(text) > _SHORT:
         return False
     closing = closing_of(before)
-    could_answer = length_of(text) <= _BARE or is_left_open(closing.text if closing else None)
+    could_answer = length_of(text) <= BARE or is_left_open(closing.text if closing else None)
     if any(tool.id in work.calls for tool in before.tools()):
         return could_answer and length_of(text) <= _SHORT // 2 and not work.has_word_of(text)
     return could_answer or is_sifted
@@ -77,8 +82,10 @@ def _decisions(prompt: Prompt, proposal: Speech, work: Work) -> list[Passage]:
     choice, question = choice_in(reply, proposal.text, work), last_question(proposal.text)
     if choice and (size <= _SHORT or (question and choice.not_chosen)):
         picked = (speech.passage(number, text, work) for number, text in enumerate(choice.options))
-        return [each.clone(reply=reply, not_chosen=choice.not_chosen) for each in picked]
-    if question and size <= (_BARE if work.has_word_of(reply) else _SHORT):
+        *first, last = (each.clone(reply=reply) for each in picked)
+        return [*first, last.clone(not_chosen=choice.not_chosen)]
+    is_an_answer = size <= (BARE if work.has_word_of(reply) else _SHORT)
+    if question and is_an_answer and not ends_with_a_question(reply):
         return [speech.passage(0, reply, work).clone(question=question)]
     return []
 

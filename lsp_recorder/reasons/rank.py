@@ -7,12 +7,13 @@ from collections import Counter
 from lsp_recorder.model.steps import Passage, Tool
 from lsp_recorder.reasons.speech import only_announces
 from lsp_recorder.reasons.ties import Reasons, Tie
-from lsp_recorder.reasons.words import stems
+from lsp_recorder.reasons.words import length_of, stems
 
 # The signals, each with its points
 _JUST_BEFORE, _NAMES_THE_EDIT, _GIVES_A_REASON = 2.0, 1.0, 2.0
 _WORD_OF_THE_LINES, _WORD_NEAR_THEM = 1.0, 0.3  # times how rare the word is among the passages
-_IS_A_TABLE = -3.0  # most list the files that changed
+_TELLS_LITTLE = -3.0
+_SHORT = 100  # letters
 _BY_ROLE = {"plan": 1.0, "said": 0.0, "closing": 0.0}
 
 _REASON = re.compile(
@@ -44,6 +45,13 @@ def _is_noise(passage: Passage) -> bool:
     return passage.role == "said" and only_announces(passage.text or "")
 
 
+def tells_little(passage: Passage) -> bool:
+    """A table, as of the files that changed, or a lead-in: "Now the schemas in `post.ts`:"."""
+    text = passage.text or ""
+    leads_on = text.endswith(":") and length_of(text) < _SHORT and not gives_a_reason(passage)
+    return leads_on or "\n|" in text
+
+
 def is_a_decision(passage: Passage) -> bool:
     return passage.role in ("steered", "decided", "refused")
 
@@ -65,7 +73,7 @@ class _Scorer:
         score = self.of_words(passage) + _BY_ROLE.get(passage.role, 0)
         score += _JUST_BEFORE * (self._call.id in tie.just_before)
         score += _NAMES_THE_EDIT * (self._call.id in tie.named)
-        score += _IS_A_TABLE * ("\n|" in (passage.text or ""))
+        score += _TELLS_LITTLE * tells_little(passage)
         return score + _GIVES_A_REASON * gives_a_reason(passage)
 
     def of_words(self, passage: Passage) -> float:

@@ -15,10 +15,17 @@ from lsp_recorder.reasons.words import Work, stems
 _ENDS_WITH_A_QUESTION = re.compile(r"[?？؟].{0,80}\Z", re.S)
 _HAS_A_QUESTION = re.compile(r"[?？؟](?:\W|\Z)")
 # As `2.`, `**B)**` or `### Option 2:`
-_OPTION = re.compile(r"[\W_]{0,8}(?:(\d|[A-Ea-e])[.)]|[^\W\d]{2,12} (\d|[A-E])\b\W{0,2}[.):—–(-])")
-_MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
+_OPTION = re.compile(
+    r"[\W_]{0,8}(?:(\d\d?|[A-Ea-e])[.)]|[^\W\d]{2,12} (\d|[A-E])\b\W{0,2}[.):—–(-])"
+)
+_MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d\d?|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
+_RULES_OUT = re.compile(
+    r"(?i)\b(?:except|excluding|not|skip|without|(?:all|everything) but|other than|apart from)"
+    r"(?:\W+[a-z]+)?\W+(?:\d\d?|(?-i:[A-E]))\b"
+)
 _ORDINALS = ("first", "second", "third", "fourth")
 _LONGEST_TITLE = 120
+_CARRIED_OUT = 3  # points of fit: one for each word in common, and two for naming an edit
 
 Options = dict[str, str]  # by number or letter
 
@@ -64,7 +71,7 @@ def options_in(closing: str) -> Options:
         found = _OPTION.match(block.text)
         if found and (block.kind == "heading" or not heading):
             mark = (found[1] or found[2]).lower()
-            if mark in "1a":
+            if mark in ("1", "a"):
                 options = {}
             options[mark] = block.text
             heading = mark if block.kind == "heading" else None
@@ -78,7 +85,7 @@ def options_in(closing: str) -> Options:
 
 def picked_by_number(reply: str, options: Options) -> list[str]:
     marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(reply)}
-    for first, last in re.findall(r"\b(\d) ?[-–] ?(\d)\b", reply):
+    for first, last in re.findall(r"\b(\d\d?) ?[-–] ?(\d\d?)\b", reply):
         marks.update(map(str, range(int(first), int(last) + 1)))
     words = re.findall(r"\w+", reply.lower())[-2:]  # not as in "first run the tests"
     marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in words)
@@ -97,8 +104,8 @@ def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
         return None  # a summary is a numbered list too
 
     if picked := picked or _picked_by_words(reply, options):
-        if max(fits[mark] for mark in picked) < max(fits.values()) - 1:
-            return None  # as after "not 1": the edits carry out another
+        if _RULES_OUT.search(reply) or _belies(fits, picked):
+            return None
         others = [_title(text) for mark, text in options.items() if mark not in picked]
         return Choice([clipped(options[mark], LONGEST) for mark in picked], others)
 
@@ -106,6 +113,14 @@ def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     if fits[best] > 2 * fits[second] and not work.has_word_of(reply):
         return Choice([clipped(options[best], LONGEST)])
     return None
+
+
+def _belies(fits: dict[str, int], picked: list[str]) -> bool:
+    """Whether the edits carry out other options, as after "all but 3" in any language."""
+    best = max(fits[mark] for mark in picked)
+    others = [fit for mark, fit in fits.items() if mark not in picked]
+    as_good = [fit for fit in others if fit >= max(best, _CARRIED_OUT)]
+    return max(others, default=0) > best + 1 or len(as_good) > 1
 
 
 def _picked_by_words(reply: str, options: Options) -> list[str]:

@@ -5,8 +5,10 @@ from collections import Counter
 
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Passage, Prompt, Statement, Tool
-from lsp_recorder.reasons.ties import Reasons, work_of
+from lsp_recorder.reasons.rank import tells_little
+from lsp_recorder.reasons.ties import Reasons, is_about_the_work, work_of
 
+MOST_REQUESTS = 3  # that a report leads with
 _ABOUT_COMMITTING = re.compile(
     r"(?i)^\W*(?:done|ok|okay|perfect|great)\W*$|\b(?:committed|pushed|pre-commit|working tree)\b"
     r"|^\W*(?:the )?commit\b"
@@ -19,9 +21,25 @@ def leading_requests(record: Record, reasons: Reasons, most: int | None = None) 
     writing = [prompt for prompt in record.requests() if prompt.id in written]
     largest = sorted(writing, key=lambda prompt: (not prompt.text, -written[prompt.id]))[:most]
     shown = {each.id for prompt in largest for each in reasons.behind(prompt)}
-    return [prompt for prompt in record.requests() if prompt.id in shown] or record.requests()[
-        :most
-    ]
+    once_each = {each.text or each.id: each for each in record.requests() if each.id in shown}
+    return list(once_each.values()) or record.requests()[:most]
+
+
+def reading_of(prompts: list[Prompt], reasons: Reasons) -> Passage | None:
+    """What the agent took them to mean, if they only point elsewhere: "fix the review's points"."""
+    if not prompts or any(map(reasons.tells_of_the_work, prompts)):
+        return None
+    quoted = {each.question for prompt in prompts for each in reasons.taken_from(prompt)}
+    said = [tie for tie in reasons.ties if tie.passage.speaker == "agent" and tie.leads_to]
+    about = [tie.passage for tie in said if is_about_the_work(tie.passage)]
+
+    def fit(passage: Passage) -> tuple[bool, bool, int]:
+        """Words before the work say what is wanted. Those after it say what was done."""
+        is_before = passage.role != "closing"
+        return not tells_little(passage), is_before, passage.common + len(passage.calls)
+
+    best = max(about, key=fit, default=None)
+    return None if best is None or best.text in quoted else best
 
 
 def first_request(record: Record) -> str | None:

@@ -18,10 +18,11 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.model.split_turns import Turn, split_turns
 from lsp_recorder.model.steps import Passage, Prompt, Tool, in_order
 from lsp_recorder.reasons.keep import Keeper
-from lsp_recorder.reasons.words import Work
+from lsp_recorder.reasons.prompts import BARE
+from lsp_recorder.reasons.words import FEWEST_IN_COMMON, Work, length_of
 
 _LONGEST_REMARK = 250  # characters. Longer words before the first edit are about all the work.
-_MAX_BEHIND = 3  # prompts
+_MAX_BEHIND, _LONGEST_TALK = 3, 20  # prompts
 
 
 @dataclass
@@ -33,6 +34,10 @@ class Tie:
 
     def holds(self, call: Tool) -> bool:
         return call.id in self.leads_to or call.id in self.named
+
+
+def is_about_the_work(passage: Passage) -> bool:
+    return bool(passage.calls) or passage.common >= FEWEST_IN_COMMON
 
 
 def work_of(record: Record) -> list[tuple[Tool, Edit]]:
@@ -54,6 +59,7 @@ class Reasons:
         self.ties: list[Tie] = []
         self._before: dict[str, Prompt] = {}  # by a prompt's id
         self._prompts: dict[str, Prompt | None] = {}  # by a call's id
+        self._with_edits: set[str] = set()  # ids of prompts
         self._by_source: dict[str, list[Passage]] = defaultdict(list)
 
         for root in record.roots():
@@ -98,15 +104,38 @@ class Reasons:
     def taken_from(self, prompt: Prompt) -> list[Passage]:
         return self._by_source.get(prompt.id, [])
 
-    def behind(self, prompt: Prompt, only_if_short: bool = False) -> list[Prompt]:
+    def behind(self, prompt: Prompt) -> list[Prompt]:
         """The earlier prompts that one needs to be understood, and then itself."""
+        first, *later = self.chain_to(prompt)
+        telling = [each for each in later if each is prompt or not self._is_bare(each)]
+        chain = [*self._opening(first), first, *telling[-_MAX_BEHIND:]]
+        return list({each.text: each for each in chain}.values())
+
+    def chain_to(self, prompt: Prompt, only_if_short: bool = False) -> list[Prompt]:
+        """Each of these follows on from the one before."""
         chain = [prompt]
-        while len(chain) <= _MAX_BEHIND and self._leans_back(chain[0], only_if_short):
+        while len(chain) < _LONGEST_TALK and self._leans_back(chain[0], only_if_short):
             before = self._before.get(chain[0].id)
             if before is None or not before.text:
                 break
             chain.insert(0, before)
         return chain
+
+    def tells_of_the_work(self, prompt: Prompt) -> bool:
+        return any(map(is_about_the_work, self.taken_from(prompt)))
+
+    def _opening(self, prompt: Prompt) -> list[Prompt]:
+        """The first prompt about the work in the talk, with no edit, that led up to this one."""
+        talk = [prompt]
+        while len(talk) < _LONGEST_TALK and (before := self._before.get(talk[0].id)):
+            if before.id in self._with_edits or not self.taken_from(before):
+                break
+            talk.insert(0, before)
+        return list(filter(self.tells_of_the_work, talk[:-1]))[:1]
+
+    def _is_bare(self, prompt: Prompt) -> bool:
+        decides = any(each.role == "decided" for each in self.taken_from(prompt))
+        return length_of(prompt.text or "") <= BARE and not decides
 
     def _leans_back(self, prompt: Prompt | None, only_if_short: bool = False) -> bool:
         own = self.taken_from(prompt) if prompt else []
@@ -130,6 +159,8 @@ class Reasons:
         for turn in reversed(turns):
             own = [tool for tool in turn.tools() if tool.id in self._calls]
             self._prompts |= dict.fromkeys((tool.id for tool in own), turn.prompt)
+            if own and turn.prompt:
+                self._with_edits.add(turn.prompt.id)
             if own and not is_continued:
                 ahead = []
             self._add_turn(turn, own, ahead)

@@ -14,7 +14,7 @@ _WIDE = re.compile("[\u2e80-\ud7a3]")
 _NAME = re.compile(r"`[\w.:]*?(\w+)(?:\(\))?`|(?<!\w)(\w+)\(|(?<!\w)(\w+)")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]")
 _FILE = re.compile(r"(?<![\w.-])[\w-]++(?:\.[\w-]++)+")
-_FEWEST_IN_COMMON = 3  # words
+FEWEST_IN_COMMON = 3  # words
 _MAX_CALLS = 20  # that one passage names
 
 
@@ -63,7 +63,7 @@ class Work:
         return list(calls)[:_MAX_CALLS]
 
     def is_about(self, text: str) -> bool:
-        return bool(self.calls_named_in(text)) or self.words_in_common(text) >= _FEWEST_IN_COMMON
+        return bool(self.calls_named_in(text)) or self.words_in_common(text) >= FEWEST_IN_COMMON
 
     def words_in_common(self, text: str) -> int:
         return len(self._stems.intersection(stems(text)))

@@ -151,6 +151,7 @@ def why_json(origin: Origin) -> Json:
         "symbols": [symbol_json(each) for each in origin.symbols],
         "reformatted_by": origin.reformatted_by,
         "moved_by": origin.moved_by,
+        "move": why_json(origin.move) if origin.move else None,
         **{key: whole[key] if origin.edit else {} for key in ("reasoning", "verification")},
     }
 

@@ -3,13 +3,13 @@
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.model.record import Commit, Record, Session
 from lsp_recorder.model.steps import Contract, Prompt
-from lsp_recorder.reasons.story import leading_requests
+from lsp_recorder.reasons.story import MOST_REQUESTS, leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.outline import Code, Prose, Row, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
 from lsp_recorder.render.reasons import answers_in, request_of, words_of
 
-_REQUESTS, _COMMITS, _SESSIONS = 3, 5, 3
+_COMMITS, _SESSIONS = 5, 3
 _LONGEST_REQUEST = 300
 _NOT_SHARED = "The words were not shared (privacy level, doubt, or a turn across repositories)."
 
@@ -73,7 +73,7 @@ def asked_of(record: Record) -> Section:
     if len(record.commits) > 1 and record.parts and not record.of_session:
         _add_commits(section, record)
     else:
-        _add_requests(section, record, _REQUESTS, depth=0)
+        _add_requests(section, record, MOST_REQUESTS, depth=0)
 
     if _hides_words(section, record):
         section.add("`report --steps` shows every prompt in full.", tone="faint")
@@ -94,6 +94,9 @@ def _add_requests(section: Section, record: Record, limit: int, depth: int) -> N
     shown = {prompt.id for prompt in leading}
     rest = [prompt for prompt in record.requests() if prompt.text and prompt.id not in shown]
     section.rows += [row for prompt in leading for row in _request(prompt, reasons, depth)]
+    if reading := reading_of(leading, reasons):
+        words = clipped(words_of(reading), _LONGEST_REQUEST)
+        section.add("The agent said: ", Prose(words), depth=depth)
     if record.requests() and not leading:
         section.add(_NOT_SHARED, depth=depth, tone="faint")
     label = f"and {counted(len(rest), 'more prompt')}"

@@ -8,7 +8,7 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Passage, Prompt, Tool
 from lsp_recorder.reasons.rank import best_for, gives_a_reason, is_a_decision
 from lsp_recorder.reasons.split import blocks_of
-from lsp_recorder.reasons.story import closing_of
+from lsp_recorder.reasons.story import MOST_REQUESTS, closing_of, leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons, Tie
 from lsp_recorder.render.finding_groups import file_rank
 from lsp_recorder.render.outline import Link, Prose, Row, Section
@@ -69,8 +69,9 @@ def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None =
 
 
 def answers_in(prompt: Prompt, reasons: Reasons) -> list[Passage]:
-    """If the prompt is a short reply, what it decided."""
-    return [each for each in reasons.taken_from(prompt) if each.role == "decided"]
+    """If the prompt is a short reply, what it decided. Only the first of them quotes it."""
+    answers = [each for each in reasons.taken_from(prompt) if each.role == "decided"]
+    return answers[:1] + [each.clone(reply=None) for each in answers[1:]]
 
 
 def decisions_of(record: Record) -> Section:
@@ -92,6 +93,8 @@ def said_of(record: Record) -> Section:
     told = {
         each.id for each in reasons.passages() if closing and closing.id in (each.id, *each.sources)
     }
+    if reading := reading_of(leading_requests(record, reasons, MOST_REQUESTS), reasons):
+        told.add(reading.id)  # it stands under "Asked"
 
     entries = []
     for path, call in _largest_edits(reasons).items():

@@ -8,6 +8,7 @@ from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.ranges import from_lines, spelled
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Step, Tool, in_order
+from lsp_recorder.reasons.rank import gives_a_reason, is_a_decision
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.heading import byline_of
 from lsp_recorder.render.layers import checks_of, stated_of
@@ -50,6 +51,8 @@ def _of_a_line(origin: Origin) -> Outline:
     else:
         _add_the_work(outline, origin, record, origin.edit)
     outline.byline += _only_touched(origin.reformatted_by, origin.moved_by)
+    if origin.move:
+        outline.sections.insert(1, _why_it_moved(origin.move, origin.moved_by[0]))
     return outline
 
 
@@ -58,7 +61,7 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     outline.byline = byline_of(Record(sessions=own.sessions))
 
     outline.sections = [
-        _reasons(origin, record, edit),
+        _reasons(origin, record),
         _led_up_to(origin),
         Section("Written by", list(rows_of(edit))),
         _concerned(origin, record),
@@ -67,29 +70,39 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     ]
 
 
-def _reasons(origin: Origin, record: Record, edit: Tool) -> Section:
+def _reasons(origin: Origin, record: Record) -> Section:
+    section = _said("Said in the session", origin)
+    if not any(each.speaker == "agent" for each in origin.passages):
+        section.add(Label("Agent"), "Nothing that it said is tied to this line.", tone="faint")
+    section.add(Label("Checked"), sentence(tests_of(record)))
+    return section
+
+
+def _why_it_moved(move: Origin, commit: str) -> Section:
+    best = sorted(move.passages, key=lambda each: (is_a_decision(each), gives_a_reason(each)))[-1:]
+    return _said(f"Said when {commit[:7]} moved it here", replace(move, passages=best))
+
+
+def _said(title: str, origin: Origin) -> Section:
     """In the order of time, since later words may overturn earlier ones."""
-    reasons = origin.reasons or Reasons(record)
+    reasons = origin.reasons or Reasons(Record())
     prompts = reasons.behind(origin.prompt) if origin.prompt else []
     said: list[tuple[float, str, str]] = []
     for prompt in prompts:
         if answers := answers_in(prompt, reasons):
             said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
         else:
-            request = request_of(prompt, reasons, _LONGEST_REQUEST, edit) or "(not shared)"
+            request = request_of(prompt, reasons, _LONGEST_REQUEST, origin.edit) or "(not shared)"
             steers = any(each.role == "steered" for each in reasons.taken_from(prompt))
             said.append((prompt.time, LABELS["steered" if steers and said else "asked"], request))
 
     told = " ".join(words for _, _, words in said)
-    others = [each for each in origin.passages if words_of(each) not in told]
+    others = [each for each in origin.passages if words_of(each.clone(reply=None)) not in told]
     said += [(each.time, LABELS[each.role], words_of(each)) for each in others]
 
-    section = Section("Said in the session")
+    section = Section(title)
     for _, label, words in sorted(said, key=lambda entry: entry[0]):
         section.add(Label(label), words)
-    if not any(each.speaker == "agent" for each in others):
-        section.add(Label("Agent"), "Nothing that it said is tied to this line.", tone="faint")
-    section.add(Label("Checked"), sentence(tests_of(record)))
     return section
 
 

@@ -11,6 +11,7 @@ from lsp_recorder.reasons.keep import MAX_BYTES, Keeper
 from lsp_recorder.reasons.rank import best_for
 from lsp_recorder.reasons.replies import choice_in
 from lsp_recorder.reasons.split import LONGEST, passages_in
+from lsp_recorder.reasons.story import leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.reasons.words import Work
 
@@ -21,6 +22,7 @@ CODE = {
 INSURER = "The insurer bills us four a day, so less would lose money."
 TOWN = "The town has a cap of two, so doubling is not allowed."
 WAYS = "Two ways:\n\n1. A flat charge in `fine()`.\n2. A weekend rate in `rent()`.\n\nWhich one?"
+CHORES = "\n".join(f"{n}. Look at the weekend rate of `rent()`, part {n}." for n in (1, 2, 3))
 
 
 def ask(text):
@@ -46,14 +48,18 @@ def work_of(steps):
     return Work(edits_in(steps), lambda edits: CODE[edits[0].path])
 
 
-def told(*story):
+def record_of(*story):
     steps = [
         model(**{"id": f"step{time}", "session": "s", "time": time, **fields})
         for time, (model, fields) in enumerate(story, 1)
     ]
     passages = Keeper(steps, "s", work_of(steps), is_sifted=True).passages()
     sessions = [Session(id="s", agent="a"), Session(id="child", agent="a", parent="s")]
-    return Reasons(Record(sessions=sessions, steps=in_order([*steps, *passages])))
+    return Record(sessions=sessions, steps=in_order([*steps, *passages]))
+
+
+def told(*story):
+    return Reasons(record_of(*story))
 
 
 def ties(*story):
@@ -111,6 +117,42 @@ def test_a_bare_reply_carries_the_request_on(reply):
         ask("Raise them all"), edit("rent.py"), close("One is raised."), ask(reply), edit("fine.py")
     )
     assert found["Raise them all"] == ["fine.py", "rent.py"]
+
+
+def requests(*story):
+    record = record_of(*story)
+    reasons = Reasons(record)
+    leading = leading_requests(record, reasons)
+    reading = reading_of(leading, reasons)
+    return [each.text for each in leading], reading and reading.text
+
+
+def test_a_long_talk_is_shown_by_its_opening_and_without_its_bare_replies():
+    opening = "Should `rent()` cost more on some days?"
+    aside = (
+        "Leave the leaflet for next year, since the printer is away until the spring comes, I hear."
+    )
+    talk = [ask(opening), close("It could."), ask(aside), close("Fine."), ask("OK"), close("When?")]
+    assert requests(*talk, ask("now"), edit("rent.py")) == ([opening, aside, "now"], None)
+
+
+def test_a_request_that_only_points_elsewhere_comes_with_the_agents_words():
+    found = "The reviewer wants `rent()` to charge more at the end of the week."
+    work = [
+        say(found),
+        READ,
+        say("Now the rate for `rent()` in rent.py, line one:"),
+        edit("rent.py"),
+    ]
+    assert requests(ask("See to the review"), *work) == (["See to the review"], found)
+    assert requests(ask("Raise `rent()`"), *work) == (["Raise `rent()`"], None)
+
+
+def test_a_question_in_reply_decides_nothing():
+    proposal = [ask("Look at `rent()`"), close("It is low. Shall I raise it?")]
+    for reply, roles in (("Should you?", []), ("Please", ["decided"])):
+        reasons = told(*proposal, ask(reply), edit("rent.py"))
+        assert [each.role for each in reasons.passages() if each.question] == roles
 
 
 def test_a_subagent_counts_only_if_it_edits():
@@ -195,6 +237,9 @@ def test_a_passage_about_the_line_beats_the_others_and_they_stay_in_order():
         ),
         ("A and B", "A) Fee\nB) Rate\nWhich?", ["A)", "B)"], []),
         ("not 1", WAYS, None, None),
+        ("all except 2", WAYS, None, None),
+        ("tout sauf 1", CHORES, None, None),
+        ("fix 10", "9. Tell the printer.\n10. A weekend rate in `rent()`.", ["10."], ["9."]),
         ("no flat charge", WAYS, None, None),
         ("the second", WAYS, ["2."], ["1."]),
         ("1 and 2", WAYS, ["1.", "2."], []),

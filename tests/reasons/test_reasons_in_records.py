@@ -174,6 +174,16 @@ def test_why_looks_past_a_move_but_not_past_a_copy(project):
     assert (origin["commit"], origin["path"], origin["line"]) == (written, "shop/rates.py", 5)
     assert (origin["prompt"], origin["moved_by"]) == ("Charge more at weekends", [moved])
     assert project.json("why", "shop/cart.py:7")["commit"] == copied
+    assert origin["move"] is None
+
+    agent.prompt("Give extras a file of their own")
+    agent.edit("shop/pricing.py", code, "")
+    agent.write("shop/extras.py", code)
+    again = agent.commit()
+    assert project.json("why", "shop/extras.py:2")["move"]["commit"] == again
+    shown = words(project, "why", "shop/extras.py:2")
+    assert "Asked Charge more at weekends" in shown
+    assert f"Said when {again[:7]} moved it here Asked Give extras a file of their own" in shown
 
 
 def test_the_next_agent_finds_a_reason_and_never_its_own_question(priced):

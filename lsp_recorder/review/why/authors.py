@@ -23,7 +23,11 @@ _NEAR_LINES, _LONGEST_LINE = 8, 400
 class Written:
     at: Blamed
     reformatted_by: list[str]  # the latest first
-    moved_by: list[str] = field(default_factory=list)
+    moves: list[Blamed] = field(default_factory=list)  # where each put the line, the latest first
+
+    @property
+    def moved_by(self) -> list[str]:
+        return [move.commit or "" for move in self.moves]
 
 
 def authors_of(
@@ -79,7 +83,7 @@ def _go_back(
             each.reformatted_by.append(each.at.commit or "")
             by_parent[each.at.parent].append((each, earlier))
         elif source := moves.source_of(each.at):
-            each.moved_by.append(each.at.commit or "")
+            each.moves.append(each.at)
             by_parent[source.commit, source.path].append((each, source.line))
 
     moved = []

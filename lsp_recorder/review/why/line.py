@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from lsp_recorder.git.blame import Blamed
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Lookup, Passage, Prompt, Tool
@@ -30,24 +31,32 @@ class Origin:
     symbols: list[SymbolAsSeen] = field(default_factory=list)
     reformatted_by: list[str] = field(default_factory=list)
     moved_by: list[str] = field(default_factory=list)
+    move: "Origin | None" = None  # the latest, if an agent made it
     reasons: Reasons | None = None
     passages: list[Passage] = field(default_factory=list)  # the best for this line
 
 
 def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) -> Origin:
     [written] = authors_of(workspace, path, [(line, line)], revision).values()
-    at = written.at
-    if at.commit is None:
+    if written.at.commit is None:
         return Origin(f"{path}:{line}", path, line, None)
 
-    [record] = records_of(workspace, [at.commit])
-    origin = Origin(f"{path}:{line}", at.path, at.line, record)
+    origin = _origin_at(workspace, f"{path}:{line}", written.at)
     origin.reformatted_by, origin.moved_by = written.reformatted_by, written.moved_by
+    if written.moves and (move := _origin_at(workspace, origin.asked, written.moves[0])).edit:
+        origin.move = move
+    if origin.record:
+        add_findings(workspace, origin.record)
+    return origin
+
+
+def _origin_at(workspace: Workspace, asked: str, at: Blamed) -> Origin:
+    [record] = records_of(workspace, [at.commit or ""])
+    origin = Origin(asked, at.path, at.line, record)
     _explain(origin, record)
     if origin.edit:
         origin.reasons = Reasons(record)
         origin.passages = best_for(origin.reasons, origin.edit, *code_at(workspace, at))
-    add_findings(workspace, record)
     return origin
 
 
