@@ -34,11 +34,12 @@ def best_for(
     # The request is shown anyway. Another prompt, or another part of it, must be about the lines.
     shown = {each.id for each in reasons.requested(call)}
     asked = (tie for tie in ties if tie.passage.role == "asked" and tie.passage.id not in shown)
-    said += [tie for tie in asked if call.id in tie.named or score.of_words(tie.passage) >= 1]
+    wishes = [tie for tie in asked if call.id in tie.named or score.of_words(tie.passage) >= 1]
 
     # Of equals, the later wins: it may have overturned the earlier.
-    best = sorted(steering, key=score)[-_OF_THE_USER:] + sorted(said, key=score)[-most:]
-    return [tie.passage for tie in ties if any(tie is each for each in best)]
+    groups = ((steering, _OF_THE_USER), (wishes, 1), (said, most))
+    best = {tie.passage.id for group, count in groups for tie in sorted(group, key=score)[-count:]}
+    return [tie.passage for tie in ties if tie.passage.id in best]
 
 
 def _is_noise(passage: Passage) -> bool:

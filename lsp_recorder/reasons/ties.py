@@ -143,13 +143,17 @@ class Reasons:
             each.follows_on or (each.role == "steered" and not only_if_short) for each in own
         )
 
-    def _add(self, turns: list[Turn]) -> None:
+    def _link_prompts(self, turns: list[Turn]) -> None:
+        """Each to the one before it. One in mid-turn follows the prompt that began its turn."""
         for before, turn in pairwise(turns):
             if turn.prompt and before.prompt:
                 self._before[turn.prompt.id] = before.prompt
         for turn in turns:
             later = (s for s in turn.steps if isinstance(s, Prompt) and s is not turn.prompt)
             self._before |= {each.id: turn.prompt for each in later if turn.prompt}
+
+    def _add(self, turns: list[Turn]) -> None:
+        self._link_prompts(turns)
         for step in (step for turn in turns for step in turn.steps):
             if isinstance(step, Passage) and step.text:
                 self._by_source[step.sources[0] if step.sources else step.id].append(step)

@@ -47,25 +47,35 @@ def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None =
     """A long prompt shows the part that concerns the work, or this call of it."""
     text = prompt.text or ""
     excerpt = excerpt_of(text, limit)
-    parts = [each for each in reasons.taken_from(prompt) if each.role in ("asked", "steered")]
-    if len(text) <= limit or gist_of(text) != text or not parts:
+    is_cut = len(text) > limit and gist_of(text) == text
+    item = _item_of(prompt, reasons, call) if is_cut else None
+    if item is None:
         return excerpt
 
-    named = [each for each in parts if (call.id in each.calls if call else each.calls)]
-    item = max(named or parts, key=lambda each: (len(each.calls), each.common))
-    if not named and sum(each.common * 2 >= item.common for each in parts) > 1:
-        return excerpt  # none stands out
-    words = " ".join((item.text or "").split())
-    whole = " ".join(text.split())
+    words, whole = " ".join((item.text or "").split()), " ".join(text.split())
     if words == whole:
         return excerpt
     if whole.startswith(words):
         return f"{words} …"
+    return f"{clipped(_introduction(text), limit // 2).removesuffix(' …')} … {words}".lstrip()
 
+
+def _item_of(prompt: Prompt, reasons: Reasons, call: Tool | None) -> Passage | None:
+    """The part that names the work, or else one that has far more words in common with it."""
+    parts = [each for each in reasons.taken_from(prompt) if each.role in ("asked", "steered")]
+    named = [each for each in parts if (call.id in each.calls if call else each.calls)]
+    item = max(named or parts, key=lambda each: (len(each.calls), each.common), default=None)
+    if item is None or named:
+        return item
+    stands_out = sum(each.common * 2 >= item.common for each in parts) == 1
+    return item if stands_out else None
+
+
+def _introduction(text: str) -> str:
+    """Its first block, unless that is only the first item of a list."""
     blocks = blocks_of(text)
     is_a_list = sum(block.kind == "item" for block in blocks) >= _FEWEST_ITEMS
-    start = blocks[0].text if blocks and not (is_a_list and blocks[0].kind == "item") else ""
-    return f"{clipped(start, limit // 2).removesuffix(' …')} … {words}".lstrip()
+    return blocks[0].text if blocks and not (is_a_list and blocks[0].kind == "item") else ""
 
 
 def answers_in(prompt: Prompt, reasons: Reasons) -> list[Passage]:

@@ -17,8 +17,10 @@ from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call
 from lsp_recorder.privacy.path_names import portable_name
 from lsp_recorder.privacy.redact import Redactor, secret_spans
+from lsp_recorder.reasons.replies import choice_in, last_question
+from lsp_recorder.reasons.split import passages_in
+from lsp_recorder.reasons.words import Work
 from lsp_recorder.record.claims import claims_in, claims_in_answer
-from lsp_recorder.record.commits.commit_words import code_names
 from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.markdown import escaped, fence
@@ -37,25 +39,27 @@ SCREEN, SHORT, LONG = 1000, 20_000, 200_000
 FILLERS = ["", *" a1-/.\"'=:\n\t`\\(", "a ", "a|", "a/", "a.", "1 "]
 CHECK_READERS = ("output_of_tests", "output_of_others", "printed", "tally")
 READERS = {
-    "record/privacy/redact.py": lambda text: Redactor([], []).text(text),
-    "record/privacy/known_shapes.py": secret_spans,
-    "record/privacy/named_values.py": secret_spans,
-    "record/privacy/lone_values.py": secret_spans,
-    "record/privacy/secret_names.py": secret_spans,
+    "privacy/redact.py": lambda text: Redactor([], []).text(text),
+    "privacy/known_shapes.py": secret_spans,
+    "privacy/named_values.py": secret_spans,
+    "privacy/lone_values.py": secret_spans,
+    "privacy/secret_names.py": secret_spans,
     "agents/typed_text.py": typed_in,
-    "record/commits/commit_words.py": code_names,
-    "record/privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
-    "record/privacy/path_names.py": portable_name,
+    "reasons/words.py": Work([]).is_about,
+    "reasons/split.py": passages_in,
+    "reasons/replies.py": lambda text: (choice_in("2", text, Work([])), last_question(text)),
+    "privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
+    "privacy/path_names.py": portable_name,
     "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),
     **dict.fromkeys(
-        [f"record/checks/{name}.py" for name in CHECK_READERS],
+        [f"shell/checks/{name}.py" for name in CHECK_READERS],
         lambda text: read_output([Command("any", "/none", unknown="any")], clean(text)),
     ),
-    "record/shell/reads.py": lambda text: [
+    "shell/reads.py": lambda text: [
         read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
     ],
-    "record/shell/syntax.py": lambda text: parse(text, "/none"),
-    "record/shell/output_lines.py": lambda text: Output(text).of_search(
+    "shell/syntax.py": lambda text: parse(text, "/none"),
+    "shell/output_lines.py": lambda text: Output(text).of_search(
         Search("", "/none"), lambda _: None
     ),
     "agents/hook_events.py": lambda text: (

@@ -14,6 +14,7 @@ from lsp_recorder.reasons.split import LONGEST, passages_in
 from lsp_recorder.reasons.story import leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.reasons.words import Work
+from lsp_recorder.render.reasons import request_of
 
 CODE = {
     "rent.py": "def rent(days): return weekend_rate(days)",
@@ -187,7 +188,9 @@ def test_of_a_long_list_only_the_items_about_the_work_are_kept():
         for number in range(1, 60)
     ]
     chores[40] = "41. Give `rent()` a weekend rate."
-    assert list(ties(ask("\n".join(chores)), edit("rent.py"))) == [chores[40]]
+    story = ask("\n".join(chores)), edit("rent.py")
+    assert list(ties(*story)) == [chores[40]]
+    assert request_of(record_of(*story).requests()[0], told(*story), 300) == f"… {chores[40]}"
 
 
 def test_an_answer_is_redacted_by_its_question():

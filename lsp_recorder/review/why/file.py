@@ -48,13 +48,17 @@ def works_in(workspace: Workspace, path: str, lines: Ranges, revision: str | Non
         work = works.setdefault(key, work)
         if commit and edit and not work.lines:
             best = best_for(reasons[commit], edit, *code_at(workspace, each.at), most=1)
-            work.passage = max(best, key=is_a_decision, default=None)
+            work.passage = max(best, key=_worth, default=None)
         work.lines.append(line)
         work.moved_by.update(each.moved_by)
         work.reformatted_by.update(each.reformatted_by)
 
     blank = {line for line, each in written.items() if _is_blank(workspace, each)}
     return _without_mere_spacing(list(works.values()), blank)
+
+
+def _worth(passage: Passage) -> tuple[bool, bool]:
+    return is_a_decision(passage), passage.speaker == "agent"
 
 
 def _without_mere_spacing(works: list[Work], blank: set[int]) -> list[Work]:
