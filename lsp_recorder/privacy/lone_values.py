@@ -17,7 +17,7 @@ _NEAR = 60  # characters
 _LONGEST_PAIR = 256  # a user, a password and a host
 
 _RUN = re.compile(r"(?<!\\)[\w+/!@#$%^&*-]{12,}={0,2}", re.ASCII)
-_PLAIN_WORDS = r"(?:[a-z]{0,15}+[_/-])*+[a-z]{0,15}"  # nearly every run ends here
+_PLAIN_WORDS = r"(?>(?:[a-z]{0,15}+[_/-])*)[a-z]{0,15}"  # nearly every run ends here
 _PART = re.compile(rf"[\w+-]{{{looks.MIN_RANDOM},}}={{0,2}}", re.ASCII)  # as between slashes
 _OF_A_SECRET = rf"(?i){PASSWORD}|secret|token|credential|\bkey\b|\blog ?in\b"
 _INTRODUCED = r"(?:[:=]|\bis|\bist|\bes|\best)\s+[\"'`]?$"

@@ -25,10 +25,12 @@ _JOINT = (
     r"|>(?=[^<\n]{1,1000}</)|,|は|是|\n *value:| value=|\{\s{1,9}default *=)| is\b:?| )"
     r"[*\s]{0,20}"
 )
-_QUOTED = r"\\?(?P<quote>[\"'`])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){1,1000}+)\\?(?P=quote)(?!\w)"
+_QUOTED = (
+    r"\\?(?P<quote>[\"'`])(?P<quoted>(?>(?:(?!\\?(?P=quote))[^\n]){1,1000}))\\?(?P=quote)(?!\w)"
+)
 # A word ends at a space, at the next key of a list or query, at a closing tag or a closing quote.
 _WORD_END = r"[\s\u3000-\u9fff\uff0c]|[,;&] ?[\w-]{1,40}=|&&|</|\\?[\"'`](?!\w)|\\[nrt]"
-_FOLLOWER = rf"{_JOINT}(?:{_QUOTED}|[\"'`]?(?P<bare>(?:(?!{_WORD_END}).){{1,{_JUDGED}}}+))"
+_FOLLOWER = rf"{_JOINT}(?:{_QUOTED}|[\"'`]?(?P<bare>(?>(?:(?!{_WORD_END}).){{1,{_JUDGED}}})))"
 _CODE = (
     r"[&*]?[A-Za-z_][\w?!]*(?:(?:\.|::|->)[A-Za-z_][\w?!]*)*[(\[<].*"  # a call, index or generic
     r"|[&*]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+|[&*]\w+"  # an attribute or a pointer

@@ -12,7 +12,7 @@ from lsp_recorder.model.places import Location
 from lsp_recorder.wire.positions import BOM, Counting, Position, Text
 
 _VERSIONS_KEPT = 4
-_FILE_URI = re.compile(r"file:(?://(?:localhost)?)?+(/.*)", re.I | re.S)
+_FILE_URI = re.compile(r"file:(?>(?://(?:localhost)?)?)(/.*)", re.I | re.S)
 _indexed = lru_cache(maxsize=16)(Text)
 
 

@@ -1,10 +1,8 @@
 """A released version, taken from this repository's history, for a teammate who has not upgraded."""
 
-import io
 import subprocess
 import sys
 import sysconfig
-import tarfile
 from copy import copy
 
 from tests.support.world import ROOT, Project
@@ -20,8 +18,7 @@ def install_released(folder, release):
     assert archive.returncode == 0, "this test needs the history: run `git fetch --unshallow`"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     [site] = folder.glob("lib/*/site-packages")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(site, filter="data")
+    subprocess.run(["tar", "-x", "-C", site], input=archive.stdout, check=True)
     (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
 
     program = folder / "programs/lsp-recorder"
