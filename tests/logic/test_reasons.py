@@ -11,7 +11,7 @@ from lsp_recorder.reasons.keep import MAX_BYTES, Keeper
 from lsp_recorder.reasons.rank import best_for
 from lsp_recorder.reasons.replies import choice_in
 from lsp_recorder.reasons.split import LONGEST, passages_in
-from lsp_recorder.reasons.story import leading_requests, reading_of
+from lsp_recorder.reasons.story import closing_of, leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.reasons.words import Work
 from lsp_recorder.render.reasons import request_of
@@ -147,6 +147,27 @@ def test_a_request_that_only_points_elsewhere_comes_with_the_agents_words():
     ]
     assert requests(ask("See to the review"), *work) == (["See to the review"], found)
     assert requests(ask("Raise `rent()`"), *work) == (["Raise `rent()`"], None)
+
+
+def test_an_earlier_request_with_its_own_edits_opens_no_talk():
+    first, second = "Raise `fine()`", "Now raise `rent()`, which the council has voted on"
+    record = record_of(ask(first), edit("fine.py"), close("Raised."), ask(second), edit("rent.py"))
+    assert [each.text for each in Reasons(record).behind(record.requests()[1])] == [second]
+
+
+def test_a_prompt_about_the_line_is_shown_besides_the_request():
+    wish = (
+        "Make the weekend rate the default, whatever else we do about the prices this year or next."
+    )
+    last = "And stop with an error if the price list has two entries for one bike, when the shop opens."
+    talk = [ask("Should `rent()` change?"), close("Yes."), ask(wish), close("Noted."), ask(last)]
+    reasons = told(*talk, edit("rent.py"))
+    assert wish in [each.text for each in best_for(reasons, reasons.edits[0][0], CODE["rent.py"])]
+
+
+def test_closing_words_are_never_from_before_the_first_edit():
+    story = ask("Look at `rent()`"), close("It is too low."), ask("Raise it"), edit("rent.py")
+    assert closing_of(record_of(*story)) is None
 
 
 def test_a_question_in_reply_decides_nothing():

@@ -144,6 +144,20 @@ def test_each_commit_of_a_turn_gets_its_end_when_it_comes(project):
     assert "since they ship apart" in words(project, "report", "HEAD~")
 
 
+def test_no_commit_gets_the_end_of_a_turn_that_also_changed_another_repository(world):
+    api, web = world.project("api"), world.project("web")
+    agent = Player(api, "Add two files, in two commits")
+    agent.write(web.root / "page.py", "page = 1\n")
+    for name in ("one", "two"):
+        agent.write(f"{name}.py", f"{name} = 1\n")
+    agent.stop("Each has a file of its own, since the secret launch needs them apart.")
+    for name in ("one", "two"):
+        api.git("add", f"{name}.py")
+        api.git("commit", "-m", name)
+        assert api.report("HEAD")["sessions"]
+    assert "secret" not in api.all_notes()
+
+
 def test_a_reply_brings_the_option_from_a_turn_that_an_earlier_commit_has(world):
     project = world.project(files=FILES)
     agent = Player(project, "Note the owner's name")
