@@ -196,16 +196,16 @@ def test_each_level_shares_what_it_says(world, claude, level):
     claude.run(
         project,
         "PROMPT_WORDS",
-        say("MIDDLE_WORDS") + lsp("hover", "shop/pricing.py", 1, 5),
+        say("LEADING_WORDS") + lsp("hover", "shop/pricing.py", 1, 5),
         bash("cat .env; cat > new.py <<EOF\nHEREDOC_BODY = 1\nEOF"),
-        bash("git add -A && git commit -qm COMMAND_WORDS"),
+        say("MIDDLE_WORDS") + bash("git add -A && git commit -qm COMMAND_WORDS"),
         say("CLOSING_WORDS"),
     )
     notes = project.all_notes()
-    words = ["PROMPT_WORDS", "COMMAND_WORDS", "CLOSING_WORDS", "def total", "MIDDLE_WORDS"]
-    assert [word for word in words if word in notes] == words[
-        : {"minimal": 0, "standard": 4, "transcript": 5}[level]
-    ]
+    standard = ["PROMPT_WORDS", "LEADING_WORDS", "COMMAND_WORDS", "CLOSING_WORDS", "def total"]
+    words = [*standard, "MIDDLE_WORDS"]
+    shared = {"minimal": [], "standard": standard, "transcript": words}[level]
+    assert [word for word in words if word in notes] == shared
     assert not any(word in notes for word in ("HEREDOC_BODY", "IGNORED_CONTENT", str(world.folder)))
     assert bool(project.note(ref="lsp-recorder-transcript")) == (level == "transcript")
     report = project.report("HEAD")
