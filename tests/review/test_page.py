@@ -122,7 +122,7 @@ def test_text_stays_text_and_the_filter_takes_words_in_any_order_and_survives_ba
 
         page.keyboard.press("/")
         page.keyboard.type("step-4321- echo")
-        assert page.locator("output").inner_text() == "1 of 5004 steps"
+        assert page.locator("output").inner_text() == "1 of 5006 steps"
         page.goto("about:blank")
         page.go_back()
         assert page.locator("[type=search]").input_value() == "step-4321- echo"
