@@ -128,7 +128,8 @@ def test_text_stays_text_and_the_filter_takes_words_in_any_order_and_survives_ba
         assert page.locator("[type=search]").input_value() == "step-4321- echo"
         assert page.locator("#steps > li:not([hidden])").count() == 1
 
-        for key in ("/", "Tab", "Tab", "Space"):
+        kinds = [box.get_attribute("value") for box in page.locator("#filters [checked]").all()]
+        for key in ("/", *["Tab"] * (kinds.index("tool") + 1), "Space"):
             page.keyboard.press(key)
         assert page.locator("#steps > li:not([hidden])").count() == 0
         assert page.troubles == []
