@@ -6,7 +6,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from lsp_recorder.code.tree import Tree
 
 Progress = Callable[[str], None]
+
+_MAIN_TASK = "lsp-recorder"
 
 
 @dataclass
@@ -72,7 +74,7 @@ class Checkouts:
     def run(self, work: Coroutine[Any, Any, None]) -> NoAnswerError | None:
         """Gives the reason if the work did not finish. What it had found by then stands."""
         try:
-            asyncio.run(asyncio.wait_for(work, max(self.deadline - time.monotonic(), 0)))
+            run_async(asyncio.wait_for(work, max(self.deadline - time.monotonic(), 0)))
         except TimeoutError:
             return NoAnswerError("", f"the time limit of {self.seconds:g} s was reached")
         except NoAnswerError as error:
@@ -100,16 +102,30 @@ def checkouts(
         yield Checkouts(workspace, trust, Path(folder).resolve(), deadline, seconds, for_symbols)
 
 
+def run_async(work: Awaitable[None]) -> None:
+    """As `asyncio.run`, for use within `checkouts`. A signal cancels the work."""
+
+    async def main() -> None:
+        if task := asyncio.current_task():
+            task.set_name(_MAIN_TASK)
+        await work
+
+    asyncio.run(main())
+
+
 @contextmanager
 def _cleaning_up_on_signals() -> Iterator[None]:
     """By default these signals would end us at once, and leave a checkout and a server behind."""
+    received: list[int] = []
 
     def leave(number: int, _: object) -> None:
+        received.append(number)
         try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
+            [main] = [task for task in asyncio.all_tasks() if task.get_name() == _MAIN_TASK]
+        except (RuntimeError, ValueError):
             sys.exit(128 + number)
-        loop.call_soon_threadsafe(sys.exit, 128 + number)  # not in the middle of starting a server
+        # An exit would cancel all tasks. If a server was starting, asyncio then waits for ever.
+        main.get_loop().call_soon_threadsafe(main.cancel)
 
     endings = (signal.SIGTERM, signal.SIGHUP)
     taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
@@ -120,3 +136,5 @@ def _cleaning_up_on_signals() -> Iterator[None]:
     finally:
         for number in taken:
             signal.signal(number, signal.SIG_DFL)
+        if received:
+            sys.exit(128 + received[0])

@@ -61,9 +61,11 @@ class PastFiles:
             after = None
         self._versions[write.path].append(_Version(event, before, after))
 
-    def command_wrote(self, path: str, event: RawEvent) -> None:
+    def command_wrote(self, path: str, event: RawEvent, began: float) -> None:
+        """The text before is that at `began`, since the command may itself commit the new one."""
         if self._is_ours(path) and not os.path.isdir(path):
-            before = self._candidates(path, event.time)[0]
+            written = [version.event.time for version in self._versions.get(path, [])[-1:]]
+            before = self._candidates(path, max([began, *written]))[0]
             self._versions[path].append(_Version(event, before, UNKNOWN))
 
     def committed(self, began: float, ended: float) -> None:

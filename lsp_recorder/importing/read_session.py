@@ -140,8 +140,9 @@ def _replay_call(ended: CallEnded, payload: Json, raw: RawEvent, files: PastFile
             files.edit(write, raw)
     elif call.command is not None and ended.outcome != "failed":
         may_write = may_write_in(call)
+        lasted = (ended.duration_ms or 0) / 1000 if may_write.commits else 0
         for path in may_write.targets:
-            files.command_wrote(path, raw)
+            files.command_wrote(path, raw, raw.time - lasted)
         if may_write.commits:
             seconds = LONGEST_CALL if ended.duration_ms is None else ended.duration_ms / 1000
             files.committed(raw.time - seconds, raw.time)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePath
 
 from lsp_recorder.capture import layout
-from lsp_recorder.code.checkouts import checkouts
+from lsp_recorder.code.checkouts import checkouts, run_async
 from lsp_recorder.code.warm import WarmServers
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS
@@ -38,7 +38,7 @@ _ATTEMPTS = 3
 def work_off(workspace: Workspace) -> None:
     """Call this with the job's lock held. It returns when the queue is empty."""
     with checkouts(workspace, SECONDS, for_symbols=True) as place:
-        asyncio.run(_work_off(workspace, WarmServers(place)))
+        run_async(_work_off(workspace, WarmServers(place)))
 
 
 async def _work_off(workspace: Workspace, servers: WarmServers) -> None:

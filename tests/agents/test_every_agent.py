@@ -70,7 +70,10 @@ def test_the_same_task_gives_the_same_record_live_and_from_the_transcript(world,
     )
     assert steps(report, "tool")[0]["reads"][0]["commit_lines"] == [[2, 3]]
     assert [step["exit_code"] for step in steps(report, "tool", outcome="failed")] == [1]
-    assert [(c["name"], c["failed"]) for c in report["verification"]["checks"]] == [("unittest", 1)]
+    # Qwen Code now and then loses the output of a command that ends at once.
+    failed = 1 if kind.name != "qwen" or "FAILED (" in agent.model.heard() else None
+    checks = report["verification"]["checks"]
+    assert [(check["name"], check["failed"]) for check in checks] == [("unittest", failed)]
     assert report["process"]["tokens"]["input"] == 8 * (100 if kind.name == "claude-code" else 800)
     assert [s["text"] for s in report["reasoning"]["statements"]] == ["Named."]
     assert "prefer it to text search" in json.dumps(claude.model.requests)
