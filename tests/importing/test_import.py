@@ -9,7 +9,7 @@ from lsp_recorder.store.locks import locked
 from tests.support.claude import bash, call, say, subagent
 from tests.support.player import Player
 from tests.support.symbols import STORE, USES, total_in, uses
-from tests.support.transcripts import OldClaude, OldCodex, work
+from tests.support.transcripts import Clock, OldClaude, OldCodex, work
 from tests.support.world import eventually, files_under, prompts, said, session_ids, steps
 
 
@@ -328,3 +328,20 @@ def test_attach_reads_a_recorded_session_again_once_it_is_pruned(project, clock)
     project.cli("attach", "--session", agent.id)
 
     assert prompts(project.report("HEAD")) == ["Ask-one"]
+
+
+def test_a_command_that_writes_a_file_and_commits_it_a_second_before_it_ends(world):
+    project = world.project(init=False)
+    clock = Clock(project)
+    agent = OldClaude(project, clock, "Add a rate")
+    agent.edit("shop/pricing.py", "sum(prices)", "round(sum(prices))")
+
+    def write_and_commit():
+        project.write("rate.py", "RATE = 2\n")
+        clock.commit(project, "Rate")
+        clock.now -= 3.99  # the next stamp adds five
+
+    command = "echo 'RATE = 2' > rate.py && git add -A && git commit -qm Rate"
+    agent.call("Bash", {"command": command}, result={"stdout": ""}, during=write_and_commit)
+    project.cli("import")
+    assert ("rate.py", [[1, 1]]) in written(project.report("HEAD"))
