@@ -171,7 +171,7 @@ class Reasons:
             ahead, is_continued = own + ahead, self._leans_back(turn.prompt)
 
     def _add_turn(self, turn: Turn, own: list[Tool], ahead: list[Tool]) -> None:
-        runs = _runs_in(turn, own)
+        runs, known = _runs_in(turn, own), _ids(own + ahead)
         for passage in (step for step in turn.steps if isinstance(step, Passage) and step.text):
             run, is_last = runs.get(passage.id, ([], False))
             if passage.role == "closing":
@@ -182,7 +182,6 @@ class Reasons:
                 led_to = [tool for tool in own if tool.time >= passage.time] + ahead
 
             # It cannot mean the edits of a later request, which nobody had made yet.
-            known = _ids(own + ahead)
             named = {
                 c
                 for c in passage.calls
