@@ -74,15 +74,13 @@ def test_every_server(world, language, command):
     with Client(project, command.split(), offered) as client:
         client.open(caller)
         client.open(library, language="c" if language == "c" else None)
+        # While rust-analyzer loads its crates, it can answer one question and not the next.
         for _ in range(120):
-            answer = client.ask("references", library, 0, old.index("total")) or []
-            if any(place["range"]["start"]["line"] == 2 for place in answer):
+            uses = client.ask("references", library, 0, old.index("total")) or []
+            starts = [use["range"]["start"] for use in uses if use["range"]["start"]["line"] == 2]
+            if starts and client.ask("definition", caller, 2, starts[0]["character"]):
                 break
             time.sleep(0.5)
-        [start] = [
-            place["range"]["start"] for place in answer if place["range"]["start"]["line"] == 2
-        ]
-        client.ask("definition", caller, 2, start["character"])
         client.save(library, new)
     project.commit()
 
