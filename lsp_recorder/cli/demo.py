@@ -11,7 +11,7 @@ from lsp_recorder.record.symbol_queue import job_lock
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.review import review_of
 from lsp_recorder.render.summary import summary_of
-from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.review.evidence import judge
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.locks import locked
 
@@ -19,18 +19,19 @@ from lsp_recorder.store.locks import locked
 @click.command()
 def demo() -> None:
     """Record a scripted session on a sample project. It needs no account."""
-    from lsp_recorder.demo.play import play
+    from lsp_recorder.demo.play import open_shop, play
     from lsp_recorder.review.run import review
     from lsp_recorder.symbols.job import work_off
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         say("The client here is scripted; the proxy, the language server and git are real.\n")
-        workspace = Workspace.at(play(Path(folder)))
-        settle(workspace)
-        with locked(job_lock(workspace.store)):  # unless the background job was first
+        workspace = Workspace(open_shop(Path(folder)))
+        with locked(job_lock(workspace.store)):  # so that no job of low priority starts
+            play(workspace.repo)
+            settle(workspace)
             work_off(workspace)
         say("$ lsp-recorder report HEAD")
-        emit_outline(summary_of(add_findings(workspace, record_for(workspace, "HEAD"))), brief=True)
+        emit_outline(summary_of(judge(workspace, record_for(workspace, "HEAD"))), brief=True)
         say("\n$ lsp-recorder review HEAD")
         subject = Subject.of_commits(workspace, [one_commit(workspace.repo, "HEAD")])
         emit_outline(review_of(review(subject, 300, lambda _: None)), brief=True)

@@ -74,19 +74,23 @@ def _as_cells(info: CommitInfo, sessions: list[Summary], standing: Standing) -> 
     agents = ", ".join(dict.fromkeys(session.agent for session in sessions))
     ids = ", ".join(session.id[:8] for session in sessions)
     subject = clipped(info.subject, 60)
-    return [info.id[:7], _verdict(standing), agents or "no record", ids or None, subject]
+    verdict = _verdict(standing, if_none="no findings")
+    return [info.id[:7], verdict, agents or "no record", ids or None, subject]
 
 
-def _verdict(standing: Standing) -> str:
+def _verdict(standing: Standing, if_none: str = "clean") -> str:
     words = []
     if standing.problems:
         words.append(counted(standing.problems, "problem"))
     elif standing.blind_spots:
         words.append(counted(standing.blind_spots, "blind spot"))
 
+    if standing.has_a_failure and not standing.problems:
+        words.append("a check failed")
+
     if not standing.is_reviewed:
         words.append("not reviewed")
     elif not standing.is_complete:
         words.append("incomplete")
-    verdict = ", ".join(words) or "clean"
+    verdict = ", ".join(words) or if_none
     return f"{verdict} in the range to {standing.range_end[:7]}" if standing.range_end else verdict

@@ -26,7 +26,7 @@ from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.review import review_of
 from lsp_recorder.review.gate import gate_of
-from lsp_recorder.review.past_reviews import remember
+from lsp_recorder.review.past_reviews import range_with, remember
 from lsp_recorder.review.subject import Subject
 
 
@@ -70,7 +70,12 @@ def review(
     if uncommitted and (name or dismiss):
         raise click.UsageError("--uncommitted takes no commit and no --dismiss.")
     workspace = current_workspace(may_fetch=True)
-    subject = _working_tree(workspace) if uncommitted else _commits(workspace, name or "HEAD")
+    if uncommitted:
+        subject = _working_tree(workspace)
+    elif dismiss and not name and (commits := _range_to_dismiss_in(workspace, dismiss)):
+        subject = Subject.of_commits(workspace, commits)
+    else:
+        subject = _commits(workspace, name or "HEAD")
     with progress() as show:
         result = run.review(subject, time_limit, show)
     if reason:
@@ -89,6 +94,12 @@ def _working_tree(workspace: Workspace) -> Subject:
     from lsp_recorder.review.uncommitted import uncommitted
 
     return uncommitted(workspace)
+
+
+def _range_to_dismiss_in(workspace: Workspace, ids: tuple[str, ...]) -> list[str]:
+    """The range whose review printed these ids, while it is still a part of this branch."""
+    commits = range_with(workspace.store, ids)
+    return commits if commits and workspace.repo.is_ancestor(commits[-1], "HEAD") else []
 
 
 def _commits(workspace: Workspace, name: str) -> Subject:

@@ -5,23 +5,19 @@ the change time of every file that it can read outside the checkout. So none can
 """
 
 import asyncio
-import hashlib
 import json
-import os
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import lsp_recorder
 from lsp_recorder.code.checkouts import Checkouts
 from lsp_recorder.code.snapshot import Snapshot
 from lsp_recorder.code.sources import Error, Sources, Spot
 from lsp_recorder.languages.module import Module
 from lsp_recorder.model.base import Json, parse_line
-from lsp_recorder.servers.launch import ServerError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.store.user_cache import UserCache
 
@@ -29,7 +25,6 @@ if TYPE_CHECKING:
     from lsp_recorder.code.tree import Tree
 
 _KEPT_TREES = 40
-_NOT_READ = ("__pycache__", ".cache", ".vite")
 
 
 class Remembered(Sources):
@@ -107,40 +102,3 @@ class Remembered(Sources):
 
         found = await self.answer(f"{question} {at.line} {at.column} {at.path}", ask)
         return [Spot(*spot) for spot in found]
-
-
-def environment_key(place: Checkouts, choice: Choice, files: Iterable[str]) -> str | None:
-    try:
-        outside = place.environment(choice, list(files))
-    except ServerError:
-        return None  # starting the server will tell of it
-    if outside is None or not choice.server.is_confined:
-        return None
-
-    digest = hashlib.sha256(f"{choice.server!r} {place.trust.home}".encode(errors="replace"))
-    ours = Path(lsp_recorder.__file__).parent
-    for path in dict.fromkeys([choice.program.resolve(), *outside, ours]):
-        for stamp in _stamps(str(path)):
-            digest.update(os.fsencode(stamp))
-    return digest.hexdigest()[:32]
-
-
-def _stamps(top: str) -> Iterable[str]:
-    """A change time moves with every write, and cannot be set back."""
-    yield top
-    with suppress(OSError):
-        if not os.path.isdir(top):
-            yield str(os.stat(top).st_ctime_ns)
-    waiting = [top]
-    while waiting:
-        with suppress(OSError), os.scandir(waiting.pop()) as entries:
-            for entry in entries:
-                if not entry.is_dir(follow_symlinks=False):
-                    yield f"{entry.path} {_changed(entry)}"
-                elif entry.name not in _NOT_READ:
-                    waiting.append(entry.path)
-
-
-def _changed(entry: os.DirEntry[str]) -> int:
-    """Of a link to a file, the file's time."""
-    return entry.stat(follow_symlinks=entry.is_file()).st_ctime_ns

@@ -18,8 +18,8 @@ from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import git_side
 
 
-def play(folder: Path) -> Path:
-    """Make a repository in `folder`, work in it and commit. Gives its root."""
+def open_shop(folder: Path) -> Repo:
+    """Make a repository in `folder`, and set it up for recording."""
     root = folder.resolve() / "shop"
     for name, text in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -35,8 +35,12 @@ def play(folder: Path) -> Path:
     repo.run("add", "-A")
     repo.run("commit", "-m", "Open the shop")
     list(git_side.install(repo, Settings()))
-    asyncio.run(_work(ScriptedClient(root, git_environment()), _python_server(repo)))
-    return root
+    return repo
+
+
+def play(repo: Repo) -> None:
+    """Work in it, and commit."""
+    asyncio.run(_work(ScriptedClient(repo.root, git_environment()), _python_server(repo)))
 
 
 def _python_server(repo: Repo) -> list[str]:

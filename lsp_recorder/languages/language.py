@@ -3,6 +3,7 @@
 A language's own module is light, since a commit loads it. Its grammar and toolchain load on use.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from lsp_recorder.languages.module import Module
+    from lsp_recorder.model.dialect import Server
     from lsp_recorder.servers.launch import Launch
 
 _NEVER = r"(?!)"
@@ -29,9 +31,11 @@ class Language:
 
     suffixes: tuple[str, ...] = ()
     has_syntax = False
+    has_tests_inside = False  # of the files that they test
     comment_mark = b"//"
     ignore_comment = _NEVER
     unresolved_import = _NEVER  # in an error's message, with the name as its group
+    fatal_codes = _NEVER  # of the errors with which code cannot run
     test_files = r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/"
     common_methods = ""  # of built-in types. On an untyped receiver, these say nothing.
     error_limits = "it reports only some kinds of errors, so new type errors can be missed"
@@ -68,6 +72,15 @@ class Language:
     def checked_lines(self, files: Files) -> Callable[[str, int], bool]:
         """Tells whether the project's own checks cover a line of a file."""
         return lambda path, line: True
+
+    def is_checked_by(self, server: "Server", files: Files) -> bool:
+        """Whether this server's checker is the one that the project itself uses."""
+        names = {posixpath.basename(path) for path in files.all_files}
+        return not server.markers or not names.isdisjoint(server.markers)
+
+    def cannot_run(self, code: str | None, message: str) -> bool:
+        """Whether an error is of syntax, of an undefined name or of a broken import."""
+        return bool(re.fullmatch(self.fatal_codes, code or "") or self.unresolved_in(message))
 
     def unresolved_in(self, message: str) -> str | None:
         found = re.search(self.unresolved_import, message)

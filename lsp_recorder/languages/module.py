@@ -12,6 +12,7 @@ from tree_sitter import Node, Parser
 from lsp_recorder.languages.shapes import (
     Arguments,
     Binding,
+    Construction,
     Definition,
     Occurrence,
     Point,
@@ -96,6 +97,9 @@ class Module(ABC):
 
     @abstractmethod
     def tests(self) -> Iterator[TestCase]: ...
+
+    def constructions(self) -> Iterator[Construction]:
+        return iter(())
 
     def imported(self) -> dict[str, Point]:
         """The names that it takes from other files, and that others can take from it."""
@@ -210,6 +214,18 @@ class Module(ABC):
                 words.append(f"<{each.type}>")
             waiting += reversed(each.children)
         return tuple(words)
+
+    def without_remarks(self) -> Iterator[tuple[int, str]]:
+        """All its words with their depth in the tree, but for comments and docstrings."""
+        waiting = [(0, self.root)]
+        while waiting:
+            depth, node = waiting.pop()
+            if self._is_remark(node):
+                continue
+            if node.children and "string" not in node.type:
+                waiting += [(depth + 1, child) for child in reversed(node.children)]
+            elif text(node).strip():
+                yield depth, text(node)
 
     def shape_around(self, line: int) -> list[object]:
         """The top-level statement at that line, without what a formatter may change."""

@@ -11,6 +11,7 @@ from lsp_recorder.languages.typescript import TypeScript
 
 class _C(Language):
     suffixes = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx")
+    fatal_codes = r"expected\w*|undeclared_var_use\w*|typecheck_call_too_\w+"
 
 
 LANGUAGES = (Python(), TypeScript(), Go(), Rust(), _C())

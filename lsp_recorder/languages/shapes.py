@@ -70,6 +70,16 @@ class Arguments:
     text: str = ""
 
 
+@dataclass
+class Construction:
+    """What may make a value of a type with fields: a call by a class's name, or a literal."""
+
+    node: Node
+    keys: dict[str, Point]  # the fields that it names
+    is_open: bool  # it takes more fields from another value
+    class_name: Node | None = None  # of a call
+
+
 @dataclass(frozen=True)
 class Binding:
     """A local name for something of another file, where no server may follow the import."""

@@ -21,6 +21,7 @@ class FindingKind:
     counted: dict[Level, tuple[str, str]] = field(default_factory=dict)
     # What it is about: one line, a whole file, or the change that other findings are under
     about: Literal["line", "file", "cause"] = "line"
+    is_of_the_record: bool = False  # `report` finds it too
     needs_server: bool = False  # without one, `--fail-on` cannot pass
     needs_record: bool = False  # the same, for an agent's commit that has no record
     breaks_a_line: bool = False  # as a problem
@@ -68,6 +69,12 @@ NEW_ERROR = _listed(
         "new-error",
         meaning="An error that the parent did not have",
         to_do="fix each error",
+        counted={
+            "blind-spot": (
+                "1 new type error, by a checker that the project does not use",
+                "{} new type errors, by a checker that the project does not use",
+            )
+        },
         needs_server=True,
         breaks_a_line=True,
         is_told_to_agent=True,
@@ -136,12 +143,6 @@ UNEXPLAINED_FILE = _listed(
         "unexplained-file",
         meaning="A changed file that no session accounts for",
         to_do="ask who changed it",
-        counted={
-            "note": (
-                "no session accounts for 1 changed file",
-                "no session accounts for {} changed files",
-            )
-        },
         about="file",
     )
 )
@@ -155,8 +156,9 @@ NO_RECORD = _listed(
 FAILED_CHECK = _listed(
     FindingKind(
         "failed-check",
-        meaning="The last run of a check before the commit failed",
+        meaning="A check failed on the committed code",
         to_do="fix the failure, and run it again",
+        is_of_the_record=True,
         counted={"problem": ("1 check failed", "{} checks failed")},
     )
 )
@@ -165,6 +167,7 @@ UNTESTED_EDIT = _listed(
         "untested-edit",
         meaning="Code changed after the last test run, or with none",
         to_do="run the tests",
+        is_of_the_record=True,
         about="file",
     )
 )
@@ -173,6 +176,7 @@ UNSUPPORTED_CLAIM = _listed(
         "unsupported-claim",
         meaning="The record does not bear out what the agent said",
         to_do="check it yourself",
+        is_of_the_record=True,
         counted={
             "problem": (
                 "the facts contradict 1 claim of the agent's",

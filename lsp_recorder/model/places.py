@@ -73,6 +73,11 @@ class Edit(Span):
     old_path: FilePath[str | None] = None
     added: int | None = None
     removed: int | None = None
+    is_code: bool | None = Field(
+        default=None,
+        description="False if only comments changed, and true for a script with no suffix. "
+        "Null leaves it to the file's name.",
+    )
     how: Literal["named", "observed", "restored", "wire"] = Field(
         default="named",
         description="The call named the file; it changed while the call ran; "

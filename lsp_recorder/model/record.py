@@ -1,7 +1,7 @@
 """A record: sessions and their steps, for commits or for work that is not committed yet."""
 
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from lsp_recorder.model.places import Diagnostic, Edit
 from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import (
     Annotation,
+    Check,
     Diagnostics,
     Gap,
     Lookup,
@@ -76,6 +77,35 @@ class Commit:
     absence: str | None = None  # why it has no record, and what to do
 
 
+TestState = Literal[
+    "passed",
+    "some passed",
+    "gates",
+    "failed",
+    "no pass",  # the last run failed before it came to any test
+    "no result",
+    "outdated",
+    "unread",
+    "none",
+    "no code",
+]
+
+
+@dataclass
+class Checked:
+    """What the checks say of the code that a record ends with."""
+
+    tests: TestState = "none"
+    scope: list[str] = field(default_factory=list)  # the paths, if only their tests ran
+    # Failed runs that no later one replaced and that prove nothing against this code
+    other_failures: list[Check] = field(default_factory=list)
+    not_run: list[str] = field(default_factory=list)  # the checks of CI that the record lacks
+
+    @property
+    def tests_passed(self) -> bool:
+        return self.tests in ("passed", "some passed", "gates")
+
+
 @dataclass
 class Record:
     commits: list[Commit] = field(default_factory=list)
@@ -92,6 +122,7 @@ class Record:
     origins: dict[str, str | None] = field(default_factory=dict)  # of remapped steps, their commits
     standing: dict[str, Standing] = field(default_factory=dict)  # of the gate's answers
     symbols: Symbols = field(default_factory=Symbols)
+    checked: Checked = field(default_factory=Checked)
 
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]

@@ -1,5 +1,6 @@
 """The things that happen in a session."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, get_args
 
@@ -24,6 +25,7 @@ from lsp_recorder.model.symbols import Symbol, SymbolRun
 HOOK_CHECK = "git {} hook"  # the name of a check that a git command ran
 # In a check's filter, the options that leave tests out
 EXCLUDING = ("--ignore", "--deselect", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
+_NO_TEST = r"\S+\.(?:py|[cm]?[jt]sx?)|unittest\.loader\.\S+|Test suite failed to run"
 LONGEST_CALL = 120  # seconds that a lookup whose end was not recorded is taken to have run
 
 Outcome = Literal["ok", "failed", "unknown"]
@@ -94,6 +96,11 @@ class Tool(BaseStep):
         "Null if that was not looked into.",
     )
     unknown: FreeText[str | None] = Field(default=None, description="That command")
+    formats: bool = Field(default=False, description="It ran a formatter")
+    might_write: bool = Field(
+        default=False,
+        description="It ran another program that could have changed files, with no hook to see it",
+    )
     skill: str | None = None
     child: Safe[str | None] = Field(
         default=None, description="The session of the subagent that it started"
@@ -279,7 +286,11 @@ class Check(BaseStep):
     failed: int | None = None
     skipped: int | None = None
     failing: FreeText[list[str]] = []
+    names_a_test: bool = Field(default=False, description="Also if `failing` is not shared")
     failed_in: FilePath[list[str]] = Field(default=[], description="The failing files or packages")
+    points_to: FilePath[list[str]] = Field(
+        default=[], description="The files in which a failed run names a place that is wrong"
+    )
     state: Safe[str | None] = Field(default=None, description="Equal for runs on the same files")
     on_other_files: bool = Field(default=False, description="Git swapped the files, as by a stash")
     head: Safe[str | None] = Field(default=None, description="The commit that was checked out")
@@ -304,6 +315,14 @@ class Check(BaseStep):
     @property
     def is_test_run(self) -> bool:
         return self.category == "test" and self.ran
+
+    @property
+    def has_failing_test(self) -> bool:
+        return self.names_a_test or bool(self.failing_tests())
+
+    def failing_tests(self) -> list[str]:
+        """Runners also list a file that they could not load, as if it were a test."""
+        return [name for name in self.failing if not re.fullmatch(_NO_TEST, name)]
 
     def tools(self) -> list[CheckPart]:
         alone = CheckPart(

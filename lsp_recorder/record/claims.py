@@ -60,6 +60,9 @@ _OTHER_COMMAND = re.compile(r"(?<=[ ,])`(?![^`]*(?:test|type|tsc|mypy))\w[^`. ]*
 _CODE = re.compile(r"`[^`]{1,200}`")
 _RESULT_FIRST = re.compile(r"(?i)\b(all )?(?:checks?|hooks?) (?:all )?pass\w* \(([^()]{1,80})\)")
 _ALL_THE_TESTS = re.compile(r"(?i)(?:^\W*|[,:—-] |\band |\ball |\bfull )(?:the )?$")
+_NAMES_A_PART = re.compile(
+    r"(?i)(?:\w+ ){1,3}(?:in|for|of|under) (?!\d|total|the (?:repo|project))"
+)
 _NO_TYPE_ERRORS = re.compile(r"\b(?:no|zero|0) (?:new |more )?type errors\b", re.I)
 _ALL_WELL = re.compile(
     r"\b(?:no|zero|0|without|none)(?: \w+)? (?:fail\w*|errors?|regressions?)\b"
@@ -94,13 +97,16 @@ _FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w(])")
 _YES = re.compile(r"\W*(?:yes|y|true|all|green|ok|pass\w*|\d+(?:/\d+)? pass\w*|はい)\b", re.I)
 
 
+# Of tests: all of them, all of a number that it gives, some that it describes, or just "the checks"
+Extent = Literal["all", "counted", "some", "checks"]
+
+
 @dataclass(frozen=True)
 class Claim:
     about: Literal["tests", "types", "file"]
     quote: str
     file: str | None = None
-    # Of tests: all of them, some that it names or counts, or just "the checks"
-    extent: Literal["all", "some", "checks"] = "all"
+    extent: Extent = "all"
 
 
 def claims_in(text: str) -> Iterator[Claim]:
@@ -110,15 +116,23 @@ def claims_in(text: str) -> Iterator[Claim]:
             continue
 
         if found := _affirmed(_TESTS_PASS, plain):
-            is_all = _ALL_THE_TESTS.search(plain[: found.start()]) and "tests" in found[0].lower()
-            is_all = is_all or "suite" in found[0]
-            yield Claim("tests", sentence, extent="all" if is_all else "some")
+            yield Claim("tests", sentence, extent=_extent_of(found, plain))
         elif _affirmed(_CHECKS_PASS, plain):
             yield Claim("tests", sentence, extent="checks")
         if _NO_TYPE_ERRORS.search(sentence) or _affirmed(_TYPES_PASS, plain):
             yield Claim("types", sentence)
         if (verb := _LOOKED.search(plain)) and not _NOT_A_FACT.search(plain[: verb.end()]):
             yield from files_in(re.split(r"\b(?:but|not|that)\b", plain[verb.end() :])[0], sentence)
+
+
+def _extent_of(found: re.Match[str], plain: str) -> Extent:
+    before, after = plain[: found.start()], plain[found.start() :]
+    if _NAMES_A_PART.match(after):
+        return "some"
+    if "suite" in found[0] or (_ALL_THE_TESTS.search(before) and "tests" in found[0].lower()):
+        return "all"
+    number = re.search(r"(?:\d+/)?\d+ $", before)
+    return "counted" if number and _ALL_THE_TESTS.search(before[: number.start()]) else "some"
 
 
 def _sentences(text: str) -> Iterator[str]:

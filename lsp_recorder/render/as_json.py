@@ -82,6 +82,7 @@ def report_json(record: Record) -> Json:
         },
         "verification": {
             "checks": [step_json(step) for step in record.of(Check)],
+            "not_run": record.checked.not_run,
             "gates": [step_json(step) for step in record.of(Gate)],
             "verdicts": [step_json(step) for step in record.verdicts()],
         },
@@ -114,6 +115,8 @@ def review_json(review: Review) -> Json:
     whole = report_json(record)
     return {
         **{key: whole[key] for key in ("commits", "sessions", "findings")},
+        "claims": whole["reasoning"]["claims"],
+        "not_run": record.checked.not_run,
         "dismissed": [finding.model_dump() for finding in record.findings if finding.dismissed],
         "symbols": [_changed_symbol_json(symbol) for symbol in review.symbols],
         "complete": not review.not_searched,

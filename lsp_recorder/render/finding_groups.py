@@ -8,7 +8,12 @@ from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.model.record import Record
 
-UNKNOWN_CAUSE = Cause("New errors", is_known=False)
+_UNKNOWN_CAUSES = {
+    "problem": Cause("New errors", is_known=False),
+    "blind-spot": Cause(
+        "New type errors, by a checker that the project does not use", is_known=False
+    ),
+}
 
 Place = list[Finding]  # all at one line, the gravest first
 
@@ -34,7 +39,9 @@ def groups_of(record: Record, findings: list[Finding]) -> list[Group]:
     groups: dict[Cause | str, Group] = {}
     places: dict[object, tuple[Group, Place]] = {}
     for finding in sorted(findings, key=lambda finding: finding.rank):
-        cause = UNKNOWN_CAUSE if finding.cause and not finding.cause.is_known else finding.cause
+        cause = finding.cause
+        if cause and not cause.is_known:
+            cause = _UNKNOWN_CAUSES[finding.level]
         group = groups.get(cause or finding.id) or Group(cause)
         if not finding.path or finding.kind.about == "cause":
             group.remarks.append(finding)

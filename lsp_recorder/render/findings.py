@@ -10,7 +10,7 @@ from lsp_recorder.model.finding_kinds import BLIND_EDIT, NEW_ERROR, Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.record import Record
-from lsp_recorder.render.finding_groups import UNKNOWN_CAUSE, Group, Place, groups_of
+from lsp_recorder.render.finding_groups import Group, Place, groups_of
 from lsp_recorder.render.outline import Aside, Link, Row, Section, Source, Tone
 from lsp_recorder.render.prose import as_prose
 
@@ -131,7 +131,7 @@ def _note(group: Group, place: Place) -> str:
     for finding in sorted(place, key=lambda each: each.kind is not NEW_ERROR):
         words = clipped(finding.message, 200)
         if finding.kind is NEW_ERROR:
-            words = words if group.cause == UNKNOWN_CAUSE else f"error: {words}"
+            words = words if group.cause and not group.cause.is_known else f"error: {words}"
         elif place[1:] and finding.beside_an_error:
             words = finding.beside_an_error
 

@@ -7,20 +7,30 @@ from lsp_recorder.model.steps import Check, Gate, Verdict
 from lsp_recorder.reasons.story import closing_of
 from lsp_recorder.render.outline import Prose, Row, Section, Tone
 from lsp_recorder.render.prose import as_prose
-from lsp_recorder.review.check_words import describe_check
+from lsp_recorder.review.check_words import describe_check, not_run_words
 
-_CHECKS, _VERDICTS, _CLAIMS_IN_FULL = 4, 4, 20
+_CHECKS, _VERDICTS, _CLAIMS = 4, 4, 2
 _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
 
 
+def failures_of(record: Record) -> Section:
+    """For `review`, which lists no other check."""
+    section = Section("Checks, measured")
+    rows = [[_check_row(check)] for check in reversed(record.checked.other_failures)]
+    section.add_some(rows, _CHECKS, "check")
+    return section
+
+
 def checks_of(record: Record) -> Section:
-    """The last run of each, the latest first."""
+    """The last run of each: those that the verdict mentions, and then the latest first."""
     section = Section("Checks, measured", is_detail=True)
     last: dict[object, Check] = {}
     for check in reversed(record.of(Check)):
         key = (check.name, *check.scope, check.filter, check.after_commit, check.on_other_files)
         last.setdefault(key, check)
-    section.add_some([[_check_row(check)] for check in last.values()], _CHECKS, "check")
+    failing = {check.id for check in record.checked.other_failures}
+    shown = sorted(last.values(), key=lambda check: check.id not in failing)
+    section.add_some([[_check_row(check)] for check in shown], _CHECKS, "check")
 
     if gates := record.of(Gate):
         failed = [gate.name or "a command" for gate in gates if gate.exit_code]
@@ -41,15 +51,25 @@ def _check_row(check: Check) -> Row:
     return Row([words], tone=_TONES[check.outcome])
 
 
+def unconfirmed_of(record: Record) -> Section:
+    """What we could not measure. None of it is a finding."""
+    section = Section("Not confirmed")
+    claims = {each.quote: each for each in record.claims if each.standing == "unconfirmed"}
+    rows = []
+    for claim in reversed(claims.values()):
+        quote = clipped(as_prose(claim.quote), 80)
+        rows.append([Row([f"We could not confirm “{quote}”: {claim.reason}"])])
+    section.add_some(rows, _CLAIMS, "claim")
+    if record.checked.not_run:
+        section.add(not_run_words(record.checked.not_run))
+    return section
+
+
 def stated_of(record: Record, in_full: bool = False) -> Section:
     section = Section("Stated, not measured", is_detail=True)
     closing = closing_of(record)
     if words := record.summary() or (closing and as_prose(closing.text or "")):
         section.add(Prose(f"“{clipped(words, 790 if in_full else 200)}”"))
-    unconfirmed = {c.quote: c for c in record.claims if c.standing == "unconfirmed"}
-    for claim in list(unconfirmed.values())[-(_CLAIMS_IN_FULL if in_full else 1) :]:
-        quote = clipped(as_prose(claim.quote), 80)
-        section.add(f"We could not confirm “{quote}”: {claim.reason}", tone="faint")
     _add_answers(section, record, in_full)
     for verdict in record.verdicts()[: None if in_full else _VERDICTS]:
         note = f". {clipped(verdict.note, 160)}" if verdict.note else ""

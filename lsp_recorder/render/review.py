@@ -4,6 +4,7 @@ from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Caller, ChangedSymbol, Review
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
+from lsp_recorder.render.layers import failures_of, unconfirmed_of
 from lsp_recorder.render.outline import Code, Outline, Row, Section
 from lsp_recorder.render.reasons import decisions_of, said_of
 from lsp_recorder.render.summary import files_of
@@ -19,6 +20,8 @@ def review_of(review: Review) -> Outline:
         asked_of(record),
         decisions_of(record),
         *findings,
+        failures_of(record),
+        unconfirmed_of(record),
         said_of(record),
         files_of(record),
     ]

@@ -11,7 +11,7 @@ from lsp_recorder.render.errors import errors_of
 from lsp_recorder.render.finding_groups import file_rank
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
-from lsp_recorder.render.layers import checks_of, stated_of
+from lsp_recorder.render.layers import checks_of, stated_of, unconfirmed_of
 from lsp_recorder.render.outline import Code, Link, Outline, Row, Section, duration
 from lsp_recorder.render.reasons import decisions_of, said_of
 from lsp_recorder.render.symbols import symbols_of
@@ -22,7 +22,8 @@ _FILES, _SYMBOLS, _SYMBOLS_OF_A_FILE, _GAPS = 6, 4, 3, 3
 
 
 def summary_of(record: Record, in_full: bool = False) -> Outline:
-    sections = [asked_of(record), decisions_of(record), *findings_of(record), said_of(record)]
+    sections = [asked_of(record), decisions_of(record), *findings_of(record)]
+    sections += [unconfirmed_of(record), said_of(record)]
     if record.sessions:
         sections += [*process_of(record, in_full), checks_of(record), stated_of(record, in_full)]
         sections.append(totals_of(record))

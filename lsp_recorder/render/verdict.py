@@ -1,31 +1,36 @@
 """The first sentence: what is broken, what was not looked at, and whether tests ran on this code.
 
 Needs a fix: 2 lines are broken in shop/cart.py, which the agent never saw; no tests ran.
-Looks good: no new errors; no affected use was missed; tests passed on this code.
+Measured: no new errors; no affected use was missed; tests passed on this code.
+
+It never approves: most commits that need a fix later had passing tests.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from lsp_recorder.model.finding_kinds import FAILED_CHECK, KINDS, UNEXPLAINED_FILE, Level
+from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.model.finding_kinds import FAILED_CHECK, KINDS, NEW_ERROR, UNEXPLAINED_FILE, Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import clipped, counted
-from lsp_recorder.model.record import Record
+from lsp_recorder.model.record import Checked, Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import Row, Tone
-from lsp_recorder.review.tested import how_tested
+from lsp_recorder.review.check_words import label_of, result_of
 
 _TESTS = {
     "passed": "tests passed on this code",
     "some passed": "the tests that the agent picked passed on this code",
     "gates": "the task's gates passed",
     "failed": "tests failed",
+    "no pass": "no tests passed on this code",
     "outdated": "the code changed after the last test run",
     "no result": "tests ran, but their result is not known",
     "unread": "we could not tell whether tests ran",
     "none": "no tests ran",
     "no code": "no code changed",
 }
+_FOR_REVIEW = "only `review` checks for new errors and missed uses"
 _LONGEST_PATH, _GAPS = 60, 2
 
 
@@ -51,10 +56,25 @@ def verdict_of(record: Record, review: Review | None = None) -> Row | None:
 def tests_of(record: Record) -> str:
     if not record.has_agent():
         return "there is no record of what was read or tested"
-    tested = how_tested(record)
-    if len(tested.scope) == 1:
-        return f"the tests in {clipped(tested.scope[0], _LONGEST_PATH)} passed on this code"
-    return _TESTS[tested.state]
+    return "; ".join([_test_words(record.checked), *_failure_words(record.checked)])
+
+
+def _test_words(checked: Checked) -> str:
+    if len(checked.scope) == 1:
+        return f"the tests in {clipped(checked.scope[0], _LONGEST_PATH)} passed on this code"
+    return _TESTS[checked.tests]
+
+
+def _failure_words(checked: Checked) -> Iterator[str]:
+    """Those that prove nothing against the commit are facts all the same."""
+    if checked.other_failures:
+        *earlier, last = checked.other_failures
+        words = f"the last run of {clipped(label_of(last), _LONGEST_PATH)} {result_of(last)}"
+        yield (
+            f"{words}, and {counted(len(earlier), 'other check')} did not pass"
+            if earlier
+            else words
+        )
 
 
 class _InOrder(str):
@@ -65,7 +85,7 @@ class _Facts:
     def __init__(self, record: Record, review: Review | None) -> None:
         self._record, self._review = record, review
         self._was_searched = review is not None and not review.was_cut_short
-        self._tested = how_tested(record)
+        self._checked = record.checked
         self._open_errors = 0 if review else _open_errors(record)
 
         standing = [each for each in record.findings if not each.dismissed and not each.weak]
@@ -76,25 +96,15 @@ class _Facts:
         self._broken = _places(each for each in self._problems if each.kind.breaks_a_line)
         self._unseen = _places(each for each in standing if each.kind.is_unseen_use)
         self._may_have_missed = bool(self._broken) or any(each.weak for each in record.findings)
-        self._unexplained = any(each.kind is UNEXPLAINED_FILE for each in standing)
 
     def lead(self) -> tuple[str, Tone]:
         if self._problems:
             return "Needs a fix", "bad"
         if self._review and self._review.was_cut_short:
             return "Incomplete review", "warn"
-        if self._blind_spots or self._open_errors or self._tested.state == "failed":
+        if self._blind_spots or self._checked.tests == "failed":
             return "Worth a look", "warn"
-        if not self._review:
-            knows_the_uses = self._record.symbols.state not in ("pending", "partial")
-            if self._tested.is_reassuring and knows_the_uses and not _uses(self._record)[1]:
-                return "Looks good, by the record", "good"
-            return "No problem in the record", "plain"
-        if self._review.gaps:
-            return "No problem found in an incomplete review", "plain"
-        if self._record.has_agent() and self._tested.is_reassuring and not self._unexplained:
-            return "Looks good", "good"
-        return "No problem found", "plain"
+        return "Measured" if self._review else "Recorded", "plain"
 
     def clauses(self, tone: Tone) -> list[str]:
         """The reasons to worry come first. Beside a problem, what is in order is left out."""
@@ -108,16 +118,21 @@ class _Facts:
             return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
         if self._review and self._review.was_cut_short:
             return [*gaps, *worries, tests]
-        if tone == "warn" and not self._tested.is_reassuring:
-            return [*worries, tests, *in_order, *gaps]
-        return [*worries, *in_order, tests, *gaps]
+        rest = gaps if self._review else [_FOR_REVIEW] * self._leaves_something_to_review()
+        if self._checked.tests_passed or self._checked.tests == "no code":
+            return [*worries, *in_order, tests, *rest]
+        return [*worries, tests, *in_order, *rest]
+
+    def _leaves_something_to_review(self) -> bool:
+        return self._checked.tests != "no code"
 
     def wrong(self) -> Iterator[str]:
         if self._broken:
             yield self._broken_lines()
         elif self._was_searched:
             has_dismissed = any(kind.breaks_a_line for kind in self._dismissed)
-            yield _unless_dismissed("no new errors", has_dismissed)
+            if not self._counts[NEW_ERROR, "blind-spot"]:
+                yield _unless_dismissed("no new errors", has_dismissed)
         elif self._open_errors:
             errors = counted(self._open_errors, "new error")
             yield f"the language server still showed {errors} at the session's end"
@@ -126,7 +141,7 @@ class _Facts:
 
     def _counted(self, level: Level) -> Iterator[str]:
         for kind in KINDS.values():
-            is_said_with_the_tests = kind is FAILED_CHECK and self._tested.state == "failed"
+            is_said_with_the_tests = kind is FAILED_CHECK and self._checked.tests == "failed"
             count = self._counts[kind, level]
             if count and level in kind.counted and not is_said_with_the_tests:
                 one, several = kind.counted[level]
@@ -157,17 +172,25 @@ class _Facts:
 
         if not self._problems:
             yield from self._counted("blind-spot")
-            yield from self._counted("note")
+        yield from self._unexplained()
+
+    def _unexplained(self) -> Iterator[str]:
+        """Code is always mentioned. Other files are, unless there is a problem to tell of."""
+        dismissed = {
+            each.path
+            for each in self._record.findings
+            if each.dismissed and each.kind is UNEXPLAINED_FILE
+        }
+        paths = [path for path in self._record.unexplained if path not in dismissed]
+        if any(map(is_testable, paths)) or (paths and not self._problems):
+            yield f"no session accounts for {counted(len(paths), 'changed file')}"
 
     def _uses_seen(self) -> Iterator[str]:
         listed, missed = _uses(self._record)
         if self._record.symbols.state == "pending":
             yield "the uses of what it changed are still being worked out"
         elif missed:
-            seen = f"{listed - missed} of {counted(listed, 'use')}"
-            yield f"the agent saw {seen} of what it changed, and `review` checks the rest"
-        elif listed:
-            yield "the agent saw every use of what it changed"
+            yield f"the agent saw {listed - missed} of {counted(listed, 'use')} of what it changed"
 
 
 def _unless_dismissed(words: str, has_dismissed: bool) -> str:

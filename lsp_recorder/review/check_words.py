@@ -3,6 +3,7 @@
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.steps import Check
 
+_PATHS, _NOT_RUN = 8, 6
 _RESULTS = {
     "ok": "passed",
     "failed": "failed",
@@ -15,10 +16,19 @@ _RESULTS = {
 }
 
 
+def label_of(check: Check) -> str:
+    """Its command, as far as it chose what to run."""
+    paths = [*check.scope[:_PATHS], *["…"] * (len(check.scope) > _PATHS)]
+    return " ".join(filter(None, [check.name, *paths, check.filter]))
+
+
+def result_of(check: Check) -> str:
+    return _RESULTS[check.reason or check.outcome]
+
+
 def describe_check(check: Check) -> str:
     """Such as "pytest tests failed: 1 failed, 4 passed (test_cart.py::test_empty)"."""
-    label = " ".join(filter(None, [check.name, *check.scope[:2], check.filter]))
-    words = f"{label} {_RESULTS[check.reason or check.outcome]}"
+    words = f"{label_of(check)} {result_of(check)}"
     if check.outcome == "failed" and check.outcome_of("test") == "ok":
         failed = [part.tool for part in check.parts if part.outcome == "failed"]
         return f"{words} in {first_few(failed, 2)}" if failed else f"{words} after its tests passed"
@@ -26,6 +36,14 @@ def describe_check(check: Check) -> str:
     counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
     if tally := [f"{count} {word}" for word, count in counts.items() if count]:
         words += f": {', '.join(tally)}"
-    if check.failing and check.failing != check.scope[:2]:
+    if check.failing and check.failing != check.scope:
         words += f" ({first_few(check.failing, 3)})"
     return words
+
+
+def not_run_words(names: list[str]) -> str:
+    listed = first_few([f"`{name}`" for name in names], _NOT_RUN)
+    them = "it" if len(names) == 1 else "them"
+    return (
+        f"The project's CI or pre-commit runs {listed}. No run of {them} on this code is recorded."
+    )

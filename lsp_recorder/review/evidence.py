@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from lsp_recorder.git.tree import files_of
+from lsp_recorder.model.finding_kinds import UNSUPPORTED_CLAIM
 from lsp_recorder.model.findings import Finding, WeighedClaim
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Dismissal
@@ -13,19 +14,32 @@ from lsp_recorder.review.claims.weigh import ClaimJudge
 from lsp_recorder.review.findings.failed_check import failed_checks
 from lsp_recorder.review.findings.unsupported_claim import unsupported_claims
 from lsp_recorder.review.findings.untested_edit import untested_edits
+from lsp_recorder.review.not_run import add_checks_not_run
+from lsp_recorder.review.proof import Failures
 from lsp_recorder.review.runs_and_edits import Runs
+from lsp_recorder.review.tested import how_checked
 
 _LONGEST_LINE = 300
 _GRAVITY = ("borne out", "unconfirmed", "unsupported", "contradicted")
 
 
+def judge(workspace: Workspace, record: Record, tip: str | None = None) -> Record:
+    """All that `report` shows: the findings, and also the checks of CI that did not run."""
+    add_findings(workspace, record)
+    add_checks_not_run(workspace, record, tip or workspace.repo.commit_id(_tip_of(record)))
+    return record
+
+
+def _tip_of(record: Record) -> str:
+    return record.commits[-1].id if record.commits else "HEAD"
+
+
 def add_findings(workspace: Workspace, record: Record) -> Record:
     """Add the record's own findings, and how its claims and the gate's answers stand."""
-    tip = record.commits[-1].id if record.commits else "HEAD"
 
     @cache
     def tracked_files() -> list[str]:
-        return list(files_of(workspace.repo, workspace.repo.commit_id(tip)))
+        return list(files_of(workspace.repo, workspace.repo.commit_id(_tip_of(record))))
 
     add_own_findings(record, tracked_files)
     quote_lines(workspace, record.findings)
@@ -45,23 +59,30 @@ def quote_lines(workspace: Workspace, findings: list[Finding]) -> None:
 
 
 def add_own_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
+    runs = Runs(record)
+    failures = Failures(record, runs)
+    record.checked = how_checked(record, runs, failures)
+
     claims: list[WeighedClaim] = []
     for part in record.parts or [record]:
-        claims += ClaimJudge(part, tracked_files).weighed()
+        claims += ClaimJudge(part, tracked_files, failures.proven).weighed()
     record.claims = _gravest_of_each(claims)
-    record.standing = ClaimJudge(record, tracked_files).standing()
+    record.standing = ClaimJudge(record, tracked_files, failures.proven).standing()
 
-    runs = Runs(record)
-    found = [*failed_checks(runs), *unsupported_claims(record), *untested_edits(runs)]
+    found = [
+        *failed_checks(failures),
+        *unsupported_claims(record),
+        *untested_edits(runs, tracked_files),
+    ]
     record.findings = list({finding.id: finding for finding in found}.values())
     dismiss_known(record)
 
 
 def add_claims(record: Record, claims: list[WeighedClaim]) -> None:
-    """Those that a review has weighed. What the record alone has found stands."""
-    known = {finding.id for finding in record.findings}
+    """Those that a review has weighed. Of two standings of one claim, the graver counts."""
     record.claims = _gravest_of_each([*record.claims, *claims])
-    record.findings += [each for each in unsupported_claims(record) if each.id not in known]
+    others = [each for each in record.findings if each.kind is not UNSUPPORTED_CLAIM]
+    record.findings = [*others, *unsupported_claims(record)]
 
 
 def _gravest_of_each(claims: list[WeighedClaim]) -> list[WeighedClaim]:

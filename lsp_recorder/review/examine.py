@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 
 from lsp_recorder.code.checkouts import Checkouts, Progress
-from lsp_recorder.code.remembered import Remembered, environment_key
+from lsp_recorder.code.environment_key import environment_key
+from lsp_recorder.code.remembered import Remembered
 from lsp_recorder.code.sources import Error
 from lsp_recorder.git.checkout import files_with_word
 from lsp_recorder.languages.launching import language_served
-from lsp_recorder.model.findings import Cause, Finding
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.review import Review
 from lsp_recorder.review.definitions.callers import cause_of, symbol_of
@@ -19,7 +20,8 @@ from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.users import Users
 from lsp_recorder.review.error_sieve import ErrorSieve, new_among
 from lsp_recorder.review.findings.blind_edit import blind_edits
-from lsp_recorder.review.findings.new_error import new_errors
+from lsp_recorder.review.findings.missing_field import missing_fields
+from lsp_recorder.review.findings.new_error import NewError, new_errors
 from lsp_recorder.review.findings.silenced_error import silenced_errors
 from lsp_recorder.review.findings.stale_answer import stale_answers
 from lsp_recorder.review.findings.unseen_caller import unseen_callers
@@ -61,8 +63,7 @@ class Examination:
     async def _examine(self, place: Checkouts, review: Review, whole_project: bool) -> None:
         subject = self._subject
         self._progress(f"Starting {self._label}")
-        files = subject.before.all_files.keys() | subject.after.all_files.keys()
-        environment = environment_key(place, self._choice, sorted(files))
+        environment = environment_key(place, self._choice, [subject.before, subject.after])
         base = Remembered(subject.before, self._choice, place, environment)
         tip = Remembered(subject.after, self._choice, place, environment)
         try:
@@ -73,6 +74,7 @@ class Examination:
             began = time.monotonic()
             await self._find_users(Users(subject, base, tip, self._choice.server.checks_types))
             review.seconds["callers"] = review.seconds.get("callers", 0) + time.monotonic() - began
+            self._others += [finding async for finding in missing_fields(subject, tip)]
             if whole_project:
                 self._others += [
                     finding async for finding in silenced_errors(subject, tip, self._sieve)
@@ -132,7 +134,11 @@ class Examination:
     def _conclude(self, review: Review) -> None:
         subject = self._subject
         checked = {error: self._sieve.is_checked(error) for error in self._errors}
-        causes = attribute(subject, self._reaches, checked)
+        is_its_checker = bool(checked) and self._language.is_checked_by(
+            self._choice.server, subject.after
+        )
+        trusted = {error: is_checked and is_its_checker for error, is_checked in checked.items()}
+        causes = attribute(subject, self._reaches, trusted)
         for reach in self._reaches:
             if symbol := symbol_of(subject, reach):
                 review.symbols.append(symbol)
@@ -141,12 +147,13 @@ class Examination:
             review.record.findings += unseen_impacts(subject, reach)
             review.record.findings += blind_edits(subject, reach, misfits)
 
-        counting: dict[Error, Cause | None] = {}
+        counting = []
         for error in self._errors:
             if change := causes.get(error):
-                counting[error] = cause_of(subject, change)
+                counting.append(NewError(error, cause_of(subject, change), is_proof=True))
             elif checked[error] or self._breaks_an_import(error):
-                counting[error] = None
+                cannot_run = self._language.cannot_run(error.code, error.message)
+                counting.append(NewError(error, None, is_proof=is_its_checker or cannot_run))
         review.record.findings += [*new_errors(subject, counting), *self._others]
 
     def _breaks_an_import(self, error: Error) -> bool:

@@ -1,20 +1,26 @@
 """What each commit's last review in this clone came to, for `log`. It holds no text."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from lsp_recorder.git.blame import blame
+from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.finding_kinds import Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
-from lsp_recorder.model.steps import Dismissal
+from lsp_recorder.model.steps import Check, Dismissal, Statement, Tool
+from lsp_recorder.review.runs_and_edits import changes_code
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.store import Store
 from lsp_recorder.store.user_cache import UserCache
 
-_KEPT = 2000
+_KEPT, _KEPT_RANGES = 2000, 100
+_RULES = 2  # raise it when a review of the same commit can come to other findings
+_MAX_BLAMED = 30  # places of one review
 
 
 class _Past(Model):
@@ -23,39 +29,96 @@ class _Past(Model):
     range_end: str | None = None
 
 
+class _Range(Model):
+    commits: list[str]
+    findings: list[str]
+
+
 @dataclass
 class Standing:
     problems: int
     blind_spots: int
+    has_a_failure: bool  # also one that is no finding
     is_reviewed: bool = False
     is_complete: bool = False
     range_end: str | None = None  # if it was reviewed only as a part of a range
 
 
 def remember(subject: Subject, review: Review) -> None:
-    """A range's result stands for each of its commits that has no review of its own."""
-    store, findings = subject.workspace.store, _counted(review.record.findings)
-    range_end = subject.tip if len(subject.parts) > 1 else None
+    """Of a range, each commit that has no review of its own gets the findings that it caused."""
+    store, is_a_range = subject.workspace.store, len(subject.parts) > 1
+    by_commit = _by_commit(subject, review.record.findings)
     contents = {}
-    for _, record in subject.parts:
+    for info, record in subject.parts:
         own = _read(store, record)
-        if range_end and own and not own.range_end:
+        if is_a_range and own and not own.range_end:
             continue
-        past = _Past(findings=findings, is_complete=not review.gaps, range_end=range_end)
+        past = _Past(findings=_counted(by_commit[info.id]), is_complete=not review.gaps)
+        past.range_end = subject.tip if is_a_range else None
         contents[_name(store, record)] = past.model_dump_json().encode()
     UserCache("reviews", _KEPT).write(contents)
+
+    if is_a_range:
+        names = [finding.id for finding in review.record.findings]
+        last = _Range(commits=[info.id for info, _ in subject.parts], findings=names)
+        content = last.model_dump_json().encode()
+        UserCache("ranges", _KEPT_RANGES).write({stable_id(str(store.path)): content})
+
+
+def range_with(store: Store, ids: tuple[str, ...]) -> list[str]:
+    """The commits of the range that was reviewed last, if it had findings with all these ids."""
+    with suppress(ValidationError):
+        last = _Range.model_validate_json(
+            UserCache("ranges", _KEPT_RANGES).read(stable_id(str(store.path)))
+        )
+        if all(any(name.startswith(start) for name in last.findings) for start in ids):
+            return last.commits
+    return []
+
+
+def _by_commit(subject: Subject, findings: list[Finding]) -> dict[str, list[Finding]]:
+    """Of a range, the record's own findings are left out: each commit's record gives its own."""
+    if len(subject.parts) == 1:
+        return {subject.tip: findings}
+
+    by_commit: dict[str, list[Finding]] = {info.id: [] for info, _ in subject.parts}
+    authors: dict[tuple[str, int | None], str] = {}
+    for finding in findings:
+        place = (finding.cause and finding.cause.place) or (finding.path or "", finding.line)
+        if place[0] and not finding.kind.is_of_the_record:
+            if place not in authors:
+                authors[place] = _author_of(subject, *place, may_blame=len(authors) < _MAX_BLAMED)
+            by_commit[authors[place]].append(finding)
+    return by_commit
+
+
+def _author_of(subject: Subject, path: str, line: int | None, may_blame: bool) -> str:
+    """The commit of the range that wrote that line, or else the last that changed its file."""
+    changing = [
+        info.id
+        for info, _ in subject.parts
+        if any(path in (change.path, change.old_path) for change in info.changes)
+    ]
+    if len(changing) > 1 and line and may_blame:
+        with suppress(GitError, KeyError):
+            blamed = blame(subject.workspace.repo, path, [(line, line)], subject.tip)[line]
+            if blamed.commit and blamed.commit in changing:
+                return blamed.commit
+    with_code = [info.id for info, record in subject.parts if changes_code(record)]
+    return (changing or with_code or [subject.tip])[-1]
 
 
 def standing_of(store: Store, record: Record) -> Standing:
     """Of one commit's judged record. With no review, its own findings are all that we know."""
     past = _read(store, record)
-    findings = past.findings if past else _counted(record.findings)
+    findings = _counted(record.findings) | (past.findings if past else {})
     dismissed = {step.finding for step in record.of(Dismissal)}
     causes = [entry for name, entry in findings.items() if name not in dismissed]
     problems = {cause for level, cause in causes if level == "problem"}
     blind_spots = {cause for level, cause in causes if level == "blind-spot"} - problems
 
-    standing = Standing(len(problems), len(blind_spots))
+    has_a_failure = record.checked.tests == "failed" or bool(record.checked.other_failures)
+    standing = Standing(len(problems), len(blind_spots), has_a_failure)
     if past:
         standing.is_reviewed, standing.is_complete = True, past.is_complete
         standing.range_end = past.range_end
@@ -75,6 +138,6 @@ def _read(store: Store, record: Record) -> _Past | None:
 
 
 def _name(store: Store, record: Record) -> str:
-    """Once the commit has other sessions, as after a sync, its review would be another."""
-    sessions = sorted(session.id for session in record.sessions)
-    return f"{record.commits[0].id}-{stable_id(str(store.path), sessions)}"
+    """Once the commit has other steps, as after a sync, its review would be another."""
+    steps = sorted(step.id for step in record.steps if isinstance(step, Tool | Check | Statement))
+    return f"{record.commits[0].id}-{stable_id(str(store.path), _RULES, steps)}"

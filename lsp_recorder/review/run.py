@@ -6,10 +6,9 @@ from pathlib import Path
 from lsp_recorder.code.checkouts import Progress, checkouts
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.review import Review
-from lsp_recorder.model.steps import Check
 from lsp_recorder.review.claims.refute import refuted
 from lsp_recorder.review.definitions.compare import changes_in
-from lsp_recorder.review.evidence import add_claims, add_findings, dismiss_known, quote_lines
+from lsp_recorder.review.evidence import add_claims, dismiss_known, judge, quote_lines
 from lsp_recorder.review.examine import Examination
 from lsp_recorder.review.findings.leftover_name import leftover_names
 from lsp_recorder.review.findings.no_record import commits_with_no_record
@@ -24,7 +23,7 @@ def review(
     subject: Subject, seconds: float, progress: Progress, whole_project: bool = True
 ) -> Review:
     began = time.monotonic()
-    result = Review(add_findings(subject.workspace, subject.record))
+    result = Review(judge(subject.workspace, subject.record, subject.tip))
     record, changes = result.record, changes_in(subject)
     with checkouts(subject.workspace, seconds) as place:
         paths = dict.fromkeys(
@@ -55,9 +54,7 @@ def review(
 
 def _rank(review: Review) -> None:
     record = review.record
-    runs = [check for check in record.of(Check) if check.is_test_run and check.speaks_of_commit]
-    is_tested = bool(runs) and runs[-1].outcome == "ok" and not runs[-1].differs
     for finding in record.findings:
-        finding.tested = is_tested and finding.kind.is_eased_by_tests
+        finding.tested = record.checked.tests_passed and finding.kind.is_eased_by_tests
     record.findings.sort(key=lambda each: (*each.rank, each.path or "", each.line or 0))
     review.symbols.sort(key=lambda symbol: symbol.of_behaviour)

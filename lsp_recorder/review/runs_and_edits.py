@@ -4,37 +4,69 @@ import math
 import re
 from collections import defaultdict
 from functools import cached_property
+from pathlib import PurePath
 
-from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.languages.file_kinds import DOCS, is_testable
 from lsp_recorder.model.places import Edit, is_outside
 from lsp_recorder.model.record import WIRE_EDIT, Record
-from lsp_recorder.model.steps import HOOK_CHECK, Check, Gap, Step, Tool
-from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+from lsp_recorder.model.steps import Check, Gap, Step, Tool
 
-_SKIPS_HOOKS = re.compile(
-    r"--no-verify|commit\b[^&;|]{0,400} -a?n[am]?\b|HUSKY=0|LEFTHOOK=0|SKIP=|hooksPath"
-)
 _STASH = re.compile(r"\bgit stash\b(?! (?:list|show|drop|clear))( pop| apply)?")
-_TAKES_AWAY = ("deleted", "renamed")
-_COMMITS = re.compile(r"\bgit\b.{0,200} commit\b")
-_CHECKS_FORMAT = re.compile(r"--check|format|fmt")
-_FORMATS = re.compile(r"\b(?:\w*fmt|format|black|isort|prettier)\b(?![^&;|]{0,200}check)")
 _NAMES_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z])")
+
+
+def is_of_code(edit: Edit) -> bool:
+    return is_testable(edit.path_in_commit) if edit.is_code is None else edit.is_code
+
+
+def changes_code(record: Record) -> bool:
+    """Whether its commits do. A file with no suffix that no edit tells of may be a script."""
+    of_code: dict[str, bool] = defaultdict(bool)
+    for _, edit in record.edits():
+        of_code[edit.path_in_commit] |= is_of_code(edit)
+
+    for path in (file.path for commit in record.commits for file in commit.files):
+        may_be_a_script = not PurePath(path).suffix and not DOCS.search(path)
+        if of_code.get(path, is_testable(path) or may_be_a_script):
+            return True
+    return False
+
+
+def follows(tool: Tool, run: Check) -> bool:
+    """Whether its edits may have come after that run."""
+    return tool.time > run.time or tool.id == run.call
+
+
+def _is_elsewhere(check: Check) -> bool:
+    return all(map(is_outside, check.scope))
 
 
 class Runs:
     def __init__(self, record: Record) -> None:
         self._record = record
-        self.checks = self._without_trials(list(filter(self._counts, record.of(Check))))
-        self._of_commit = [check for check in self.checks if check.speaks_of_commit]
+        here = [check for check in record.of(Check) if not _is_elsewhere(check)]
+        self.under_a_stash = [c for c in here if c.on_other_files or c.call in self._stashed_calls]
+        self.checks = self._without_trials([c for c in here if c.call not in self._stashed_calls])
+        self.of_commit = [check for check in self.checks if check.speaks_of_commit]
 
     def tests(self) -> list[Check]:
         """The test runs that speak of the commit, oldest first."""
-        return [check for check in self._of_commit if check.is_test_run]
+        return [check for check in self.of_commit if check.is_test_run]
 
-    def failures(self) -> list[Check]:
-        """The failed checks that speak of the commit, and that no later run has cleared."""
-        return standing_failures(self._of_commit)
+    def is_current(self, check: Check) -> bool:
+        """Nobody has changed code since: not the agent, another hand, or a later commit."""
+        if self.changed_since(check) or self.changed_by_others(check):
+            return False
+        return not any(map(changes_code, self.commits_after(check)))
+
+    def commits_after(self, check: Check) -> list[Record]:
+        """Of a range, the records of those that came after the last one with this check."""
+        later: list[Record] = []
+        for part in reversed(self._record.parts):
+            if any(step.id == check.id for step in part.steps):
+                return later
+            later.append(part)
+        return []
 
     def _without_trials(self, checks: list[Check]) -> list[Check]:
         """Once a check has passed on the committed files, a run on other files was a trial."""
@@ -46,39 +78,6 @@ class Runs:
             if check.commit and check.head and check.outcome == "ok" and not check.differs:
                 passed.add(name)
         return kept
-
-    def _counts(self, check: Check) -> bool:
-        """A trial in a scratch folder does not, nor a failure that is known to be mended."""
-        if all(map(is_outside, check.scope)):
-            return False
-        if check.call in self._stashed_calls:
-            return False
-        if check.outcome != "failed":
-            return True
-        if self._is_of_removed_files(check):
-            return False
-
-        later = [
-            tool.command or ""
-            for tool in self._record.of(Tool)
-            if tool.time > check.time and tool.action == "shell" and tool.outcome != "failed"
-        ]
-        if check.name == HOOK_CHECK.format("commit"):
-            commits = list(filter(_COMMITS.search, later))
-            if commits or (check.commit and not check.after_commit):  # one had to pass the hook
-                return any(map(_SKIPS_HOOKS.search, commits))
-        failed = [part.tool for part in check.tools() if part.outcome == "failed"]
-        is_of_format = failed and all(map(_CHECKS_FORMAT.search, failed))
-        return not (is_of_format and any(map(_FORMATS.search, later)))
-
-    def _is_of_removed_files(self, check: Check) -> bool:
-        """Whether all that failed was in files that the agent then removed or renamed."""
-        removed = set()
-        for tool in self._record.of(Tool):
-            if tool.time > check.time or tool.id == check.call:
-                removed |= {e.old_path or e.path for e in tool.edits if e.change in _TAKES_AWAY}
-        files = check.failed_in or [name.partition("::")[0] for name in check.failing]
-        return bool(files) and removed.issuperset(files)
 
     @cached_property
     def _stashed_calls(self) -> set[str]:
@@ -112,7 +111,7 @@ class Runs:
     ) -> bool:
         """`are_all` if no edit came later. Only then does the commit's text speak for theirs."""
         if are_all and path in run.differs:
-            return any(tool.time > run.time or tool.id == run.call for tool, _ in edits)
+            return any(follows(tool, run) for tool, _ in edits)
 
         later = [(tool, edit) for tool, edit in edits if tool.time > run.time]
         commit_of = self._record.commit_of
@@ -121,11 +120,12 @@ class Runs:
         if not later or (are_all and was_compared):
             return False
         first, last = later[0][1], later[-1][1]
-        return first.before != last.blob or bool(first.old_path)
+        is_undone = first.before == last.blob and (last.blob or last.change == "deleted")
+        return not is_undone or bool(first.old_path)
 
     def changed_by_others(self, run: Check) -> dict[str, tuple[Tool, Edit]]:
         """The agent's files that the commit has in another state, by no edit that we recorded."""
-        edited = self.changed_since(run)
+        edited = {edit.path_in_commit for tool, edit in self._record.edits() if follows(tool, run)}
         differing = (path for path in run.differs if path in self._edits and path not in edited)
         return {path: self._edits[path][-1] for path in differing}
 
@@ -141,7 +141,7 @@ class Runs:
         for tool, edit in record.edits():
             path = edit.path_in_commit
             is_kept = record.of_session or path in committed
-            if tool.tool != WIRE_EDIT and is_kept and is_testable(path):
+            if tool.tool != WIRE_EDIT and is_kept and is_of_code(edit):
                 edits[path].append((tool, edit))
         return edits
 
@@ -159,6 +159,8 @@ class Runs:
                 return "some calls were not recorded"
             case Check(category="test", reason="background" | "timeout"):
                 return f"the end of {step.name} was not recorded"
+            case Check(category="test") if _is_elsewhere(step):
+                return f"{step.name} ran in a folder that we do not know"
             case Tool(failure="denied" | "not_found"):
                 return None
             case Tool(action="shell") if command := self._unknown_command(step):

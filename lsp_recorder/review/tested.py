@@ -1,77 +1,57 @@
 """Whether tests ran on the code that a record ends with."""
 
-from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Literal
 
-from lsp_recorder.languages.file_kinds import is_testable
-from lsp_recorder.model.record import Record
+from lsp_recorder.model.record import Checked, Record, TestState
 from lsp_recorder.model.steps import Check, Gate
-from lsp_recorder.review.runs_and_edits import Runs
-
-State = Literal[
-    "passed", "some passed", "failed", "outdated", "no result", "unread", "none", "no code", "gates"
-]
+from lsp_recorder.review.proof import Failures
+from lsp_recorder.review.runs_and_edits import Runs, changes_code
 
 
-@dataclass
-class Tested:
-    state: State
-    scope: list[str] = field(default_factory=list)  # the paths, if only their tests ran
+def how_checked(record: Record, runs: Runs, failures: Failures) -> Checked:
+    checked = Checked(other_failures=list(failures.others))
+    counted = [
+        check for check in failures.others if runs.is_current(check) and _counts_failures(check)
+    ]
+    if counted or any(check.outcome_of("test") == "failed" for check in failures.proven):
+        checked.tests = "failed"
+        checked.other_failures = [check for check in failures.others if check not in counted]
+        return checked
 
-    @property
-    def is_reassuring(self) -> bool:
-        return self.state in ("passed", "some passed", "gates", "no code")
-
-
-def how_tested(record: Record) -> Tested:
-    runs = Runs(record)
-    if any(check.outcome_of("test") == "failed" for check in runs.failures()):
-        return Tested("failed")
-
-    newest_first = reversed(runs.tests())
-    current = list(takewhile(lambda check: _is_current(record, runs, check), newest_first))
-    if passed := [check for check in current if check.outcome_of("test") == "ok"]:
-        return _extent_of(passed)
+    current = list(takewhile(runs.is_current, reversed(runs.tests())))
+    passed = [check for check in current if check.outcome_of("test") == "ok"]
     gates = record.of(Gate)
-    if gates and not any(gate.exit_code for gate in gates):
-        return Tested("gates")
-    if current:
-        return Tested("no result")
-    return _without_a_current_run(record, runs)
+    if passed:
+        checked.tests, checked.scope = _extent_of(passed)
+    elif gates and not any(gate.exit_code for gate in gates):
+        checked.tests = "gates"
+    elif current:
+        checked.tests = "no pass" if current[0].outcome == "failed" else "no result"
+    else:
+        checked.tests = _without_a_current_run(record, runs)
+    return checked
 
 
-def _without_a_current_run(record: Record, runs: Runs) -> Tested:
+def _counts_failures(check: Check) -> bool:
+    """Whether tests ran and failed. Files that could not be loaded are counted as failures too."""
+    return check.has_failing_test or bool(check.failed and not check.failing)
+
+
+def _without_a_current_run(record: Record, runs: Runs) -> TestState:
     tests = runs.tests()
     last = tests[-1] if tests else None
     edited = [tool.time for tool, _ in runs.changed_since(last).values()]
+    has_code = bool(edited) or changes_code(record)
+    if not has_code and not last:
+        return "no code"
     if any(not step.after_commit for step, _ in runs.unread_after(max(edited, default=0))):
-        return Tested("unread")
-    if last:
-        return Tested("outdated")
-    return Tested("none" if edited or _changes_code([record]) else "no code")
+        return "unread"
+    return "outdated" if last else "none"
 
 
-def _is_current(record: Record, runs: Runs, check: Check) -> bool:
-    """Nobody has changed code since: not the agent, another hand, or a later commit."""
-    if runs.changed_since(check) or any(map(is_testable, check.differs)):
-        return False
-    later: list[Record] = []
-    for part in reversed(record.parts):
-        if any(step.id == check.id for step in part.steps):
-            return not _changes_code(later)
-        later.append(part)
-    return True
-
-
-def _changes_code(records: list[Record]) -> bool:
-    commits = [commit for record in records for commit in record.commits]
-    return any(is_testable(file.path) for commit in commits for file in commit.files)
-
-
-def _extent_of(passed: list[Check]) -> Tested:
+def _extent_of(passed: list[Check]) -> tuple[TestState, list[str]]:
     whole = [check for check in passed if not check.filter]
     scope = list(dict.fromkeys(path for check in whole for path in check.scope))
     if "" in scope:
-        return Tested("passed")
-    return Tested("some passed", [path for path in scope if "::" not in path])
+        return "passed", []
+    return "some passed", [path for path in scope if "::" not in path]

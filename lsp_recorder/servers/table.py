@@ -207,18 +207,20 @@ def identify(command: list[str], own: Iterable[Server] = ()) -> Server:
 
 
 def choose(trust: Trust, own: list[Server], confined_only: bool = False) -> list[Choice]:
-    """One server a language: the user's, then the project's own copy, then one that it names."""
+    """One server a language: the user's, then one that the project names, then its own copy."""
     project = trust.home
+    tables = re.findall(r"(?m)^\[tool\.(\w+)", layout.read_text(str(project / "pyproject.toml")))
 
     def rank(choice: Choice) -> tuple[bool, ...]:
-        is_named = any((project / marker).exists() for marker in choice.server.markers)
+        has_marker = any((project / marker).exists() for marker in choice.server.markers)
+        is_named = has_marker or choice.server.name in tables
         is_local = choice.program.is_relative_to(project)
         return (
             choice.server not in rows,
             choice.program == _bundled_program() and not is_named,
             not choice.server.checks_types,  # editors install jedi beside a type checker
-            not is_local,
             not is_named,
+            not is_local,
             not (is_local and choice.server.least_major),
         )
 

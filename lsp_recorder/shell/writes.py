@@ -42,11 +42,17 @@ def writes_in(script: Script) -> MayWrite:
             may_write.anything |= not named or any("$" in word or "{" in word for word in named)
         elif not _only_reads(simple):
             may_write.anything = True
+    may_write.targets = [path for path in may_write.targets if _is_spelled_out(path)]
     may_write.blurred, may_write.anything = (
         may_write.anything and brings,
         may_write.anything and not brings,
     )
     return may_write
+
+
+def _is_spelled_out(path: str) -> bool:
+    """A `$` stands for a variable, unless there is such a file, as routers name theirs."""
+    return "$" not in path or os.path.lexists(path)
 
 
 def git_verb(simple: Simple) -> tuple[str, Simple]:

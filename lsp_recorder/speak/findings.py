@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from lsp_recorder.languages.file_kinds import DOCS
+from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.finding_kinds import NEW_ERROR
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.places import Edit
@@ -13,6 +14,7 @@ from lsp_recorder.record.query.uncommitted import record_of_link
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.check_words import not_run_words
 from lsp_recorder.review.run import review
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.speak.evidence_gate import tell
@@ -29,14 +31,23 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     if subject is None:
         return None
     told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
-    found = review(subject, SECONDS, lambda _: None, whole_project=False).record.findings
-    untold = [each for each in found if each.kind.is_told_to_agent and each.id not in told]
+    record = review(subject, SECONDS, lambda _: None, whole_project=False).record
+    untold = [
+        each for each in record.findings if each.kind.is_told_to_agent and each.id not in told
+    ]
     news = [each for each in untold if each.level == "problem"]
     news += [each for each in untold if each.level != "problem" and not each.weak][:_BLIND_SPOTS]
-    if not news:
+    not_run = {stable_id("not run", name): name for name in record.checked.not_run}
+    not_run = {key: name for key, name in not_run.items() if key not in told}
+
+    parts = [_worded(news)] if news else []
+    if not_run:
+        parts.append(f"lsp-recorder: {not_run_words(list(not_run.values()))}")
+    if not parts:
         return None
     with caught_up(workspace):
-        return tell(workspace, session, "findings", _worded(news), [finding.id for finding in news])
+        names = [*(finding.id for finding in news), *not_run]
+        return tell(workspace, session, "findings", "\n".join(parts), names)
 
 
 def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lsp_recorder.git.history import CommitInfo, FileChange
+from lsp_recorder.languages.registry import language_of
 from lsp_recorder.model.places import Edit, Location
 from lsp_recorder.model.ranges import each_line
 from lsp_recorder.model.steps import Lookup, Step, Tool
@@ -36,6 +37,7 @@ class ChangedLines:
     in_commit: set[float]  # 4.5 stands for lines that were removed between 4 and 5
     by_session: set[float] | None  # None if that is not known
     added: set[int]
+    old_names: dict[int, str] = field(default_factory=dict)  # of renamed definitions, by their line
 
 
 @dataclass
@@ -80,7 +82,20 @@ def _changed_lines(change: FileChange, edits: list[Edit], texts: Blobs) -> Chang
         lines.in_commit.update(_lines_of(hunk))
         if not hunk.old:
             lines.added.update(index + 1 for index in hunk.new)
+    lines.old_names = dict(_old_names(change.path, diff))
     return lines
+
+
+def _old_names(path: str, diff: Diff) -> Iterator[tuple[int, str]]:
+    """A definition is gone, and its line was edited into another's."""
+    old, new = (language_of(path).parse(path, b"\n".join(side)) for side in (diff.old, diff.new))
+    if old is None or new is None:
+        return
+    for name, gone in old.definitions.items():
+        if name in new.definitions or gone.is_implied or diff.follow(gone.at[0]):
+            continue
+        if line := diff.follow(gone.at[0], through_edits=True):
+            yield line, gone.name
 
 
 def names_in(pattern: str) -> list[str]:

@@ -1,6 +1,5 @@
 """The background job: works out the symbols of each queued commit, and adds them to its note."""
 
-import asyncio
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -28,6 +27,7 @@ from lsp_recorder.servers.launch import ServerError
 from lsp_recorder.servers.table import Choice, is_code
 from lsp_recorder.store.error_log import log_failure
 from lsp_recorder.symbols.clues import Clues, clues_in
+from lsp_recorder.symbols.starvation import fair_timeout, is_starved, until_cpu_is_free
 from lsp_recorder.symbols.stored import Stored
 from lsp_recorder.symbols.survey import Survey
 
@@ -79,6 +79,7 @@ async def _work_on(workspace: Workspace, servers: WarmServers, info: CommitInfo)
             await _try_session(workspace, servers, stored, steps, session, info)
         results.append(stored)
 
+    await until_cpu_is_free()
     with caught_up(workspace) as held:
         changed = _write(held, info, results)
         with suppress(FileNotFoundError):
@@ -128,7 +129,7 @@ async def _survey(
 ) -> None:
     survey, name = None, choice.server.name
     try:
-        async with asyncio.timeout(SECONDS):
+        async with fair_timeout(SECONDS):
             tree = await servers.on(choice, stored.commit)
             survey = Survey(clues, tree)
             await survey.run()
@@ -137,6 +138,11 @@ async def _survey(
         stored.gaps.append(f"cut short: {name} had not finished after {SECONDS} s")
         await servers.stop(choice)
     except (ServerError, GitError) as error:
+        if is_starved():  # a program that it starts may have run out of time
+            await servers.stop(choice)
+            await until_cpu_is_free()
+            return await _survey(workspace, servers, stored, clues, choice)
+
         # A server's own words could quote the code, so they stay on this machine.
         layout.note_miss(str(workspace.store.path), f"symbols: {error}")
         stored.gaps.append(f"cut short: {name} could not run (see `lsp-recorder status`)")
@@ -144,6 +150,7 @@ async def _survey(
 
     if survey:
         _store(survey, name, stored)
+    return None
 
 
 def _store(survey: Survey, server: str, stored: Stored) -> None:

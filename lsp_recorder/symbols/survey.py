@@ -17,7 +17,7 @@ from lsp_recorder.code.catalogue import Catalogue
 from lsp_recorder.code.outline import Declared, Definitions
 from lsp_recorder.code.sources import Spot
 from lsp_recorder.code.tree import Tree
-from lsp_recorder.code.uses import Use, UseKind, find_uses, one_for_each_line
+from lsp_recorder.code.uses import MAX_ASKED, Use, UseKind, find_uses, one_for_each_line
 from lsp_recorder.model.places import Location
 from lsp_recorder.model.ranges import holds
 from lsp_recorder.model.steps import Lookup
@@ -28,6 +28,7 @@ from lsp_recorder.symbols.clues import ChangedLines, Clues, Line, Sought
 MAX_CHANGED, MAX_SYMBOLS = 80, 120
 _NAMESAKES = 4  # definitions of one name. Past this, the search was for none in particular.
 _PROBED_FILES = 20  # for a name whose search showed no lines
+_USING = ("call", "value", "base")
 
 HitKind = Literal["namesake", "text", "unresolved"]
 
@@ -69,6 +70,7 @@ class Survey:
         for declared in changed:
             if measured := await self._measure(declared, MAX_CHANGED):
                 measured.changed = True
+                await self._add_uses_of_its_old_name(measured)
 
         for lookup, place in self._clues.looked_up:
             await self._follow_lookup(lookup, place)
@@ -95,6 +97,27 @@ class Survey:
         measured.indirect = _lines(uses, "indirect")
         measured.possible = _lines(uses, "indirect", "unresolved")
         return measured
+
+    async def _add_uses_of_its_old_name(self, measured: Measured) -> None:
+        """Those that a rename left behind now lead nowhere, or only to an import."""
+        declared, tree = measured.declared, self._tree
+        old_name = self._clues.changed[declared.at.path].old_names.get(declared.at.line)
+        if not old_name or old_name == declared.name or measured.uses is None:
+            return
+        for at in self._catalogue.spots_of(old_name)[:MAX_ASKED]:
+            if self._catalogue.is_prose(at) or tree.occurrence(at).role not in _USING:
+                continue
+            found = await self._catalogue.targets(at)
+            if any(
+                each.path not in self._files or tree.occurrence(each).role != "import"
+                for each in found
+            ):
+                continue
+            is_after_a_dot = tree.line(at.path, at.line)[: at.column - 1].endswith(".")
+            if not declared.owner:
+                measured.uses.add((at.path, at.line))
+            elif is_after_a_dot:  # on a receiver with no type, it may be another's member
+                measured.possible.add((at.path, at.line))
 
     async def _follow_lookup(self, lookup: Lookup, place: Location) -> None:
         path, line = place.path_in_commit, place.commit_line or 0

@@ -9,15 +9,15 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.query.by_name import record_for, session_record
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.review.evidence import judge
 from lsp_recorder.tasks.task import Task, task_ids
 
 
 def judged_record(workspace: Workspace, name: str | None) -> Record:
     """That of a task, a session, a commit or a range, with its findings."""
     if name and name in task_ids(workspace):
-        return add_findings(workspace, _task_record(workspace, name))
-    return add_findings(workspace, record_for(workspace, name))
+        return judge(workspace, _task_record(workspace, name))
+    return judge(workspace, record_for(workspace, name))
 
 
 def contract_step(task: Task) -> steps.Contract:

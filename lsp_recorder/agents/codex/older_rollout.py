@@ -1,12 +1,13 @@
 """Up to 0.14x, Codex's calls are known only from what the model sent and got back."""
 
-import json
 import re
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
+from lsp_recorder.agents.codex.scripts import Result, calls_in, folder_in, joined, results_in
 from lsp_recorder.agents.transcript import (
     lasted,
     prompted,
@@ -15,7 +16,10 @@ from lsp_recorder.agents.transcript import (
 from lsp_recorder.model.base import Json, mapping, parse_line
 
 _SHELLS = ("exec_command", "shell_command", "shell")
-_STILL_RUNNING = re.compile(r"(?m)^\w+ running with (?:session|cell) ID (\w+)")
+_HEADING = re.compile(
+    r"(?:(?:Script|Chunk|Wall|Process|Exit|Original|Total|Command) .*\n){1,9}Output:\n"
+)
+_STILL_RUNNING = re.compile(r"(?m)^\w+ running with (session|cell) ID (\w+)")
 _STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,3})$")
 
 
@@ -23,14 +27,26 @@ _STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,3})$
 class _Command:
     id: str
     began: float
-    arguments: Json
+    line: str
+    folder: str | None
     output: str = ""
+    status: int | None = None
+
+
+@dataclass
+class _Request:
+    """A function call or a script, with the commands that it starts or polls."""
+
+    commands: list[_Command]
+    pieces: list[str] = field(default_factory=list)  # printed so far
 
 
 class OlderRollout:
     def __init__(self) -> None:
-        self._asked: dict[str, _Command] = {}  # by the call that will bring its next output
-        self._running: dict[str, _Command] = {}  # by the id under which the model polls it
+        self._asked: dict[str, _Request] = {}  # by the call that will bring its next output
+        self._scripts: dict[str, _Request] = {}  # those still running, by their cell's id
+        self._polled: dict[str, _Command] = {}  # by the id under which the model polls it
+        self._unended: deque[_Command] = deque(maxlen=20)  # the last whose end was not told
         self._total: Any = None
 
     def read(self, payload: Json, time: float) -> Iterator[Json]:
@@ -48,8 +64,8 @@ class OlderRollout:
             case "custom_tool_call" if payload["name"] == "exec":
                 self._script(payload["call_id"], payload["input"], time)
             case "function_call_output" | "custom_tool_call_output":
-                if command := self._asked.pop(payload["call_id"], None):
-                    yield from self._output(command, payload["output"], time)
+                if request := self._asked.pop(payload["call_id"], None):
+                    yield from self._output(request, payload["output"], time)
 
     def _usage(self, info: Json) -> Iterator[Json]:
         """The count is written again whenever the rate limits are."""
@@ -60,58 +76,82 @@ class OlderRollout:
     def _function(self, payload: Json, time: float) -> Iterator[Json]:
         name, tool = payload["call_id"], payload["name"]
         arguments = parse_line(payload["arguments"].encode(errors="replace")) or {}
-        polled = arguments.get("session_id") or arguments.get("cell_id")
         if tool in _SHELLS:
             words = arguments.get("cmd") or arguments.get("command") or ""
-            command = words[-1] if isinstance(words, list) else words
-            self._ask(name, command, arguments.get("workdir"), time)
-        elif str(polled) in self._running:
-            self._asked[name] = self._running.pop(str(polled))
+            line = words[-1] if isinstance(words, list) else words
+            self._asked[name] = _Request([_Command(name, time, line, arguments.get("workdir"))])
+        elif script := self._scripts.pop(str(arguments.get("cell_id")), None):
+            self._asked[name] = script
+        elif command := self._polled.get(str(arguments.get("session_id"))):
+            self._asked[name] = _Request([command])
         else:
             yield called(name, tool, arguments, "")
 
     def _script(self, name: str, source: str, time: float) -> None:
-        """The model wraps its calls in JavaScript. Patches have rows of their own."""
-        polled = re.search(r"session_id\"?: *(\d+)", source)
-        if commands := _strings_after("cmd", source):
-            folders = _strings_after("workdir", source)
-            self._ask(name, "\n".join(commands), folders[0] if folders else None, time)
-        elif polled and polled[1] in self._running:
-            self._asked[name] = self._running.pop(polled[1])
+        """Patches have rows of their own."""
+        commands = []
+        for number, call in enumerate(calls_in(source)):
+            own_name = f"{name}.{number}" if number else name
+            if isinstance(call, str):
+                commands.append(_Command(own_name, time, call, folder_in(source)))
+            else:
+                commands.append(self._running_as(str(call)) or _Command(own_name, time, "", None))
+        if commands:
+            self._asked[name] = _Request(commands)
 
-    def _ask(self, name: str, command: str, folder: str | None, time: float) -> None:
-        self._asked[name] = _Command(name, time, {"command": command, "workdir": folder})
+    def _running_as(self, polled: str) -> _Command | None:
+        """A script prints the id in any form, so only the poll tells which number it is."""
+        if polled not in self._polled:
+            for command in self._unended:
+                if re.search(rf"\b{polled}\b", command.output[-200:]):
+                    self._polled[polled] = command
+        return self._polled.get(polled)
 
-    def _output(self, command: _Command, output: Any, time: float) -> Iterator[Json]:
-        if not isinstance(output, str):
-            output = "".join(part.get("text", "") for part in output)
-        printed, status, polled = _result_of(output)
-        command.output += printed
+    def _output(self, request: _Request, output: Any, time: float) -> Iterator[Json]:
+        first, *rest = [output] if isinstance(output, str) else _texts_of(output)
+        heading = found[0] if (found := _HEADING.match(first)) else ""
+        request.pieces += [*filter(None, [first.removeprefix(heading)]), *rest]
 
-        # A command that is polled later is told again, and the later telling stands.
-        if polled:
-            self._running[polled] = command
-        call = called(command.id, "Bash", command.arguments, command.output)
-        yield call | lasted(command.began, time) | {"exit_code": status}
+        running, commands = _STILL_RUNNING.search(heading), request.commands
+        if running and running[1] == "cell":
+            self._scripts[running[2]] = request
+            yield from _told(commands[:1], time)
+            return
+
+        results = results_in(request.pieces, len(commands))
+        if results is None:
+            commands, results = [_as_one(commands)], [Result(joined(request.pieces).output)]
+        elif exited := _STATUS.search(heading):
+            results[0].status = int(exited[1])
+        elif running:
+            results[0].running_as = running[2]
+
+        for command, result in zip(commands, results, strict=True):
+            self._take(command, result)
+        yield from _told(commands, time)
+
+    def _take(self, command: _Command, result: Result) -> None:
+        command.output += result.output
+        if result.status is not None:
+            command.status = result.status
+        elif result.running_as:
+            self._polled[result.running_as] = command
+        else:
+            self._unended.append(command)
 
 
-def _result_of(output: str) -> tuple[str, int | None, str | None]:
-    """What a command printed, its exit status, and its id if it is still running."""
-    heading, mark, printed = output.partition("Output:\n")
-    if not mark:
-        heading, printed = "", output
-
-    fields = parse_line(printed.encode(errors="replace")) or {}
-    if isinstance(fields.get("output"), str):  # the tool's whole result, as JSON
-        status = fields.get("exit_code", mapping(fields.get("metadata")).get("exit_code"))
-        return fields["output"], status, str(fields.get("session_id") or "") or None
-
-    exited, running = _STATUS.search(heading), _STILL_RUNNING.search(heading)
-    return printed, int(exited[1]) if exited else None, running[1] if running else None
+def _texts_of(parts: list[Json]) -> list[str]:
+    return [part.get("text", "") for part in parts] or [""]
 
 
-def _strings_after(key: str, source: str) -> list[str]:
-    """The values of an object's key, where they are spelled as in JSON."""
-    string = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
-    found = re.findall(rf'\b{key}"?: *({string})', source)
-    return [json.loads(each, strict=False) for each in found]
+def _as_one(commands: list[_Command]) -> _Command:
+    return replace(commands[0], line="\n".join(command.line for command in commands))
+
+
+def _told(commands: list[_Command], time: float) -> Iterator[Json]:
+    """A command that is polled later is told again, and the later telling stands."""
+    for command in commands:
+        if command.line.strip():
+            arguments = {"command": command.line, "workdir": command.folder}
+            call = called(command.id, "Bash", arguments, command.output)
+            yield call | lasted(command.began, time) | {"exit_code": command.status}

@@ -11,6 +11,7 @@ from lsp_recorder.languages.module import (
     Module,
     ancestors,
     compact,
+    descendants,
     field_text,
     lines_of,
     named,
@@ -18,6 +19,7 @@ from lsp_recorder.languages.module import (
 )
 from lsp_recorder.languages.shapes import (
     Arguments,
+    Construction,
     Definition,
     Occurrence,
     Parameter,
@@ -101,6 +103,12 @@ class GoModule(Module):
         is_spread = any(each.type == "variadic_argument" for each in given)
         may_be_several = len(given) == 1 and given[0].type == "call_expression"
         return Arguments(len(given), is_open=is_spread or may_be_several, text=text(listed))
+
+    def constructions(self) -> Iterator[Construction]:
+        for node in descendants(self.root):
+            if node.type == "literal_value":
+                names = [named(each)[0] for each in named(node) if each.type == "keyed_element"]
+                yield Construction(node, {text(name): self.point(name) for name in names}, False)
 
     def returned(self, function: Node) -> list[Node]:
         return [each for each in super().returned(function) if not _AN_ERROR.search(text(each))]

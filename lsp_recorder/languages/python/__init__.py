@@ -9,6 +9,7 @@ from lsp_recorder.languages.language import Files, Language
 
 if TYPE_CHECKING:
     from lsp_recorder.languages.module import Module
+    from lsp_recorder.model.dialect import Server
     from lsp_recorder.servers.launch import Launch
 
 
@@ -20,6 +21,10 @@ class Python(Language):
     unresolved_import = (
         r"(?:^Import|Cannot resolve imported module|Cannot find module|Could not find import of)"
         r""" ["'`]([^"'`]+)["'`]"""
+    )
+    fatal_codes = (  # pyright gives errors of syntax no code
+        r"|report(?:Undefined|Unbound)Variable|invalid-syntax|unresolved-(?:reference|import)"
+        r"|parse-error|unknown-name|missing-module-attribute|E999"
     )
     test_files = r"(?:^|/)(?:tests?/|testing/|test_[^/]*$|conftest\.py$)|_test\.py$"
     common_methods = " ".join(
@@ -51,6 +56,14 @@ class Python(Language):
         from lsp_recorder.languages.python.project import checked_lines
 
         return checked_lines(files)
+
+    def is_checked_by(self, server: "Server", files: Files) -> bool:
+        from lsp_recorder.languages.python.project import checkers_of
+
+        return super().is_checked_by(server, files) or server.name in checkers_of(files)
+
+    def cannot_run(self, code: str | None, message: str) -> bool:
+        return super().cannot_run(code, message) or "unknown import symbol" in message
 
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         from lsp_recorder.languages.python.project import is_own_import

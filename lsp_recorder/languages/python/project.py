@@ -16,9 +16,12 @@ from lsp_recorder.text.commented_json import json_with_comments
 
 _SCRIPTS = re.compile(
     r"(?:Makefile|justfile|tox\.(?:ini|toml)|noxfile\.py|pyproject\.toml|Taskfile\.ya?ml|mise\.toml"
-    r"|\.pre-commit-config\.yaml|scripts/[\w.-]+|\.github/workflows/[\w.-]+)"
+    r"|\.pre-commit-config\.yaml|scripts/[\w.-]+|\.github/workflows/[\w.-]+|\.gitlab-ci\.yml)"
 )
 _PRE_COMMIT = ".pre-commit-config.yaml"
+_NAMES_CHECKER = re.compile(
+    r"\b((?:based)?pyright|pyrefly)\b|(?:\[tool\.|id: |\b(?=ty\W+check))(ty)\b"
+)
 _RUNS_CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty\W+check|pyrefly\W+check)\b([^\n#]*)")
 
 
@@ -41,6 +44,12 @@ def checked_lines(files: Files) -> Callable[[str, int], bool]:
         return not (skips_untyped and parsed(path).is_in_untyped_function(line))
 
     return is_checked
+
+
+def checkers_of(files: Files) -> set[str]:
+    """Those that have a table in pyproject.toml, or that a script, a hook or CI runs."""
+    text = "\n".join(_text(files, name) for name in filter(_SCRIPTS.fullmatch, files.all_files))
+    return {first or second for first, second in _NAMES_CHECKER.findall(re.sub("#.*", "", text))}
 
 
 def _skips_untyped_functions(files: Files) -> bool:

@@ -20,6 +20,7 @@ from lsp_recorder.languages.module import (
 )
 from lsp_recorder.languages.shapes import (
     Arguments,
+    Construction,
     Definition,
     Occurrence,
     Parameter,
@@ -120,6 +121,7 @@ class PythonModule(Module):
         own = [member for member in members if member.owner == found.full_name]
         for member in own:
             member.is_variant = member.kind == "value" and bool(re.search(r"Enum|Flag", bases))
+            member.is_required &= "total=False" not in (found.type or "")
             member.is_required |= member.kind == "method" and "Protocol" in bases
         yield from (found, *members)
         for method in own:
@@ -149,6 +151,22 @@ class PythonModule(Module):
                     names[text(each.child_by_field_name("alias") or each)] = self.point(each)
             waiting += filter(_holds_statements, node.named_children)
         return names
+
+    def constructions(self) -> Iterator[Construction]:
+        for node in descendants(self.root):
+            if node.type not in ("call", "dictionary"):
+                continue
+            items = named(node.child_by_field_name("arguments") or node)
+            names = (
+                e.child_by_field_name("name" if e.type == "keyword_argument" else "key")
+                for e in items
+            )
+            keys = {text(name).strip("\"'"): self.point(name) for name in names if name}
+            called = node.child_by_field_name("function")
+            is_open = any(each.type.endswith("_splat") for each in items)
+            yield Construction(
+                node, keys, is_open, called and (called.child_by_field_name("attribute") or called)
+            )
 
     def is_abstract(self, at: Point) -> bool:
         """Another base may bring the member."""

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 class Rust(Language):
     suffixes = (".rs",)
-    has_syntax = True
+    has_syntax = has_tests_inside = True
     test_files = r"(?:^|/)(?:tests|benches)/|(?:^|[/_])tests?\.rs$"
     error_limits = (
         "the branch's build scripts and macros are not run, so generated code is not searched, "
-        "and borrow errors and many type errors are not seen. `cargo check` would run them"
+        "nor is code behind a Cargo feature that is off. Borrow errors and many type errors are "
+        "not seen. `cargo check --all-features` would find all these"
     )
 
     def parse(self, path: str, content: bytes) -> "Module":

@@ -11,6 +11,7 @@ from lsp_recorder.languages.language import Files, Language
 
 if TYPE_CHECKING:
     from lsp_recorder.languages.module import Module
+    from lsp_recorder.model.dialect import Server
     from lsp_recorder.servers.launch import Launch
 
 # Errors that ask for a package of types, and those that an untyped import leaves in its wake
@@ -32,6 +33,7 @@ class TypeScript(Language):
     has_syntax = True
     ignore_comment = r"@ts-(?:ignore|expect-error|nocheck)\b"
     unresolved_import = r"""Cannot find module ["']([^"']+)["']"""
+    fatal_codes = r"1[01]\d\d|2304|2305|2552|2613|2614|2724"
     test_files = r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|[._-](?:test|spec)(?:-d)?\.\w+$"
     common_methods = (
         "get set has add delete clear push pop shift map filter find some every reduce forEach "
@@ -73,6 +75,10 @@ class TypeScript(Language):
         from lsp_recorder.languages.typescript.project import is_own_import
 
         return is_own_import(name, importer, files)
+
+    def is_checked_by(self, server: "Server", files: Files) -> bool:
+        """A jsconfig.json is for editors."""
+        return any(re.search(r"(?:^|/)tsconfig[\w.-]*\.json$", path) for path in files.all_files)
 
     def lacks_packages(self, files: Files, home: Path) -> bool:
         from lsp_recorder.languages.typescript.project import lacks_packages

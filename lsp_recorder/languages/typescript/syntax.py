@@ -22,6 +22,7 @@ from lsp_recorder.languages.shapes import (
     DEFAULT_EXPORT,
     Arguments,
     Binding,
+    Construction,
     Definition,
     Occurrence,
     Parameter,
@@ -188,6 +189,17 @@ class TypeScriptModule(Module):
     def bindings(self) -> Iterator[Binding]:
         for source, name, local in bindings_of(self.root):
             yield Binding(source, name, self.point(local))
+
+    def constructions(self) -> Iterator[Construction]:
+        for node in descendants(self.root):
+            if node.type == "object":
+                items = named(node)
+                names = (
+                    e.child_by_field_name("key") or e.child_by_field_name("name") or e
+                    for e in items
+                )
+                keys = {text(name).strip("\"'"): self.point(name) for name in names}
+                yield Construction(node, keys, any(each.type == "spread_element" for each in items))
 
     def is_abstract(self, at: Point) -> bool:
         owner = self.node_at(at).parent

@@ -64,7 +64,8 @@ class LineMap:
         )
         now = self._texts.blob_at(self._commit, path)
         diff = self._texts.diff(then, now) if then != now else None
-        return then == now or bool(diff and diff.is_only_formatting)
+        minds_layout = check.outcome == "failed" and not check.outcome_of("test")
+        return then == now or bool(diff and diff.is_only_formatting and not minds_layout)
 
     def remap(self, step: Step, old_commit: str) -> None:
         """From the lines of the commit that this one was made from. It needs no snapshot."""

@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import CallEnded
+from lsp_recorder.model.places import is_outside
 from lsp_recorder.model.steps import Check, CheckPart, Tool
 from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.ingest.inbox_events import RawEvent
 from lsp_recorder.shell.checks.output_of_tests import TEST_READERS
 from lsp_recorder.shell.checks.recognise import OwnChecks
+from lsp_recorder.shell.checks.rewrites import rewrites_in
 from lsp_recorder.shell.checks.runs import Run, runs_in
 from lsp_recorder.shell.checks.scope import place_in, scope_of
 from lsp_recorder.shell.syntax import Pipeline, Script
 from lsp_recorder.shell.writes import git_verb, writes_in
 
 MAX_FAILING = 20
+_MAX_POINTED = 50
 _SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}
 
 
@@ -36,6 +39,7 @@ class ShellCall:
             check = self._check(run)
             self._add_scope(check, run)
             self._add_state(check, run.index, {each.index for each in runs})
+            self._add_places(check, run, own)
             checks.append(check)
         return checks, unknown
 
@@ -63,11 +67,23 @@ class ShellCall:
         if tally := run.printed.of_category(command, "test"):
             check.passed, check.failed, check.skipped = tally.passed, tally.failed, tally.skipped
             check.failing = tally.failing[:MAX_FAILING]
+            check.names_a_test = bool(check.failing_tests())
+        return check
 
-        places = [place_in(command.cwd, name) for name in run.printed.failed_places()]
+    def _add_places(self, check: Check, run: Run, own: OwnChecks) -> None:
+        cwd = run.command.cwd
+        places = [place_in(cwd, name) for name in run.printed.failed_places()]
         if all(places) and len(places) <= MAX_FAILING:
             check.failed_in = [self._name(place) for place in places if place]
-        return check
+
+        # A search's hits look like places too, and a fixer tells of what it then fixed.
+        if not run.points_to or self.tool.searches:
+            return
+        rest = rewrites_in(self.script.pipelines[run.index :], own)
+        if check.head is None and (rest.formats or rest.anything):
+            return
+        pointed = filter(None, (place_in(cwd, name) for name in run.points_to[:_MAX_POINTED]))
+        check.points_to = [name for name in map(self._name, pointed) if not is_outside(name)]
 
     def _time_of(self, index: int) -> float:
         """A check that follows the call's last commit is after it, and all others are before."""
@@ -99,15 +115,16 @@ class ShellCall:
         cwd = pipelines[index][0].cwd
         views = [view for view in self.event.views if f"{cwd}/".startswith(f"{view.root}/")]
         view = max(views, key=lambda view: len(view.root), default=None)
-        if view is None or view.dirty is None or swaps_after:
+        if view is None or swaps_after:
             return
 
         may_write = writes_in(replace(self.script, pipelines=self._after(index, checks)))
-        edits = [
-            e
-            for e in self.tool.edits
-            if may_write.anything or view.full(e.path) in may_write.targets
-        ]
+        named = [edit for edit in self.tool.edits if view.full(edit.path) in may_write.targets]
+        if view.dirty is None:
+            check.differs = sorted({edit.path for edit in named})
+            return
+
+        edits = self.tool.edits if may_write.anything else named
         files = view.dirty | {edit.path: edit.before for edit in reversed(edits)}
         check.head = view.head
         check.files = {path: blob for path, blob in files.items() if blob != UNKNOWN}

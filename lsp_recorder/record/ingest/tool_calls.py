@@ -18,6 +18,8 @@ from lsp_recorder.record.ingest.check_runs import ShellCall
 from lsp_recorder.record.ingest.inbox_events import FileHistory, RawEvent
 from lsp_recorder.record.ingest.write_hints import add_hints
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.shell.checks.rewrites import rewrites_in
+from lsp_recorder.shell.checks.runs import MAX_COMMANDS
 from lsp_recorder.shell.output_lines import Output
 from lsp_recorder.shell.reads import Read, Search, reads_of
 from lsp_recorder.shell.syntax import parse
@@ -131,7 +133,11 @@ class ToolSteps:
         call = ShellCall(
             _parsed(ended.call.command, opened.cwd), opened.step, ended, event, self.namer
         )
-        checks, unknown = call.checks(self.workspace.journal_settings.checks)
+        own = self.workspace.journal_settings.checks
+        checks, unknown = call.checks(own)
+        rewrites = rewrites_in(call.script.pipelines[:MAX_COMMANDS], own)
+        opened.step.formats = rewrites.formats
+        opened.step.might_write = rewrites.anything and event.is_past
         opened.step.might_test = unknown is not None
         opened.step.unknown = unknown and self.workspace.redactor.text(unknown)
         return checks

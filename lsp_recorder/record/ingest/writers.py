@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import COMMITTED, DIRTY
+from lsp_recorder.languages.code_change import changes_code
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
@@ -81,5 +82,7 @@ def _edit_of(change: DiskChange, view: View, texts: Blobs) -> Edit | None:
     if change.after != UNKNOWN:
         edit.blob = change.after
         measure(edit, texts)
+        if diff := texts.diff(edit.before, edit.blob):
+            edit.is_code = changes_code(edit.path, diff)
     only_line_endings = edit.change == "modified" and edit.added == edit.removed == 0
     return None if only_line_endings else edit

@@ -26,7 +26,7 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives, series_of
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.path_areas import area_of, main_area, scope_of
-from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+from lsp_recorder.record.timeline.unfixed_failures import open_failures
 
 MAX_LISTED = 40  # of an entry's paths, failures and files; its counts are never cut
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])|(?<=。)")
@@ -119,7 +119,7 @@ def _measure(
         files[path].update(new_errors=1)
 
     if checks:  # a linter that passes does not make up for the tests that failed before it
-        entry.last_check = (standing_failures(checks) or checks)[-1].outcome
+        entry.last_check = (open_failures(checks) or checks)[-1].outcome
 
     def trouble(path: str) -> tuple[int, str]:
         return -files[path]["failed"] - files[path]["new_errors"], path

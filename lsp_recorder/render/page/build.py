@@ -16,7 +16,7 @@ from lsp_recorder.reasons.story import closing_of
 from lsp_recorder.render import summary, wording
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
-from lsp_recorder.render.layers import checks_of, stated_of
+from lsp_recorder.render.layers import checks_of, stated_of, unconfirmed_of
 from lsp_recorder.render.outline import (
     Aside,
     Code,
@@ -51,6 +51,7 @@ class _Entry:
 def as_html(record: Record, subject: Subject | None, review: Review | None = None) -> str:
     """`record` is judged. The subject's own has the same steps, in the lines of its tip."""
     top = [asked_of(record), decisions_of(record), *findings_of(record, with_ids=bool(review))]
+    top.append(unconfirmed_of(record))
     if review:
         top.append(not_searched_of(review))
     top.append(summary.notices_of(record))

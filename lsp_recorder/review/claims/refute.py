@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from lsp_recorder.languages.registry import language_of
-from lsp_recorder.model.finding_kinds import LEFTOVER_NAME, UNSUPPORTED_CLAIM
+from lsp_recorder.model.finding_kinds import LEFTOVER_NAME, NEW_ERROR, UNSUPPORTED_CLAIM
 from lsp_recorder.model.findings import ClaimStanding, WeighedClaim
 from lsp_recorder.model.phrases import first_few
 from lsp_recorder.model.record import Record
@@ -13,6 +13,7 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Check, Statement, Tool
 from lsp_recorder.record.claims import claims_in, reach_claims_in
 from lsp_recorder.record.reach_claims import ReachClaim
+from lsp_recorder.review.check_words import label_of
 from lsp_recorder.review.definitions.changes import DefinitionChange
 from lsp_recorder.review.definitions.compare import changes_in
 from lsp_recorder.review.subject import Subject
@@ -69,13 +70,32 @@ def _refuted_in(
         text = statement.claimed_text()
         for claim in reach_claims_in(text):
             if fact := _against(claim, subject, review, changes):
-                yield _weighed(statement, claim.about, claim.quote, "contradicted", fact)
+                standing: ClaimStanding = "contradicted" if _has_problem(review) else "unsupported"
+                yield _weighed(statement, claim.about, claim.quote, standing, fact)
         for each in claims_in(text):
+            if each.about == "types" and (fact := _error_against_types(subject, review)):
+                yield _weighed(statement, "types", each.quote, "contradicted", fact)
             says_all = each.about == "tests" and re.search(
                 r"(?i)\ball (?:the )?tests\b", each.quote
             )
             if says_all and (fact := _part_that_ran(subject, statement)):
                 yield _weighed(statement, "tests", each.quote, "unsupported", fact)
+
+
+def _has_problem(review: Review) -> bool:
+    """Whether a changed definition broke a line. Short of that, a claim is only unsupported."""
+    problems = (each for each in review.record.findings if each.level == "problem")
+    return any(each.cause and each.cause.definition for each in problems)
+
+
+def _error_against_types(subject: Subject, review: Review) -> str | None:
+    """Where the agent's own type checker passed, the claim stands, whatever ours says."""
+    if any(
+        each.about == "types" and each.standing == "borne out" for each in subject.record.claims
+    ):
+        return None
+    errors = (f for f in review.record.findings if f.kind is NEW_ERROR and f.level == "problem")
+    return next((f"{each.path}:{each.line} has a new error" for each in errors), None)
 
 
 def _last_words(record: Record) -> list[Statement]:
@@ -163,8 +183,7 @@ def _part_that_ran(subject: Subject, statement: Statement) -> str | None:
     left_out = list(_tests_left_out(subject, runs))
     if not left_out:
         return None
-    label = " ".join(filter(None, [runs[-1].name, *runs[-1].scope[:2], runs[-1].filter]))
-    return f"only a part of them ran ({label}), and not {first_few(left_out, 1)}"
+    return f"only a part of them ran ({label_of(runs[-1])}), and not {first_few(left_out, 1)}"
 
 
 def _tests_left_out(subject: Subject, runs: list[Check]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Weighs each of the agent's claims against what one commit's record measured."""
 
+import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
@@ -19,9 +21,9 @@ from lsp_recorder.model.steps import (
     Tool,
 )
 from lsp_recorder.record.claims import Claim, claims_in, claims_in_answer, files_in
-from lsp_recorder.record.timeline.unfixed_failures import standing_failures
+from lsp_recorder.record.timeline.unfixed_failures import open_failures
 from lsp_recorder.review.check_words import describe_check
-from lsp_recorder.review.runs_and_edits import Runs
+from lsp_recorder.review.runs_and_edits import Runs, is_of_code
 from lsp_recorder.shell.checks.tools import BY_NAME
 
 Weight = tuple[ClaimStanding, str | None]  # with the reason
@@ -30,8 +32,12 @@ _COMPILERS = ("go ", "cargo ", "golangci-lint", "dotnet ", "mvn ", "gradle", "sw
 
 
 class ClaimJudge:
-    def __init__(self, record: Record, list_files: Callable[[], list[str]]) -> None:
+    def __init__(
+        self, record: Record, list_files: Callable[[], list[str]], problems: list[Check]
+    ) -> None:
+        """`problems` are the failed checks that are proven, at the end of the whole range."""
         self._record = record
+        self._problems = {check.id for check in problems}
         self._list_files = list_files
         self._runs = Runs(record)
 
@@ -42,6 +48,8 @@ class ClaimJudge:
                 continue  # such as "Node.js"
 
             standing, reason = self._weigh(claim, time)
+            if standing == "unsupported" and not claim.file:
+                standing, reason = self._in_hindsight(claim, time) or (standing, reason)
             yield WeighedClaim(
                 id=UNSUPPORTED_CLAIM.id_of(step.id, claim.about, claim.file),
                 commit=step.commit,
@@ -77,6 +85,18 @@ class ClaimJudge:
                 for claim in claims_in_answer(question, answer or ""):
                     yield step, self._meant_for(step), claim
 
+    def _in_hindsight(self, claim: Claim, time: float) -> Weight | None:
+        """A later run on the same code can bear a claim out. A later edit leaves it behind."""
+        edits = (
+            tool.time
+            for tool, edit in self._record.edits()
+            if is_of_code(edit) and not tool.after_commit
+        )
+        next_edit = min((each for each in edits if each > time), default=math.inf)
+        if self._weigh(claim, next_edit - 1e-6) == _BORNE_OUT:
+            return _BORNE_OUT
+        return ("unconfirmed", "it speaks of earlier code") if next_edit < math.inf else None
+
     def _meant_for(self, step: Annotation) -> float:
         """An answer is about the commit, and may be given just before the run that bears it out."""
         return max(other.time for other in self._record.steps if other.commit == step.commit)
@@ -86,18 +106,18 @@ class ClaimJudge:
         if claim.file:
             return self._weigh_look(claim.file, checks)
         if claim.about == "types":
-            return self._weigh_types(checks, time)
+            return self._weigh_types(claim, checks, time)
 
         if claim.extent == "checks":
-            weight = self._weigh_runs(checks, None, time)
+            weight = self._weigh_runs(claim, checks, None, time)
             return weight or ("unsupported", "the record shows no check")
-        weight = self._weigh_runs(checks, "test", time, is_about_all=claim.extent != "some")
+        weight = self._weigh_runs(claim, checks, "test", time)
         if weight is None and (tried := [each for each in checks if each.category == "test"]):
             return "unsupported", f"the last run of {describe_check(tried[-1])}"
         return weight or ("unsupported", "the record shows no test run")
 
     def _weigh_runs(
-        self, checks: list[Check], category: Category | None, time: float, is_about_all: bool = True
+        self, claim: Claim, checks: list[Check], category: Category | None, time: float
     ) -> Weight | None:
         """By the runs of one category, or of any. None if there was none, nor could have been."""
 
@@ -106,15 +126,19 @@ class ClaimJudge:
 
         runs = [check for check in checks if check.ran and outcome(check)]
         last = runs[-1] if runs else None
-        failures = [check for check in standing_failures(checks) if outcome(check) == "failed"]
-        if not is_about_all and (own := self._own_run(runs, time)):
+        failures = [check for check in open_failures(checks) if outcome(check) == "failed"]
+        if claim.extent in ("some", "counted") and (own := self._own_run(runs, time)):
             last, failures = own, []
         changed = self._runs.changed_since(last, time)
         if last and outcome(last) == "ok" and not failures and not changed:
             return _BORNE_OUT
-        return self._weigh_without_a_pass(last, failures, time)
 
-    def _weigh_without_a_pass(
+        for failure in failures:
+            if failure.id in self._problems and _is_in_scope(failure, claim):
+                return "contradicted", f"the last run of {describe_check(failure)}"
+        return self._weigh_without_proof(last, failures, time)
+
+    def _weigh_without_proof(
         self, last: Check | None, failures: list[Check], time: float
     ) -> Weight | None:
         changed = self._runs.changed_since(last, time)
@@ -122,10 +146,10 @@ class ClaimJudge:
         since = max([last.time if last else 0, *edited])
         if unread := self._runs.unread_after(since, time):
             return "unconfirmed", unread[-1][1]
-        if failures:
-            return self._against(failures[-1], last, time)
         if last and changed:
             return "unsupported", f"{next(iter(changed))} changed after the last run of {last.name}"
+        if failures:
+            return "unconfirmed", f"before it, {describe_check(failures[-1])}"
         if last:
             return "unconfirmed", f"the result of {last.name} is not known"
         if not changed and self._has_earlier_work:
@@ -143,23 +167,14 @@ class ClaimJudge:
                 return check
         return None
 
-    def _against(self, failure: Check, last: Check | None, time: float) -> Weight:
-        """A failure contradicts a claim only if it was measured on the code that is spoken of."""
-        fact = f"the last run of {describe_check(failure)}"
-        if last and last is not failure and last.outcome == "unknown":
-            return "unconfirmed", f"the result of {last.name} is not known"
-        if self._runs.changed_since(failure, time):
-            return "unsupported", f"{fact}, and the code changed after it"
-        return "contradicted", fact
-
-    def _weigh_types(self, checks: list[Check], time: float) -> Weight:
+    def _weigh_types(self, claim: Claim, checks: list[Check], time: float) -> Weight:
         """With no type checker run, a compiler or the language server can bear it out."""
         if any(check.ran and check.outcome_of("typecheck") for check in checks):
-            return self._weigh_runs(checks, "typecheck", time) or _BORNE_OUT
+            return self._weigh_runs(claim, checks, "typecheck", time) or _BORNE_OUT
 
         for item in self._record.diagnostics():
             if item.severity == "error" and item.fate == "open" and item.origin == "edit":
-                return "contradicted", f"the server still reports an error in {item.path}"
+                return "unconfirmed", f"the language server still showed an error in {item.path}"
         if any(map(_has_compiled, checks)):
             return _BORNE_OUT
         if any(step.final for step in self._record.of(Diagnostics)):
@@ -167,7 +182,7 @@ class ClaimJudge:
 
         if tasks := [check for check in checks if _is_opaque(check)]:
             return "unconfirmed", f"we could not see whether {tasks[-1].name} checks types"
-        weight = self._weigh_runs([], "typecheck", time)
+        weight = self._weigh_runs(claim, [], "typecheck", time)
         return weight or ("unsupported", "the record shows no type check")
 
     def _weigh_look(self, name: str, checks: list[Check]) -> Weight:
@@ -198,6 +213,15 @@ class ClaimJudge:
         steps = (step for step in self._record.steps if isinstance(step, Tool | Lookup | Seen))
         places = (place for step in steps for place in step.places())
         return {place.path_in_commit for place in places if getattr(place, "shown", True)}
+
+
+def _is_in_scope(failure: Check, claim: Claim) -> bool:
+    """A claim about some tests is about one that failed only if it names its file or its name."""
+    if claim.extent != "some":
+        return True
+    names = [*failure.failing_tests(), *failure.failed_in]
+    parts = [part for name in names for part in re.split(r"::|/| > ", name) if len(part) > 5]
+    return any(part in claim.quote for part in parts)
 
 
 def _has_compiled(check: Check) -> bool:

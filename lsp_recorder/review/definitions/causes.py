@@ -26,7 +26,7 @@ class Reach:
 def attribute(
     subject: Subject, reaches: list[Reach], errors: dict[Error, bool]
 ) -> dict[Error, DefinitionChange]:
-    """Each error comes with whether the project checks its place.
+    """Each error comes with whether the project checks its place, and with this checker.
 
     It also marks the users that have an error, and adds those that only an error reveals.
     """
@@ -37,15 +37,19 @@ def attribute(
         able = [reach for reach in of_shape_first if is_old or not reach.change.is_of_behaviour]
         if not is_checked:
             able = [reach for reach in able if not reach.change.only_gains_annotations]
-        found = _by_use(error, able) or _by_name(error, able, is_old)
+        found = _by_use(error, able, needs_a_sign=not is_checked and not is_old)
+        found = found or _by_name(error, able, is_old)
         found = found or (_by_nearness(error, able) if is_checked or is_old else None)
         if found:
             causes[error] = found
     return causes
 
 
-def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
-    """Of several uses in its statement, it goes to one that no longer fits, or that it names."""
+def _by_use(error: Error, reaches: list[Reach], needs_a_sign: bool) -> DefinitionChange | None:
+    """Of several uses in its statement, it goes to one that no longer fits, or that it names.
+
+    With `needs_a_sign` it goes to no other: a new line can be wrong for reasons of its own.
+    """
     around = [
         (reach.change, user)
         for reach in reaches
@@ -67,7 +71,8 @@ def _by_use(error: Error, reaches: list[Reach]) -> DefinitionChange | None:
         if each.likely_users_in(error.at.path) or _names_its_owner(error, each.change)
     ]
     is_of_another = not _names(error, change) and any(_names(error, each.change) for each in rivals)
-    if is_of_another and not user.is_misfit:
+    lacks_a_sign = needs_a_sign and not _names(error, change)
+    if (is_of_another or lacks_a_sign) and not user.is_misfit:
         return None
 
     aspect = user.affected.aspect if user.affected and user.is_misfit else change.aspects[0]

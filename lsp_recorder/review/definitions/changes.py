@@ -73,11 +73,12 @@ class DefinitionChange:
     @property
     def only_gains_annotations(self) -> bool:
         """Whether its types were only written down. Its users then run as they did."""
-        if self.new is None or self.aspects[0].kind != "type":
+        if self.new is None or any(aspect.kind not in ("type", "body") for aspect in self.aspects):
             return False
         pairs = zip(_types(self.old), _types(self.new), strict=False)
         return (
-            all(was in (None, now) for was, now in pairs)
+            self.aspects[0].kind == "type"
+            and all(was in (None, now) for was, now in pairs)
             and self.old.decorators == self.new.decorators
         )
 

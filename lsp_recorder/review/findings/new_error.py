@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lsp_recorder.code.sources import Error
 from lsp_recorder.model.finding_kinds import NEW_ERROR
@@ -10,21 +11,26 @@ from lsp_recorder.review.error_sieve import headline
 from lsp_recorder.review.subject import Subject
 
 
-def new_errors(subject: Subject, errors: dict[Error, Cause | None]) -> Iterator[Finding]:
-    """Each error comes with its cause, if that is known."""
+class NewError(NamedTuple):
+    error: Error
+    cause: Cause | None  # the changed definition, if it is known
+    is_proof: bool  # it has such a cause, the code cannot run, or the project uses this checker
+
+
+def new_errors(subject: Subject, errors: list[NewError]) -> Iterator[Finding]:
     repeats: Counter[object] = Counter()
-    for error, cause in errors.items():
+    for error, cause, is_proof in errors:
         at = error.at
         key = (at.path, subject.line_text(at.path, at.line), error.code)
         repeats[key] += 1
         yield Finding(
             id=NEW_ERROR.id_of(*key, repeats[key]),
             kind=NEW_ERROR,
-            level="problem",
+            level="problem" if is_proof else "blind-spot",
             commit=subject.tip,
             path=at.path,
             line=at.line,
             message=headline(subject, error.message),
             cause=cause or Cause(f"New errors in {at.path}", is_known=False),
-            confirmed=True,
+            confirmed=is_proof,
         )

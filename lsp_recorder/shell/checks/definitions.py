@@ -16,6 +16,10 @@ from pathlib import Path
 from typing import Any
 
 MAX_FILE_BYTES = 1_000_000
+DEFINES_TASKS = re.compile(
+    r"(?i)(?:^|/)(?:(?:package|deno)\.json|(?:gnu)?makefile|\.?justfile|taskfile\.ya?ml|noxfile\.py"
+    r"|(?:pyproject|pixi|tox|cargo|\.?mise|\.mise/config)\.toml|tox\.ini|setup\.cfg|\.?mise[-/]tasks/.*)$"
+)
 _MAX_FILES = 200  # of task scripts, or of a workspace's packages
 _COMMAND_KEYS = ("cmd", "cmds", "run", "shell", "command", "commands")
 _NEED_KEYS = ("depends", "deps", "depends-on", "task", "ref", "sequence", "composite", "chain")
@@ -48,18 +52,36 @@ def _table(path: Path, *keys: str) -> dict[str, Any]:
     """What a JSON or TOML file holds under these keys."""
     parse = json.loads if path.suffix == ".json" else tomllib.loads
     try:
-        return _under(parse(text_of(path)), *keys)
+        return under(parse(text_of(path)), *keys)
     except (ValueError, RecursionError):
         return {}
 
 
-def _under(value: Any, *keys: str) -> dict[str, Any]:
+def yaml_in(path: Path) -> Any:
+    """A tag that we do not know, such as GitLab's `!reference`, reads as nothing."""
+    from ruamel.yaml import YAML  # slow to load
+    from ruamel.yaml.constructor import SafeConstructor
+    from ruamel.yaml.error import YAMLError
+
+    class Lenient(SafeConstructor):
+        """A class of its own, since tags are registered on the class."""
+
+    Lenient.add_multi_constructor("!", lambda *_: None)
+    reader = YAML(typ="safe")
+    reader.Constructor, reader.allow_duplicate_keys = Lenient, True
+    try:
+        return reader.load(text_of(path))
+    except (YAMLError, ValueError, TypeError, RecursionError):
+        return None
+
+
+def under(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -80,7 +102,7 @@ def _task(entry: Any) -> Task:
 
 
 def _add_items(items: Any, lines: list[str], task: Task) -> None:
-    for item in _as_list(items):
+    for item in as_list(items):
         if isinstance(item, str):
             lines.append(item)
         elif isinstance(item, list):  # a command, word by word
@@ -163,14 +185,9 @@ def of_mise(folder: Path) -> Tasks:
 
 def of_taskfile(folder: Path) -> Tasks:
     """Task and taskipy both call their program `task`."""
-    from ruamel.yaml import YAML  # slow to load
-    from ruamel.yaml.error import YAMLError
-
-    text = _first_text(folder, "Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
-    try:
-        return _tasks(_under(YAML(typ="safe").load(text), "tasks")) or of_pyproject(folder)
-    except (YAMLError, ValueError, TypeError, RecursionError):
-        return {}
+    names = ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml")
+    file = next((folder / name for name in names if (folder / name).is_file()), None)
+    return _tasks(under(file and yaml_in(file), "tasks")) or of_pyproject(folder)
 
 
 def of_pyproject(folder: Path) -> Tasks:
@@ -178,9 +195,9 @@ def of_pyproject(folder: Path) -> Tasks:
     tool = _table(folder / "pyproject.toml", "tool")
     table = _table(folder / "pixi.toml", "tasks")
     for name in ("poe", "pdm", "rye", "taskipy", "pixi"):
-        table |= _under(tool, name, "tasks") | _under(tool, name, "scripts")
-    for name, environment in _under(tool, "hatch", "envs").items():
-        for script, entry in _under(environment, "scripts").items():
+        table |= under(tool, name, "tasks") | under(tool, name, "scripts")
+    for name, environment in under(tool, "hatch", "envs").items():
+        for script, entry in under(environment, "scripts").items():
             table[f"{name}:{script}"] = entry
             table.setdefault(script, entry)
 
@@ -194,7 +211,7 @@ def of_pyproject(folder: Path) -> Tasks:
 def of_tox(folder: Path) -> Tasks:
     """The commands of all environments that have none of their own stand under the empty name."""
     toml = _table(folder / "tox.toml") or _table(folder / "pyproject.toml", "tool", "tox")
-    sections = {"": _under(toml, "env_run_base"), **_under(toml, "env")}
+    sections = {"": under(toml, "env_run_base"), **under(toml, "env")}
 
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
@@ -205,7 +222,7 @@ def of_tox(folder: Path) -> Tasks:
         if section.partition(":")[0] == "testenv":
             sections[section.partition(":")[2]] = dict(parser[section])
 
-    commands = {name: _under(section).get("commands") for name, section in sections.items()}
+    commands = {name: under(section).get("commands") for name, section in sections.items()}
     return _tasks({name: {"commands": lines} for name, lines in commands.items() if lines})
 
 

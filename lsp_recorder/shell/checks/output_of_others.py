@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lsp_recorder.shell.checks.places import files_named
 from lsp_recorder.shell.checks.tally import Tally
 
 _NEVER = r"(?!)"
-_PLACE = re.compile(r"^ {0,9}(?:--> )?([\w./@-]+\.\w{1,4})[:(]\d", re.M)
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Judgement:
         tally.broken = bool(re.search(self.bad, text, re.M))
         tally.fine = bool(re.search(self.good, text, re.M))
         if tally.broken:
-            tally.failed_in = list(dict.fromkeys(_PLACE.findall(text)))
+            tally.failed_in = files_named(text)
         if tally.broken or tally.fine:
             yield tally
 

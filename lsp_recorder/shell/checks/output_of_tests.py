@@ -41,7 +41,21 @@ def _runs(
 
 def _pytest(text: str) -> Iterator[Tally]:
     summary = r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+){0,9}) in [\d.]+s\b.*"
-    return _runs(text, summary, r"^(?:FAILED|ERROR|_+ ERROR collecting) (\S+\.py\S*)")
+    failure = r"^(?:FAILED|ERROR|_+ ERROR collecting) (\S+\.py[^\s\[]*(?:\[.*?\](?= - |$))?)"
+    tallies = list(_runs(text, summary, failure))
+    for tally in tallies:
+        tally.failed_in = list(dict.fromkeys(name.partition("::")[0] for name in tally.failing))
+    yield from tallies or _pytest_dots(text)
+
+
+def _pytest_dots(text: str) -> Iterator[Tally]:
+    """With `-qq` there is no summary, but only a mark for each test."""
+    rows = re.findall(r"^(?:\S+\.py )?([.sxXFE]+) +\[ {0,2}(\d{1,3})%\]$", text, re.M)
+    marks = "".join(row for row, _ in rows)
+    if re.search("[FE]", marks) or (rows and re.search(r"^=+ (?:FAILURES|ERRORS) =", text, re.M)):
+        yield Tally(broken=True)
+    elif "." in marks and rows[-1][1] == "100":
+        yield Tally(fine=True, in_pieces=True)
 
 
 def _unittest(text: str) -> Iterator[Tally]:
@@ -99,6 +113,25 @@ def _node(text: str) -> Iterator[Tally]:
     return _runs(
         text, summary, r"^ {0,40}(?:not ok \d+ - |✖ (?=.*ms\)$))(.+?)(?: \([\d.]+ms\))?$", count
     )
+
+
+def _tap(text: str) -> Iterator[Tally]:
+    """The Test Anything Protocol. Its plan, such as `1..4`, stands before or after the tests."""
+    plans = re.findall(r"^1\.\.(\d{1,9})\b", text, re.M)
+    results = re.findall(r"^(ok|not ok) (\d{1,9})\b(?: -)? ?(.*)", text, re.M)
+    if not results or any(_node(text)) or re.search(r"^# Subtest: ", text, re.M):
+        return
+
+    run = [each for each in results if not re.search(r"(?i)# (?:skip|todo)\b", each[2])]
+    failing = [name or number for result, number, name in run if result == "not ok"]
+    bailed_out = bool(re.search(r"^Bail out!", text, re.M))
+    is_whole = len(results) == sum(map(int, plans))
+    if is_whole:
+        tally = Tally(len(run) - len(failing), len(failing), len(results) - len(run), failing)
+        tally.broken = bailed_out
+        yield tally
+    elif failing or bailed_out:
+        yield Tally(failing=failing, broken=True)
 
 
 def _bun(text: str) -> Iterator[Tally]:
@@ -171,13 +204,17 @@ def _go(text: str) -> Iterator[Tally]:
 
 
 def _cargo(text: str) -> Iterator[Tally]:
-    """One command prints a result for each test program."""
-    if runs := list(_runs(text, r"^test result: .*", r"^test (\S+) \.\.\. FAILED")):
-        tally = added(runs)
-        tally.in_pieces = True
-        yield tally
-    elif re.search(r"^error: (?:could not compile .*test\)|test failed)", text, re.M):
-        yield Tally(broken=True)
+    """One command builds once, and then prints a result for each test program."""
+    failure = r"^(?:test|----) (\S.*?) (?:\.\.\. FAILED|stdout ----)$"
+    for part in re.split(r"(?m)^ +Finished `?test`? ", text):
+        if runs := list(_runs(part, r"^test result: .*", failure)):
+            tally = added(runs)
+            tally.in_pieces = True
+            yield tally
+        if re.search(r"^error: could not compile .*test(?: \S+)?\)", part, re.M) or (
+            not runs and re.search(r"^error: test failed", part, re.M)
+        ):
+            yield Tally(broken=True)
 
 
 TEST_READERS: dict[str, Reader] = {
@@ -186,6 +223,7 @@ TEST_READERS: dict[str, Reader] = {
     "jest": _jest,
     "vitest": _vitest,
     "node --test": _node,
+    "bats": _tap,
     "bun test": _bun,
     "playwright test": _playwright,
     "mocha": _mocha,

@@ -23,6 +23,7 @@ class Runner:
     launches: bool = False  # a name that is no task is an installed program
     failure: str | None = None  # what it prints last if a task fails
     may_fail_silently: bool = False
+    success: str | None = None  # its last line if all went well
 
 
 _PACKAGE = definitions.of_package
@@ -44,7 +45,9 @@ RUNNERS = {
         launches=True,
         failure=r"^(?:Error:)?\W{0,4}(?:ELIFECYCLE|ERR_PNPM_RECURSIVE_\w+)",
     ),
-    "yarn": Runner(_PACKAGE, "run exec dlx", "--cwd", "workspace", launches=True),
+    "yarn": Runner(
+        _PACKAGE, "run exec dlx", "--cwd", "workspace", launches=True, success=r"^Done in \S+\s*\Z"
+    ),
     "bun": Runner(
         _PACKAGE,
         "run",
@@ -79,6 +82,7 @@ RUNNERS = {
         "-C --cd",
         valued="-E --env -j --jobs",
         failure=r"^\[(?P<task>[^\]]+)\] ERROR task failed",
+        success=r"^Finished in \S+\s*\Z",
     ),
     "task": Runner(
         definitions.of_taskfile,

@@ -13,9 +13,10 @@ from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import Outcome, Reason
 from lsp_recorder.shell.checks.exit_status import Kept, Status, Statuses, kept_of
 from lsp_recorder.shell.checks.git_hooks import hook_of
+from lsp_recorder.shell.checks.places import files_named, lacks_a_package
 from lsp_recorder.shell.checks.printed import BANNER, Printed, read_output
 from lsp_recorder.shell.checks.recognise import Command, OwnChecks, Use, recognise
-from lsp_recorder.shell.checks.tally import Tally, clean
+from lsp_recorder.shell.checks.tally import Tally, clean, without_prefixes
 from lsp_recorder.shell.syntax import Script, parse
 
 MAX_COMMANDS = 100  # of one call
@@ -41,6 +42,7 @@ class Run:
     reason: Reason | None = None
     is_hook: bool = False
     status: Status | None = None
+    points_to: list[str] = field(default_factory=list)  # files, as its output names them
 
     def outcome_of(self, use: Use) -> Outcome:
         """How one of the command's tools did."""
@@ -70,9 +72,20 @@ def runs_in(script: Script, ended: CallEnded, own: OwnChecks) -> tuple[list[Run]
         kept = kept_of(script.pipelines[run.index], output.count("\n") + 1)
         run.status = _own_status(run, statuses, kept, ended, output)
         run.outcome, run.reason = _judged(run, kept, ended, output)
+    for run in checks:
+        run.points_to = _files_at_fault(run, without_prefixes(output))
 
     unread = (run.command for run in runs if "test" not in run.command.categories())
     return checks, next((command.unknown for command in unread if command.unknown), None)
+
+
+def _files_at_fault(run: Run, output: str) -> list[str]:
+    """Where a package is missing, a traceback's files are not at fault."""
+    if run.outcome != "failed":
+        return []
+    if "test" in run.command.categories() and lacks_a_package(output):
+        return []
+    return files_named(output)
 
 
 def _candidates(script: Script, own: OwnChecks) -> list[Run]:
@@ -113,8 +126,18 @@ def _statuses(script: Script, runs: list[Run], exit_code: int | None, output: st
                 statuses.note_failed(run.index, ran)
 
     passing = {run.index for run in runs if run.printed.says_all_passed(run.command)}
+    if exit_code is None and _closes_with_success(runs[-1], script, output):
+        exit_code = 0
     statuses.note_exit(exit_code, passing)
     return statuses
+
+
+def _closes_with_success(run: Run, script: Script, output: str) -> bool:
+    """Some agents do not tell the exit status. The last command's runner may."""
+    success = run.command.request and run.command.request.runner.success
+    is_last = run.index == len(script.pipelines) - 1
+    has_failed = run.printed.some_task_failed
+    return bool(success and is_last and not has_failed and re.search(success, output[-200:], re.M))
 
 
 def _by_silence(run: Run, kept: Kept, output: str) -> Status | None:

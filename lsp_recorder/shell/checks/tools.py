@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from lsp_recorder.model.steps import Category
+from lsp_recorder.model.steps import Category, CheckPart
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ TOOLS = [
     *_plain("test", "pytest, unittest, mocha, node --test, go test, deno test, rspec, phpunit"),
     *_plain("test", "ctest, mvn test, gradle test, gradlew test, dotnet test, swift test"),
     *_plain("test", "mix test, bazel test, hatch test, gotestsum, cypress run, ava, bats"),
+    CheckTool("tap", "test", prints_as="bats"),
+    CheckTool("tape", "test", prints_as="bats"),
     CheckTool("py.test", "test", prints_as="pytest"),
     CheckTool("manage.py test", "test", prints_as="unittest"),
     CheckTool("tsx --test", "test", prints_as="node --test"),
@@ -83,6 +85,13 @@ _SETS_ENVIRONMENT = re.compile(
 _MAX_LAUNCHERS, _MAX_OPTIONS = 4, 6
 _ONLY_ASKS = {"--help", "-h", "--version", "--init", "--showConfig", "--dry-run"}
 _ONLY_LISTS = {"--collect-only", "--co", "--listTests", "--no-run", "--list", "-list"}
+_FORMATTERS = re.compile(r"\w*fmt|format|black|isort|prettier|dprint")
+_SAME_PROGRAM = {
+    **dict.fromkeys(("golangci-lint", "gotestsum"), "go"),
+    **dict.fromkeys(("tsgo", "vue-tsc"), "tsc"),
+    "basedpyright": "pyright",
+    "py.test": "pytest",
+}
 _OTHER_VERBS = {"version", "help", "config", "cache", "linters", "list", "init", "fmt", "clean"}
 
 
@@ -134,3 +143,25 @@ def tool_of(argv: list[str]) -> tuple[CheckTool, list[str]] | None:
 def is_other_verb(tool: CheckTool, arguments: list[str]) -> bool:
     """As in `golangci-lint version`."""
     return " " not in tool.name and bool(_OTHER_VERBS.intersection(arguments[:1]))
+
+
+def is_of_formatting(words: list[str]) -> bool:
+    """Whether a command's or a task's first words name a formatter."""
+    names = re.split(r"[\s:_/-]", " ".join(word for word in words[:3] if " " not in word))
+    return any(map(_FORMATTERS.fullmatch, names))
+
+
+def does_the_work_of(run: CheckPart, other: CheckPart) -> bool:
+    """Whether one tool can have checked all that another does."""
+    if run.tool not in BY_NAME:  # a task that we could not see into
+        return run.tool == other.tool or (other.tool in BY_NAME and run.category == other.category)
+    program, others = (
+        _SAME_PROGRAM.get(name, name) for name in (run.tool.split()[0], other.tool.split()[0])
+    )
+    if program != others:
+        return False
+    if other.tool == "golangci-lint":
+        return run.tool == other.tool
+    formats = [is_of_formatting(each.tool.split()) for each in (run, other)]
+    only_compiles = other.category in ("build", "typecheck") and program in ("go", "cargo")
+    return formats[0] == formats[1] and (only_compiles or run.category == other.category)

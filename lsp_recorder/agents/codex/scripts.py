@@ -1,0 +1,98 @@
+"""Reads the JavaScript in which Codex's model wraps its calls, and what that printed.
+
+    const [a, b] = await Promise.all([
+      tools.exec_command({cmd: "git status"}),      starts a command
+      tools.write_stdin({session_id: 4711})]);      polls one that was still running
+    text(a.output); text(JSON.stringify(b));        each `text` prints one piece
+
+The model chooses what to print. Results are told apart if each call printed as many pieces, or
+each printed its whole result as JSON.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from lsp_recorder.model.base import Json, mapping
+
+_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+_CALL = re.compile(rf'\bcmd"?: *({_STRING}|`[^`]*`)|\bsession_id"?: *(\d+)')
+_LIST_OF_COMMANDS = re.compile(r"(?s)= *\[(.*?)\];.*?\.map\(.{0,200}?exec_command\(\{ *cmd *[,}]")
+_ECHOED_STATUS = re.compile(r"(?i)(?:\A|\n)\W{0,5}exit(?:_code)? ?[:=] ?(\d{1,3})\W{0,5}\Z")
+_MAX_LINES_ABOVE = 3
+_RESULT_KEYS = {"output", "exit_code", "session_id"}
+
+
+@dataclass
+class Result:
+    output: str = ""
+    status: int | None = None
+    running_as: str | None = None  # the id to poll it by
+
+
+def calls_in(source: str) -> list[str | int]:
+    """In order, each command's text, or the id that is polled."""
+    calls: list[str | int] = []
+    for literal, polled in _CALL.findall(source):
+        calls.append(int(polled) if polled else _value_of(literal))
+    if listed := _LIST_OF_COMMANDS.search(source[:20_000]):
+        calls += [each for each in map(_value_of, re.findall(_STRING, listed[1])) if " " in each]
+    return calls
+
+
+def folder_in(source: str) -> str | None:
+    found = re.search(rf'\bworkdir"?: *({_STRING})', source)
+    return _value_of(found[1]) if found else None
+
+
+def _value_of(literal: str) -> str:
+    return literal[1:-1] if literal.startswith("`") else str(json.loads(literal, strict=False))
+
+
+def results_in(pieces: list[str], count: int) -> list[Result] | None:
+    """One for each of that many calls. None if they cannot be told apart."""
+    whole = [fields for piece in pieces for fields in _json_in(piece) if "output" in fields]
+    if count > 1 and len(whole) == count:
+        return [_from_json(fields) for fields in whole]
+    if count > 1 and (not pieces or len(pieces) % count):
+        return None
+    each = len(pieces) // count
+    return [joined(pieces[n * each : (n + 1) * each]) for n in range(count)]
+
+
+def joined(pieces: list[str]) -> Result:
+    parts = [
+        part
+        for piece in pieces
+        for part in list(map(_from_json, _json_in(piece))) or [_from_text(piece)]
+    ]
+    outputs = [part.output for part in parts if part.output]
+    if len(outputs) > 1:
+        outputs = [output.removesuffix("\n") + "\n" for output in outputs]
+
+    statuses = (part.status for part in reversed(parts) if part.status is not None)
+    ids = (part.running_as for part in parts if part.running_as)
+    return Result("".join(outputs), next(statuses, None), next(ids, None))
+
+
+def _json_in(piece: str) -> Iterator[Json]:
+    """A tool's results, alone or in a list. A label or a warning may stand above them."""
+    *above, last = piece.rstrip().split("\n", _MAX_LINES_ABOVE)
+    with suppress(ValueError, RecursionError):
+        value = json.loads(last) if len(above) < 2 or "truncated" in above[0] else None
+        for fields in map(mapping, value if isinstance(value, list) else [value]):
+            if fields.keys() & _RESULT_KEYS and isinstance(fields.get("output", ""), str):
+                yield fields
+
+
+def _from_json(fields: Json) -> Result:
+    status = fields.get("exit_code", mapping(fields.get("metadata")).get("exit_code"))
+    running_as = str(fields.get("session_id") or "") or None
+    return Result(fields.get("output", ""), status if isinstance(status, int) else None, running_as)
+
+
+def _from_text(piece: str) -> Result:
+    echoed = _ECHOED_STATUS.search(piece[-40:])
+    return Result(piece.removesuffix(echoed[0]), int(echoed[1])) if echoed else Result(piece)
