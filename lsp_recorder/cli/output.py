@@ -6,7 +6,8 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -61,32 +62,52 @@ def time_limit_option() -> Decorator:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
-    """On stderr: a spinner in a terminal, else a line now and then."""
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
+def progress(so_far: Callable[[], Outline] | None = None) -> Iterator[Callable[[str], None]]:
+    """On stderr: a spinner in a terminal, else a line now and then.
 
-        status = Console(stderr=True).status("")
+    `so_far` is what is known when the waiting begins. A terminal shows it until the end.
+    """
 
-        def spin(text: str) -> None:
-            status.update(Text(visible(text)))
-            status.start()
+    @cache
+    def head() -> str:
+        return as_text(so_far(), terminal_width(), brief=True) if so_far else ""
 
-        try:
-            yield spin
-        finally:
-            status.stop()
-        return
+    with _spinner(head) if sys.stderr.isatty() else nullcontext(_now_and_then(head)) as show:
+        yield show
+
+
+@contextmanager
+def _spinner(head: Callable[[], str]) -> Iterator[Callable[[str], None]]:
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    live, spinner = Live(console=Console(stderr=True), transient=True), Spinner("dots")
+
+    def spin(text: str) -> None:
+        spinner.update(text=Text(visible(text)))
+        live.update(Group(spinner, Text.from_ansi(head())) if head() else spinner)
+        live.start(refresh=True)
+
+    try:
+        yield spin
+    finally:
+        live.stop()
+
+
+def _now_and_then(head: Callable[[], str]) -> Callable[[str], None]:
     last = -math.inf
 
-    def now_and_then(text: str) -> None:
+    def show(text: str) -> None:
         nonlocal last
+        if last == -math.inf and head():
+            click.echo(head(), err=True)
         if time.monotonic() - last > 5:
             last = time.monotonic()
             say(f"{text} …", err=True)
 
-    yield now_and_then
+    return show
 
 
 def current_workspace(may_fetch: bool = False, follows: bool = True) -> Workspace:

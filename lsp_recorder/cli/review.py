@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -24,7 +25,7 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.markdown import as_comment
-from lsp_recorder.render.review import review_of
+from lsp_recorder.render.review import review_of, so_far_of
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.past_reviews import range_with, remember
 from lsp_recorder.review.subject import Subject
@@ -76,7 +77,8 @@ def review(
         subject = Subject.of_commits(workspace, commits)
     else:
         subject = _commits(workspace, name or "HEAD")
-    with progress() as show:
+    is_read_here = form == "text" and not output
+    with progress(partial(so_far_of, subject.record) if is_read_here else None) as show:
         result = run.review(subject, time_limit, show)
     if reason:
         dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)

@@ -16,6 +16,7 @@ from lsp_recorder.servers.client import Client
 from lsp_recorder.servers.launch import Launch, RefusedError
 from lsp_recorder.wire.answers import targets
 from lsp_recorder.wire.documents import counting_of, path_of
+from lsp_recorder.wire.ledger import Complaint
 from lsp_recorder.wire.positions import Text
 
 _OPEN_AT_MOST = 40
@@ -120,7 +121,7 @@ class Tree(Sources):
         return [spot for spot in found if spot.path in self.all_files]
 
     async def errors(self, path: str) -> list[Error]:
-        await self._prepare(path)
+        complaints = await self._complaints(path)
         text = self.text(path)
         return [
             Error(
@@ -128,9 +129,17 @@ class Tree(Sources):
                 each.message.replace(f"{self.root}/", ""),
                 each.code,
             )
-            for each in await self.client.complaints(path)
+            for each in complaints
             if each.severity == "error"
         ]
+
+    async def _complaints(self, path: str) -> list[Complaint]:
+        """tsserver answers for each file of a project that it has, and an opening costs it time."""
+        if self.client.launch.server.diagnostics == "tsserver" and self._is_ready:
+            with suppress(RefusedError):
+                return await self.client.complaints(path)
+        await self._prepare(path)
+        return await self.client.complaints(path)
 
     def spots(self, answer: Any, asked_in: str) -> list[Spot]:
         found = []

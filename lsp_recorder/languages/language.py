@@ -31,6 +31,7 @@ class Language:
 
     suffixes: tuple[str, ...] = ()
     has_syntax = False
+    has_reach = False  # a change can cause errors only where names lead, and not by macros
     has_tests_inside = False  # of the files that they test
     comment_mark = b"//"
     ignore_comment = _NEVER
@@ -70,7 +71,7 @@ class Language:
         return False
 
     def checked_lines(self, files: Files) -> Callable[[str, int], bool]:
-        """Tells whether the project's own checks cover a line of a file."""
+        """Tells whether the project's own checks cover a line of a file. Line 0 is any."""
         return lambda path, line: True
 
     def is_checked_by(self, server: "Server", files: Files) -> bool:

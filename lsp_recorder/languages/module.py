@@ -4,10 +4,10 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar
 
-from tree_sitter import Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from lsp_recorder.languages.shapes import (
     Arguments,
@@ -54,16 +54,21 @@ class Module(ABC):
     subclasses_have_subclasses = True
     has_implicit_interfaces = False  # only the server knows who implements one
     runs_only_if_awaited = True
+    declares_all_results = False  # no checker infers what a function returns
 
     FUNCTIONS: ClassVar[tuple[str, ...]]
     ANNOTATIONS: ClassVar[tuple[str, ...]] = ()  # nodes that change no behaviour
     BINDERS: ClassVar[dict[str, str]]  # nodes that make local names, each with their field
     THROWS: ClassVar[tuple[str, ...]] = ()
     ASSERTS: ClassVar[str]
+    # Queries for imports, and for the nodes that may be remarks
+    IMPORTS: ClassVar[str] = ""
+    REMARKS: ClassVar[str] = "(comment)"
 
     def __init__(self, content: bytes, parser: Parser) -> None:
         self.content = content.removeprefix(b"\xef\xbb\xbf")
         self._lines = self.content.split(b"\n")
+        self._grammar = parser.language
         self.root = parser.parse(self.content).root_node
 
     @cached_property
@@ -74,6 +79,30 @@ class Module(ABC):
             if known is not found and known.signatures and found.signatures:
                 self._add_overload(known, found)
         return definitions
+
+    def all_definitions(self) -> Iterator[Definition]:
+        """Each overload by itself, and a class before its members."""
+        return self._definitions(self.root, None)
+
+    def extent_of(self, definition: Definition) -> tuple[int, int]:
+        """Its lines, with its decorators."""
+        parent = definition.node.parent
+        is_decorated = parent and parent.type == "decorated_definition"
+        return lines_of(parent if parent and is_decorated else definition.node)
+
+    def import_statements(self) -> list[Node]:
+        return self._matching(self.IMPORTS)
+
+    def lines_without_remarks(self) -> list[str]:
+        content = bytearray(self.content)
+        for node in filter(self._is_remark, self._matching(self.REMARKS)):
+            content[node.start_byte : node.end_byte] = re.sub(rb".", b" ", node.text or b"")
+        return content.decode(errors="replace").split("\n")
+
+    def _matching(self, pattern: str) -> list[Node]:
+        """A query is many times faster than a walk."""
+        assert self._grammar
+        return QueryCursor(_query(self._grammar, pattern)).captures(self.root).get("it", [])
 
     def _add_overload(self, known: Definition, found: Definition) -> None:
         """Callers see a function's overloads, not the implementation that follows them."""
@@ -287,6 +316,11 @@ class Module(ABC):
                 waiting += reversed(each.children)
                 if not each.children:
                     yield each
+
+
+@cache
+def _query(grammar: Language, pattern: str) -> Query:
+    return Query(grammar, f"[{pattern}] @it")
 
 
 def text(node: Node | None) -> str:

@@ -1,6 +1,7 @@
 """The outline for `review`."""
 
-from lsp_recorder.model.phrases import counted, first_few
+from lsp_recorder.model.phrases import counted, first_few, sentence
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Caller, ChangedSymbol, Review
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
@@ -8,7 +9,7 @@ from lsp_recorder.render.layers import failures_of, unconfirmed_of
 from lsp_recorder.render.outline import Code, Outline, Row, Section
 from lsp_recorder.render.reasons import decisions_of, said_of
 from lsp_recorder.render.summary import files_of
-from lsp_recorder.render.verdict import verdict_of
+from lsp_recorder.render.verdict import tests_of, verdict_of
 
 _SYMBOLS = 3
 
@@ -27,6 +28,14 @@ def review_of(review: Review) -> Outline:
     ]
     sections += [not_searched_of(review), _searched(review)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
+
+
+def so_far_of(record: Record) -> Outline:
+    """The record's own part, to read while the language server works."""
+    sections = [asked_of(record), *findings_of(record)]
+    if record.has_agent():
+        sections.append(Section("Checked", [Row([sentence(tests_of(record))])]))
+    return Outline(f"So far: {title_of(record)}", [], sections)
 
 
 def not_searched_of(review: Review) -> Section:

@@ -46,6 +46,9 @@ class ErrorSieve:
             return None
         return name
 
+    def checks_file(self, path: str) -> bool:
+        return self._checks(path, 0)
+
     def is_checked(self, error: Error) -> bool:
         """Whether the project checks this place, with the settings that we had."""
         subject, at = self._subject, error.at

@@ -3,7 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from lsp_recorder.code.checkouts import Checkouts, Progress
 from lsp_recorder.code.environment_key import environment_key
@@ -26,6 +27,7 @@ from lsp_recorder.review.findings.silenced_error import silenced_errors
 from lsp_recorder.review.findings.stale_answer import stale_answers
 from lsp_recorder.review.findings.unseen_caller import unseen_callers
 from lsp_recorder.review.findings.unseen_impact import unseen_impacts
+from lsp_recorder.review.reach.error_reach import ErrorReach
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
@@ -67,9 +69,12 @@ class Examination:
         base = Remembered(subject.before, self._choice, place, environment)
         tip = Remembered(subject.after, self._choice, place, environment)
         try:
-            self._choose_files(tip, whole_project)
+            reach = ErrorReach(subject, self._choice.server, self._language, tip.files)
+            self._choose_files(reach, whole_project)
             with_errors = _WithErrors()
-            await asyncio.gather(self._check(tip, with_errors), self._compare(base, with_errors))
+            await asyncio.gather(
+                self._check(tip, with_errors), self._compare(base, reach, with_errors)
+            )
 
             began = time.monotonic()
             await self._find_users(Users(subject, base, tip, self._choice.server.checks_types))
@@ -84,17 +89,29 @@ class Examination:
             await asyncio.gather(base.close(), tip.close())
             self._label = tip.label or self._label
 
-    def _choose_files(self, tip: Remembered, whole_project: bool) -> None:
+    def _choose_files(self, reach: ErrorReach, whole_project: bool) -> None:
         """The likeliest first, in case the time runs out."""
         subject = self._subject
         names = {change.name for change in self._changes if not change.is_of_behaviour}
         likely = [change.path for change in subject.changes]
         likely += files_with_word(subject.workspace.repo, subject.tip, names)
-        own = set(tip.files)
-        self._files = [path for path in dict.fromkeys(likely) if path in own]
+        in_reach = dict.fromkeys(reach.files())
+        self._files = [path for path in dict.fromkeys(likely) if path in in_reach]
         self._touched = set(self._files)
         if whole_project:
-            self._files = list(dict.fromkeys([*self._files, *tip.files]))
+            self._files = list(dict.fromkeys([*self._files, *self._that_count(in_reach)]))
+
+    def _that_count(self, paths: Iterable[str]) -> Iterator[str]:
+        """In a file that the project does not check, only errors about what changed count."""
+        subject = self._subject
+        names = {change.name for change in self._changes}
+        names |= {
+            PurePath(each.old_path).stem
+            for each in subject.changes
+            if each.old_path not in subject.after.all_files
+        }
+        naming = set(files_with_word(subject.workspace.repo, subject.tip, names))
+        return (path for path in paths if path in naming or self._sieve.checks_file(path))
 
     async def _check(self, tip: Remembered, with_errors: _WithErrors) -> None:
         for number, path in enumerate(self._files, 1):
@@ -109,11 +126,13 @@ class Examination:
                     self._refusals.append(error.what)
         with_errors.put_nowait(None)
 
-    async def _compare(self, base: Remembered, with_errors: _WithErrors) -> None:
+    async def _compare(self, base: Remembered, reach: ErrorReach, with_errors: _WithErrors) -> None:
         old_paths = {change.path: change.old_path for change in self._subject.changes}
         while entry := await with_errors.get():
             path, found = entry
             found = self._sieve.without_silenced(self._sieve.without_missing_packages(found))
+            if not any(reach.has(path, error.at.line) for error in found):
+                found = []
             old_path = old_paths.get(path, path)
             before = await base.errors(old_path) if found and old_path in base.all_files else []
             self._errors += new_among(self._subject, found, before)

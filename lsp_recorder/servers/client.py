@@ -193,7 +193,7 @@ class Client(LanguageClient):
 
     async def _from_tsserver(self, path: str, kind: str) -> list[Complaint]:
         """Its pushes never say that they are complete, so tsserver is asked through it."""
-        arguments = [f"{kind}DiagnosticsSync", {"file": self.uri(path)}]
+        arguments = [f"{kind}DiagnosticsSync", {"file": str(self.launch.root / path)}]
         order = {"command": "typescript.tsserverRequest", "arguments": arguments}
         answer = await self.ask(types.WORKSPACE_EXECUTE_COMMAND, order)
         found = map(complaint_of, (answer or {}).get("body", ()))
@@ -256,7 +256,8 @@ class Client(LanguageClient):
     async def _initialize(self) -> None:
         launch = self.launch
         documents = dict(_CAPABILITIES["textDocument"])
-        if launch.wants_diagnostics:  # without this, some servers spare themselves the work
+        if launch.wants_diagnostics and launch.server.diagnostics != "tsserver":
+            # Without this, some servers spare themselves the work.
             documents["publishDiagnostics"] = {"versionSupport": True}
         if launch.server.diagnostics == "pull":
             documents["diagnostic"] = {"dynamicRegistration": True}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Go(Language):
     suffixes = (".go",)
-    has_syntax = True
+    has_syntax = has_reach = True
     unresolved_import = r"could not import (\S+)"
     test_files = r"_test\.go$"
 

@@ -38,7 +38,7 @@ _AN_ERROR = re.compile(r"(?:^|,)\s*(?:\w*[eE]rr\w*|(?:fmt|errors)\..*|\w*Error\w
 
 class GoModule(Module):
     subclasses_have_subclasses = False
-    has_implicit_interfaces = True
+    has_implicit_interfaces = declares_all_results = True
 
     FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
     BINDERS: ClassVar = {
@@ -47,6 +47,7 @@ class GoModule(Module):
         "var_spec": "name",
         "parameter_declaration": "name",
     }
+    IMPORTS = "(import_spec)"
     ASSERTS = r"\b(?:assert|require|\w\w?) \. (?:Error|Fatal)f? \(|\b(?:assert|require) \. \w+ \("
 
     def __init__(self, content: bytes) -> None:

@@ -15,6 +15,15 @@ _CONFINED = {
     "GOPACKAGESDRIVER": "off",
     "GO_TELEMETRY_CHILD": "2",  # keeps the uploader, which outlives its parent, from starting
 }
+_ANALYSES = """
+appends asmdecl assign atomic atomicalign bools buildtag cgocall composites copylocks
+deepequalerrors defers deprecated directive embed errorsas fillreturns framepointer gofix hostport
+httpresponse ifaceassert infertypeargs inline loopclosure lostcancel maprange modernize nilfunc
+nilness nonewvars noresultvalues printf recursiveiter shift sigchanyzer simplifycompositelit
+simplifyrange simplifyslice slog sortslice stdmethods stdversion stringintconv structtag
+testinggoroutine tests timeformat unmarshal unreachable unsafeptr unusedfunc unusedparams
+unusedresult unusedvariable unusedwrite waitgroup yield
+"""
 _CONSTRAINT = re.compile(rb"^//go:build (.*)", re.M)
 _TAG = re.compile(r"(!?)\(*([\w.]+)")
 # Tags that the toolchain sets by itself, or that mark files which are never built.
@@ -33,6 +42,10 @@ def prepare(launch: Launch) -> None:
     if not installation:
         raise ServerError(launch.server.name, "needs go on PATH")
     launch.put_first_on_path(Path(installation, "bin"))  # past any version manager
+
+    # We read only errors, and these would first go through every dependency for their warnings.
+    launch.options.setdefault("staticcheck", False)
+    launch.options.setdefault("analyses", dict.fromkeys(_ANALYSES.split(), False))
 
     if tags := _project_tags(launch):
         launch.options.setdefault("buildFlags", [f"-tags={','.join(tags)}"])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Python(Language):
     suffixes = (".py", ".pyi")
-    has_syntax = True
+    has_syntax = has_reach = True
     comment_mark = b"#"
     ignore_comment = r"\b(?:type|pyright|ty|pyrefly): ?ignore\b"
     unresolved_import = (

@@ -41,7 +41,7 @@ def checked_lines(files: Files) -> Callable[[str, int], bool]:
         is_included = not included or any(covers(each, path) for each in included)
         if not is_included or any(covers(each.strip("^$"), path) for each in excluded):
             return False
-        return not (skips_untyped and parsed(path).is_in_untyped_function(line))
+        return not (skips_untyped and line and parsed(path).is_in_untyped_function(line))
 
     return is_checked
 

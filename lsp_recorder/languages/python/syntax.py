@@ -50,6 +50,8 @@ class PythonModule(Module):
         "as_pattern_target": "",
         "named_expression": "name",
     }
+    IMPORTS = "(import_statement) (import_from_statement)"
+    REMARKS = "(comment) (string)"
     THROWS = ("raise_statement",)
     ASSERTS = r"\bassert\w*\b|\b(?:raises|warns) \("
 

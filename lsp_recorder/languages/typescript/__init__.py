@@ -30,7 +30,7 @@ _OF_THE_RUNTIME = (
 
 class TypeScript(Language):
     suffixes = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-    has_syntax = True
+    has_syntax = has_reach = True
     ignore_comment = r"@ts-(?:ignore|expect-error|nocheck)\b"
     unresolved_import = r"""Cannot find module ["']([^"']+)["']"""
     fatal_codes = r"1[01]\d\d|2304|2305|2552|2613|2614|2724"

@@ -15,6 +15,7 @@ from lsp_recorder.text.commented_json import json_with_comments
 
 _RUNS_TSC = re.compile(r"\b(?:tsc|tsgo|vue-tsc)\b([^&|;]*)")
 _ASSET = re.compile(r"\.(?![cm]?[jt]sx?$)(?:css|s[ac]ss|svg|png|jpe?g|gif|webp|vue|wasm|html)|\?")
+_RELATIVE = re.compile(r"""["'](\.\.?/[\w./-]*)["']""")
 _MAX_EXTENDS = 5
 
 
@@ -73,14 +74,20 @@ class Checked:
 
     def _is_imported(self, path: str) -> bool:
         """The compiler also checks what an included file imports."""
-        stem = posixpath.splitext(path)[0].removesuffix("/index")
-        imports = re.compile(rf"""["'](\.[\w./-]*/{re.escape(posixpath.basename(stem))})[."'/]""")
-        for other in self._files.all_files:
-            if other.endswith(("ts", "tsx")) and self._is_included(other):
-                sources = imports.findall(self._files.content(other).decode(errors="replace"))
-                if any(_beside(other, source) == stem for source in sources):
-                    return True
-        return False
+        return _without_suffix(path).removesuffix("/index") in self._imported
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imported = set()
+        for path in self._files.all_files:
+            if path.endswith(("ts", "tsx")) and self._is_included(path):
+                for source in _RELATIVE.findall(self._files.content(path).decode(errors="replace")):
+                    imported.add(_without_suffix(_beside(path, source)).removesuffix("/index"))
+        return imported
+
+
+def _without_suffix(path: str) -> str:
+    return re.sub(r"\.[cm]?[jt]sx?$", "", path)
 
 
 def _beside(holder: str, name: str) -> str:

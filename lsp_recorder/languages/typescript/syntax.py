@@ -67,6 +67,7 @@ class TypeScriptModule(Module):
         "variable_declarator": "name",
         "for_in_statement": "left",
     }
+    IMPORTS = "(import_statement) (export_statement source: (_)) (export_statement (export_clause))"
     THROWS = ("throw_statement",)
     ASSERTS = (
         r"\b(?:expect\w*|assert\w*(?: \. \w+)?|t \. (?!plan|log|teardown)\w+) [(<]|\. should\b"

@@ -1,0 +1,1 @@
+"""Where a change can have caused an error, so that a server is asked about nothing else."""
