@@ -83,12 +83,12 @@ def activity(wanted: listing.Filter, limit: int, form: str) -> None:
 def hotspots(weeks: int, limit: int, form: str) -> None:
     """Show where calls fail and edits bring errors, by week.
 
-    The rate is of the calls whose outcome is known. A failed shell command is pinned on no file.
+    The rate is of the calls with a known outcome. A failed check counts for the file that it names.
     """
     found = ask(lambda index, names: weekly.hotspots(index, names, time.time(), weeks, limit))
     rows = [spot.model_dump() for spot in found]
-    telling = [spot for spot in found if spot.file]
-    text = "No failure and no new error is recorded for a file in these weeks.\n"
+    telling = [spot for spot in found if spot.file or spot.failed]
+    text = "No failure and no new error is recorded in these weeks.\n"
     if telling:
         text = shown.hotspots_table(telling)
     _print(form, "hotspots", weekly.Hotspot.model_fields, rows, text)

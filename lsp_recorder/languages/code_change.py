@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.languages.registry import language_of
@@ -19,28 +20,30 @@ def changes_code(path: str, diff: Diff) -> bool | None:
         is_script = any(lines and lines[0].startswith(b"#!") for lines in (diff.old, diff.new))
         return True if is_script and not os.path.splitext(path)[1] else None
 
-    sides = [
-        (diff.new, diff.added),
-        (diff.old, {index for hunk in diff.hunks for index in hunk.old}),
-    ]
-    if not diff.hunks or not all(_may_be_comments(*side) for side in sides):
-        return None  # most edits end here, with no parser loaded
-    after, before = (list(_code_of(path, b"\n".join(lines))) for lines, _ in sides)
+    removed = {index for hunk in diff.hunks for index in hunk.old}
+    changed = [*(diff.old[n] for n in removed), *(diff.new[n] for n in diff.added)]
+    if not changed or any(map(_IS_OBEYED.search, changed)):
+        return None
+
+    # A line of code is only in such a change if a comment came after it, or went.
+    commented = tuple(line.strip() for line in changed if _COMMENT_MARK.search(line))
+    for line in chain(_bare_lines(diff.new, diff.added), _bare_lines(diff.old, removed)):
+        if not any(each.startswith(line) for each in commented):
+            return None  # most edits end here, with no parser loaded
+    before, after = (list(_code_of(path, b"\n".join(lines))) for lines in (diff.old, diff.new))
     return False if before == after else None
 
 
-def _may_be_comments(lines: Lines, changed: set[int]) -> bool:
-    """Each changed line is blank, has a comment's mark, or stands in a comment or long string."""
+def _bare_lines(lines: Lines, changed: set[int]) -> Iterator[bytes]:
+    """The changed ones that have no comment's mark, and stand in no comment or long string."""
     in_string = in_comment = False
     for index, line in enumerate(lines[: max(changed, default=-1) + 1]):
-        if index in changed:
-            is_bare = line.strip() and not _COMMENT_MARK.search(line)
-            if _IS_OBEYED.search(line) or (is_bare and not in_string and not in_comment):
-                return False
+        may_be_code = index in changed and line.strip() and not in_string and not in_comment
+        if may_be_code and not _COMMENT_MARK.search(line):
+            yield line.strip()
         in_string ^= (line.count(b'"""') + line.count(b"'''")) % 2 == 1
         if b"/*" in line or b"*/" in line:
             in_comment = line.rfind(b"/*") > line.rfind(b"*/")
-    return True
 
 
 def _code_of(path: str, content: bytes) -> Iterator[object]:

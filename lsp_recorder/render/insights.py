@@ -60,7 +60,7 @@ def hotspots_table(spots: list[Hotspot]) -> str:
     rows = [
         (
             spot.week,
-            spot.file,
+            spot.file or "(no one file)",
             f"{spot.failed} of {spot.calls}",
             _percent(spot.rate),
             spot.trend and f"{spot.trend}, was {_percent(spot.previous_rate)}",

@@ -9,6 +9,7 @@ from itertools import product
 
 from lsprotocol.types import Hover
 
+from lsp_recorder.agents.codex.scripts import calls_in, results_in
 from lsp_recorder.agents.hook_events import failure_of
 from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.typed_text import typed_in
@@ -24,6 +25,7 @@ from lsp_recorder.record.claims import claims_in, claims_in_answer
 from lsp_recorder.record.timeline.path_areas import area_of, scope_of
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.markdown import escaped, fence
+from lsp_recorder.shell.checks.places import files_named
 from lsp_recorder.shell.checks.printed import read_output
 from lsp_recorder.shell.checks.recognise import Command
 from lsp_recorder.shell.checks.tally import clean
@@ -55,6 +57,8 @@ READERS = {
         [f"shell/checks/{name}.py" for name in CHECK_READERS],
         lambda text: read_output([Command("any", "/none", unknown="any")], clean(text)),
     ),
+    "shell/checks/places.py": lambda text: files_named(clean(text)),
+    "agents/codex/scripts.py": lambda text: (calls_in(text), results_in([text], 1)),
     "shell/reads.py": lambda text: [
         read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
     ],

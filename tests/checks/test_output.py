@@ -3,6 +3,7 @@ import pytest
 from lsp_recorder.model.events import Call, CallEnded
 from lsp_recorder.shell.checks.output_of_others import VERDICTS
 from lsp_recorder.shell.checks.output_of_tests import TEST_READERS
+from lsp_recorder.shell.checks.places import files_named
 from lsp_recorder.shell.checks.runs import runs_in
 from lsp_recorder.shell.checks.tally import clean
 from lsp_recorder.shell.syntax import parse
@@ -121,3 +122,52 @@ def test_a_runners_last_line_tells_the_result_behind_tail(tmp_path, path):
 )
 def test_results(tmp_path, command, output, status, expected):
     assert results(tmp_path, command, output, status) == expected
+
+
+DOTS = "." * 72 + " [ 80%]\n" + "..s." + " " * 68 + " [100%]"
+TAP = "1..3\nok 1 one day\n{} 2 two days\nok 3 later # skip"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("pytest -qq | tail -4", DOTS, ["test ok"]),
+        ("pytest -qq | tail -4", DOTS.replace("s", "F"), ["test failed"]),
+        ("pytest -qq | head -1", DOTS.partition("\n")[0], ["test hidden"]),
+        ("bats tests", TAP.format("ok"), ["test ok"]),
+        ("bats tests", TAP.format("not ok"), ["test failed"]),
+        ("./ci", TAP.format("ok"), ["test ok"]),
+        ("bats tests", TAP.format("ok").rpartition("\n")[0], ["test hidden"]),
+        ("mise run test", "[test] $ ./all\nFinished in 3.1s\n", ["test ok"]),
+        ("mise run test", "Finished in 3.1s\n[test] ERROR task failed", ["test failed"]),
+        ("mise run test", "[test] $ ./all\nstill going\n", ["test hidden"]),
+    ],
+)
+def test_a_result_is_read_with_no_exit_status(tmp_path, command, output, expected):
+    assert results(tmp_path, command, output, status=None) == expected
+
+
+def test_a_failing_tests_name_is_whole():
+    output = "FAILED test_a.py::test_rent[two days - late] - assert 0\n1 failed in 0.1s"
+    [tally] = TEST_READERS["pytest"](output)
+    assert tally.failing == ["test_a.py::test_rent[two days - late]"]
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in VERDICT_OUTPUTS if p.stem.endswith("fail")], ids=lambda path: path.stem
+)
+def test_each_real_failure_names_its_file(path):
+    assert files_named(clean(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "warning: unused variable\n --> src/a.rs:1:5",
+        "a.py:3: note: See the docs",
+        "/work/a.ts\n  1:5  warning  Unused",
+        "a.ts(1,9): error TS2307: Cannot find module 'zod' or its corresponding type declarations.",
+    ],
+)
+def test_a_warning_or_a_missing_package_is_no_place_at_fault(output):
+    assert files_named(output) == []

@@ -73,8 +73,8 @@ def test_the_agent_gives_the_words_and_we_count_what_it_did_not_mention(world, p
     ]
     assert [tuple(failure.values()) for failure in entry["failures"]] == [
         ("read", "shop/gone.py", "not_found"),
+        ("shell", "test_x.py", "check_failed"),
         ("shell", None, "exit_nonzero"),
-        ("shell", None, "check_failed"),
     ]
     [noted] = [line for line in project.note().splitlines() if '"kind":"activity"' in line]
     assert not any(word in noted for word in ("WORDS", "SECRETWISH", str(world.folder)))

@@ -197,3 +197,17 @@ def test_what_has_expired_is_not_left_in_the_index_file(project):
         connection.execute("update turns set time = time - 400 * 86400")  # as a year would
     assert episodes(project) == []
     assert b"walru" not in (project.store / "index.sqlite").read_bytes()
+
+
+def test_failed_test_runs_count_in_hotspots(project):
+    agent = Player(project)
+    agent.write("test_fee.py", "def test_fee(): ...\n")
+    for _ in range(3):
+        agent.ran("pytest", "FAILED test_fee.py::test_fee - assert 0\n1 failed in 0.1s", 1)
+    agent.ran("pytest | tail -1", "1 failed in 0.1s")
+    agent.commit()
+    agent.stop()
+
+    _, of_file, of_none = project.cli("insights", "hotspots").stdout.splitlines()
+    assert "test_fee.py" in of_file and "3 of 4" in of_file
+    assert "(no one file)" in of_none

@@ -177,7 +177,7 @@ def test_a_result_that_changed_too_much_to_quote_is_shown_only_with_all(world):
 
     assert set(of_kind(project.json("review"), "unseen-impact", "weak")) == {True}
     screen = project.cli("review").stdout
-    assert screen.startswith("Looks good: no new errors; tests passed on this code.")
+    assert screen.startswith("Measured: no new errors; tests passed on this code.")
     assert "1 function returns something new to a caller that the agent never saw" in screen
     assert "shop/invoice.py:3" not in screen
     assert "shop/invoice.py:3" in project.cli("review", "--all").stdout

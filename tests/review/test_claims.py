@@ -3,7 +3,8 @@ import pytest
 from lsp_recorder.record.claims import claims_in
 from tests.support.player import Player
 
-PASSED, FAILED = "3 passed in 0.1s", "1 failed, 2 passed in 0.1s"
+PASSED = "3 passed in 0.1s"
+FAILED = "FAILED test_price.py::test_total - assert 0\n1 failed, 2 passed in 0.1s"
 EDIT, OTHER_EDIT = ("edit", "shop/pricing.py"), ("edit", "shop/cart.py")
 LONG = "- Renamed one helper in the rental module.\n" * 30
 NO_TESTS = ["unsupported-claim blind-spot", "untested-edit blind-spot"]
@@ -108,9 +109,22 @@ def findings(report):
         (
             [("pytest", FAILED, 1), EDIT],
             "Tests pass.",
-            ["failed-check problem", *NO_TESTS],
+            NO_TESTS,
             "unsupported",
         ),
+        (
+            [EDIT, ("pytest", FAILED, 1)],
+            "The new tests pass.",
+            ["failed-check problem"],
+            "unconfirmed",
+        ),
+        (
+            [EDIT, ("pytest", FAILED, 1)],
+            "All 3 tests pass.",
+            ["failed-check problem", "unsupported-claim problem"],
+            "contradicted",
+        ),
+        ([EDIT, ("pytest | tail -1", "1 failed in 0.1s")], "All tests pass.", [], "unconfirmed"),
     ],
 )
 def test_a_claim_is_a_problem_only_where_a_fact_contradicts_it(
@@ -233,11 +247,9 @@ def test_a_persons_edit_after_the_tests_is_untested_and_no_fault_of_the_claim(pr
 
 @pytest.mark.parametrize(("then", "stands"), [("cargo fmt", False), ("ls", True)])
 def test_running_the_formatter_mends_a_failed_format_check(project, then, stands):
-    agent = play(
-        project, [("edit", "README.md"), ("cargo fmt --check", "Diff in a.rs:1:", 1), (then,)]
-    )
+    agent = play(project, [("edit", "a.rs"), ("cargo fmt --check", "Diff in a.rs:1:", 1), (then,)])
     agent.commit()
-    assert findings(project.report("HEAD")) == ["failed-check problem"] * stands
+    assert ("failed-check problem" in findings(project.report("HEAD"))) == stands
 
 
 @pytest.mark.parametrize(
@@ -270,3 +282,47 @@ def test_starting_the_projects_own_program_is_no_test_run(project, command, expe
     play(project, [("edit", "shop/__main__.py"), (command, "fine")])
     project.commit()
     assert findings(project.report("HEAD")) == expected
+
+
+def test_a_failure_and_its_claim_are_gone_once_a_later_commit_of_the_range_fixed_it(project):
+    agent = play(project, [EDIT, ("pytest", FAILED, 1)])
+    agent.commit()
+    agent.stop("The tests pass.")
+    project.write("README.md", "More\n")
+    project.commit()
+    both = ["failed-check problem", "unsupported-claim problem"]
+    assert findings(project.report("HEAD~2..HEAD")) == both
+
+    project.write(EDIT[1], "value = 5\n")
+    project.commit()
+    assert findings(project.report("HEAD~3..HEAD")) == []
+    assert findings(project.report("HEAD~2")) == both
+
+
+def test_a_later_run_on_the_same_code_bears_a_claim_out(project):
+    agent = play(project, [EDIT])
+    agent.stop("All tests pass.")
+    agent.prompt("Commit it")
+    agent.ran("pytest", PASSED)
+    agent.commit()
+    assert findings(project.report("HEAD")) == []
+
+
+@pytest.mark.parametrize("was_tested", [True, False])
+def test_a_change_to_a_docstring_needs_no_test(project, was_tested):
+    agent = Player(project)
+    if was_tested:
+        agent.edit("shop/pricing.py", "sum(prices)", "sum(prices, 0)")
+        agent.ran("pytest", PASSED)
+    agent.edit("shop/pricing.py", "    return", '    """In cents."""\n    return')
+    agent.commit()
+    assert findings(project.report("HEAD")) == []
+    words = "tests passed on this code" if was_tested else "no code changed"
+    assert words in project.cli("report", "HEAD").stdout
+
+
+def test_a_failing_test_is_a_problem_also_where_its_name_is_not_shared(project):
+    project.configure('privacy = "minimal"')
+    play(project, [EDIT, ("pytest", FAILED, 1)]).commit()
+    assert findings(project.report("HEAD")) == ["failed-check problem"]
+    assert "test_total" not in project.all_notes()

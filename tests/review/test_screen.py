@@ -7,6 +7,7 @@ from tests.support.player import Player
 from tests.support.world import SHOP
 
 PASSED = "1 passed in 0.1s"
+FAILED = "FAILED test_fee.py::test_fee - assert 1 == 2\n1 failed in 0.1s"
 USER = "from shop.pricing import total\n\nDUE_{} = total([1])\n"
 
 
@@ -18,7 +19,7 @@ def verdict(project, *command):
 def branch(world):
     """Two mistakes in two commits, and a person's commit."""
     users = {f"shop/user_{n}.py": USER.format(n) for n in range(6)}
-    project = world.project(files={**SHOP, **users, "a_test.py": USER.format("")})
+    project = world.project(files={**SHOP, **users, "a_test.py": USER.format(""), "ty.toml": ""})
     project.git("checkout", "-qb", "tax")
     agent = Player(project, "Charge tax")
     agent.read("shop/cart.py")
@@ -68,7 +69,38 @@ def test_a_dismissed_finding_shows_its_reason_with_all_and_leaves_the_log(branch
     assert logged() == "1 blind spot"
 
 
-def test_a_clean_commit_is_short_and_plainly_good_and_the_log_knows_it(project):
+def test_a_ranges_problem_is_logged_on_its_own_commit_and_dismissed_by_its_id_alone(branch):
+    def problems():
+        return [each["problems"] for each in branch.json("log", "main..HEAD")["commits"]]
+
+    findings = branch.json("review", "main..HEAD")["findings"]
+    assert problems() == [0, 1, 1]
+    [error] = [each for each in findings if each["path"] == "shop/fee.py" and each["confirmed"]]
+    branch.cli("review", "--dismiss", error["id"][:6], "--reason", "It is a demo")
+    assert problems() == [0, 0, 1]
+    assert [each["id"] for each in branch.json("review", "main..HEAD")["dismissed"]] == [
+        error["id"]
+    ]
+
+
+def test_the_records_part_is_shown_before_the_server_is_asked(branch):
+    waiting = branch.cli("review", "HEAD~").stderr
+    assert (
+        waiting.index("Add a fee") < waiting.index("No tests ran.") < waiting.index("Starting ty")
+    )
+
+
+def test_code_that_no_session_explains_is_in_the_first_line(project):
+    Player(project).write("PLAN.md", "Add a fee.\n")
+    project.write("shop/fee.py", "FEE = 1\n")
+    project.commit()
+    for command in ("report", "review"):
+        assert "no session accounts for 1 changed file; no tests ran" in verdict(
+            project, command, "HEAD"
+        )
+
+
+def test_a_clean_commit_is_short_states_facts_and_the_log_knows_it(project):
     agent = Player(project, "Add a fee")
     agent.write("shop/fee.py", "FEE = 1\n")
     agent.ran("pytest", PASSED)
@@ -77,10 +109,10 @@ def test_a_clean_commit_is_short_and_plainly_good_and_the_log_knows_it(project):
 
     lines = project.cli("review").stdout.splitlines()
     assert lines[0] == (
-        "Looks good: no new errors; no affected use was missed; tests passed on this code."
+        "Measured: no new errors; no affected use was missed; tests passed on this code."
     )
     assert len(lines) <= 13
-    assert "  clean  " in project.cli("log", "-n1").stdout
+    assert "  no findings  " in project.cli("log", "-n1").stdout
     project.cli("forget", "HEAD")
     assert "not reviewed" in project.cli("log", "-n1").stdout
 
@@ -105,14 +137,23 @@ def test_only_the_best_three_blind_spots_are_shown(world):
 @pytest.mark.parametrize(
     ("runs", "words"),
     [
-        ([], "no tests ran."),
-        ([("pytest", PASSED)], "Looks good, by the record: tests passed on this code."),
-        ([("pytest shop", PASSED)], "the tests in shop passed on this code."),
-        ([("pytest -k fee", PASSED)], "the tests that the agent picked passed on this code."),
-        ([("pytest", "1 failed in 0.1s", 1)], "Needs a fix: tests failed."),
-        ([("pytest | grep x", "")], "tests ran, but their result is not known."),
-        ([("./scripts/all", "")], "we could not tell whether tests ran."),
-        ([("pytest", PASSED), ("ruff check", "Found 1 error.", 1)], "1 check failed; tests passed"),
+        ([], "Worth a look: no tests ran;"),
+        ([("pytest", PASSED)], "Recorded: tests passed on this code; only `review` checks"),
+        ([("pytest shop", PASSED)], "the tests in shop passed on this code;"),
+        ([("pytest -k fee", PASSED)], "the tests that the agent picked passed on this code;"),
+        ([("pytest", FAILED, 1)], "Needs a fix: tests failed."),
+        ([("pytest | tail -1", "1 failed in 0.1s")], "Worth a look: tests failed;"),
+        ([("pytest | grep x", "")], "tests ran, but their result is not known;"),
+        ([("./scripts/all", "")], "we could not tell whether tests ran;"),
+        ([("pytest", "pytest: command not found", 127)], "the last run of pytest could not start"),
+        (
+            [("pytest", PASSED), ("ruff check", "shop/fee.py:1:1: N816 no\nFound 1 error.", 1)],
+            "Needs a fix: 1 check failed; tests passed",
+        ),
+        (
+            [("pytest", PASSED), ("ruff check", "shop/cart.py:1:1: N816 no\nFound 1 error.", 1)],
+            "Recorded: tests passed on this code; the last run of ruff check failed;",
+        ),
     ],
 )
 def test_the_verdict_says_whether_tests_ran(project, runs, words):

@@ -216,3 +216,13 @@ def test_a_note_cannot_list_more_uses_than_we_write(world):
     project.git("notes", "--ref", PROCESS, "add", "-f", "-F", "-", stdin=text)
 
     assert len(total_in(project.report("HEAD"))["uses"]) == MAX_USES
+
+
+def test_the_uses_that_a_rename_left_behind_count(project):
+    agent = Player(project)
+    agent.edit("shop/pricing.py", "def total", "def total_due")
+    agent.write("shop/cart.py", STORE["shop/cart.py"].replace("total", "total_due"))
+    agent.commit()
+    project.wait_for_symbols()
+
+    assert uses(symbols(project.report())["shop/pricing.py", "total_due"]) == USES

@@ -19,7 +19,7 @@ from lsp_recorder.model.base import Json, mapping
 
 _STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _CALL = re.compile(rf'\bcmd"?: *({_STRING}|`[^`]*`)|\bsession_id"?: *(\d+)')
-_LIST_OF_COMMANDS = re.compile(r"(?s)= *\[(.*?)\];.*?\.map\(.{0,200}?exec_command\(\{ *cmd *[,}]")
+_TAKES_FROM_A_LIST = re.compile(r"exec_command\(\{ *cmd *[,}]")
 _ECHOED_STATUS = re.compile(r"(?i)(?:\A|\n)\W{0,5}exit(?:_code)? ?[:=] ?(\d{1,3})\W{0,5}\Z")
 _MAX_LINES_ABOVE = 3
 _RESULT_KEYS = {"output", "exit_code", "session_id"}
@@ -37,8 +37,9 @@ def calls_in(source: str) -> list[str | int]:
     calls: list[str | int] = []
     for literal, polled in _CALL.findall(source):
         calls.append(int(polled) if polled else _value_of(literal))
-    if listed := _LIST_OF_COMMANDS.search(source[:20_000]):
-        calls += [each for each in map(_value_of, re.findall(_STRING, listed[1])) if " " in each]
+    if _TAKES_FROM_A_LIST.search(source):
+        listed = source.partition("[")[2].partition("];")[0]
+        calls += [each for each in map(_value_of, re.findall(_STRING, listed)) if " " in each]
     return calls
 
 

@@ -24,7 +24,7 @@ class Python(Language):
     )
     fatal_codes = (  # pyright gives errors of syntax no code
         r"|report(?:Undefined|Unbound)Variable|invalid-syntax|unresolved-(?:reference|import)"
-        r"|parse-error|unknown-name|missing-module-attribute|E999"
+        r"|parse-error|unknown-name|missing-module-(?:attribute|member)|E999"
     )
     test_files = r"(?:^|/)(?:tests?/|testing/|test_[^/]*$|conftest\.py$)|_test\.py$"
     common_methods = " ".join(

@@ -131,14 +131,14 @@ def _measure(
 def _count_calls(
     entry: Activity, calls: list[Call], checks: list[Check], files: dict[str, Counter[str]]
 ) -> None:
-    hidden = {check.call for check in checks if check.outcome == "failed"}
+    failed_checks = {check.call: check for check in checks if check.outcome == "failed"}
     failures = []
     for call in calls:
-        code = _failure(call) or ("check_failed" if call.id in hidden else None)
+        code = _failure(call) or ("check_failed" if call.id in failed_checks else None)
         is_unknown = not code and _is_unknown(call)
         entry.unknown += is_unknown
 
-        file = _one_file(call)
+        file = _file_at_fault(failed_checks.get(call.id)) or _one_file(call)
         if file:
             files[file].update(calls=1, failed=bool(code), unknown=is_unknown)
         if code:
@@ -146,6 +146,12 @@ def _count_calls(
 
     entry.calls, entry.failed = len(calls), len(failures)
     entry.failures = sorted(failures, key=lambda each: not each.file)[:MAX_LISTED]
+
+
+def _file_at_fault(check: Check | None) -> str | None:
+    """The one that a failed check names, if it names no other."""
+    named = (check.failed_in or check.points_to) if check else []
+    return named[0] if len(named) == 1 and "." in named[0].rpartition("/")[2] else None
 
 
 def _one_file(call: Call) -> str | None:
