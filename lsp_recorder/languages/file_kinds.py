@@ -11,9 +11,10 @@ _OTHER_CODE = re.compile(
     r"\.(?:pyx|[jt]sx|vue|svelte|astro|swift|mm?|cxx|hh|fs|kts|groovy|clj[sc]?|erl|hs|ml|lua|dart"
     r"|zig|nim|jl|[rR]|pl|pm|sql|sol|bash|zsh|ps1)$"
 )
+MARKUP = re.compile(r"\.(?:[jt]sx|vue|svelte|astro)$")
 # Settings and version numbers that are written as code
 _SETTINGS = re.compile(
-    r"(?:^|/)(?:_*(?:version|about)_*|setup|conf|noxfile|\.\w+rc|[\w.-]+\.config)\.\w+$"
+    r"(?:^|/)(?:_*(?:version|about)_*|setup|conf|noxfile|\.\w+rc|[\w.-]+\.config(?:\.example)?)\.\w+$"
 )
 # Their servers are connected before a project has such a file.
 COMMON_SUFFIXES = {".py", ".ts"}

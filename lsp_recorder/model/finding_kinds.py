@@ -19,6 +19,7 @@ class FindingKind:
     to_do: str
     # How the verdict counts those of a level: its words for one, and for `{}` of them
     counted: dict[Level, tuple[str, str]] = field(default_factory=dict)
+    if_weak: tuple[str, str] | None = None  # the same, for the row that folds the weak ones
     # What it is about: one line, a whole file, or the change that other findings are under
     about: Literal["line", "file", "cause"] = "line"
     is_of_the_record: bool = False  # `report` finds it too
@@ -103,6 +104,10 @@ UNSEEN_IMPACT = _listed(
         "unseen-impact",
         meaning="Something that this use relies on changed, and the agent never saw the use",
         to_do="check that each use still does the right thing",
+        if_weak=(
+            "1 function returns something new to a caller that the agent never saw",
+            "{} functions return something new to a caller that the agent never saw",
+        ),
         needs_server=True,
         needs_record=True,
         is_unseen_use=True,
@@ -167,6 +172,7 @@ UNTESTED_EDIT = _listed(
         "untested-edit",
         meaning="Code changed after the last test run, or with none",
         to_do="run the tests",
+        if_weak=("1 UI component is untested", "{} UI components are untested"),
         is_of_the_record=True,
         about="file",
     )

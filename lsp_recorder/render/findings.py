@@ -6,7 +6,7 @@ total now requires tax (shop/pricing.py:4)
   To do: make each use fit the change.  [unseen-caller, new-error]
 """
 
-from lsp_recorder.model.finding_kinds import BLIND_EDIT, NEW_ERROR, Level
+from lsp_recorder.model.finding_kinds import BLIND_EDIT, KINDS, NEW_ERROR, Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.record import Record
@@ -32,10 +32,14 @@ def findings_of(record: Record, with_ids: bool = False) -> list[Section]:
         sections[level] = Section(title, is_detail=level == "note")
         sections[level].add_some(entries, limit, level.replace("-", " "))
 
-    weak = groups_of(record, [finding for finding in standing if finding.weak])
-    label = counted(len(weak), "function returns", "functions return")
-    label += " something new to a caller that the agent never saw"
-    sections["note"].fold(label, [row for group in weak for row in writer.rows(group, "plain")])
+    for kind in KINDS.values():
+        weak = groups_of(record, [each for each in standing if each.weak and each.kind is kind])
+        if weak and kind.if_weak:
+            count = sum(len(group.places) if group.is_of_whole_files else 1 for group in weak)
+            label = kind.if_weak[count > 1].format(count)
+            sections["note"].fold(
+                label, [row for each in weak for row in writer.rows(each, "plain")]
+            )
     return [*sections.values(), _dismissed(record)]
 
 

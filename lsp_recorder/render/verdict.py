@@ -95,7 +95,9 @@ class _Facts:
         self._blind_spots = [each for each in standing if each.level == "blind-spot"]
         self._broken = _places(each for each in self._problems if each.kind.breaks_a_line)
         self._unseen = _places(each for each in standing if each.kind.is_unseen_use)
-        self._may_have_missed = bool(self._broken) or any(each.weak for each in record.findings)
+        self._may_have_missed = bool(self._broken) or any(
+            each.weak and each.kind.is_unseen_use for each in record.findings
+        )
 
     def lead(self) -> tuple[str, Tone]:
         if self._problems:

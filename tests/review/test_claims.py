@@ -326,3 +326,16 @@ def test_a_failing_test_is_a_problem_also_where_its_name_is_not_shared(project):
     play(project, [EDIT, ("pytest", FAILED, 1)]).commit()
     assert findings(project.report("HEAD")) == ["failed-check problem"]
     assert "test_total" not in project.all_notes()
+
+
+def test_a_failure_beside_uncommitted_code_proves_nothing_against_the_commit(project):
+    project.write("shop/cart.py", "broken = 1\n")
+    play(project, [EDIT, ("pytest", FAILED, 1)]).commit(paths=EDIT[1])
+    assert findings(project.report("HEAD")) == []
+    assert project.cli("report", "HEAD").stdout.startswith("Worth a look: tests failed")
+
+
+def test_an_untested_component_is_folded_and_raises_no_alarm(project):
+    play(project, [("edit", "Footer.tsx")]).commit()
+    text = project.cli("report", "HEAD").stdout
+    assert text.startswith("Recorded: no tests ran") and "1 UI component is untested" in text

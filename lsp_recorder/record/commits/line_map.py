@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
 from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
@@ -52,7 +53,10 @@ class LineMap:
             for place in step.places():
                 self._map_as_seen(place)
             if isinstance(step, Check) and step.head:
-                step.differs = [path for path in files if not self._ran_on(step, path)]
+                # Uncommitted code beside the commit's can be what made a check fail.
+                beside = filter(is_testable, step.files) if step.outcome == "failed" else ()
+                compared = dict.fromkeys([*files, *beside])
+                step.differs = [path for path in compared if not self._ran_on(step, path)]
             if isinstance(step, Seen):
                 for spans in step.by_way().values():
                     spans[:] = self._in_commit_lines(spans)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
-from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.languages.file_kinds import MARKUP, is_testable
 from lsp_recorder.languages.registry import family_of, language_of
 from lsp_recorder.model.finding_kinds import UNTESTED_EDIT
 from lsp_recorder.model.findings import Cause, Finding
@@ -60,4 +60,5 @@ def _untested(runs: Runs, files: dict[str, tuple[Tool, Edit]], fact: str) -> Ite
             line=lines[0][0] if lines else None,
             message=fact,
             cause=Cause(fact),
+            weak=bool(MARKUP.search(path)) and not language_of(path).is_test_file(path),
         )
