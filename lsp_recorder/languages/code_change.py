@@ -20,18 +20,20 @@ def changes_code(path: str, diff: Diff) -> bool | None:
         is_script = any(lines and lines[0].startswith(b"#!") for lines in (diff.old, diff.new))
         return True if is_script and not os.path.splitext(path)[1] else None
 
-    removed = {index for hunk in diff.hunks for index in hunk.old}
-    changed = [*(diff.old[n] for n in removed), *(diff.new[n] for n in diff.added)]
-    if not changed or any(map(_IS_OBEYED.search, changed)):
-        return None
-
-    # A line of code is only in such a change if a comment came after it, or went.
-    commented = tuple(line.strip() for line in changed if _COMMENT_MARK.search(line))
-    for line in chain(_bare_lines(diff.new, diff.added), _bare_lines(diff.old, removed)):
-        if not any(each.startswith(line) for each in commented):
-            return None  # most edits end here, with no parser loaded
+    if not _may_be_only_comments(diff):
+        return None  # most edits end here, with no parser loaded
     before, after = (list(_code_of(path, b"\n".join(lines))) for lines in (diff.old, diff.new))
     return False if before == after else None
+
+
+def _may_be_only_comments(diff: Diff) -> bool:
+    """A line of code is in such a change only if a comment came after it, or went."""
+    changed = diff.changed_lines()
+    if not changed or any(map(_IS_OBEYED.search, changed)):
+        return False
+    commented = [line.strip() for line in changed if _COMMENT_MARK.search(line)]
+    bare = chain(_bare_lines(diff.new, diff.added), _bare_lines(diff.old, diff.removed))
+    return all(any(each.startswith(line) for each in commented) for line in bare)
 
 
 def _bare_lines(lines: Lines, changed: set[int]) -> Iterator[bytes]:

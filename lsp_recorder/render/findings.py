@@ -33,14 +33,17 @@ def findings_of(record: Record, with_ids: bool = False) -> list[Section]:
         sections[level].add_some(entries, limit, level.replace("-", " "))
 
     for kind in KINDS.values():
-        weak = groups_of(record, [each for each in standing if each.weak and each.kind is kind])
-        if weak and kind.if_weak:
-            count = sum(len(group.places) if group.is_of_whole_files else 1 for group in weak)
-            label = kind.if_weak[count > 1].format(count)
-            sections["note"].fold(
-                label, [row for each in weak for row in writer.rows(each, "plain")]
-            )
+        weak = [each for each in standing if each.weak and each.kind is kind]
+        _fold_weak(sections["note"], groups_of(record, weak), writer)
     return [*sections.values(), _dismissed(record)]
+
+
+def _fold_weak(section: Section, groups: list[Group], writer: "_Writer") -> None:
+    """They are all of one kind."""
+    if groups and (words := groups[0].first.kind.if_weak):
+        count = sum(len(group.places) if group.is_of_whole_files else 1 for group in groups)
+        rows = [row for group in groups for row in writer.rows(group, "plain")]
+        section.fold(words[count > 1].format(count), rows)
 
 
 def _dismissed(record: Record) -> Section:

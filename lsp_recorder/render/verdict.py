@@ -91,20 +91,16 @@ class _Facts:
         standing = [each for each in record.findings if not each.dismissed and not each.weak]
         self._dismissed = {each.kind for each in record.findings if each.dismissed}
         self._counts = Counter((each.kind, each.level) for each in standing)
-        self._problems = [each for each in standing if each.level == "problem"]
-        self._blind_spots = [each for each in standing if each.level == "blind-spot"]
-        self._broken = _places(each for each in self._problems if each.kind.breaks_a_line)
+        self._levels = {each.level for each in standing}
+        self._broken = _places(filter(_breaks_a_line, standing))
         self._unseen = _places(each for each in standing if each.kind.is_unseen_use)
-        self._may_have_missed = bool(self._broken) or any(
-            each.weak and each.kind.is_unseen_use for each in record.findings
-        )
 
     def lead(self) -> tuple[str, Tone]:
-        if self._problems:
+        if "problem" in self._levels:
             return "Needs a fix", "bad"
         if self._review and self._review.was_cut_short:
             return "Incomplete review", "warn"
-        if self._blind_spots or self._checked.tests == "failed":
+        if "blind-spot" in self._levels or self._checked.tests == "failed":
             return "Worth a look", "warn"
         return "Measured" if self._review else "Recorded", "plain"
 
@@ -120,13 +116,10 @@ class _Facts:
             return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
         if self._review and self._review.was_cut_short:
             return [*gaps, *worries, tests]
-        rest = gaps if self._review else [_FOR_REVIEW] * self._leaves_something_to_review()
+        rest = gaps if self._review else [_FOR_REVIEW] * (self._checked.tests != "no code")
         if self._checked.tests_passed or self._checked.tests == "no code":
             return [*worries, *in_order, tests, *rest]
         return [*worries, tests, *in_order, *rest]
-
-    def _leaves_something_to_review(self) -> bool:
-        return self._checked.tests != "no code"
 
     def wrong(self) -> Iterator[str]:
         if self._broken:
@@ -168,13 +161,17 @@ class _Facts:
             yield f"it also missed {uses}" if is_said else f"the agent never saw {uses}"
         elif not self._review:
             yield from self._uses_seen()
-        elif self._was_searched and self._record.has_agent() and not self._may_have_missed:
+        elif self._was_searched and self._record.has_agent() and not self._may_have_missed():
             has_dismissed = any(kind.is_unseen_use for kind in self._dismissed)
             yield _unless_dismissed("no affected use was missed", has_dismissed)
 
-        if not self._problems:
+        if "problem" not in self._levels:
             yield from self._counted("blind-spot")
         yield from self._unexplained()
+
+    def _may_have_missed(self) -> bool:
+        weak = (each for each in self._record.findings if each.weak)
+        return bool(self._broken) or any(each.kind.is_unseen_use for each in weak)
 
     def _unexplained(self) -> Iterator[str]:
         """Code is always mentioned. Other files are, unless there is a problem to tell of."""
@@ -184,7 +181,7 @@ class _Facts:
             if each.dismissed and each.kind is UNEXPLAINED_FILE
         }
         paths = [path for path in self._record.unexplained if path not in dismissed]
-        if any(map(is_testable, paths)) or (paths and not self._problems):
+        if any(map(is_testable, paths)) or (paths and "problem" not in self._levels):
             yield f"no session accounts for {counted(len(paths), 'changed file')}"
 
     def _uses_seen(self) -> Iterator[str]:
@@ -205,6 +202,10 @@ def _uses(record: Record) -> tuple[int, int]:
     listed = {(use.path, use.line) for each in changed for use in each.uses}
     missed = {(use.path, use.line) for each in changed for use in each.missed()}
     return len(listed), len(missed)
+
+
+def _breaks_a_line(finding: Finding) -> bool:
+    return finding.level == "problem" and finding.kind.breaks_a_line
 
 
 def _places(findings: Iterable[Finding]) -> dict[tuple[str, int | None], None]:

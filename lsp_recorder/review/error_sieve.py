@@ -29,7 +29,7 @@ class ErrorSieve:
                 missing.values(), error.message
             ):
                 rest.append(error)
-        if not missing and not self._lacks_packages:
+        if not missing and not self.lacks_packages:
             return rest
         follows = self._language.follows_from_missing_packages
         return [error for error in rest if not follows(error.code, error.message)]
@@ -67,7 +67,7 @@ class ErrorSieve:
         return self._language.checked_lines(self._subject.after)
 
     @cached_property
-    def _lacks_packages(self) -> bool:
+    def lacks_packages(self) -> bool:
         return self._language.lacks_packages(self._subject.after, self._subject.workspace.repo.root)
 
     def _is_in_the_way(self, error: Error) -> bool:

@@ -153,9 +153,7 @@ class Examination:
     def _conclude(self, review: Review) -> None:
         subject = self._subject
         checked = {error: self._sieve.is_checked(error) for error in self._errors}
-        is_its_checker = bool(checked) and self._language.is_checked_by(
-            self._choice.server, subject.after
-        )
+        is_its_checker = bool(checked) and self._sees_what_the_project_sees()
         trusted = {error: is_checked and is_its_checker for error, is_checked in checked.items()}
         causes = attribute(subject, self._reaches, trusted)
         for reach in self._reaches:
@@ -174,6 +172,11 @@ class Examination:
                 cannot_run = self._language.cannot_run(error.code, error.message)
                 counting.append(NewError(error, None, is_proof=is_its_checker or cannot_run))
         review.record.findings += [*new_errors(subject, counting), *self._others]
+
+    def _sees_what_the_project_sees(self) -> bool:
+        """Without the packages that it declares, even the built-in types can differ."""
+        is_used = self._language.is_checked_by(self._choice.server, self._subject.after)
+        return is_used and not self._sieve.lacks_packages
 
     def _breaks_an_import(self, error: Error) -> bool:
         """One that worked before: the module is the project's own, and the change took it away."""

@@ -57,24 +57,26 @@ class Failures:
 
     def _may_have_changed_since(self, check: Check, minds_comments: bool) -> bool:
         """Settings and data count too, since a change to any of them can mend a failure."""
+        for tool in self._calls_before_the_commit():
+            may_rewrite = tool.might_write or (tool.formats and minds_comments)
+            if may_rewrite and tool.time > check.time:
+                return True
 
-        def bears_on_it(path: str) -> bool:
-            return path in check.points_to or not DOCS.search(path)
-
-        edits = self._edits_after(check)
-        harmless = set() if minds_comments else {e.path for e in edits if e.is_code is False}
-        harmless -= {edit.path for edit in edits if edit.is_code is not False}
-
-        # A hook saw how the commit's own files were, so an edit that was undone does not count.
-        compared = self._record.explained() if check.head and check.commit else set()
-        changed = {edit.path for edit in edits if edit.path_in_commit not in compared}
-        changed = changed.union(check.differs) - harmless
+        changed = self._changed_before_the_commit(check, minds_comments)
         for later in self._runs.commits_after(check):
             changed.update(file.path for commit in later.commits for file in commit.files)
+        return any(path in check.points_to or not DOCS.search(path) for path in changed)
 
-        calls = [tool for tool in self._calls_before_the_commit() if tool.time > check.time]
-        rewrote = any(tool.might_write or (tool.formats and minds_comments) for tool in calls)
-        return rewrote or any(map(bears_on_it, changed))
+    def _changed_before_the_commit(self, check: Check, minds_comments: bool) -> set[str]:
+        """A hook saw how the commit's own files were, so an edit that was undone does not count."""
+        edits = self._edits_after(check)
+        compared = self._record.explained() if check.head and check.commit else set()
+        changed = {edit.path for edit in edits if edit.path_in_commit not in compared}
+        changed.update(check.differs)
+        if minds_comments:
+            return changed
+        of_code = {edit.path for edit in edits if edit.is_code is not False}
+        return changed - ({edit.path for edit in edits} - of_code)
 
     def _edits_after(self, check: Check) -> list[Edit]:
         """Those of the check's own call came before it, if a hook saw the files and says so."""

@@ -32,13 +32,9 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
         return None
     told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
     record = review(subject, SECONDS, lambda _: None, whole_project=False).record
-    untold = [
-        each for each in record.findings if each.kind.is_told_to_agent and each.id not in told
-    ]
-    news = [each for each in untold if each.level == "problem"]
-    news += [each for each in untold if each.level != "problem" and not each.weak][:_BLIND_SPOTS]
+    news = _best_of([each for each in record.findings if each.id not in told])
     not_run = {stable_id("not run", name): name for name in record.checked.not_run}
-    not_run = {key: name for key, name in not_run.items() if key not in told}
+    not_run = {key: not_run[key] for key in not_run if key not in told}
 
     parts = [_worded(news)] if news else []
     if not_run:
@@ -48,6 +44,12 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     with caught_up(workspace):
         names = [*(finding.id for finding in news), *not_run]
         return tell(workspace, session, "findings", "\n".join(parts), names)
+
+
+def _best_of(findings: list[Finding]) -> list[Finding]:
+    to_tell = [each for each in findings if each.kind.is_told_to_agent and not each.weak]
+    problems = [each for each in to_tell if each.level == "problem"]
+    return problems + [each for each in to_tell if each.level != "problem"][:_BLIND_SPOTS]
 
 
 def _this_turn(workspace: Workspace, timeline: Timeline) -> Subject | None:

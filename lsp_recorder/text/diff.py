@@ -48,6 +48,13 @@ class Diff:
         return {index for hunk in self.hunks for index in hunk.new}
 
     @cached_property
+    def removed(self) -> set[int]:
+        return {index for hunk in self.hunks for index in hunk.old}
+
+    def changed_lines(self) -> list[bytes]:
+        return [*(self.old[n] for n in self.removed), *(self.new[n] for n in self.added)]
+
+    @cached_property
     def reformatted(self) -> dict[int, range]:
         """The lines that an old one became, in the hunks that change only layout and quotes."""
         became: dict[int, range] = {}

@@ -164,6 +164,6 @@ def time_reviews(project, commits):
 
     if times["check"]:
         median = {name: statistics.median(each) for name, each in times.items()}
-        row("A first review / a full check", median["first"], median["check"], 1.5, "s")
+        row("A first review / a full check", median["first"], median["check"], 1, "s")
         row("After the parent's review / a full check", median["next"], median["check"], 1, "s")
         row("A repeat / report", median["repeat"], median["report"], 2, "s")

@@ -37,6 +37,17 @@ def test_it_is_a_problem_if_the_code_cannot_run_or_the_project_uses_that_checker
     assert errors(reviewed(world, SHOP | settings, {"shop/fee.py": code})) == [level]
 
 
+@pytest.mark.matrix
+@pytest.mark.parametrize(("is_installed", "level"), [(True, "problem"), (False, "blind-spot")])
+def test_a_checker_without_the_projects_packages_proves_nothing(world, is_installed, level):
+    world.offer("typescript-language-server")
+    before = {"package.json": '{"devDependencies": {"web": "1"}}', "tsconfig.json": "{}"}
+    if is_installed:
+        before |= {".gitignore": "node_modules\n", "node_modules/web/index.js": ""}
+    review = reviewed(world, before, {"a.ts": "export const a: number = '';\n"})
+    assert errors(review) == [level]
+
+
 def test_the_checker_that_the_project_names_is_used(world):
     world.offer("pyright-langserver")
     ignored = {"shop/fee.py": "FEE: int = ''  # ty: ignore\n"}

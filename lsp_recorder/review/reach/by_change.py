@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 from lsp_recorder.git.history import FileChange
 from lsp_recorder.languages.language import Language
+from lsp_recorder.languages.module import Module
 from lsp_recorder.languages.parts import Import, Part, Parts
 from lsp_recorder.review.reach.shaken import Shaken
 from lsp_recorder.review.subject import Subject
+from lsp_recorder.text.diff import Diff
 
 # Comments and statements that bear on a whole file, or on files that do not import it
 _DIRECTIVE = re.compile(
@@ -34,29 +36,27 @@ class ChangeReader:
         subject = self._subject
         old, new = subject.before.module(change.old_path), subject.after.module(change.path)
         diff = subject.diff_of(change)
-        is_source = change.path.endswith(self._language.suffixes)
-        if diff is None or not is_source or change.path.endswith((".d.ts", ".pyi")):
+        if diff is None or not self._can_follow(change.path, [old, new], diff):
             raise CannotFollowError
-        for module in filter(None, (old, new)):
-            if module.root.has_error or _DECLARES_FOR_OTHERS.search(module.content):
-                raise CannotFollowError
-
         if old is None or new is None or change.path != change.old_path:
             self._take_whole_file(change, Parts(old).all if old else [])
             return
 
-        removed = {index for hunk in diff.hunks for index in hunk.old}
-        lines = [*(diff.old[n] for n in removed), *(diff.new[n] for n in diff.added)]
-        if any(map(_DIRECTIVE.search, lines)):
-            raise CannotFollowError
-
         before, after = Parts(old), self._parts_of(change.path)
         self._take_imports(change.path, before.imports, after.imports)
         self._take_surfaces(change.path, _by_name(before), _by_name(after))
-        for parts, indexes in ((before, removed), (after, diff.added)):
+        for parts, indexes in ((before, diff.removed), (after, diff.added)):
             for index in indexes:
                 if part := parts.by_line.get(index + 1):
                     self._take_line(change.path, part, index + 1)
+
+    def _can_follow(self, path: str, modules: list[Module | None], diff: Diff) -> bool:
+        if not path.endswith(self._language.suffixes) or path.endswith((".d.ts", ".pyi")):
+            return False
+        for module in filter(None, modules):
+            if module.root.has_error or _DECLARES_FOR_OTHERS.search(module.content):
+                return False
+        return None in modules or not any(map(_DIRECTIVE.search, diff.changed_lines()))
 
     def _take_whole_file(self, change: FileChange, old_parts: list[Part]) -> None:
         """It came, went or moved."""
