@@ -35,13 +35,13 @@ _REVIEW_SECONDS = 900
 def main() -> int:
     event = read_event(json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()))
     kinds = parse_kinds(_input("fail-on"))
-    if event.is_closed and not event.merged:
+    if event.is_closed and not (event.merged or event.merged_into):
         return 0
     workspace = prepare(event, _input("token"), _input("use-servers").lower() == "true")
     commits = commits_in(workspace.repo, f"{event.base}..{event.head}")
     _fetch_notes(workspace, event, commits)
-    if event.merged:
-        _carry_over(workspace, commits, event.merged)
+    if event.is_closed:
+        _carry_over(workspace, commits, event)
         return 0
     if event.number is None and commits:
         repair(workspace, commits)  # the queue has squashed or rebased them
@@ -82,10 +82,13 @@ def _fetch_notes(workspace: Workspace, event: Event, commits: list[str]) -> None
         time.sleep(min(5, max(deadline - time.monotonic(), 0) + 0.1))
 
 
-def _carry_over(workspace: Workspace, commits: list[str], merged: str) -> None:
+def _carry_over(workspace: Workspace, commits: list[str], event: Event) -> None:
     repo = workspace.repo
-    if commits and not repo.is_ancestor(commits[-1], merged):
-        carry_to_merged(workspace, commits, merged)
+    if event.merged_into:
+        repo.run("fetch", "-q", "--no-tags", REMOTE, event.merged_into)
+        repair(workspace, commits_in(repo, f"{event.base}..FETCH_HEAD"))
+    elif event.merged and commits and not repo.is_ancestor(commits[-1], event.merged):
+        carry_to_merged(workspace, commits, event.merged)
     try:
         print(f"Sent {len(sync(workspace, Remote(repo, REMOTE, 300)).sent)} records.")
     except RecorderError as error:

@@ -14,6 +14,7 @@ class Event:
     fork: str | None = None  # its address
     is_closed: bool = False
     merged: str | None = None  # the last commit that the merge made
+    merged_into: str | None = None  # the branch, if the event does not name that commit
 
 
 def read_event(payload: Json) -> Event:
@@ -30,5 +31,7 @@ def read_event(payload: Json) -> Event:
     if source and source["full_name"] != base["repo"]["full_name"]:
         event.fork = source.get("clone_url")
     event.is_closed = request["state"] == "closed"
-    event.merged = request["merge_commit_sha"] if request.get("merged") else None
+    if request.get("merged"):
+        event.merged = request.get("merge_commit_sha")
+        event.merged_into = None if event.merged else f"refs/heads/{base['ref']}"
     return event

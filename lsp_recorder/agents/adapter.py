@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from lsp_recorder.agents.transcript import (
     time_of,
 )
 from lsp_recorder.model.base import Json
-from lsp_recorder.model.events import Event
+from lsp_recorder.model.events import CallEnded, Event
 
 _HEAD_ROWS = 50  # within which a transcript says where its session began
 LSP_HINT = (
@@ -46,6 +47,7 @@ class Adapter(ABC):
     session_variable: str | None = None  # set in its commands, and if possible to the session's id
     commit_sign: str | None = None  # a pattern for how it names itself as a commit's author
     takes_flat_answers = False
+    time_step = 0.0  # seconds by which its transcript can date a call too early
 
     def is_installed(self) -> bool:
         return shutil.which(self.program) is not None
@@ -134,6 +136,22 @@ class Adapter(ABC):
                 saved = Saved(path.stem, path, stamp="")
             if saved:
                 yield saved
+
+    def saved_session(self, session: str, transcript: str | None) -> Saved | None:
+        """One that is running, with the transcript that its hooks name."""
+        if transcript:
+            return Saved(session, Path(transcript), stamp="")
+        return next((saved for saved in self.saved_sessions() if saved.id == session), None)
+
+    def call_in(self, event: Past, saved: Saved) -> CallEnded | None:
+        if event.payload["hook_event_name"].startswith("PostToolUse"):
+            cwd = event.payload.get("cwd") or saved.cwd
+            with suppress(*MISREAD):
+                told = self.events(
+                    {"session_id": saved.id, **event.payload, "cwd": cwd}, event.time
+                )
+                return next((each for each in told if isinstance(each, CallEnded)), None)
+        return None
 
     def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
         """None for a transcript that is no session of its own. `head` has its first rows."""

@@ -46,6 +46,12 @@ class FileWrite:
             text = text[:start] + text[start:].replace(old, new, -1 if everywhere and old else 1)
         return text
 
+    def undone_in(self, text: str) -> str | None:
+        """The text before, if this one has the whole result."""
+        back = [Replacement(each.new, each.old) for each in reversed(self.replacements)]
+        is_telling = all(each.old.strip() and text.count(each.old) == 1 for each in back)
+        return FileWrite(self.path, replacements=back).applied_to(text) if is_telling else None
+
 
 def writes_of(call: Call, payload: Json) -> list[FileWrite]:
     """For an edit call that succeeded. Agents differ in little but the names of the arguments."""
@@ -55,6 +61,8 @@ def writes_of(call: Call, payload: Json) -> list[FileWrite]:
 
     if changes := mapping(arguments.get("changes")):
         writes = [_from_change(path, mapping(change)) for path, change in changes.items()]
+    elif call.path and call.tool == "Delete":
+        writes = [FileWrite(call.path, deletes=True)]
     elif call.path:
         writes = [_from_arguments(call.path, arguments, mapping(payload.get("tool_response")))]
     else:
@@ -69,7 +77,7 @@ def writes_of(call: Call, payload: Json) -> list[FileWrite]:
 
 def _from_arguments(path: str, arguments: Json, response: Json) -> FileWrite:
     write = FileWrite(path, _text(response, "originalFile", "originalFileContents"))
-    write.content = _text(arguments, "content", "file_text")
+    write.content = _text(arguments, "content", "contents", "file_text")
     write.creates = response.get("type") == "create"
 
     # Claude Code's result has the strings as it matched them, which the model's may differ from.

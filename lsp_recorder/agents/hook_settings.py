@@ -15,7 +15,7 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("SubagentStart", "SubagentStop", "Stop", "SessionEnd"),
 )
-_OURS = re.compile(r"(?s)set -- hook .*/lsp-recorder/launcher'?|echo .* # lsp-recorder")
+_OURS = re.compile(r"(?s)set -- hook .*/lsp-recorder/launcher'?|.*echo .*(?: #|; :) lsp-recorder")
 
 
 def hook_command(setup: Setup, *words: str) -> str:
@@ -33,7 +33,11 @@ def hint_command(setup: Setup, agent: Adapter) -> list[str]:
     if hint is None:
         return []
     text = agent.answer("SessionStart", additionalContext=hint)
-    return [f"echo {shlex.quote(text)} # lsp-recorder"]
+    # Our mark is no comment, because Cursor appends the event to a command, as a here-document.
+    command = f"echo {shlex.quote(text)}; : lsp-recorder"
+    if setup.repo is None and agent.uses_mcp(setup):  # its tools need a repository
+        command = f"! git rev-parse --git-dir >/dev/null 2>&1 || {command}"
+    return [command]
 
 
 class Hooks(Entries):

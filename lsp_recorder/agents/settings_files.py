@@ -14,7 +14,7 @@ from lsp_recorder.model.mcp_tools import SERVER
 
 @dataclass
 class AgentFile(ABC):
-    name: str  # from the repository's root
+    name: str  # as `Setup.path` takes it
 
     def check(self, setup: Setup) -> None:
         """Raises if it cannot be changed."""
@@ -38,13 +38,13 @@ class OwnFile(AgentFile):
     link: str = Problem.link
 
     def write(self, setup: Setup) -> None:
-        setup.files.write(setup.repo.root / self.name, self.text)
+        setup.files.write(setup.path(self.name), self.text)
 
     def restore(self, setup: Setup) -> None:
-        setup.files.restore(setup.repo.root / self.name)
+        setup.files.restore(setup.path(self.name))
 
     def problems(self, setup: Setup) -> list[Problem]:
-        if layout.read_text(str(setup.repo.root / self.name)) == self.text:
+        if layout.read_text(str(setup.path(self.name))) == self.text:
             return []
         return [Problem(f"{self.name} is missing or out of date", link=self.link)]
 
@@ -81,14 +81,14 @@ class JsonFile(AgentFile):
         if not self._wanted:
             self.restore(setup)
             return
-        with setup.files.json(setup.repo.root / self.name) as settings:
+        with setup.files.json(setup.path(self.name)) as settings:
             for each in self.entries:
                 each.remove(settings)
             for each in self._wanted:
                 each.add(settings)
 
     def restore(self, setup: Setup) -> None:
-        setup.files.restore_json(setup.repo.root / self.name, self._remove)
+        setup.files.restore_json(setup.path(self.name), self._remove)
 
     def _remove(self, settings: Json) -> None:
         for each in self.entries:
@@ -98,7 +98,7 @@ class JsonFile(AgentFile):
 
     def problems(self, setup: Setup) -> list[Problem]:
         for each in self._wanted:
-            if problems := each.problems(self.name, read_json(setup.repo.root / self.name)):
+            if problems := each.problems(self.name, read_json(setup.path(self.name))):
                 return problems
         return []
 

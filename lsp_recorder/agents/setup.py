@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lsp_recorder.agents.user_files import UserFiles
+from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import Json, RecorderError, mapping
 from lsp_recorder.model.settings import Settings
@@ -26,8 +27,8 @@ class ServerToConnect:
 
 @dataclass
 class Setup:
-    repo: Repo
-    folder: Path  # the adapter's own, inside the store
+    repo: Repo | None  # None for all of the user's repositories
+    folder: Path  # the adapter's own, beside the launcher
     launcher: Path
     files: UserFiles
     settings: Settings = field(default_factory=Settings)
@@ -41,14 +42,30 @@ class Setup:
         """As most agents' settings spell one."""
         return {"command": str(self.launcher), "args": ["mcp"]}
 
-    def untracked(self, name: str) -> Path:
+    @property
+    def command(self) -> str:
+        """The one that makes this set-up."""
+        return "lsp-recorder init" if self.repo else "lsp-recorder init --global"
+
+    def path(self, name: str | Path) -> Path:
+        """Of an agent's file: from the repository's root, or in full if it is the user's."""
+        return self.repo.root / name if self.repo else Path(name)
+
+    def untracked(self, name: str | Path) -> Path:
         """A file of the agent's that we are about to change."""
-        if self.repo.is_tracked(self.repo.root / name):
+        path = self.path(name)
+        if self.repo and self.repo.is_tracked(path):
             raise RecorderError(
                 f"{name} is tracked, and would get this machine's paths. "
                 f"Run `git rm --cached {name}`, then `lsp-recorder init` again."
             )
-        return self.repo.root / name
+        holder = None if self.repo else layout.find_worktree(str(path))
+        if holder and Repo(holder).is_tracked(path.resolve()):
+            raise RecorderError(
+                f"{name} is tracked in {holder.root}, and would get this machine's paths. "
+                "Stop tracking it, or run `lsp-recorder init` in each repository instead."
+            )
+        return path
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What adapters share for reading an agent's transcript, both to record and to import."""
 
+import json
 import os
 import re
 from abc import ABC, abstractmethod
@@ -7,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from lsp_recorder.model.base import Json, parse_line
+from lsp_recorder.model.base import Json, json_line, parse_line
 from lsp_recorder.model.events import Event
 
 # What reading a message of the wrong shape raises
@@ -26,11 +28,18 @@ class Past(NamedTuple):
     payload: Json
 
 
+class Rewind(NamedTuple):
+    prompt: float  # when the prompt that was taken back had been sent
+    time: float
+
+
 class Transcript(ABC):
     """Reads one session's rows, from any row on."""
 
     def __init__(self, session: str) -> None:
         self.session = session
+        self.last_row: str | None = None  # its id, where rows form a tree. A later reader gets it.
+        self.may_have_rewound = False  # by the rows that were read
 
     @abstractmethod
     def read(self, row: Json) -> Iterator[Past | Event]:
@@ -40,6 +49,14 @@ class Transcript(ABC):
     def is_between_calls(self) -> bool:
         """Whether a later reader can start after the last row without missing anything."""
         return True
+
+    def rewinds(self, rows: list[Json]) -> Iterator[Rewind]:
+        """Of the whole transcript."""
+        return iter(())
+
+    def prompt_times(self, rows: Iterable[Json]) -> list[float]:
+        events = self.as_hooks(rows)
+        return [time for time, each in events if each["hook_event_name"] == "UserPromptSubmit"]
 
     def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
         """For `import`. A row of a shape that we do not know costs only itself."""
@@ -57,7 +74,7 @@ class Saved:
     id: str
     path: Path
     stamp: str  # differs once the transcript has grown
-    cwd: str | None = None  # None if those rows cannot be read
+    cwd: str | None = None  # None if those rows cannot be read, and empty if they do not say
     began: float = 0
     commit: str | None = None  # the one that was checked out
 
@@ -112,9 +129,26 @@ def seconds(timestamp: Any) -> float | None:
     return round(time, 3) if 0 <= time < 1e10 else None
 
 
+def open_transcript(path: Path) -> BinaryIO:
+    """As lines of JSON. Codex packs its older ones, and Gemini CLI once wrote a single object."""
+    if path.suffix == ".zst":
+        import zstandard  # not at the top, where each commit would wait for it
+
+        try:
+            with zstandard.open(path) as packed:
+                return BytesIO(packed.read())
+        except zstandard.ZstdError as error:
+            raise ValueError(str(error)) from None
+    if path.suffix == ".json":
+        chat = json.loads(path.read_bytes())
+        messages = chat.pop("messages")
+        return BytesIO(b"".join(map(json_line, [chat, *messages])))
+    return path.open("rb")
+
+
 def rows_of(path: Path, containing: bytes = b"") -> Iterator[Json]:
     if path.is_file():
-        with path.open("rb") as file:
+        with open_transcript(path) as file:
             yield from filter(None, (parse_line(line) for line in file if containing in line))
 
 

@@ -10,9 +10,21 @@ PROMPT, STOP = "UserPromptSubmit", "Stop"
 BEFORE_CALL = "PreToolUse"
 AFTER_CALL = ("PostToolUse", "PostToolUseFailure")
 
+CURSOR = "cursor"
+CURSOR_EVENTS = {
+    "sessionStart": SESSION_START,
+    "beforeSubmitPrompt": PROMPT,
+    "preToolUse": BEFORE_CALL,
+    "postToolUse": AFTER_CALL[0],
+    "postToolUseFailure": AFTER_CALL[1],
+    "afterAgentResponse": "Said",
+    "stop": STOP,
+    "sessionEnd": SESSION_END,
+}
+
 AGENT_VARIABLES = "agent-variables"  # a file of the store
 FILE_KEYS = ("file_path", "filePath", "notebook_path", "path", "file")
-TOOLS_THAT_RUN_CODE = ("mcp_", "apply_patch", "patch")  # besides those that are given a command
+TOOLS_THAT_RUN_CODE = ("mcp_", "MCP:", "apply_patch", "patch")  # and those with a command
 
 
 def is_borrowed_hook(agent: str) -> bool:
@@ -31,7 +43,7 @@ def calling_sessions(store: str) -> list[str]:
     named = [
         value
         for name, value in os.environ.items()
-        if name.endswith("_SESSION_ID")
+        if name.endswith(("_SESSION_ID", "_CONVERSATION_ID"))
         and value
         and os.path.isdir(f"{store}/sessions/{layout.file_name(value)}")
     ]

@@ -3,9 +3,10 @@
 import os
 
 from lsp_recorder.capture import agent_habits as habits
-from lsp_recorder.capture import inbox, layout, locking
+from lsp_recorder.capture import everywhere, inbox, layout, locking
 from lsp_recorder.capture.follow_up import follow_up
 from lsp_recorder.capture.hook import Hook
+from lsp_recorder.capture.repeats import is_repeat
 from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.capture.watch import Watch
 
@@ -13,7 +14,7 @@ MAX_NAMED_PATHS = 40
 _GLANCE_SECONDS = 0.1
 _WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
-Views = dict[str, list[dict[str, object]]]
+View = dict[str, object]
 
 
 def on_agent_hook(agent: str, data: bytes, home: str | None, event: str = "") -> None:
@@ -21,29 +22,33 @@ def on_agent_hook(agent: str, data: bytes, home: str | None, event: str = "") ->
         return
     hook = Hook(agent, data, home, event)
     marker = _mark_running(hook.home, hook.session) if hook.home else None
-    stores = _keep(hook, _look(hook))
+    command = str(hook.arguments.get("command") or "")
+    worktrees = _by_worktree(_paths_of(hook, command), hook)
+    touched = {worktree.store for worktree, _ in worktrees}
+    stores, joined = _stores_of(hook, touched)
+
+    for store in stores:
+        if not is_repeat(store, hook):
+            views = [_look(hook, command, *each) for each in worktrees if each[0].store == store]
+            is_elsewhere = bool(touched - {store}) or _works_where_kept_out(hook, command)
+            _post(hook, store, views, is_elsewhere, joins=store in joined and len(stores) > 1)
     if marker:
         os.unlink(marker[0])
         os.close(marker[1])
-    follow_up(hook, stores)
+    follow_up(hook, set(stores))
 
 
-def _look(hook: Hook) -> Views:
-    """The files that the event is about, by store. After a prompt or a command, that is all."""
-    command, tool = str(hook.arguments.get("command") or ""), str(hook.payload.get("tool_name"))
+def _look(hook: Hook, command: str, worktree: layout.Worktree, named: list[str]) -> View:
+    """The files that the event is about. After a prompt or a command, that is all."""
+    tool = str(hook.payload.get("tool_name"))
     runs_code = bool(command) or tool.startswith(habits.TOOLS_THAT_RUN_CODE)
-    scans = hook.event == habits.PROMPT or (runs_code and hook.event in habits.AFTER_CALL)
-
-    views: Views = {}
-    for worktree, named in _by_worktree(_paths_of(hook, command), hook.home):
-        with Watch(worktree, hook.session) as watch:
-            hook.file_time = watch.file_time
-            if scans:
-                watch.scan(after_command=hook.is_call)
-            for path in named:
-                watch.look(path)
-        views.setdefault(worktree.store, []).append(watch.findings())
-    return views
+    with Watch(worktree, hook.session) as watch:
+        hook.file_time = watch.file_time
+        if hook.event == habits.PROMPT or (runs_code and hook.event in habits.AFTER_CALL):
+            watch.scan(after_command=hook.is_call)
+        for path in named:
+            watch.look(path)
+    return watch.findings()
 
 
 def _paths_of(hook: Hook, command: str) -> list[str]:
@@ -53,27 +58,30 @@ def _paths_of(hook: Hook, command: str) -> list[str]:
     return [hook.cwd, *_paths_in(command, hook.cwd)]
 
 
-def _keep(hook: Hook, views: Views) -> set[str]:
-    """Post the event to each store that needs it, and give those."""
-    stores, joined = _stores_of(hook.session, set(views), hook.home)
-    for store in stores:
-        is_elsewhere = views.keys() - {store} or (store in joined and stores - {store})
-        entry = {
-            "agent": hook.agent,
-            "session": hook.session,
-            "time": hook.time,
-            "file_time": hook.file_time,
-            "payload": hook.data,
-            "cwd": hook.cwd,
-            "secrets": [value for value in inbox.secret_values() if _may_be_in(hook.text, value)],
-            "views": views.get(store, []),
-            "elsewhere": hook.is_call and bool(is_elsewhere),
-        }
-        inbox.post(f"{store}/inbox", entry)
-        # After /clear, a session's end can come after the next session's start.
-        if hook.event != habits.SESSION_END:
-            _claim_client(store, hook)
-    return stores
+def _works_where_kept_out(hook: Hook, command: str) -> bool:
+    if not hook.kept_out:
+        return False
+    holders = map(layout.find_worktree, _paths_of(hook, command))
+    return any(holder and holder.root in hook.kept_out for holder in holders)
+
+
+def _post(hook: Hook, store: str, views: list[View], is_elsewhere: bool, joins: bool) -> None:
+    entry = {
+        "agent": hook.agent,
+        "session": hook.session,
+        "time": hook.time,
+        "file_time": hook.file_time,
+        "payload": hook.data,
+        "cwd": hook.cwd,
+        "secrets": [value for value in inbox.secret_values() if _may_be_in(hook.text, value)],
+        "views": views,
+        "elsewhere": hook.is_call and is_elsewhere,
+        "joins": hook.is_call and joins,
+    }
+    inbox.post(f"{store}/inbox", entry)
+    # After /clear, a session's end can come after the next session's start.
+    if hook.event != habits.SESSION_END:
+        _claim_client(store, hook)
 
 
 def _may_be_in(payload: str, value: str) -> bool:
@@ -106,28 +114,38 @@ def _paths_in(command: str, cwd: str) -> list[str]:
     return found
 
 
-def _by_worktree(paths: list[str], home: str | None) -> list[tuple[layout.Worktree, list[str]]]:
+def _by_worktree(paths: list[str], hook: Hook) -> list[tuple[layout.Worktree, list[str]]]:
     """The recorded worktrees that hold these paths, each with its files among them."""
     groups: dict[str, tuple[layout.Worktree, list[str]]] = {}
     for path in paths:
-        worktree = layout.find_worktree(path)
-        if worktree and (worktree.store == home or worktree.is_recorded()):
+        if worktree := layout.find_worktree(path):
             named = groups.setdefault(worktree.root, (worktree, []))[1]
             if not os.path.isdir(path):
                 named.append(worktree.relative(real_path(path)))
-    return list(groups.values())
+    return [group for group in groups.values() if hook.records(group[0])]
 
 
-def _stores_of(session: str, touched: set[str], home: str | None) -> tuple[set[str], set[str]]:
-    """Every store that the session has worked in, as each needs its prompts; and the new ones."""
-    register = f"{layout.user_state()}/visits/{layout.file_name(session)}"
-    visited = {store for store in layout.read_text(register).split("\0") if os.path.isdir(store)}
-    new = touched - visited - {home}
+def _stores_of(hook: Hook, touched: set[str]) -> tuple[list[str], list[str]]:
+    """Every store that the session has worked in, as each needs its prompts; and the new ones.
+
+    The first is where its proxies spool, so the others must look there for their traffic.
+    """
+    register = f"{layout.user_state()}/visits/{layout.file_name(hook.session)}"
+    visited = [
+        each for each in layout.read_text(register).split("\0")[:-1] if layout.is_recorded(each)
+    ]
+    home = [hook.home] if hook.home else []
+    known = visited if hook.user_folder else [*home, *visited]  # a global hook has no fixed home
+    stores = list(dict.fromkeys([*known, *home, *sorted(touched)]))
+
+    new = [store for store in stores if store not in known]
     for store in new:
         layout.append(register, os.fsencode(f"{store}\0"))
-        if home:  # the traffic of its proxies may be about this store's files
-            layout.append(f"{store}/neighbours", os.fsencode(f"{home}\0"))
-    return touched | visited | ({home} if home else set()), new
+        if store != stores[0]:
+            layout.append(f"{store}/neighbours", os.fsencode(f"{stores[0]}\0"))
+    if hook.user_folder and stores:
+        everywhere.claim_proxies(hook.user_folder, habits.pid_of(hook.agent), stores[0])
+    return stores, new
 
 
 def _claim_client(store: str, hook: Hook) -> None:

@@ -7,14 +7,14 @@ GIT_HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite", 
 
 
 def run(arguments: list[str], home: str | None = None) -> None:
-    """Run a hot command and end the process. `home` is the store whose launcher started us."""
+    """Run a hot command and end the process. `home` is the folder whose launcher started us."""
     if arguments[0] == "proxy":
         from lsp_recorder.capture.relay import become_server
 
         become_server(arguments[2:] if arguments[1:2] == ["--"] else arguments[1:], home)
 
     if arguments[0] == "mcp":
-        _become_mcp_server(home)
+        _become_mcp_server(home, *arguments[1:2])
 
     status = 0
     try:
@@ -35,13 +35,16 @@ def run(arguments: list[str], home: str | None = None) -> None:
     os._exit(status)
 
 
-def _become_mcp_server(home: str | None) -> None:
+def _become_mcp_server(home: str | None, folder: str = ".") -> None:
     """It needs the libraries, which a launcher's Python does not load."""
-    from lsp_recorder.capture import layout
+    from lsp_recorder.capture import everywhere, layout, programs
 
-    here = layout.find_worktree(".")
-    folder = "."
-    if home and not (here and here.store == home):
+    folder = folder if os.path.isdir(folder) else "."  # an agent may not fill in its variable
+    here = layout.find_worktree(folder)
+    if home and layout.is_user_folder(home):
+        if here is None or everywhere.refusal(here, home):
+            os.execv(sys.executable, programs.worker_command("no-tools", home))
+    elif home and not (here and here.store == home):
         folder = os.path.dirname(os.path.dirname(home))
     os.execv(sys.executable, [sys.executable, "-E", "-P", "-m", "lsp_recorder", "mcp", folder])
 
@@ -54,6 +57,8 @@ def _leave_word(home: str | None, job: str, error: Exception) -> None:
 
     worktree = layout.find_worktree(".")
     store = home or (worktree.store if worktree else None)
+    if layout.is_user_folder(home):
+        store = worktree.store if worktree and worktree.is_recorded() else None
     layout.note_miss(store, f"{job}: {error!r}")
     if store and not isinstance(error, OSError | ValueError):  # the disk, or an event's JSON
         programs.start_work("log", store, job, traceback.format_exc()[-20_000:])

@@ -22,6 +22,21 @@ def activate_project() -> None:
                 return
 
 
+def would_run_a_strangers_compiler(program: str) -> bool:
+    """typescript-language-server loads a project's own TypeScript, and a clone can bring one."""
+    from lsp_recorder.capture.programs import git
+
+    worktree = layout.find_worktree(".") if "typescript" in os.path.basename(program) else None
+    if worktree is None or os.path.exists(f"{worktree.store}/launcher"):
+        return False
+    # A folder on the way to it can be a tracked link.
+    patterns = ("**/typescript/lib/tsserver.js", "**/node_modules", "**/node_modules/typescript")
+    try:
+        return bool(git(".", "ls-files", "--", *(f":(glob,icase){each}" for each in patterns)))
+    except OSError:
+        return True
+
+
 def _is_untracked(folder: str, name: str) -> bool:
     from lsp_recorder.capture.programs import git
 

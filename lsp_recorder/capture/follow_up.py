@@ -23,7 +23,7 @@ _WRITING_SIGNS = (
 
 
 def follow_up(hook: Hook, stores: set[str]) -> None:
-    if hook.here and os.path.exists(f"{hook.here.git_dir}/{layout.TASK_FILE}"):
+    if hook.here and hook.home and os.path.exists(f"{hook.here.git_dir}/{layout.TASK_FILE}"):
         _in_task(hook, hook.here)
     if hook.event == habits.PROMPT and hook.payload.get("prompt") and _is_on(hook, "recall"):
         _speak("before-prompt", str(hook.home), hook.agent, hook.session, stdin=hook.data)
@@ -47,7 +47,8 @@ def _in_task(hook: Hook, worktree: layout.Worktree) -> None:
 
 def _end_turn(hook: Hook, stores: set[str]) -> None:
     """Only a turn whose note must be completed is waited for."""
-    may_speak = hook.event == habits.STOP and not hook.payload.get("stop_hook_active")
+    has_spoken = hook.payload.get("stop_hook_active") or hook.payload.get("loop_count")
+    may_speak = hook.event == habits.STOP and not has_spoken
     speaker = hook.home if may_speak and _is_on(hook, "tell_agent", "evidence_gate") else None
     for store in stores - {speaker}:
         committed = f"{store}/sessions/{layout.file_name(hook.session)}/committed"
@@ -57,13 +58,11 @@ def _end_turn(hook: Hook, stores: set[str]) -> None:
             programs.start_work("rest", store)
     if speaker:
         _speak("before-stop", speaker, hook.agent, hook.session)
+        programs.start_work("rest", speaker)
 
 
 def _is_on(hook: Hook, *keys: str) -> bool:
-    """A rough look, to spare everyone else the worker. Only the user's own file can opt in."""
-    text = layout.read_text(f"{hook.home}/settings.toml") if hook.home else ""
-    rows = (row.partition("#")[0] for row in text.split("\n"))
-    return any(key in row and ("true" in row or "remind" in row) for row in rows for key in keys)
+    return hook.home is not None and layout.may_be_on(hook.home, *keys)
 
 
 def _speak(job: str, *arguments: str, stdin: bytes = b"") -> None:

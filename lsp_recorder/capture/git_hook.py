@@ -26,8 +26,23 @@ def on_git_hook(name: str, arguments: list[str]) -> int:
     elif name.endswith("commit-msg"):
         return _before_commit(worktree, name, arguments)
     elif name == "pre-push" and (updates := sys.stdin.read().strip()):
-        programs.work("sync", worktree.store, arguments[0], updates[:50_000])
+        _before_push(worktree, arguments[0], updates[:50_000])
     return 0
+
+
+def _before_push(worktree: layout.Worktree, remote: str, updates: str) -> None:
+    store = worktree.store
+    if layout.may_be_on(store, "sync_on_push"):
+        programs.work("sync", store, remote, updates)
+    if not os.path.exists(f"{store}/{layout.SHARED}"):
+        return
+
+    tips = [row.split(" ")[1] for row in updates.split("\n") if row.count(" ") == 3]
+    options = ("--ignore-missing", "--max-count=1000", *tips, "--not", "--remotes")
+    commits = programs.git(worktree.root, "rev-list", *options).split()
+    may_come_late = layout.names_in(f"{store}/waiting") or not os.path.exists(f"{store}/launcher")
+    if commits and (may_come_late or _any_noted(worktree, commits)):
+        os.write(2, programs.work("unsent", store, remote, *commits))
 
 
 def _before_commit(worktree: layout.Worktree, hook: str, arguments: list[str]) -> int:

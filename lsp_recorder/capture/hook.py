@@ -4,7 +4,8 @@ import _json
 import os
 import time
 
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import agent_habits as habits
+from lsp_recorder.capture import everywhere, layout
 from lsp_recorder.capture.watch import file_clock
 
 TYPE_CHECKING = False
@@ -30,6 +31,8 @@ def _event_in(text: str) -> "dict[str, Any]":
         payload = _json.make_scanner(_Json())(text, 0)[0]  # type: ignore[arg-type]
     except (StopIteration, RecursionError, SystemError):  # what the bare scanner raises
         raise ValueError("the event is not JSON, or is nested too deeply") from None
+    if isinstance(payload, dict) and "conversation_id" in payload:  # Cursor's name for it
+        payload.setdefault("session_id", payload["conversation_id"])
     if not isinstance(payload, dict) or not {"session_id", "hook_event_name"} <= payload.keys():
         raise ValueError("the event lacks session_id or hook_event_name")
     return payload
@@ -37,7 +40,7 @@ def _event_in(text: str) -> "dict[str, Any]":
 
 class Hook:
     def __init__(self, agent: str, data: bytes, home: str | None, event: str = "") -> None:
-        """`home` is the store whose launcher was called. `event` is our name for the agent's."""
+        """`home` is the folder whose launcher was called. `event` is our name for the agent's."""
         if len(data) > MAX_EVENT_BYTES:
             raise ValueError(f"an event over the limit of {MAX_EVENT_BYTES >> 20} MB")
         self.time, self.file_time = time.time(), file_clock()
@@ -46,9 +49,42 @@ class Hook:
         self.payload: dict[str, Any] = payload
         self.session: str = payload.get("parent_agent_id") or payload["session_id"]
         self.event: str = event or payload["hook_event_name"]
+        if agent == habits.CURSOR or "cursor_version" in payload:  # it runs Claude Code's hooks too
+            self.agent = habits.CURSOR
+            self.event = habits.CURSOR_EVENTS.get(self.event, self.event)
         self.is_call = "tool_name" in payload
         given = payload.get("tool_input")
         self.arguments: dict[str, Any] = given if isinstance(given, dict) else {}
-        self.cwd: str = os.path.abspath(payload.get("cwd") or ".")
+        roots = payload.get("workspace_roots") or ["."]
+        self.cwd: str = os.path.abspath(os.path.join(roots[0], payload.get("cwd") or ""))
         self.here = layout.find_worktree(self.cwd)
-        self.home = home or (self.here.store if self.here else None)
+
+        self.user_folder = home if layout.is_user_folder(home) else None
+        self.kept_out: set[str] = set()  # the roots that it touches, and that the user keeps out
+        self.home: str | None = None if self.user_folder else home
+        if self.here and self.home is None and (not self.user_folder or self.records(self.here)):
+            self.home = self.here.store
+
+    def records(self, worktree: layout.Worktree) -> bool:
+        """With the global set-up, the first yes makes the store."""
+        if self.user_folder is None:
+            return worktree.store == self.home or worktree.is_recorded()
+        if self.home and self.here and worktree.root == self.here.root:
+            return True
+        if self._is_a_tools_copy(worktree):
+            return False
+
+        refusal = everywhere.refusal(worktree, self.user_folder)
+        if refusal is None:
+            everywhere.enrol(worktree.store, self.user_folder)
+        elif refusal == everywhere.EXCLUDED and not worktree.name:
+            layout.remove(f"{worktree.store}/{layout.ENROLLED}")
+        if refusal in (everywhere.EXCLUDED, everywhere.UNINSTALLED):
+            self.kept_out.add(worktree.root)
+        return refusal is None
+
+    def _is_a_tools_copy(self, worktree: layout.Worktree) -> bool:
+        """Plug-ins and packages are cloned to places such as ~/.cargo, and are only read there."""
+        is_hidden = worktree.store.startswith(os.path.expanduser("~/."))
+        is_here = self.here is not None and self.here.store == worktree.store
+        return is_hidden and not is_here and not worktree.is_recorded()

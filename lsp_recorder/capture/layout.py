@@ -7,6 +7,9 @@ from lsp_recorder.capture.spelling import real_path
 
 STORE_NAME = "lsp-recorder"
 LOCAL_NOTES = "local"  # a folder of the store
+SHARED = "shared"  # a file of a store in which `sync` has run
+EVERYWHERE = "everywhere"  # a file of the user's own folder, once it has the global set-up
+ENROLLED = "enrolled"  # a file of a store that the user's global set-up records in
 TASK_FILE = "lsp-recorder-task"  # in the git dir of a task's worktree
 
 
@@ -23,10 +26,18 @@ class Worktree:
         self.store = f"{os.path.normpath(os.path.join(git_dir, shared))}/{STORE_NAME}"
 
     def is_recorded(self) -> bool:
-        return os.path.exists(f"{self.store}/launcher")
+        return is_recorded(self.store)
+
+    def is_home(self) -> bool:
+        """A repository of dotfiles holds every folder that has none of its own."""
+        return self.root == real_path(os.path.expanduser("~"))
 
     def relative(self, real_path: str) -> str:
         return real_path[len(self.root) :].lstrip("/")
+
+
+def is_recorded(store: str) -> bool:
+    return os.path.exists(f"{store}/launcher") or os.path.exists(f"{store}/{ENROLLED}")
 
 
 def find_worktree(path: str) -> Worktree | None:
@@ -115,6 +126,25 @@ def file_name(identifier: str) -> str:
 def user_state() -> str:
     base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     return f"{base}/{STORE_NAME}"
+
+
+def is_user_folder(home: str | None) -> bool:
+    return home is not None and os.path.exists(f"{home}/{EVERYWHERE}")
+
+
+def user_config() -> str:
+    return os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+
+
+def user_settings() -> str:
+    return f"{user_config()}/{STORE_NAME}/settings.toml"
+
+
+def may_be_on(store: str, *keys: str) -> bool:
+    """A rough look at a switch, to spare everyone else the worker. A team's file cannot opt in."""
+    text = "\n".join(map(read_text, (f"{store}/settings.toml", user_settings())))
+    rows = (row.partition("#")[0] for row in text.split("\n"))
+    return any(key in row and ("true" in row or "remind" in row) for row in rows for key in keys)
 
 
 def note_miss(store: str | None, cause: str) -> None:

@@ -25,6 +25,8 @@ def become_server(command: list[str], home: str | None) -> None:
         _refuse("no server command. Try: lsp-recorder proxy -- pyright-langserver --stdio")
     outer = os.environ.get(OUTER, "").split("\n") if OUTER in os.environ else []
     program = _find_program(command[0], outer)
+    if _is_untrusted(program, home):
+        _refuse("this repository has its own TypeScript. If you trust it, run `lsp-recorder init`.")
     if not outer:
         try:
             _insert_relay(command, home)
@@ -38,6 +40,13 @@ def become_server(command: list[str], home: str | None) -> None:
         os.execv(program, command)
     except OSError as error:
         _refuse(f"cannot start the language server '{command[0]}': {error.strerror}.")
+
+
+def _is_untrusted(program: str, home: str | None) -> bool:
+    """The global set-up starts servers in repositories that the user has not vouched for."""
+    from lsp_recorder.capture import environment, layout
+
+    return layout.is_user_folder(home) and environment.would_run_a_strangers_compiler(program)
 
 
 def _give_environment() -> None:

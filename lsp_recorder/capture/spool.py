@@ -10,7 +10,7 @@ import marshal
 import os
 import time
 
-from lsp_recorder.capture import layout, programs
+from lsp_recorder.capture import everywhere, layout, programs
 
 CLIENT, SERVER, LOST, END = range(4)
 BATCH_SECONDS = 0.02
@@ -23,7 +23,9 @@ class Spool:
     def __init__(self, command: list[str], client: int, pid: int, home: str | None) -> None:
         self._run = {"command": command, "client": client, "started": time.time(), "pid": pid}
         self._run["bridged"] = _parent_of(client)
-        self._home = home
+        self._client = client
+        self._user_folder = home if layout.is_user_folder(home) else None
+        self._home = None if self._user_folder else home
         self._folder: str | None = None
         self._decoder = -1
         self._held: list[tuple[float, int, bytes]] = []
@@ -66,6 +68,10 @@ class Spool:
 
     def write_out(self) -> None:
         with self._writing:
+            if self._user_folder and not self._home:
+                self._home = everywhere.store_for_proxy(self._user_folder, self._client)
+                if not self._home:
+                    return  # it stays in memory, until the agent comes to a repository
             batch = self._held[:]
             del self._held[: len(batch)]
             self._held_bytes = 0
@@ -105,7 +111,8 @@ class Spool:
         return f"{self._folder}/{number:012}.raw"
 
     def _open(self) -> None:
-        self._home = _store_here() or self._home
+        if not self._user_folder:
+            self._home = _store_here() or self._home
         if self._home is None:
             self._recording = False
             return

@@ -4,11 +4,13 @@ from importlib.metadata import version
 
 import click
 
+from lsp_recorder.capture import programs
 from lsp_recorder.cli.output import emit, format_option, progress, terminal_width
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.outline import one_line
 from lsp_recorder.render.text import wrapped
+from lsp_recorder.setup import for_user
 
 
 @click.command()
@@ -18,18 +20,17 @@ def doctor(form: str) -> None:
 
     It leaves no record behind. Its JSON is safe to paste into a bug report.
     """
-    from lsp_recorder.setup.doctor import examine
+    from lsp_recorder.setup.doctor import examine, examine_for_user
 
-    workspace = Workspace.at()
     with progress() as show:
         show("Trying each link")
-        links = examine(workspace)
+        links = examine_for_user() if for_user.is_all_there_is() else examine(Workspace.at())
     healthy = all(link.ok for link in links)
     if form == "json":
         versions = {
             "lsp-recorder": version("lsp-recorder"),
             "python": sys.version.split()[0],
-            "git": workspace.repo.ask("version"),
+            "git": programs.git(".", "version").strip(),
         }
         emit(
             dumps(

@@ -1,10 +1,14 @@
+import sys
+
 import click
 
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, progress, say
 from lsp_recorder.git.history import commits_in
 from lsp_recorder.importing import import_sessions as importing
+from lsp_recorder.importing.find_repositories import find_repositories
 from lsp_recorder.importing.share_imported import local_records, local_words, share_imported
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.record.catch_up import settle
@@ -22,12 +26,53 @@ _LISTED = 10
     "--dry-run", is_flag=True, help="Show which commits would get a record, or be shared."
 )
 @click.option("--share", is_flag=True, help="Let `sync` send the imported records.")
-def import_(name: str | None, dry_run: bool, share: bool) -> None:
+@click.option(
+    "--global", "is_global", is_flag=True, help="Do it in each repository that they name."
+)
+def import_(name: str | None, dry_run: bool, share: bool, is_global: bool) -> None:
     """Make records for past commits, from the agents' own transcripts.
 
     RANGE is a commit or a range such as main..HEAD. The default is every local branch. The records
     stay in this clone until you give --share.
     """
+    if is_global and (name or share):
+        raise RecorderError("RANGE and --share are for one repository. Leave out --global there.")
+    if is_global:
+        _import_everywhere(dry_run)
+    else:
+        _import_here(name, dry_run, share)
+
+
+def _import_everywhere(dry_run: bool) -> None:
+    """One repository that fails does not stop the others."""
+    with progress() as show:
+        repositories = find_repositories(show)
+    if not repositories:
+        say("The agents' transcripts name no git repository to import into.")
+
+    has_failed = False
+    for repo in repositories:
+        try:
+            with progress() as show:
+                result = importing.import_sessions(
+                    Workspace(repo), None, dry_run, show, symbols=False
+                )
+        except (RecorderError, OSError) as error:
+            has_failed = True
+            say(f"{repo.root}: {error}", err=True)
+            continue
+        for problem in result.problems:
+            say(f"Skipped: {problem}", err=True)
+        verb = "would make" if dry_run else "made"
+        sessions = counted(len(result.search.sessions), "session")
+        say(f"{repo.root}: {verb} {counted(len(result.new), 'record')} from {sessions}.")
+
+    if repositories and not dry_run:
+        say("They stay on this machine. In one of those folders, try `lsp-recorder log`.")
+    sys.exit(2 if has_failed else 0)
+
+
+def _import_here(name: str | None, dry_run: bool, share: bool) -> None:
     workspace = Workspace.at()
     only = commits_in(workspace.repo, name) if name else None
     settle(workspace)

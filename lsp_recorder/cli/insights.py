@@ -87,8 +87,8 @@ def hotspots(weeks: int, limit: int, form: str) -> None:
     """
     found = ask(lambda index, names: weekly.hotspots(index, names, time.time(), weeks, limit))
     rows = [spot.model_dump() for spot in found]
-    telling = [spot for spot in found if spot.file or spot.failed]
-    text = "No failure and no new error is recorded in these weeks.\n"
+    telling = [spot for spot in found if spot.file or spot.failed > 1]
+    text = "No file has a failure or a new error in these weeks.\n"
     if telling:
         text = shown.hotspots_table(telling)
     _print(form, "hotspots", weekly.Hotspot.model_fields, rows, text)

@@ -1,5 +1,3 @@
-from dataclasses import asdict
-
 import click
 
 from lsp_recorder.cli import complete
@@ -9,6 +7,7 @@ from lsp_recorder.model.phrases import counted
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.sharing.repair import repair as repair_records
 
+_IN_JSON = ("commit", "source", "reason", "sure")
 _RECENT = 100
 
 
@@ -25,7 +24,8 @@ def repair(name: str | None, form: str) -> None:
     commits = commits_in(workspace.repo, name or "HEAD", None if name else _RECENT)
     matches = repair_records(workspace, commits)
     if form == "json":
-        return emit(dumps({"matches": list(map(asdict, matches))}))
+        rows = [{key: getattr(match, key) for key in _IN_JSON} for match in matches]
+        return emit(dumps({"matches": rows}))
     for match in sorted(matches, key=lambda match: not match.sure):
         commit, source = match.commit[:7], match.source[:7]
         if match.sure:

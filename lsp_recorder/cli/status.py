@@ -12,11 +12,11 @@ from lsp_recorder.record.notes.unsent import unsent
 from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.render.as_json import dumps, timestamp
 from lsp_recorder.render.text import wrapped
-from lsp_recorder.setup import health, install, launcher
+from lsp_recorder.setup import for_user, health, install
 from lsp_recorder.setup.arrivals import last_event, unheard_agents
 from lsp_recorder.setup.suggestions import UnknownCommand, unknown_commands
 
-_OFF = "not set up. `lsp-recorder init` turns it on; reading records needs no set-up."
+_OFF = "not set up. `lsp-recorder init --global` turns it on; reading records needs no set-up."
 _RECENT = 10
 _QUIET_SECONDS = 7 * 86400
 
@@ -39,12 +39,16 @@ class _Status:
     unknown_commands: list[UnknownCommand]
     last_event: str | None
     unsent: list[str]
+    set_up: list[str]  # "repository", "global", both or neither
 
 
 @click.command()
 @format_option()
 def status(form: str) -> None:
     """Say whether recording works here, and what it has seen lately."""
+    if for_user.is_all_there_is():
+        _tell_of_user(form)
+        return
     workspace = current_workspace()
     recent = recent_sessions(workspace, _RECENT)
     problems = [*health.problems(workspace), *unheard_agents(workspace, recent)]
@@ -64,19 +68,45 @@ def status(form: str) -> None:
         unknown_commands=unknown_commands(recent, workspace.settings),
         last_event=timestamp(heard) if heard else None,
         unsent=[] if any(each.link == "notes" for each in problems) else unsent(workspace),
+        set_up=install.kinds(workspace),
     )
-    is_set_up = launcher.is_written(workspace.store.path)
-    emit(dumps(asdict(facts)) if form == "json" else _as_text(facts, heard, is_set_up))
+    emit(dumps(asdict(facts)) if form == "json" else _as_text(facts, heard))
 
 
-def _as_text(facts: _Status, heard: float | None, is_set_up: bool) -> str:
-    rows = [("Recording", _state(facts, heard) if is_set_up else _OFF)]
-    if is_set_up:
-        rows += [("Problem", f"{each.cause}. Fix: {each.fix}") for each in facts.problems]
+def _tell_of_user(form: str) -> None:
+    problems = health.problems_for_user()
+    agents = [adapter.name for adapter, _ in for_user.setups()]
+    if form == "json":
+        facts = {"problems": list(map(asdict, problems)), "agents": agents, "set_up": ["global"]}
+        emit(dumps({"recording": not problems, **facts}))
+        return
+    state = (
+        "needs attention" if problems else "on, in every git repository. This folder is in none."
+    )
+    rows = [("Recording", state), *_problem_rows(problems), ("Agents", ", ".join(agents) or "none")]
+    emit("".join(f"{_line(*row)}\n" for row in rows))
+
+
+def _problem_rows(problems: list[Problem]) -> list[tuple[str, str]]:
+    return [("Problem", f"{each.cause}. Fix: {each.fix}") for each in problems]
+
+
+def _line(label: str, text: str) -> str:
+    return wrapped([f"{label:11}", text], terminal_width(), hanging=11)
+
+
+def _as_text(facts: _Status, heard: float | None) -> str:
+    rows = [("Recording", _OFF)]
+    if facts.set_up:
+        rows = [("Recording", _state(facts, heard)), *_problem_rows(facts.problems)]
+    elif for_user.is_set_up():
+        rows = [("Recording", f"off: {each.cause}. Fix: {each.fix}") for each in facts.problems]
+    if "global" in facts.set_up:
+        rows.append(("Set-up", " and ".join(facts.set_up)))
     rows += [*_troubles(facts), *_activity(facts)]
-    lines = [wrapped([f"{label:11}", text], terminal_width(), hanging=11) for label, text in rows]
+    lines = [_line(*row) for row in rows]
     for each in facts.unknown_commands:
-        lines.append(wrapped([f"{'Unknown':11}", _suggestion(each)], terminal_width(), hanging=11))
+        lines.append(_line("Unknown", _suggestion(each)))
         lines.append(wrapped([each.setting], width=None, indent=13))
     return "\n".join(lines) + "\n"
 

@@ -12,6 +12,7 @@ from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.words import words_as_text
+from lsp_recorder.setup import git_side
 from lsp_recorder.sharing.sync import Synced
 from lsp_recorder.sharing.sync import sync as sync_notes
 
@@ -30,6 +31,8 @@ def sync(remote: str | None, fetch: bool, dry_run: bool, form: str) -> None:
     workspace.repo.may_fetch = True
     name = remote or default_remote(workspace.repo)
     result = sync_notes(workspace, Remote(workspace.repo, name), not fetch, dry_run)
+    if not dry_run:
+        git_side.add_reminder(workspace.repo)
     if form == "json":
         emit(dumps({"remote": name, "dry_run": dry_run, **_as_json(result, dry_run)}))
         return

@@ -2,11 +2,12 @@ import click
 
 from lsp_recorder.cli.output import say
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.setup import install
+from lsp_recorder.setup import for_user, install
 
 
 @click.command()
-def uninstall() -> None:
+@click.option("--global", "is_global", is_flag=True, help="Undo `init --global`.")
+def uninstall(is_global: bool) -> None:
     """Undo init, and remove the copies of files. The records are kept."""
-    for line in install.uninstall(Workspace.at()):
+    for line in for_user.uninstall() if is_global else install.uninstall(Workspace.at()):
         say(line)

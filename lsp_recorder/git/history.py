@@ -11,6 +11,7 @@ from lsp_recorder.git.repo import GitError, Repo
 from lsp_recorder.model.base import RecorderError
 
 _SUBMODULE = "160000"
+_CHANGE_ID = re.compile(r"(?s)(\w+)\n.*?\n(?:gitbutler-)?change-id (\S+)")
 _MODES = {"100755": "executable", "120000": "a link"}
 
 
@@ -159,6 +160,15 @@ def amends(repo: Repo) -> dict[str, str]:
         for entry, earlier in pairwise(entries)
         if " commit (amend)" in entry[:80] and entry[:40] != earlier[:40]
     }
+
+
+def change_ids(repo: Repo, commits: list[str]) -> dict[str, str]:
+    """Jujutsu and GitButler keep this header of a commit through each rewrite."""
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    options = ("--no-walk", "--ignore-missing", "--header", "--stdin")
+    entries = repo.run("rev-list", *options, stdin=asked).split("\0") if commits else []
+    found = (_CHANGE_ID.match(entry.partition("\n\n")[0]) for entry in entries)
+    return {each[1]: each[2] for each in found if each}
 
 
 def staged_changes(repo: Repo, index: str) -> list[FileChange]:

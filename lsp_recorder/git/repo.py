@@ -150,6 +150,11 @@ class Repo:
         """The commits whose parents a shallow clone lacks."""
         return set(layout.read_text(str(self.common_dir / "shallow")).split())
 
+    def is_rebasing(self) -> bool:
+        """The commits of a rebase that has not ended may yet be abandoned."""
+        signs = ("rebase-merge", "rebase-apply/rebasing")
+        return any(os.path.exists(f"{self.worktree.git_dir}/{sign}") for sign in signs)
+
     def is_shallow(self) -> bool:
         return bool(self.shallow_edge())
 

@@ -1,7 +1,7 @@
 """Which of the sessions that agents have saved were in this repository, and were not recorded."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter
@@ -11,6 +11,7 @@ from lsp_recorder.capture import layout
 from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.git.notes import is_object_id
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.importing.written_places import checkouts_written, may_name
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.store import STAMPS, Store
 
@@ -21,6 +22,8 @@ class Found:
     saved: Saved
     root: str  # of the checkout that it began in, which may be gone by now
     origins: list[Saved] = field(default_factory=list)  # whose rows it may have copied, as a fork
+    is_visitor: bool = False  # it began somewhere else, and `root` is the checkout that it changed
+    until: float | None = None  # from then on, the hooks have recorded it
 
 
 @dataclass
@@ -30,7 +33,8 @@ class SessionSearch:
     unreadable: list[Path] = field(default_factory=list)
 
 
-def find_sessions(workspace: Workspace) -> SessionSearch:
+def find_sessions(workspace: Workspace, visitors_since: float = 0) -> SessionSearch:
+    """A session that began elsewhere must be read to be found, so a caller can limit those."""
     repo, store = workspace.repo, workspace.store
     search, ours = SessionSearch(), []
     for adapter in ADAPTERS.values():
@@ -40,14 +44,35 @@ def find_sessions(workspace: Workspace) -> SessionSearch:
                     search.unreadable.append(saved.path)
             elif root := _checkout_of(repo, saved):
                 ours.append(Found(adapter, saved, root))
+            elif saved.began >= visitors_since and (visitor := _visitor(adapter, saved, repo)):
+                ours.append(visitor)
 
     forgotten = store.forgotten()
     for found in _with_origins(ours, store):
         if was_recorded(store, found.saved.id):
             search.recorded.append(found)
+            if until := _resumed_at(found, workspace):
+                search.sessions.append(replace(found, until=until))
         elif found.saved.id not in forgotten:
             search.sessions.append(found)
     return search
+
+
+def _visitor(adapter: Adapter, saved: Saved, repo: Repo) -> Found | None:
+    for _, worktree in checkouts_written(adapter, saved) if may_name(saved, repo) else ():
+        if worktree.store == repo.worktree.store:
+            return Found(adapter, saved, worktree.root, is_visitor=True)
+    return None
+
+
+def _resumed_at(found: Found, workspace: Workspace) -> float | None:
+    """When the hooks first heard of a session that had changed files here before."""
+    heard = workspace.store.session(found.saved.id).state().started
+    if heard is None or found.saved.began >= heard - 1 or found.origins:
+        return None
+    written = checkouts_written(found.adapter, found.saved)
+    own = (time for time, worktree in written if worktree.store == workspace.repo.worktree.store)
+    return heard if any(time < heard - found.adapter.time_step for time in own) else None
 
 
 def _with_origins(sessions: list[Found], store: Store) -> list[Found]:
@@ -82,11 +107,16 @@ def find_session(workspace: Workspace, session: str) -> Found | None:
     for adapter in ADAPTERS.values():
         for saved in adapter.saved_sessions():
             if saved.id == session:
-                root = _checkout_of(workspace.repo, saved)
-                if root is None and saved.cwd and not os.path.exists(saved.cwd):
-                    root = saved.cwd
-                return Found(adapter, saved, root or str(workspace.repo.root))
+                return Found(adapter, saved, _stand_in_for_root(workspace.repo, saved))
     return None
+
+
+def _stand_in_for_root(repo: Repo, saved: Saved) -> str:
+    """The user says that it is ours, so the checkout that it began in is taken for this one."""
+    if not saved.cwd or repo.root.is_relative_to(saved.cwd):
+        return str(repo.root)
+    worktree = layout.find_worktree(saved.cwd) if os.path.exists(saved.cwd) else None
+    return _checkout_of(repo, saved) or (worktree.root if worktree else saved.cwd)
 
 
 def stamp_file(store: Store, session: str) -> Path:

@@ -43,7 +43,11 @@ class Imported:
 
 
 def import_sessions(
-    workspace: Workspace, only: list[str] | None, dry_run: bool, progress: Callable[[str], None]
+    workspace: Workspace,
+    only: list[str] | None,
+    dry_run: bool,
+    progress: Callable[[str], None],
+    symbols: bool = True,
 ) -> Imported:
     """`only` limits the commits that get a record. Each session is finished before the next."""
     workspace.settings  # noqa: B018  # nothing is written under settings that we cannot read
@@ -66,7 +70,7 @@ def import_sessions(
             except UnreadableTranscriptError as error:
                 result.problems.append(str(error))
 
-    if not dry_run and workspace.settings.symbols:
+    if symbols and not dry_run and workspace.settings.symbols:
         result.queued = _queue_symbols(workspace, list(result.linked.values()))
     return result
 

@@ -1,5 +1,6 @@
 """Links an imported session to past commits, by the rule that a git hook goes by."""
 
+import math
 from collections import Counter
 
 from lsp_recorder.capture import layout, snapshots
@@ -7,6 +8,7 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.importing.past_commits import PastCommits
 from lsp_recorder.importing.weigh_edits import MOST, share_in
 from lsp_recorder.model.settings import DAY
+from lsp_recorder.model.steps import Step
 from lsp_recorder.record import uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work
 from lsp_recorder.record.commits.link import link_to
@@ -38,7 +40,7 @@ def links_of(
 
 class _Linker:
     def __init__(self, timeline: Timeline, texts: Blobs) -> None:
-        self.work = uncommitted_edits.waiting_edits(timeline.steps, SessionState())
+        self.work = uncommitted_edits.waiting_edits(_imported(timeline), SessionState())
         self._turns = Turns(timeline)
         self._texts = texts
         self._spent: set[int] = set()  # indexes of the edits that are committed, or were given up
@@ -101,6 +103,12 @@ class _Linker:
         }
 
 
+def _imported(timeline: Timeline) -> list[Step]:
+    """The hooks link what they have recorded of a session that was resumed."""
+    until = timeline.imported_until if timeline.imported_until > 0 else math.inf
+    return [step for step in timeline.steps if step.time <= until]
+
+
 def _mostly_held(shares: dict[int, float | None]) -> set[int]:
     return {index for index, share in shares.items() if share and share >= MOST}
 
@@ -119,7 +127,8 @@ def keep_only_uncommitted_waiting(workspace: Workspace, timeline: Timeline, root
         content = layout.read_bytes(f"{root}/{last.path}")
         is_on_disk = content is not None and snapshots.blob_id(content) == last.blob
         is_committed = workspace.texts.blob_at("HEAD", last.path) == last.blob
-        if is_on_disk and not is_committed:
+        is_live = (last.time or 0) > timeline.imported_until > 0
+        if is_live or (is_on_disk and not is_committed):
             waiting += chain
         else:
             state.settled[key] = last.time or 0

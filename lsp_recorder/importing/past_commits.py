@@ -52,6 +52,10 @@ class PastCommits:
         changes = self._changes.get(path, ())
         return [change for info, change in changes if start < info.authored + 1 <= end]
 
+    def made_under(self, folder: str, start: float, end: float) -> list[FileChange]:
+        made = (info for info in self._in_order if start < info.authored + 1 <= end)
+        return [c for info in made for c in info.changes if c.path.startswith(f"{folder}/")]
+
     def texts_around(self, path: str, time: float) -> list[str | None]:
         """The blobs that a clean checkout may have had then, the likeliest first."""
         earlier: list[str | None] = []

@@ -45,6 +45,7 @@ class PastFiles:
         self._commits = commits
         self._namer = namer
         self._versions: dict[str, list[_Version]] = defaultdict(list)
+        self._folders: list[tuple[str, RawEvent]] = []  # written since the session's last commit
 
     def edit(self, write: FileWrite, event: RawEvent) -> None:
         if not self._is_ours(write.path):
@@ -63,7 +64,9 @@ class PastFiles:
 
     def command_wrote(self, path: str, event: RawEvent, began: float) -> None:
         """The text before is that at `began`, since the command may itself commit the new one."""
-        if self._is_ours(path) and not os.path.isdir(path):
+        if self._is_ours(path) and os.path.isdir(path):
+            self._folders.append((path, event))
+        elif self._is_ours(path):
             written = [version.event.time for version in self._versions.get(path, [])[-1:]]
             before = self._candidates(path, max([began, *written]))[0]
             self._versions[path].append(_Version(event, before, UNKNOWN))
@@ -75,6 +78,17 @@ class PastFiles:
                 name = self._namer.name(path)
                 for change in self._commits.made_between(name, began, ended + 1):
                     self._resolve(path, change.after if change.path == name else None, began)
+
+        while self._folders:
+            self._add_copies(*self._folders.pop(), began, ended + 1)
+
+    def _add_copies(self, folder: str, event: RawEvent, began: float, ended: float) -> None:
+        """A command that copies into a folder made the new files that the session commits there."""
+        name = self._namer.name(folder)
+        for change in self._commits.made_under(name, began, ended) if name else ():
+            path = f"{folder}{change.path.removeprefix(name)}"
+            if not change.before and path not in self._versions:
+                self._versions[path].append(_Version(event, None, change.after))
 
     def finish(self) -> None:
         """Give each event the changes that a hook would have found."""
@@ -145,6 +159,12 @@ class PastFiles:
             text = write.applied_to((content or b"").decode(errors="replace"))
             if text is not None:
                 return blob, self._keep(text)
+
+        # It may have changed lines that a person never committed. Then a later text has its result.
+        for blob in filter(None, candidates):
+            content = self._workspace.texts.content(blob) or b""
+            if (text := write.undone_in(content.decode(errors="replace"))) is not None:
+                return self._keep(text), blob
         return candidates[0], UNKNOWN
 
     def _resolve(self, path: str, blob: str | None, time: float) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.file_writes import writes_of
 from lsp_recorder.agents.hook_events import plan_in
 from lsp_recorder.agents.transcript import MISREAD, Past
 from lsp_recorder.capture import inbox, layout
+from lsp_recorder.capture.agent_habits import PROMPT
 from lsp_recorder.importing.find_sessions import Found, fork_marker, stamp_file
 from lsp_recorder.importing.past_commits import PastCommits
 from lsp_recorder.importing.past_files import PastFiles, view_of
@@ -18,6 +18,7 @@ from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.steps import LONGEST_CALL, Gap
 from lsp_recorder.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.ingest.digest_hooks import Digest
+from lsp_recorder.record.ingest.earlier_turns import is_in_another_repository
 from lsp_recorder.record.ingest.inbox_events import RawEvent
 from lsp_recorder.record.ingest.tool_calls import may_write_in
 from lsp_recorder.record.workspace import LockedWorkspace, Workspace
@@ -36,7 +37,7 @@ class UnreadableTranscriptError(RecorderError):
 def is_read(workspace: Workspace, found: Found) -> bool:
     """Whether the journal has all that the transcript has."""
     store, saved = workspace.store, found.saved
-    is_current = layout.read_text(str(stamp_file(store, saved.id))) == f"{saved.stamp}\n"
+    is_current = layout.read_text(str(stamp_file(store, saved.id))) == _stamp_of(found)
     return is_current and bool(store.session(saved.id).last_active())
 
 
@@ -56,16 +57,33 @@ def read_session(workspace: LockedWorkspace, found: Found, commits: PastCommits)
     if found.origins:
         layout.write_whole(str(fork_marker(workspace.store, saved.id)), b"")
 
+    own = [event for event in past if event.time not in copied]
     folder = workspace.store.session(saved.id)
-    state = folder.state()
-    state.offsets, state.open = {}, {}
-    folder.save(state)
-    _write_journal(workspace, found, [event for event in past if event[0] not in copied], commits)
+    live = folder.state()
+    anew: Json = {"offsets": {}, "open": {}, "last_row": None}
+    folder.save(live.model_copy(update=anew))
+    try:
+        _write_journal(workspace, found, _before(own, found.until) if found.until else own, commits)
+    finally:
+        if found.until:  # the hooks go on from where they were
+            folder.save(live.model_copy(update={"sessions": folder.state().sessions}))
+
+
+def _before(past: list[Past], until: float) -> list[Past]:
+    """The prompt with which the hooks began can stand a moment earlier in the transcript."""
+    earlier = sorted((event for event in past if event.time < until), key=lambda each: each.time)
+    while earlier and earlier[-1].payload["hook_event_name"] == PROMPT:
+        earlier.pop()
+    return earlier
 
 
 def mark_read(workspace: Workspace, found: Found) -> None:
     stamp = stamp_file(workspace.store, found.saved.id)
-    layout.write_whole(str(stamp), f"{found.saved.stamp}\n".encode())
+    layout.write_whole(str(stamp), _stamp_of(found).encode())
+
+
+def _stamp_of(found: Found) -> str:
+    return f"{found.until or found.saved.stamp}\n"
 
 
 def _write_journal(
@@ -77,12 +95,14 @@ def _write_journal(
     events = _as_raw_events(found, past)
     if not events:
         return
-    _replay_files(found.adapter, events, files, namer)
+    _replay_files(found, events, files, namer)
 
     folder = workspace.store.session(session)
     raws = [raw for raw, _ in events]
     raws[0].secrets = list(inbox.secret_values())
-    Digest(workspace, session, raws, files).run()
+    digest = Digest(workspace, session, raws, files)
+    digest.until = found.until or digest.until
+    digest.run()
     folder.append(
         IMPORTED, [Gap(id=stable_id(session, "past"), session=session, time=0, reason=_REASON)]
     )
@@ -115,16 +135,16 @@ def _with_plans(past: Iterable[Past]) -> Iterator[Past]:
 
 
 def _replay_files(
-    adapter: Adapter, events: list[tuple[RawEvent, Json]], files: PastFiles, namer: Namer
+    found: Found, events: list[tuple[RawEvent, Json]], files: PastFiles, namer: Namer
 ) -> None:
     reads = []
     for raw, payload in events:
         with suppress(*MISREAD):  # the digest meets the same fault, and records a gap
-            for ended in adapter.events(payload, raw.time):
+            for ended in found.adapter.events(payload, raw.time):
                 if not isinstance(ended, CallEnded):
                     continue
                 _replay_call(ended, payload, raw, files)
-                _mark_elsewhere(ended, raw, namer)
+                _mark_elsewhere(ended, raw, namer, found.is_visitor)
                 if ended.call.action == "read":
                     reads.append((ended, raw))
 
@@ -148,8 +168,9 @@ def _replay_call(ended: CallEnded, payload: Json, raw: RawEvent, files: PastFile
             files.committed(raw.time - seconds, raw.time)
 
 
-def _mark_elsewhere(ended: CallEnded, raw: RawEvent, namer: Namer) -> None:
+def _mark_elsewhere(ended: CallEnded, raw: RawEvent, namer: Namer, is_visitor: bool) -> None:
     """As a hook does: a call in another repository is not this one's, and nor are its words."""
-    if namer.name(ended.call.path or f"{ended.call.cwd}/.") == OTHER_REPOSITORY:
+    is_at_home = is_visitor and is_in_another_repository(ended.call, namer.store)
+    if is_at_home or namer.name(ended.call.path or f"{ended.call.cwd}/.") == OTHER_REPOSITORY:
         raw.elsewhere = True
         raw.views = [view for view in raw.views if view.changes]

@@ -27,6 +27,9 @@ def share_in(change: FileChange, edit: Edit, last: str | None, texts: Blobs) -> 
     if not (made and committed and made.hunks):  # binary, empty, or not known
         return float(edit.before != edit.blob == change.after)
 
+    if edit.before == change.after:
+        return 0  # the edit began from this commit's text, and may only have moved its lines
+
     written = [index for index in made.added if TELLING.search(made.new[index])]
     if not written:
         return _share_of_removal(made, texts.diff(edit.before, change.before), committed)

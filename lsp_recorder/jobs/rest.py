@@ -1,4 +1,4 @@
-"""A turn has ended and nobody waits: the moment for housekeeping."""
+"""A turn has ended and nobody waits: the moment for commits with no hook, and for housekeeping."""
 
 import os
 
@@ -14,9 +14,9 @@ def run(store: str) -> None:
     with caught_up(workspace) as held:
         if prune.is_due(workspace.store):
             prune.prune(held, workspace.settings)
+    follow(workspace)
     if workspace.settings.recall:
         from lsp_recorder.insights.refresh import ask_index
 
         os.nice(10)
-        follow(workspace)
         ask_index(workspace, lambda _: None, lambda _: None)

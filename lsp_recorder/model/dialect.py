@@ -52,6 +52,7 @@ class Server(Model):
     reads_pyright_config: bool = False
     path_variables: list[str] = []  # that can give it the checkout's source roots
     runs_tsserver: bool = False
+    builds_project: bool = False  # as an agent starts it, so the global set-up leaves it out
     # The names of the files that it may read, besides its sources. It finds all others empty.
     reads: list[str] | None = None
     harmless_keys: list[str] | None = None  # of its own settings, if others can name a program

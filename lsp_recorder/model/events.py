@@ -48,6 +48,7 @@ class CallEnded:
     output: str = ""  # what the agent was shown
     printed: str = ""  # all of it, if that is more
     lines: Ranges | None = None  # of a read
+    length: int | None = None  # of a read, in characters, where the agent tells no lines
     shown: list[tuple[str, int, int | None]] = field(default_factory=list)  # of a lookup
     shows_all: bool = False  # the model got the server's whole answer
     child: str | None = None

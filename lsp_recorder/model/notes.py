@@ -21,7 +21,10 @@ _FORGOTTEN_BY = ("id", "session", "parent", "commit")
 class Envelope(Model):
     v: int = Field(description="Format version")
     id: str
-    rev: int = Field(description="Rises when the content changes; the highest wins")
+    rev: int = Field(
+        description="Rises when the content changes; the highest wins. It is 0 for a provisional "
+        "copy, made by a clone that lacked the commit that it came from."
+    )
     commit: str = Field(description="The commit that the line was mapped for")
 
 
@@ -94,6 +97,14 @@ class Note:
             new["rev"] += 1
         if not self._is_forgotten(new):
             self.lines[line["id"]] = new
+
+    def is_provisional(self, *names: str) -> bool:
+        """Whether any of these lines is, or with no name, any line."""
+        return any(self.lines[n]["rev"] == 0 for n in names or self.lines if n in self.lines)
+
+    def rank(self, name: str, is_provisional: bool) -> None:
+        if line := self.lines.get(name):
+            line["rev"] = 0 if is_provisional else max(line["rev"], 1)
 
     def forget(self, ids: Iterable[str]) -> None:
         self.forgotten |= set(ids)

@@ -1,5 +1,6 @@
 """Numbers and lists in a sentence."""
 
+import re
 from collections.abc import Sequence
 
 OUR_BUG = "a bug in lsp-recorder (see `lsp-recorder status`)"
@@ -27,3 +28,9 @@ def clipped(text: str, limit: int) -> str:
 def sentence(words: str) -> str:
     stop = "" if words.endswith((".", "!", "?", "…")) else "."
     return f"{words[:1].upper()}{words[1:]}{stop}"
+
+
+def file_names_in(text: str) -> list[str]:
+    """The words that can be a file's name without its folder, once each."""
+    words = (word.rstrip(".") for word in re.findall(r"[\w.-]+", text))
+    return list(dict.fromkeys(word for word in words if "." in word or word.endswith("file")))

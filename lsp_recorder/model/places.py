@@ -83,8 +83,16 @@ class Edit(Span):
         description="The call named the file; it changed while the call ran; "
         "it got back someone else's text; or only the proxy saw it",
     )
+    marks: Safe[str | None] = Field(
+        default=None,
+        description="Four characters of a hash for each of `commit_lines`. By them, a clone that "
+        "lacks the commit finds the lines in its squash.",
+    )
     mentioned: JournalOnly[bool] = Field(default=False, description="The command had its name")
     doubtful: JournalOnly[bool] = Field(default=False, description="It may be someone else's")
+    lacks_sign: JournalOnly[bool] = Field(
+        default=False, description="It came while a script ran, and the call did not point to it"
+    )
     time: JournalOnly[float | None] = None
     worktree: JournalOnly[str | None] = None
 

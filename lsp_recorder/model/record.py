@@ -74,6 +74,8 @@ class Commit:
     files: list[FileStat]
     recorded: bool = False
     time: float = 0
+    author: str = ""
+    authored: float = 0
     absence: str | None = None  # why it has no record, and what to do
 
 
@@ -156,7 +158,7 @@ class Record:
     def has_agent(self) -> bool:
         return any(session.agent != PERSON for session in self.sessions)
 
-    def lacks_earlier_reading(self) -> bool:
+    def lacks_some_reading(self) -> bool:
         return any(gap.hides == "reading" for gap in self.of(Gap))
 
     def requests(self) -> list[Prompt]:

@@ -5,7 +5,14 @@ import shlex
 import tomllib
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, NonNegativeInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+)
 
 from lsp_recorder.model import formats
 from lsp_recorder.model.base import Json, Model, RecorderError
@@ -57,11 +64,17 @@ class Settings(Model):
     max_store_mb: NonNegativeInt = 500
 
 
-def parse_settings(content: bytes, source: str) -> Settings:
+class UserSettings(Settings):
+    """For all of a user's repositories."""
+
+    exclude: Annotated[list[Annotated[str, Field(min_length=1)]], OneOrMany] = []
+
+
+def parse_settings(content: bytes, source: str, kind: type[Settings] = Settings) -> Settings:
     try:
         values = tomllib.loads(content.decode("utf-8-sig"))
         version = values.pop("format", None)
-        return Settings.model_validate(formats.SETTINGS.read(values, version, source))
+        return kind.model_validate(formats.SETTINGS.read(values, version, source))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         problem = f"it is not valid TOML in UTF-8: {error}"
     except ValidationError as error:
@@ -69,7 +82,7 @@ def parse_settings(content: bytes, source: str) -> Settings:
         key = ".".join(map(str, first["loc"]))
         problem = f"{key}: {first['msg'].removeprefix('Value error, ')}"
         if first["type"] == "extra_forbidden":
-            problem = f"'{key}' is no setting (known: {', '.join(Settings.model_fields)})"
+            problem = f"'{key}' is no setting (known: {', '.join(kind.model_fields)})"
     raise RecorderError(f"Cannot use {source}: {problem}. Correct the file and run this again.")
 
 
@@ -77,16 +90,28 @@ def combine(team: Settings, local: Settings) -> Settings:
     """The user's settings, over those of the team's that need no consent."""
     offered = proposals(team, Settings())
     trusted = {key: value for key, value in _chosen(team).items() if key not in offered}
-    checks = {
-        key: team.checks.get(key, []) + local.checks.get(key, [])
-        for key in team.checks | local.checks
-    }
-    both = {"redact": team.redact + local.redact, "checks": checks}
-    combined = Settings(**{**trusted, **_chosen(local), **both})
+    combined = Settings(**{**trusted, **_chosen(local), **_added_up(team, local)})
 
     if team.privacy == "minimal":  # the notes go to the team's remote, so this one binds everyone
         combined.privacy = "minimal"
     return combined
+
+
+def personal(user: Settings, local: Settings) -> Settings:
+    """One repository's own settings, over those for all. Patterns and commands add up."""
+    values = _chosen(user) | _chosen(local)
+    values.pop("exclude", None)
+    if user.redact or user.checks:
+        values |= _added_up(user, local)
+    return Settings(**values)
+
+
+def _added_up(first: Settings, second: Settings) -> Json:
+    checks = {
+        key: first.checks.get(key, []) + second.checks.get(key, [])
+        for key in first.checks | second.checks
+    }
+    return {"redact": first.redact + second.redact, "checks": checks}
 
 
 def proposals(team: Settings, local: Settings) -> Json:

@@ -523,6 +523,9 @@ class Seen(BaseStep):
         }
 
 
+Hidden = Literal["calls", "reading"]
+
+
 class Gap(BaseStep):
     """Something that was not recorded. The reason is our own wording."""
 
@@ -530,8 +533,8 @@ class Gap(BaseStep):
 
     kind: Literal["gap"] = "gap"
     reason: str
-    hides: Literal["calls", "reading"] | None = Field(
-        default=None, description="Tool calls may be missing, or what an earlier session read"
+    hides: Hidden | None = Field(
+        default=None, description="Tool calls may be missing, or some of what the agent read"
     )
 
 
@@ -547,11 +550,13 @@ class Change(BaseStep):
 
 class Mark(BaseStep):
     """Journals only: a call worked in another repository, a turn that is forgotten began, the
-    conversation was compacted, or the session went on from an earlier one."""
+    conversation was compacted, the session went on from an earlier one, or a prompt of this time
+    was rewound."""
 
     kind: Literal["mark"] = "mark"
-    event: Literal["elsewhere", "forgotten", "compacted", "continued"] = "elsewhere"
+    event: Literal["elsewhere", "forgotten", "compacted", "continued", "rewound"] = "elsewhere"
     origin: JournalOnly[str | None] = None  # the earlier session, if it is known
+    rewound_at: JournalOnly[float] = 0
 
 
 Step = (

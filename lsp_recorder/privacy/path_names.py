@@ -26,13 +26,18 @@ def portable_name(path: str) -> str:
     return f"<outside>/{os.path.basename(path)}"
 
 
+def _is_of(store: str, root: str) -> bool:
+    worktree = layout.find_worktree(root)
+    return os.path.exists(root) and worktree is not None and worktree.store == store
+
+
 class Namer:
     """Names files for the notes of one store."""
 
     def __init__(self, store: str, roots: Iterable[str] = ()) -> None:
-        """`roots` are where its checkouts were a moment ago. One may be moved or removed by now."""
+        """`roots` are where its checkouts were at the time. One may be moved or removed by now."""
         self.store = store
-        self._gone = sorted((root for root in roots if not os.path.exists(root)), reverse=True)
+        self._gone = sorted((root for root in roots if not _is_of(store, root)), reverse=True)
         self._folders: dict[str, layout.Worktree | None] = {}
 
     def worktree(self, path: str) -> layout.Worktree | None:

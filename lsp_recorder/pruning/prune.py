@@ -132,7 +132,9 @@ def _remove_leftovers(store: Store, cutoff: float) -> None:
                 shutil.rmtree(spool)
     patterns = ("clients/*", "busy/*", "inbox/.*", "queue/.*", "*.log")
     files = [path for pattern in patterns for path in store.path.glob(pattern)]
-    for path in [*files, *Path(layout.user_state()).glob("visits/*")]:
+    for pattern in ("visits/*", "clients/*"):
+        files += Path(layout.user_state()).glob(pattern)
+    for path in files:
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < cutoff:
                 path.unlink()

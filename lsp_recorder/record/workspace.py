@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NewType
 
+from lsp_recorder.capture import everywhere, layout
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
@@ -32,6 +33,20 @@ class Workspace:
         """Hold the store's lock. Most callers want `caught_up`, which also catches up."""
         with locked(self.store.path / "lock"):
             yield LockedWorkspace(self)
+
+    def launcher(self) -> Path | None:
+        """The one that agents call here: the repository's own, or else the user's."""
+        own, user = self.store.path / "launcher", layout.user_state()
+        if own.exists():
+            return own
+        if layout.is_user_folder(user) and not everywhere.refusal(self.repo.worktree, user):
+            return Path(user, "launcher")
+        return None
+
+    def recording_since(self) -> float | None:
+        """When `init` last ran. None if it has not, or was undone."""
+        launcher = self.launcher()
+        return launcher.stat().st_mtime if launcher and launcher.exists() else None
 
     @cached_property
     def settings(self) -> Settings:

@@ -142,6 +142,10 @@ class _Facts:
                 one, several = kind.counted[level]
                 yield one if count == 1 else several.format(f"{count:,}")
 
+    @property
+    def _never_saw(self) -> str:
+        return "may not have seen" if self._record.lacks_some_reading() else "never saw"
+
     def _broken_lines(self) -> str:
         files = list(dict.fromkeys(path for path, _ in self._broken))
         where = counted(len(files), "file")
@@ -151,14 +155,14 @@ class _Facts:
         words = f"{counted(len(self._broken), 'line is', 'lines are')} broken in {where}"
         unseen = len(self._broken.keys() & self._unseen.keys())
         if unseen == len(self._broken):
-            return f"{words}, which the agent never saw"
-        return f"{words}, and the agent never saw {unseen} of them" if unseen else words
+            return f"{words}, which the agent {self._never_saw}"
+        return f"{words}, and the agent {self._never_saw} {unseen} of them" if unseen else words
 
     def missed(self) -> Iterator[str]:
         if others := self._unseen.keys() - self._broken.keys():
             uses = counted(len(others), "affected use")
             is_said = not self._broken.keys().isdisjoint(self._unseen)
-            yield f"it also missed {uses}" if is_said else f"the agent never saw {uses}"
+            yield f"it also missed {uses}" if is_said else f"the agent {self._never_saw} {uses}"
         elif not self._review:
             yield from self._uses_seen()
         elif self._was_searched and self._record.has_agent() and not self._may_have_missed():

@@ -24,9 +24,8 @@ from lsp_recorder.review.why.query import Works
 
 _LONGEST_REQUEST, _LONGEST_REASON = 300, 200
 _LOOKS, _DETAILS, _UNRECORDED = 5, 3, 5
-_NO_EDIT = (
-    "The commit has a record, but no recorded edit wrote {}. A person or a formatter may have."
-)
+_NO_EDIT = "The commit has a record, but no recorded edit wrote {}."
+_UNPLACED = "An agent edited this file in that commit, but the record cannot say which lines."
 
 
 def outline_of(place: str, found: Origin | Works) -> Outline:
@@ -44,10 +43,11 @@ def _of_a_line(origin: Origin) -> Outline:
     [commit] = record.commits
     title = f"{place} comes from commit {commit.id[:7]}  {clipped(commit.subject, 80)}"
     outline = Outline(title, [], [])
+    by_git = f"Git names {commit.author} as its author, on {_date(commit.authored)}."
     if not record.sessions:
-        outline.byline = [f"That commit has no record. {commit.absence}"]
+        outline.byline = [by_git, f"That commit has no record. {commit.absence}"]
     elif origin.edit is None:
-        outline.byline = [_NO_EDIT.format("this line")]
+        outline.byline = [by_git, _UNPLACED if origin.is_unplaced else _NO_EDIT.format("this line")]
     else:
         _add_the_work(outline, origin, record, origin.edit)
     outline.byline += _only_touched(origin.reformatted_by, origin.moved_by)
@@ -162,12 +162,14 @@ def _section_of(work: Work) -> Section:
         section.add("Not committed yet.", tone="faint")
         return section
 
-    date = f"{datetime.fromtimestamp(commit.authored):%Y-%m-%d}"
+    date = _date(commit.authored)
     who = work.session.agent if work.session else commit.author.rpartition(" <")[0]
     section.add(f"{date}  {who}  ", Code(commit.id[:7]), "  ", clipped(commit.subject, 80))
     if work.session:
         text = work.prompt.text if work.prompt else None
         section.add("Asked: ", Prose(excerpt_of(text or "(not shared)", 300)))
+    elif work.is_unplaced:
+        section.add(_UNPLACED, tone="faint")
     else:
         section.add(_NO_EDIT.format("these") if work.is_recorded else "No record.", tone="faint")
     if work.passage:
@@ -178,3 +180,7 @@ def _section_of(work: Work) -> Section:
     for words in _only_touched(sorted(work.reformatted_by), sorted(work.moved_by)):
         section.add(words, tone="faint")
     return section
+
+
+def _date(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d}"

@@ -155,6 +155,7 @@ SERVERS = (
         extensions={".rs": "rust"},
         install="rustup component add rust-analyzer",
         markers=["Cargo.toml"],
+        builds_project=True,
         diagnostics="pull",
         checks_types=False,
         reads=["Cargo.toml", "Cargo.lock"],

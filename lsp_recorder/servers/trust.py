@@ -14,11 +14,11 @@ from lsp_recorder.git.repo import Repo
 
 
 class Trust:
-    def __init__(self, repo: Repo, own_installs: bool = True) -> None:
+    def __init__(self, repo: Repo | None, own_installs: bool = True) -> None:
         """`own_installs` is false where the branch's own lock files chose what was installed."""
-        self.home = repo.root
+        self.home = repo.root if repo else Path(layout.user_state())
         self._own_installs = own_installs
-        self._checkouts = sorted(repo.checkouts, reverse=True)  # a nested one comes first
+        self._checkouts = sorted(repo.checkouts if repo else [], reverse=True)  # nested ones first
         self._untracked: dict[Path, bool] = {}
 
     def allows(self, path: Path) -> bool:

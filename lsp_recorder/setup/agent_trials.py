@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from lsp_recorder.agents.adapter import Adapter
-from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.catch_up import settle
 from lsp_recorder.record.query.listing import recent_sessions
@@ -26,14 +25,17 @@ def agent_trials(workspace: Workspace, broken: set[str]) -> Iterator[Trial]:
         yield Trial("agent configuration", True, titles or "no agent is installed")
     if "rival plugin" not in broken:
         yield Trial("rival plugin", True, "none")
-    with ThreadPoolExecutor() as pool:
-        yield from pool.map(_version, agents)
+    yield from versions(agents)
 
-    files = UserFiles(workspace.store.path)
-    if any(agent.uses_mcp(install.setup_for(workspace, agent, files)) for agent in agents):
+    if any(agent.uses_mcp(setup) for agent, setup in install.setups(workspace)):
         yield tried("mcp", REINSTALL, partial(_mcp_server, workspace))
     if "notes" not in broken:
         yield from _arrivals(workspace)
+
+
+def versions(agents: list[Adapter]) -> list[Trial]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(_version, agents))
 
 
 def _version(agent: Adapter) -> Trial:
@@ -53,7 +55,7 @@ def _version(agent: Adapter) -> Trial:
 def _mcp_server(workspace: Workspace) -> str:
     from mcp import Client, StdioServerParameters  # slow to load
 
-    launcher = str(workspace.store.path / "launcher")
+    launcher = str(workspace.launcher())
     server = StdioServerParameters(command=launcher, args=["mcp"], env=dict(os.environ))
 
     async def count_tools() -> int:

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lsp_recorder.capture import layout
 from lsp_recorder.capture.programs import git_environment
 from lsp_recorder.git import hooks, notes
 from lsp_recorder.git.remote import Remote, default_remote
@@ -28,8 +30,8 @@ from lsp_recorder.servers.client import Client
 from lsp_recorder.servers.launch import RefusedError
 from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
-from lsp_recorder.setup import health, install
-from lsp_recorder.setup.agent_trials import agent_trials
+from lsp_recorder.setup import for_user, health, install, launcher
+from lsp_recorder.setup.agent_trials import agent_trials, versions
 from lsp_recorder.setup.trial import REINSTALL, SECONDS, Trial, tried
 from lsp_recorder.sharing.sync import sync
 from lsp_recorder.store.locks import locked
@@ -53,6 +55,20 @@ def examine(workspace: Workspace) -> list[Trial]:
     ]
 
 
+def examine_for_user() -> list[Trial]:
+    """Outside any repository, only the global set-up can be judged."""
+    home = str(Path.home())
+    trials = [
+        Trial(each.link, False, each.cause.replace(home, "~"), each.fix.replace(home, "~"))
+        for each in health.problems_for_user()
+    ]
+    agents = [adapter for adapter, _ in for_user.setups()]
+    if not trials:
+        titles = ", ".join(agent.title for agent in agents) or "no agent is installed"
+        trials.append(Trial("global set-up", True, f"{titles}. A repository has more to try."))
+    return [*trials, *versions(agents)]
+
+
 def _links(workspace: Workspace) -> Iterator[Trial]:
     try:
         yield Trial("settings", True, f"privacy is {workspace.settings.privacy}")
@@ -69,6 +85,10 @@ def _links(workspace: Workspace) -> Iterator[Trial]:
     if broken & {"launcher", "store"}:
         return
 
+    if not launcher.is_written(workspace.store.path):
+        broken.add("git hooks")  # there are none to try
+    if for_user.covers(workspace):
+        yield Trial("global set-up", True, "it records this repository, and needs no git hook")
     servers = install.chosen_here(workspace)
     yield from agent_trials(workspace, broken)
     yield from _server_links(workspace, servers)
@@ -156,19 +176,25 @@ def _through_proxy(workspace: Workspace, scratch: Workspace, choice: Choice) -> 
         raise RecorderError(f"{name} answered, but the lookup reached no journal")
 
     shutil.rmtree(scratch.store.path / "sessions", ignore_errors=True)
-    proxy = [str(workspace.store.path / "launcher"), "proxy", "--"]
+    # The user's launcher would wait for an agent to come to the scratch repository.
+    own = workspace.store.path / "launcher"
+    start = [str(own)] if own.exists() else [sys.executable, "-E", "-P", "-m", "lsp_recorder"]
+    proxy = [*start, "proxy", "--"]
     _ask(workspace, scratch, choice, proxy, wait_for_lookup)
     return f"a lookup through {name} arrived in a journal"
 
 
 def _agent_hook(workspace: Workspace) -> str:
     store = workspace.store
-    payload = json.dumps({"session_id": _PROBE, "hook_event_name": "Probe", "cwd": "/"}).encode()
+    event = {"session_id": _PROBE, "hook_event_name": "Probe", "cwd": str(workspace.repo.root)}
+    payload = json.dumps(event).encode()
     with locked(store.path / "lock"):  # so that no worker takes the event
-        command = [str(store.path / "launcher"), "hook", "generic"]
+        command = [str(workspace.launcher()), "hook", "generic"]
         subprocess.run(command, input=payload, capture_output=True, timeout=SECONDS, check=False)
         arrived = [path for path in store.entries("inbox") if _PROBE.encode() in path.read_bytes()]
-        for path in (*arrived, store.path / "clients" / str(os.getpid())):
+        user = Path(layout.user_state())
+        claims = [folder / "clients" / str(os.getpid()) for folder in (store.path, user)]
+        for path in (*arrived, *claims, user / "visits" / _PROBE):
             path.unlink(missing_ok=True)
         shutil.rmtree(store.session(_PROBE).path, ignore_errors=True)
     if not arrived:
@@ -234,7 +260,7 @@ def _traffic(workspace: Workspace, servers: list[Choice]) -> str:
 def _sessions_with_no_traffic(workspace: Workspace) -> list[set[str]]:
     """The kinds of calls in each. Only sessions since the last `init` can say that it fails."""
     settle(workspace)
-    since = (workspace.store.path / "launcher").stat().st_mtime
+    since = workspace.recording_since() or 0
     silent = []
     for folder in workspace.store.sessions()[:10]:
         if folder.last_active() <= since or folder.has_wire():

@@ -3,14 +3,20 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import everywhere, layout
 from lsp_recorder.capture.entry import GIT_HOOKS
 from lsp_recorder.git import hooks
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
+from lsp_recorder.record.catch_up import settle
+from lsp_recorder.record.notes.unsent import has_synced
+from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import launcher
+from lsp_recorder.sharing.follow import follow
 
 
 def needed_hooks(settings: Settings) -> list[str]:
@@ -19,7 +25,10 @@ def needed_hooks(settings: Settings) -> list[str]:
 
 
 def install(repo: Repo, settings: Settings) -> Iterator[str]:
-    launcher.write(Path(repo.worktree.store))
+    store = Path(repo.worktree.store)
+    launcher.write(store)
+    launcher.write_git_hook(store)
+    (store / everywhere.OFF).unlink(missing_ok=True)
     folder = hooks.folder(repo)
     if folder.exists() and not folder.is_dir():
         yield f"Git hooks are off (core.hooksPath is {folder}). A turn's end attaches its commits."
@@ -38,6 +47,7 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
 
     _write_hooks(repo, installed)
     _other_users(folder, repo, uses=True)
+    add_reminder(repo)
     if installed:
         names = ", ".join(path.name for path in installed)
         yield f"Installed git hooks in {_shown(repo, installed[0].parent)}: {names}."
@@ -46,6 +56,24 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
             "Git LFS installs no hook beside another's. To use it here later, run: "
             "lsp-recorder uninstall && git lfs install && lsp-recorder init"
         )
+
+
+def add_reminder(repo: Repo) -> None:
+    """Where the user syncs, a hook says when a push leaves records behind."""
+    workspace = Workspace(repo)
+    used, folder = workspace.launcher(), hooks.folder(repo)
+    if used is None or not has_synced(workspace.store) or hooks.is_installed(folder, "pre-push"):
+        return
+
+    is_own = used.parent == workspace.store.path
+    path = hooks.places(folder, "pre-push")[-1]
+    # With no `init` here, we keep to git's own folder.
+    may_write = is_own or folder.resolve().is_relative_to(repo.common_dir)
+    if may_write and (folder.is_dir() or not folder.exists()) and not repo.is_tracked(path):
+        if not is_own:
+            everywhere.enrol(repo.worktree.store, str(used.parent))
+            launcher.write_git_hook(workspace.store.path, used)
+        _write_hooks(repo, [path])
 
 
 def _write_hooks(repo: Repo, paths: list[Path]) -> None:
@@ -93,3 +121,11 @@ def _other_users(folder: Path, repo: Repo, uses: bool) -> set[str]:
 
 def _shown(repo: Repo, path: Path) -> Path:
     return path.relative_to(repo.root) if path.is_relative_to(repo.root) else path
+
+
+def remove_copies(workspace: Workspace) -> None:
+    """The events that wait still need the copies, and hold texts of their own."""
+    with suppress(RecorderError):  # broken settings must not keep anyone from leaving
+        settle(workspace)
+        follow(workspace)
+    shutil.rmtree(workspace.store.path / "snapshots", ignore_errors=True)

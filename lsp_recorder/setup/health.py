@@ -3,14 +3,16 @@
 import os
 import time
 from collections import Counter
+from dataclasses import replace
 
+from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
-from lsp_recorder.agents.setup import Problem
-from lsp_recorder.agents.user_files import UserFiles
+from lsp_recorder.agents.setup import Problem, Setup
 from lsp_recorder.git.notes import DamagedRefError, Notes
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.workspace import Workspace
-from lsp_recorder.setup import git_side, install, launcher
+from lsp_recorder.setup import for_user, git_side, install, launcher
+from lsp_recorder.setup.agents import problems_of
 from lsp_recorder.store.error_log import log_path, logged
 
 _RECENT_SECONDS = 7 * 86400
@@ -18,29 +20,46 @@ _RECENT_SECONDS = 7 * 86400
 
 def problems(workspace: Workspace) -> list[Problem]:
     store = workspace.store.path
-    if cause := launcher.problem(store):
-        return [Problem(cause, link="launcher")]
+    if problem := _of_the_launcher(workspace):
+        return [problem]
     found = []
-    if not os.access(store, os.W_OK):
+    if store.exists() and not os.access(store, os.W_OK):
         found.append(Problem("the store cannot be written", f"chmod -R u+w {store}", "store"))
     try:
         Notes(workspace.repo)
     except DamagedRefError as error:
         found.append(Problem(error.cause, error.fix, "notes"))
-    if names := git_side.displaced(workspace.repo, workspace.settings):
-        found.append(
-            Problem(
-                f"git hooks are missing or were displaced: {', '.join(names)}", link="git hooks"
-            )
-        )
-    if not install.connected(workspace) and any(a.is_installed() for a in ADAPTERS.values()):
-        found.append(Problem("no agent is connected"))
-    for adapter in install.connected(workspace):
-        setup = install.setup_for(workspace, adapter, UserFiles(store))
-        found += [
-            Problem(f"{adapter.title}: {p.cause}", p.fix, p.link) for p in adapter.problems(setup)
-        ]
-    return found
+
+    has_own = launcher.is_written(store)
+    if has_own and (names := git_side.displaced(workspace.repo, workspace.settings)):
+        cause = f"git hooks are missing or were displaced: {', '.join(names)}"
+        found.append(Problem(cause, link="git hooks"))
+    fix = "lsp-recorder init" if has_own else for_user.COMMAND
+    return found + _of_agents(install.setups(workspace), fix)
+
+
+def problems_for_user() -> list[Problem]:
+    """Outside any repository."""
+    problem = for_user.launcher_problem()
+    return [problem] if problem else _of_agents(for_user.setups(), for_user.COMMAND)
+
+
+def _of_the_launcher(workspace: Workspace) -> Problem | None:
+    store = workspace.store.path
+    if for_user.is_set_up() and not launcher.is_written(store):
+        return for_user.why_left_out(workspace) or for_user.launcher_problem()
+    cause = launcher.problem(store)
+    return Problem(cause, link="launcher") if cause else None
+
+
+def _of_agents(setups: list[tuple[Adapter, Setup]], fix: str) -> list[Problem]:
+    if not setups and any(adapter.is_installed() for adapter in ADAPTERS.values()):
+        return [Problem("no agent is connected", fix)]
+    return [
+        replace(problem, cause=f"{adapter.title}: {problem.cause}")
+        for adapter, setup in setups
+        for problem in problems_of(adapter, setup)
+    ]
 
 
 def recent_misses(workspace: Workspace) -> list[str]:

@@ -1,4 +1,4 @@
-"""The two shell scripts in the store, through which agents and git reach the package.
+"""The two shell scripts through which agents and git reach the package.
 
 They are what keeps the agent and git working when the package or its Python is gone.
 """
@@ -32,6 +32,11 @@ _LAUNCHER = """\
 python={python}
 package={package}
 store={store}
+if [ "$1" != proxy ]; then
+  # A desktop program has few variables. It must find the servers and settings that `init` found.
+  export PATH="$PATH:"{path}
+  [ -n "${{XDG_CONFIG_HOME-}}" ] || export XDG_CONFIG_HOME={config}
+fi
 if [ -x "$python" ]; then
   exec "$python" -I -S -c {start} "$package" "$store" "$@"
 fi
@@ -75,12 +80,12 @@ prepare-commit-msg)
     echo "$picked" 2>/dev/null >"$g/{source_file}"
     exit 0
   fi
-  [ -f "$d/settings.toml" ] && [ ! -f "$g/MERGE_HEAD" ] || exit 0
+  any "$d/settings.toml" {user_settings} && [ ! -f "$g/MERGE_HEAD" ] || exit 0
   wanted='trailers.*true'
   if [ -n "$in_agent" ] || any "$d"/inbox/* "$d"/waiting/*; then
     wanted="$wanted|evidence_gate.*require"
   fi
-  grep -Eq "^[^#]*($wanted)" "$d/settings.toml" || exit 0 ;;
+  grep -Eqs "^[^#]*($wanted)" "$d/settings.toml" {user_settings} || exit 0 ;;
 commit-msg)
   # For a message that was typed in the editor, after prepare-commit-msg.
   grep -q '^Session-Duration: ' "$2" && exit 0 ;;
@@ -101,27 +106,41 @@ post-commit)
   fi ;;
 esac
 set -- hook "$@"
-. "$d/launcher"
+[ ! -r {launcher} ] || . {launcher}
 """
 
 
-def write(store: Path) -> None:
+def write(folder: Path) -> None:
+    """The folder is a store, or the user's own."""
+    on_path = [entry for entry in os.get_exec_path() if os.path.isabs(entry)]
+    text = _LAUNCHER.format(
+        python=shlex.quote(sys.executable),
+        package=shlex.quote(str(Path(lsp_recorder.__file__).parents[1])),
+        store=shlex.quote(str(folder)),
+        path=shlex.quote(os.pathsep.join(filter(_is_in_no_project, on_path)) or os.defpath),
+        config=shlex.quote(layout.user_config()),
+        start=shlex.quote(_START),
+    )
+    layout.write_whole(str(folder / "launcher"), os.fsencode(text))
+    (folder / "launcher").chmod(0o700)
+
+
+def write_git_hook(store: Path, launcher: Path | None = None) -> None:
+    """By default it starts the store's own launcher."""
     variables = [each.session_variable for each in ADAPTERS.values() if each.session_variable]
-    files = {
-        "launcher": _LAUNCHER.format(
-            python=shlex.quote(sys.executable),
-            package=shlex.quote(str(Path(lsp_recorder.__file__).parents[1])),
-            store=shlex.quote(str(store)),
-            start=shlex.quote(_START),
-        ),
-        "git-hook": _GIT_HOOK.format(
-            source_file=SOURCE_FILE, in_agent="".join(f"${name}" for name in variables)
-        ),
-        AGENT_VARIABLES: "\n".join(variables),
-    }
-    for name, text in files.items():
-        layout.write_whole(str(store / name), os.fsencode(text))
-    (store / "launcher").chmod(0o700)
+    text = _GIT_HOOK.format(
+        source_file=SOURCE_FILE,
+        in_agent="".join(f"${name}" for name in variables),
+        user_settings=shlex.quote(layout.user_settings()),
+        launcher=shlex.quote(str(launcher)) if launcher else '"$d/launcher"',
+    )
+    layout.write_whole(str(store / "git-hook"), os.fsencode(text))
+    layout.write_whole(str(store / AGENT_VARIABLES), "\n".join(variables).encode())
+
+
+def _is_in_no_project(folder: str) -> bool:
+    """An environment that happened to be active must not follow the user everywhere."""
+    return not os.path.exists(f"{folder}/../pyvenv.cfg") and not folder.endswith("/.bin")
 
 
 def remove(store: Path) -> None:
@@ -140,7 +159,7 @@ def problem(store: Path) -> str | None:
     if not text:
         return "this repository is not set up"
     if values.get("store") != str(store):
-        return f"the repository was set up at another path ({values.get('store')})"
+        return f"it was set up at another path ({values.get('store')})"
     package = Path(values.get("package", "")) / "lsp_recorder/capture/entry.py"
     if not os.access(values.get("python", ""), os.X_OK) or not package.exists():
         return f"the installation that was set up is gone ({values.get('python')})"

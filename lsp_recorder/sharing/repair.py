@@ -3,7 +3,7 @@
 from lsp_recorder.git.history import describe
 from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.attach import Attacher, made_at
-from lsp_recorder.record.commits.carry_over import Move, carry
+from lsp_recorder.record.commits.carry_over import carry
 from lsp_recorder.record.commits.matching import Resemblance, matches_for, orphans_of
 from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -21,7 +21,9 @@ def repair(workspace: Workspace, commits: list[str]) -> list[Resemblance]:
         )
 
         sure = [match for match in matches if match.sure]
-        carry(held, [Move(m.source, m.commit, "nothing", replaces=False) for m in sure])
+        moves = {match: match.as_move() for match in sure}
+        carried = carry(held, list(moves.values()))
+        matches = [match for match in matches if not match.sure or moves[match] in carried]
 
         attacher = Attacher(held)
         for info in infos.values():

@@ -1,6 +1,5 @@
 """What the worker remembers about a session from one run to the next."""
 
-import os
 import re
 from typing import Literal
 
@@ -10,7 +9,7 @@ from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.steps import Lookup, Tool
 
-_WRITTEN_BY_TESTS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod)$"
+_WRITTEN_BY_TOOLS = r"\.snap$|snapshots|\.golden$|\.lock$|-lock\.|go\.(?:sum|mod)$"
 
 
 # What became of a call's claim to a change that another session's call claimed too.
@@ -25,14 +24,21 @@ class MayWrite(Model):
     commits: bool = False
     mentions: list[str] = []  # hashes of the file names in its text, which may hold a secret
     only_tests: bool = False  # the programs that it runs are tests, which seldom write source
+    rewrites: bool = False  # it is there to change files that it does not name, as a formatter is
     blurred: bool = False  # it might write, and git also brings lines: nothing tells them apart
 
     def names_file(self, path: str) -> bool:
-        return bool(self.mentions) and stable_id(os.path.basename(path)) in self.mentions
+        """By its own name, or by that of a folder that it is in."""
+        *folders, name = path.split("/")
+        names = [name, *(f"{folder}/" for folder in folders)] if self.mentions else []
+        return any(stable_id(each) in self.mentions for each in names)
 
     def is_unlikely_to_write(self, path: str) -> bool:
         """A file that changes during a test run was more likely saved by a person."""
-        return self.only_tests and not re.search(_WRITTEN_BY_TESTS, path)
+        return self.only_tests and not re.search(_WRITTEN_BY_TOOLS, path)
+
+    def points_to(self, path: str) -> bool:
+        return self.rewrites or self.names_file(path) or bool(re.search(_WRITTEN_BY_TOOLS, path))
 
 
 class OpenCall(Model):
@@ -73,6 +79,7 @@ class SessionState(Model):
     adapter: str | None = None
     transcript: str | None = None
     offsets: dict[str, int] = {}
+    last_row: str | None = None  # of the transcript, at its offset
     links: list[Link] = []
     disputed: dict[str, Dispute] = {}  # by call and path
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed

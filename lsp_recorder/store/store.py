@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from lsp_recorder.capture import layout, snapshots
-from lsp_recorder.model.settings import TEAM_FILE, Settings, combine, parse_settings
+from lsp_recorder.model.settings import (
+    TEAM_FILE,
+    Settings,
+    UserSettings,
+    combine,
+    parse_settings,
+    personal,
+)
 from lsp_recorder.store.journal import SessionFolder
 
 STAMPS = "transcripts"  # a folder, with a file for each session that was imported
@@ -14,11 +21,6 @@ class Store:
         self.path = Path(path)
         self.settings_file = self.path / "settings.toml"
         self.index_file = self.path / "index.sqlite"
-
-    def recording_since(self) -> float | None:
-        """When `init` last ran. None if it has not, or was undone."""
-        launcher = self.path / "launcher"
-        return launcher.stat().st_mtime if launcher.exists() else None
 
     def session(self, session: str) -> SessionFolder:
         return self.folder(layout.file_name(session))
@@ -89,8 +91,11 @@ class Store:
     def local_settings(self) -> Settings:
         return _read_settings(self.settings_file)
 
+    def personal_settings(self) -> Settings:
+        return personal(user_settings(), self.local_settings())
+
     def settings(self, root: Path) -> Settings:
-        return combine(team_settings(root), self.local_settings())
+        return combine(team_settings(root), self.personal_settings())
 
     def misses(self) -> list[tuple[float, str]]:
         """What could not be recorded, and when."""
@@ -105,5 +110,9 @@ def team_settings(root: Path) -> Settings:
     return _read_settings(root / TEAM_FILE)
 
 
-def _read_settings(path: Path) -> Settings:
-    return parse_settings(path.read_bytes(), str(path)) if path.exists() else Settings()
+def user_settings() -> Settings:
+    return _read_settings(Path(layout.user_settings()), UserSettings)
+
+
+def _read_settings(path: Path, kind: type[Settings] = Settings) -> Settings:
+    return parse_settings(path.read_bytes(), str(path), kind) if path.exists() else Settings()

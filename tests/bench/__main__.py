@@ -15,6 +15,7 @@ BENCHMARKS = (
     "large",
     "patterns",
     "history",
+    "importing",
     "insights",
     "cochange",
     "callers",

@@ -1,6 +1,7 @@
 """What an agent's hooks cost, started as the agent starts them."""
 
 import json
+import uuid
 
 from tests.bench.measure import in_turns, python_start, row, run_time
 from tests.support.player import Player
@@ -13,7 +14,7 @@ def hook_time(agent, event, tool, **arguments):
     call = {
         "tool_name": tool,
         "tool_input": arguments,
-        "tool_use_id": "t",
+        "tool_use_id": uuid.uuid4().hex,
         "tool_response": {"stdout": "x" * 5000},
     }
     command = f"set -- hook claude-code; [ ! -r {agent.launcher} ] || . {agent.launcher}"
@@ -23,7 +24,9 @@ def hook_time(agent, event, tool, **arguments):
 
 
 def run(world, project=None, label=""):
-    project = project or world.project()
+    if project is None:
+        project = world.project()
+        run_globally(world, project)
     agent = Player(project)
     agent.edit("README.md", "shop", "store")
     times = in_turns(
@@ -41,3 +44,27 @@ def run(world, project=None, label=""):
         3 * times["python"] + times["status"],
         1,
     )
+
+
+def run_globally(world, own):
+    """In a repository with no `init`, and outside any, where the hook of an `init` is the bar."""
+    above = world.set_up_globally(settings='exclude = ["~/private"]')
+    inside = Player(world.project("other", init=False), launcher=world.launcher)
+    outside = Player(above, launcher=world.launcher)
+    before = Player(above, launcher=own.store / "launcher")
+
+    def read_by(agent):
+        return lambda: hook_time(
+            agent, "PostToolUse", "Read", file_path="shop/cart.py" if agent is inside else "notes"
+        )
+
+    times = in_turns(
+        ROUNDS,
+        python=lambda: python_start(own),
+        inside=read_by(inside),
+        outside=read_by(outside),
+        before=read_by(before),
+    )
+    row("Global tool hook / python -c pass", times["inside"], times["python"], 1.5)
+    row("Global hook outside a repository / that of `init`", times["outside"], times["before"], 1)
+    above.cli("uninstall", "--global")

@@ -58,10 +58,14 @@ def skip_hooks(payload):
 
 def make_fail(payload):
     """It prints a real failure of its tool. Behind a pipe, the call still succeeds."""
-    printed = str(payload.get("tool_response", {}).get("stdout") or payload.get("error"))
+    response = payload.get("tool_response", {})
+    is_text = isinstance(response, str)  # as Codex gives it
+    printed = response if is_text else str(response.get("stdout") or payload.get("error"))
     tools = [name.split()[0] for name, read in TEST_READERS.items() if list(read(printed))]
     failure = "".join((ROOT / f"fixtures/test-output/{t}-fail.txt").read_text() for t in tools[:1])
-    if "|" in command_of(payload) and failure:
+    if is_text:
+        payload |= {"tool_response": failure, "exit_code": int("|" not in command_of(payload))}
+    elif "|" in command_of(payload) and failure:
         payload |= {"hook_event_name": "PostToolUse", "tool_response": {"stdout": failure}}
     else:
         payload |= {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\n{failure}"}

@@ -33,10 +33,11 @@ def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
         line for page in pages for text in blocks(ROOT / page, "sh") for line in text.split("\n")
     )
     commands = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
-    importing, first, *rest = commands
-    assert first.startswith("lsp-recorder init") and len(rest) > 10
-    assert "no session to import" in project.sh(importing).stdout
+    first, importing, *rest = commands
+    assert first.startswith("lsp-recorder init --global") and len(rest) > 10
+    world.set_up_globally()
     project.sh(first)
+    assert "name no git repository" in project.sh(importing).stdout
     edit = "sed -i 's/total(prices)/total(prices) - 1/' shop/cart.py"
     claude.run(
         project,

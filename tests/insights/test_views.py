@@ -204,7 +204,7 @@ def test_failed_test_runs_count_in_hotspots(project):
     agent.write("test_fee.py", "def test_fee(): ...\n")
     for _ in range(3):
         agent.ran("pytest", "FAILED test_fee.py::test_fee - assert 0\n1 failed in 0.1s", 1)
-    agent.ran("pytest | tail -1", "1 failed in 0.1s")
+        agent.ran("pytest | tail -1", "1 failed in 0.1s")
     agent.commit()
     agent.stop()
 

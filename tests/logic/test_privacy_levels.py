@@ -86,7 +86,7 @@ def test_the_teams_settings_under_the_users(team, own, key, value, is_proposed):
 
 TOKEN = "ghp_" + "Zq8vN3xT7bK2mW9cR4yL6dH1"
 # Ids that we or the agent's program make, and a session's files, which the commit itself names.
-IDS = "id session commit child call parent blob before after head base state key finding findings calls sources"
+IDS = "id session commit child call parent blob before after head base state key marks finding findings calls sources"
 
 
 def planted(kind, name=""):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.player import Player
-from tests.support.world import prompts, session_ids, steps
+from tests.support.world import SHOP, asked_for, prompts, said, session_ids, steps
 
 WRITE = "echo 'made = 1' > made.py"
 
@@ -100,3 +100,64 @@ def test_a_file_that_a_person_saves_during_a_test_run_is_not_claimed(project):
     assert report["process"]["files_written"] == report["sessions"][0]["files"]
     assert (report["unexplained_files"], prompts(report)) == (["tests/test_mine.py"], ["Add it"])
     assert "in doubt: tests/test_mine.py" in steps(report, "gap")[0]["reason"]
+
+
+def save_during(project, agent, command, output="", path="shop/cart.py"):
+    with agent.call("Bash", command=command) as result:
+        project.write(path, project.read(path) + "SAVED = 1\n")
+        result["tool_response"] = {"stdout": output}
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "later", "is_agents"),
+    [
+        ("python3 bench.py", "", "", False),
+        ("python3 bench.py; git status", " M shop/cart.py", "", False),
+        ("python3 bench.py", "", "git diff", False),
+        ("python3 bench.py", "wrote shop/cart.py", "", True),
+        ("python3 bench.py", "", "git add shop/cart.py", True),
+        ("python3 bench.py shop", "", "", True),
+        ("python3 gen.py", "", "", True),
+        ("ruff format", "", "", True),
+        ("git ls-files | xargs sed -i s/a/b/", "", "", True),
+    ],
+)
+def test_a_change_during_a_script_is_the_agents_only_if_something_points_to_the_file(
+    world, command, output, later, is_agents
+):
+    scripts = {"bench.py": "import shop.cart\n", "gen.py": "open('shop/cart.py', 'a')\n"}
+    project = world.project(files=SHOP | scripts)
+    agent = Player(project, "Measure it")
+    save_during(project, agent, command, output)
+    if later:
+        agent.bash(later)
+    project.commit()
+
+    [session] = project.report("HEAD")["sessions"]
+    assert session["doubtful"] != is_agents
+    assert ("Measure it" in project.all_notes()) == is_agents
+
+
+def test_a_persons_line_in_a_file_that_the_agent_edited_before_is_not_claimed(project):
+    agent = Player(project, "Charge a fee")
+    agent.edit("shop/cart.py", "def checkout", "FEE = 3\ndef checkout")
+    save_during(project, agent, "python3 bench.py")
+    project.commit()
+    assert [asked_for(project, f"shop/cart.py:{n}") for n in (4, 7)] == ["Charge a fee", None]
+    assert "in doubt: shop/cart.py" in project.report("HEAD")["gaps"][0]
+
+
+def test_an_event_that_comes_twice_counts_once(project):
+    agent = Player(project, prompt=None)
+    agent.times = 2
+    agent.prompt("Charge a fee")
+    agent.edit("shop/cart.py", "def checkout", "FEE = 3\ndef checkout")
+    for _ in range(2):
+        agent.ran("pytest", "1 passed in 0.1s")
+    agent.commit()
+    agent.stop("Charged.")
+
+    report = project.report("HEAD")
+    assert (prompts(report), said(report)) == (["Charge a fee"], ["Charged."])
+    assert (len(steps(report, "tool")), len(steps(report, "check"))) == (4, 2)
+    assert asked_for(project, "shop/cart.py:4") == "Charge a fee"

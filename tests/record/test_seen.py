@@ -111,7 +111,7 @@ def test_a_plan_brings_the_reading_of_the_session_that_wrote_it(world, is_record
         assert (gaps, list(found)) == ([], ["shop/invoice.py"])
     else:
         assert "what that one read is not recorded" in gaps[0]
-        assert "its earlier one is not recorded" in found["shop/cart.py"]
+        assert "some of its reading is not recorded" in found["shop/cart.py"]
 
 
 def test_an_agent_is_not_told_of_a_use_that_the_planning_session_read(world):

@@ -99,13 +99,17 @@ def test_a_forks_notes_are_read_and_its_read_only_token_fails_nothing(world, pul
     ],
     ids=["squash", "rebase"],
 )
-def test_a_merge_takes_the_records_along(world, pull, merge, expected):
+@pytest.mark.parametrize("names_commit", [True, False])
+def test_a_merge_takes_the_records_along(world, pull, merge, expected, names_commit):
     pull.project.cli("sync")
     forge = world.clone(pull.remote.root, "forge")
     forge.sh(
         f"git commit --allow-empty -m other && git fetch origin refs/pull/1/head && {merge} && git push"
     )
-    pull.event |= {"state": "closed", "merged": True, "merge_commit_sha": forge.head()}
+    pull.event |= {"state": "closed", "merged": True}
+    pull.event["base"]["ref"] = "main"
+    if names_commit:
+        pull.event["merge_commit_sha"] = forge.head()
     pull.run()
     forge.cli("sync", "--fetch")
     assert [prompts(forge.report(commit)) for commit in ("HEAD~", "HEAD")] == expected

@@ -190,7 +190,7 @@ def test_a_commit_with_no_record_gets_the_advice_that_fits(world):
     project.cli("init")
     assert "older than the recording" in advice(project)
     project.sh("git commit --allow-empty -qm Mine")
-    assert "probably a person's" in advice(project)
+    assert "No recorded session wrote any of it" in advice(project)
     Player(project).write("a.py", "a = 1\n")
     project.commit()
     project.cli("forget", "HEAD")
@@ -199,7 +199,7 @@ def test_a_commit_with_no_record_gets_the_advice_that_fits(world):
     project.sh("git commit --allow-empty -qm 'Add a fee (#12)'")
     other = world.clone(project.root, "other")
     assert "lsp-recorder repair" in advice(other)
-    assert "made in another clone" in advice(other, "HEAD~")
+    assert "sync --fetch" in advice(other, "HEAD~")
 
 
 @pytest.mark.parametrize(

@@ -217,6 +217,11 @@ class Codex(Agent):
             f'wire_api = "responses"\n[analytics]\nenabled = false\n[projects."{project.root}"]\ntrust_level = "trusted"\n'
         )
         (home / "config.toml").write_text(config)
+        self.trust_hooks(project)
+
+    def trust_hooks(self, project):
+        home = self.world.home / ".codex"
+        config = (home / "config.toml").read_text()
         for hook in self._hooks(project):
             config += f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
         (home / "config.toml").write_text(config)
@@ -237,7 +242,16 @@ class Codex(Agent):
             yield server
 
     def command(self, prompt):
-        return ["codex", "exec", "-s", self.sandbox, "-m", self.MODEL, prompt], {}
+        return [
+            "codex",
+            "exec",
+            "--skip-git-repo-check",
+            "-s",
+            self.sandbox,
+            "-m",
+            self.MODEL,
+            prompt,
+        ], {}
 
     def delegate(self, prompt):
         spawn = tool("spawn_agent", task_name="helper", message=prompt, fork_turns="none")

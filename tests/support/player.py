@@ -11,7 +11,9 @@ from contextlib import contextmanager
 
 
 class Player:
-    def __init__(self, project, prompt="Do the work", session=None, env=None, cwd=None):
+    def __init__(
+        self, project, prompt="Do the work", session=None, env=None, cwd=None, launcher=None
+    ):
         self.project = project
         self.id = session or str(uuid.uuid4())
         self.cwd = cwd or project
@@ -21,16 +23,20 @@ class Player:
             "CLAUDE_PID": str(os.getpid()),
             **(env or {}),
         }
-        common = project.git("rev-parse", "--path-format=absolute", "--git-common-dir")
-        self.launcher = f"{common}/lsp-recorder/launcher"
+        self.times = 1  # how often each event comes
+        self.launcher = launcher
+        if launcher is None:
+            common = project.git("rev-parse", "--path-format=absolute", "--git-common-dir")
+            self.launcher = f"{common}/lsp-recorder/launcher"
         if prompt:
             self.prompt(prompt)
 
     def hook(self, event, **fields):
         payload = {"session_id": self.id, "cwd": str(self.cwd.root), "hook_event_name": event}
         payload = json.dumps({**payload, **self.child, **fields})
-        done = self.cwd.run(self.launcher, "hook", "claude-code", stdin=payload, env=self.env)
-        assert not done.stderr
+        for _ in range(self.times):
+            done = self.cwd.run(self.launcher, "hook", "claude-code", stdin=payload, env=self.env)
+            assert not done.stderr
         return done.stdout
 
     def prompt(self, text):

@@ -1,4 +1,4 @@
-"""Go, Rust and their servers, and other versions of git and Python. As a program, it installs them."""
+"""Go, Rust, their servers, Jujutsu, and other versions of git and Python. As a program, it installs them."""
 
 import os
 import shutil
@@ -70,6 +70,7 @@ if __name__ == "__main__":
         _link(from_conda_forge("go", "gopls", "go-nocgo"), _GO)
     if not _work(_RUST, "--version"):
         _install_rust()
+    _link(from_conda_forge("jujutsu", "jujutsu"), ["jj"])
     from_conda_forge("git-oldest", "git=2.34")
     from_conda_forge("git-newest", "git", "git-lfs", "actionlint")
     if sys.argv[1:] == ["rare"]:

@@ -40,6 +40,7 @@ class World:
         self.folder = Path(folder).resolve()
         self.home = self.folder / "home"
         self.bin = self.folder / "bin"
+        self.launcher = self.home / ".local/state/lsp-recorder/launcher"  # of the global set-up
         # The job changes notes at a time of its own, so only the tests about it have it on.
         self.symbols = False
         self.forks = forks  # see forked.py. A benchmark must pay for a real start.
@@ -124,6 +125,17 @@ class World:
         if init:
             project.cli("init")
         return project
+
+    def set_up_globally(self, *options, settings=""):
+        """Gives the folder above the projects."""
+        above = Project(self, self.folder)
+        above.write("home/.config/lsp-recorder/settings.toml", f"symbols = false\n{settings}")
+        above.cli("init", "--global", *options)
+        return above
+
+    def offer_jujutsu(self):
+        self.offer("jj")
+        self.env |= {"JJ_USER": "Dev", "JJ_EMAIL": "jj@example.com", "JJ_EDITOR": "true"}
 
     def clone(self, source, name, *options):
         Project(self, self.folder).git("clone", "-q", *options, str(source), name)
@@ -227,6 +239,11 @@ def steps(report, kind, **wanted):
 
 def prompts(report):
     return [prompt["text"] for prompt in report["intent"]["prompts"]]
+
+
+def asked_for(project, place):
+    """The prompt that `why` gives for a line."""
+    return project.json("why", place)["prompt"]
 
 
 def said(report):

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 from lsp_recorder.agents.hook_events import HookAdapter
@@ -23,18 +24,31 @@ _SETTINGS = Path(".claude/settings.local.json")
 
 
 def connect(adapter: HookAdapter, setup: Setup) -> list[str]:
-    settings, market = setup.untracked(str(_SETTINGS)), _market(setup)
+    settings, market = setup.untracked(_settings(setup)), _market(setup)
     for name, content in _plugin(adapter, setup).items():
         write_json(setup.folder / name, content)
     if not adapter.uses_mcp(setup):
         (setup.folder / "plugin/.mcp.json").unlink()
     with setup.files.json(settings) as local:
         _remove_ours(local, keep=market)  # left from before the repository was moved
-    # Unless git ignores the file by now, Claude Code adds it to the user's global ignore file.
-    hooks.set_excluded(setup.repo, hooks.excluded(setup.repo) | {str(_SETTINGS)})
+    if setup.repo:
+        # Unless git ignores the file by now, Claude Code adds it to the user's global ignore file.
+        hooks.set_excluded(setup.repo, hooks.excluded(setup.repo) | {str(_SETTINGS)})
     if not _is_registered(setup):
-        _claude(setup, "marketplace", "add", str(setup.folder), "--scope", "local")
-        _claude(setup, "install", f"{_PLUGIN}@{market}", "--scope", "local")
+        scope = "local" if setup.repo else "user"
+        _claude(setup, "marketplace", "add", str(setup.folder), "--scope", scope)
+        _claude(setup, "install", _id(setup), "--scope", scope)
+    if setup.repo:
+        return _turn_off_rivals(setup, settings)
+
+    values = read_json(settings)
+    values["enabledPlugins"] = {_id(setup): True} | values["enabledPlugins"]
+    write_json(settings, values)
+    return []
+
+
+def _turn_off_rivals(setup: Setup, settings: Path) -> list[str]:
+    """The user's plugins come before a repository's, whatever we do."""
     told = []
     for rival, extensions in _rivals(setup).items():
         with setup.files.json(settings) as local:
@@ -55,7 +69,8 @@ def disconnect(adapter: HookAdapter, setup: Setup) -> list[str]:
         except RecorderError as error:
             told.append(str(error))
     shutil.rmtree(config_folder() / "plugins/cache" / _market(setup), ignore_errors=True)
-    for settings in setup.files.within(_SETTINGS.name):
+    own = setup.files.within(_SETTINGS.name) if setup.repo else [_settings(setup)]
+    for settings in own:
         before = setup.files.original_json(settings)
 
         def undo(local: Json, before: Json = before) -> None:
@@ -75,9 +90,11 @@ def problems(adapter: HookAdapter, setup: Setup) -> list[Problem]:
     if policy := _policy_against_hooks(setup):
         return [policy]
     if not _is_registered(setup):
-        return [Problem("its plugin is not enabled for this folder")]
+        return [Problem("its plugin is not enabled")]
     for name, content in _plugin(adapter, setup).items():
-        if read_json(setup.folder / name) != content:
+        written = read_json(setup.folder / name)
+        has_hooks = "hooks" in name and not _hooks(adapter, setup).problems(name, written)
+        if written != content and not has_hooks:
             link = "agent hooks" if "hooks" in name else "agent configuration"
             return [Problem(f"its plugin's {Path(name).name} is missing or out of date", link=link)]
     if any(read_json(path).get("disableAllHooks") for path in _settings_files(setup)):
@@ -107,7 +124,7 @@ def _policy_against_hooks(setup: Setup) -> Problem | None:
     ]:
         managed |= parse_line(layout.read_bytes(str(file)) or b"") or {}
 
-    is_exempt = mapping(managed.get("enabledPlugins")).get(f"{_PLUGIN}@{_market(setup)}")
+    is_exempt = mapping(managed.get("enabledPlugins")).get(_id(setup))
     keys = ["disableAllHooks"] if is_exempt else ["disableAllHooks", "allowManagedHooksOnly"]
     for key in filter(managed.get, keys):
         fix = "ask your administrator. Until then, `lsp-recorder import` reads its transcripts"
@@ -120,6 +137,22 @@ def _policy_against_hooks(setup: Setup) -> Problem | None:
 def _market(setup: Setup) -> str:
     """Marketplace names are global to the user, so each repository needs its own."""
     return f"{_PLUGIN}-{stable_id(setup.folder)[:8]}"
+
+
+def _name(setup: Setup) -> str:
+    return _PLUGIN if setup.repo else f"{_PLUGIN}-global"
+
+
+def _id(setup: Setup) -> str:
+    return f"{_name(setup)}@{_market(setup)}"
+
+
+def _settings(setup: Setup) -> Path:
+    return _SETTINGS if setup.repo else config_folder() / "settings.json"
+
+
+def _hooks(adapter: HookAdapter, setup: Setup) -> Hooks:
+    return Hooks(setup, adapter, timeout=60)
 
 
 def config_folder() -> Path:
@@ -135,7 +168,7 @@ def _displaced(setup: Setup) -> Json:
 
 
 def _plugin(adapter: HookAdapter, setup: Setup) -> dict[str, Json]:
-    market, handlers = _market(setup), Hooks(setup, adapter, timeout=60).table
+    market, handlers = _market(setup), _hooks(adapter, setup).table
     servers = {
         server.name: {
             "command": str(setup.launcher),
@@ -144,14 +177,14 @@ def _plugin(adapter: HookAdapter, setup: Setup) -> dict[str, Json]:
         }
         for server in setup.servers
     }
-    listing = [{"name": _PLUGIN, "source": "./plugin"}]
+    listing = [{"name": _name(setup), "source": "./plugin"}]
     files: dict[str, Json] = {
         ".claude-plugin/marketplace.json": {
             "name": market,
             "owner": {"name": _PLUGIN},
             "plugins": listing,
         },
-        "plugin/.claude-plugin/plugin.json": {"name": _PLUGIN, "version": "1.0.0"},
+        "plugin/.claude-plugin/plugin.json": {"name": _name(setup), "version": "1.0.0"},
         "plugin/hooks/hooks.json": {"hooks": handlers},
         "plugin/.lsp.json": servers,
     }
@@ -165,7 +198,12 @@ def _claude(setup: Setup, *arguments: str) -> None:
     command = ["claude", "plugin", *arguments]
     try:
         done = subprocess.run(
-            command, cwd=setup.repo.root, input=b"", capture_output=True, timeout=120, check=False
+            command,
+            cwd=setup.repo.root if setup.repo else setup.folder,
+            input=b"",
+            capture_output=True,
+            timeout=120,
+            check=False,
         )
         failure = done.returncode and (done.stderr or done.stdout).decode(errors="replace").strip()
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -183,7 +221,7 @@ def _remove_ours(local: Json, keep: str | None = None) -> None:
 
 
 def _settings_files(setup: Setup) -> list[Path]:
-    own = [setup.repo.root / name for name in (".claude/settings.json", _SETTINGS)]
+    own = [setup.path(".claude/settings.json"), setup.path(_SETTINGS)] if setup.repo else []
     return [config_folder() / "settings.json", *own]
 
 
@@ -195,18 +233,14 @@ def _enabled_plugins(setup: Setup) -> list[str]:
 
 
 def _is_registered(setup: Setup) -> bool:
-    market = _market(setup)
-    return f"{_PLUGIN}@{market}" in _enabled_plugins(setup) and market in _known_markets()
+    return _id(setup) in _enabled_plugins(setup) and _market(setup) in _known_markets()
 
 
 def _rivals(setup: Setup) -> dict[str, list[str]]:
-    """Claude Code gives each extension to one server, and ours is not first in line."""
+    """Claude Code gives each extension to the first plugin that wants it."""
     ours = {extension for server in setup.servers for extension in server.extensions}
-    contested = {
-        plugin: sorted(ours & _extensions_of(plugin))
-        for plugin in _enabled_plugins(setup)
-        if not plugin.startswith(f"{_PLUGIN}@")
-    }
+    before_ours = takewhile(lambda name: not name.startswith(_PLUGIN), _enabled_plugins(setup))
+    contested = {plugin: sorted(ours & _extensions_of(plugin)) for plugin in before_ours}
     return {plugin: extensions for plugin, extensions in contested.items() if extensions}
 
 

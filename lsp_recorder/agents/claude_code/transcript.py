@@ -7,9 +7,9 @@ from typing import Any
 from lsp_recorder.agents.claude_code.attachments import given_by
 from lsp_recorder.agents.dialogue import refusal, words_of_refusal
 from lsp_recorder.agents.hook_events import failure_of
+from lsp_recorder.agents.row_tree import RowTree
 from lsp_recorder.agents.transcript import (
     Past,
-    Transcript,
     lasted,
     prompted,
     returned,
@@ -30,7 +30,7 @@ _NO_PROMPT = re.compile(
 _NUMBERED = re.compile(r"(?m)^ *(\d{1,9})[→\t](.*)$")
 
 
-class ClaudeTranscript(Transcript):
+class ClaudeTranscript(RowTree):
     def __init__(self, session: str, call_of: Callable[[str, Json], Call]) -> None:
         super().__init__(session)
         self._call_of = call_of
@@ -44,6 +44,7 @@ class ClaudeTranscript(Transcript):
         return not self._awaited and not any(self._queued)
 
     def read(self, row: Json) -> Iterator[Past | Event]:
+        self.follow_tree(row)
         data = mapping(row.get("data"))
         if data.get("type") == "agent_progress":  # a subagent's row, within its parent's transcript
             context = {"cwd": row.get("cwd"), "agent_id": data.get("agentId")}

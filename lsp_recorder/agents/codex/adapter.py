@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from lsp_recorder.agents import hook_settings
 from lsp_recorder.agents.codex.config import Config
+from lsp_recorder.agents.codex.payloads import path_in
 from lsp_recorder.agents.codex.transcript import Rollout, item_of
 from lsp_recorder.agents.dialogue import decision
 from lsp_recorder.agents.hook_events import HookAdapter, exited
@@ -33,7 +34,6 @@ from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import Call, CallEnded, Event
 from lsp_recorder.model.steps import Action
 
-_HOOKS = ".codex/hooks.json"
 _EVENTS = tuple(event for event in hook_settings.EVENTS if event != "PostToolUseFailure")
 _LOOKUPS = {
     "find_definition": "definition",
@@ -52,7 +52,7 @@ _RULES = (
     ["lsp-recorder", "task", ["checkpoint", "block"]],
 )
 _ANSWERS = re.compile(r"(?s)\s*<send_user_message_question_reply>(.*)</\w+>\s*")
-_TRUST = "start `codex` here, trust the folder, and accept ours under 'Hooks need review'"
+_TRUST = "start `codex` in a folder that you trust, and accept ours under 'Hooks need review'"
 
 
 class Codex(HookAdapter):
@@ -72,7 +72,10 @@ class Codex(HookAdapter):
         return False
 
     def files(self, setup: Setup) -> list[AgentFile]:
-        return [JsonFile(_HOOKS, [Hooks(setup, self, _EVENTS)]), Config(".codex/config.toml")]
+        return [
+            JsonFile(f"{_folder(setup)}/hooks.json", [Hooks(setup, self, _EVENTS)]),
+            Config(f"{_folder(setup)}/config.toml"),
+        ]
 
     def advice(self, setup: Setup) -> list[str]:
         return [
@@ -83,7 +86,7 @@ class Codex(HookAdapter):
 
     def obstacle(self, setup: Setup) -> Problem | None:
         trusted = layout.read_text(str(_home() / "config.toml"))
-        if f"{setup.repo.root / _HOOKS}:post_tool_use" not in trusted:
+        if f"{setup.path(_folder(setup))}/hooks.json:post_tool_use" not in trusted:
             return Problem("Codex skips hooks until you trust them", _TRUST, "agent hooks")
         return None
 
@@ -134,14 +137,17 @@ class Codex(HookAdapter):
         return Rollout(session)
 
     def child_transcript(self, transcript: str, child: str) -> str | None:
-        name = f"*{layout.file_name(child)}.jsonl"
+        name = f"*{layout.file_name(child)}.jsonl*"
         folder = Path(transcript).parent
         is_archived = folder.name == "archived_sessions"
         found = folder.glob(name) if is_archived else folder.parents[2].glob(f"*/*/*/{name}")
         return next(map(str, found), None)
 
     def saved_transcripts(self) -> Iterable[Path]:
-        return [*_home().glob("sessions/*/*/*/*.jsonl"), *_home().glob("archived_sessions/*.jsonl")]
+        found = [*_home().glob("sessions/**/*.jsonl*"), *_home().glob("archived_sessions/*.jsonl*")]
+        packed = (path for path in found if path.suffix == ".zst")
+        plain = [path for path in found if path.suffix == ".jsonl"]
+        return [*plain, *(path for path in packed if not path.with_suffix("").exists())]
 
     def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
         first = head[0]["payload"]
@@ -149,7 +155,7 @@ class Codex(HookAdapter):
             return None
         commit = mapping(first.get("git")).get("commit_hash")
         began = time_of(head[0])
-        return Saved(str(first["id"]), path, stamp_of(path), str(first["cwd"]), began, commit)
+        return Saved(str(first["id"]), path, stamp_of(path), path_in(first["cwd"]), began, commit)
 
     def children(self, transcript: Path) -> Iterable[str]:
         for row in rows_of(transcript, b"agent_thread_id"):
@@ -161,6 +167,10 @@ def _output_in(response: object) -> str:
     if isinstance(response, str):
         return response
     return "\n".join(part.get("text", "") for part in mapping(response).get("content") or ())
+
+
+def _folder(setup: Setup) -> str:
+    return ".codex" if setup.repo else str(_home())
 
 
 def _home() -> Path:

@@ -21,17 +21,17 @@ class Config(AgentFile):
 
     def write(self, setup: Setup) -> None:
         servers = {SERVER: setup.mcp_server | {"startup_timeout_sec": 30}}
-        if shutil.which("cclsp"):
+        if shutil.which("cclsp") and setup.repo:
             servers["cclsp"] = _bridge(setup)
 
-        document = _document(setup.repo.root / self.name)
+        document = _document(setup.path(self.name))
         for name, entry in servers.items():
             entry["default_tools_approval_mode"] = "approve"
             document.setdefault("mcp_servers", {})[name] = entry
-        setup.files.write(setup.repo.root / self.name, document.as_string())
+        setup.files.write(setup.path(self.name), document.as_string())
 
     def restore(self, setup: Setup) -> None:
-        config = setup.repo.root / self.name
+        config = setup.path(self.name)
         document = _document(config)
         servers = mapping(document.get("mcp_servers"))
         ours = [name for name in (SERVER, "cclsp") if is_our_entry(servers.get(name))]
@@ -49,7 +49,7 @@ class Config(AgentFile):
             config.write_text(document.as_string(), "utf-8")
 
     def problems(self, setup: Setup) -> list[Problem]:
-        servers = mapping(_document(setup.repo.root / self.name).get("mcp_servers"))
+        servers = mapping(_document(setup.path(self.name)).get("mcp_servers"))
         return [] if SERVER in servers else [Problem(f"{self.name} lacks our MCP server")]
 
 

@@ -1,6 +1,7 @@
 """Hook payloads and token counts, as both forms of a rollout give them."""
 
 from typing import Any
+from urllib.parse import unquote
 
 from lsp_recorder.agents.transcript import (
     returned,
@@ -29,3 +30,9 @@ def patched(name: str, changes: Json, is_applied: bool) -> Json:
     headings = "".join(f"*** Update File: {path}\n" for path in (*changes, *moved_to) if path)
     arguments = {"command": headings, "changes": changes}
     return called(name, "apply_patch", arguments, None, failed=not is_applied)
+
+
+def path_in(cwd: object) -> str:
+    """Codex writes it as a path in some rows, and as a URL in others."""
+    text = str(cwd or "")
+    return unquote(text.removeprefix("file://")) if text.startswith("file://") else text

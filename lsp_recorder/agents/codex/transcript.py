@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
 from lsp_recorder.agents.codex.older_rollout import OlderRollout
-from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
+from lsp_recorder.agents.codex.payloads import called, patched, path_in, usage_tokens
 from lsp_recorder.agents.dialogue import told_by
 from lsp_recorder.agents.transcript import (
     Past,
+    Rewind,
     Transcript,
     prompted,
     said,
@@ -18,6 +19,7 @@ from lsp_recorder.model.base import Json, mapping, parse_line, stable_id
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.steps import Message, Tokens, Usage
 
+_ROLLED_BACK = "thread_rolled_back"
 _ITEMS = ("UserMessage", "AgentMessage", "CommandExecution")
 
 
@@ -41,8 +43,9 @@ class Rollout(Transcript):
 
     def read(self, row: Json) -> Iterator[Past | Event]:
         time, payload, item = time_of(row), mapping(row.get("payload")), item_of(row)
+        self.may_have_rewound |= payload.get("type") == _ROLLED_BACK
         if row.get("type") in ("session_meta", "turn_context"):
-            self._context = {"cwd": payload.get("cwd"), "model": payload.get("model")}
+            self._context = {"cwd": path_in(payload.get("cwd")), "model": payload.get("model")}
         for each in self._older.read(payload, time) if self._older else _from_item(item):
             yield Past(time, self._context | each)
 
@@ -68,6 +71,17 @@ class Rollout(Transcript):
             )
         else:
             yield from self._answers(payload, stamp)
+
+    def rewinds(self, rows: list[Json]) -> Iterator[Rewind]:
+        """A rollback says how many of the last prompts it drops."""
+        live = self.prompt_times(rows)
+        for row in rows:
+            payload, time = mapping(row.get("payload")), time_of(row)
+            if payload.get("type") == _ROLLED_BACK:
+                earlier = [prompt for prompt in live if prompt <= time]
+                for prompt in earlier[::-1][: payload["num_turns"]]:
+                    live.remove(prompt)
+                    yield Rewind(prompt, time)
 
     def _answers(self, payload: Json, stamp: Json) -> Iterator[Message]:
         """No item tells of a question to the user."""
@@ -106,7 +120,7 @@ def _from_item(item: Json) -> Iterator[Json]:
         case "AgentMessage":
             yield said(_text_of(item))
         case "CommandExecution":
-            folder = str(item.get("cwd") or "").removeprefix("file://")
+            folder = path_in(item.get("cwd"))
             arguments = {"command": item["command"][-1], "workdir": folder}
             yield called(item["id"], "Bash", arguments, item.get("aggregated_output"))
         case "FileChange":

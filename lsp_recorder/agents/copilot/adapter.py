@@ -50,13 +50,16 @@ class Copilot(HookAdapter):
         hooks = json_line(self._hooks(setup)).decode()
         servers = LanguageServers(_servers(setup), "fileExtensions", table="lspServers")
         mcp_server = McpServer(setup.mcp_server | {"tools": ["*"]}, self.uses_mcp(setup))
+        folder, suffix = (".github", "") if setup.repo else (_home(), "-config")
         return [
-            OwnFile(".github/hooks/lsp-recorder.json", hooks, link="agent hooks"),
-            JsonFile(".github/lsp.json", [servers]),
-            JsonFile(".github/mcp.json", [mcp_server]),
+            OwnFile(f"{folder}/hooks/lsp-recorder.json", hooks, link="agent hooks"),
+            JsonFile(f"{folder}/lsp{suffix}.json", [servers]),
+            JsonFile(f"{folder}/mcp{suffix}.json", [mcp_server]),
         ]
 
     def advice(self, setup: Setup) -> list[str]:
+        if setup.repo is None:
+            return []
         return [
             "Copilot CLI runs hooks only in a folder that you trust. Start it at the "
             "repository's root and accept, or pass --trust-folder."
@@ -120,8 +123,12 @@ class Copilot(HookAdapter):
         return Saved(path.parent.name, path, stamp_of(path), cwd, began)
 
 
+def _home() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
 def _saved_folder() -> Path:
-    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot") / "session-state"
+    return _home() / "session-state"
 
 
 def _transcript(session: str) -> Path:

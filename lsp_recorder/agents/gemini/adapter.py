@@ -1,5 +1,6 @@
 """Gemini CLI. Its hooks have other names and no call ids, and results are told only in prose."""
 
+import hashlib
 import json
 import os
 import re
@@ -30,7 +31,6 @@ from lsp_recorder.model.base import Json, mapping
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.steps import Action
 
-_SETTINGS = ".gemini/settings.json"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 _AFTER_OUTPUT = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
@@ -62,9 +62,11 @@ class Gemini(HookAdapter):
 
     def files(self, setup: Setup) -> list[AgentFile]:
         mcp_server = McpServer(setup.mcp_server | {"trust": True})
-        return [JsonFile(_SETTINGS, [Hooks(setup, self, _EVENTS), mcp_server])]
+        return [JsonFile(_settings(setup), [Hooks(setup, self, _EVENTS), mcp_server])]
 
     def advice(self, setup: Setup) -> list[str]:
+        if setup.repo is None:
+            return ["Gemini CLI runs hooks only in a folder that you trust."]
         told = [
             "Gemini CLI runs hooks only in a folder that you trust. "
             "Start it at the repository's root, and accept."
@@ -76,7 +78,7 @@ class Gemini(HookAdapter):
         return told
 
     def obstacle(self, setup: Setup) -> Problem | None:
-        settings = read_json(setup.repo.root / _SETTINGS)
+        settings = read_json(setup.path(_settings(setup)))
         switches = mapping(read_json(_home() / "settings.json").get("hooksConfig"))
         switches |= mapping(settings.get("hooksConfig"))
         disabled = switches.get("disabled") or ()
@@ -128,14 +130,19 @@ class Gemini(HookAdapter):
         return next(map(str, Path(transcript).parent.glob(name)), None)
 
     def saved_transcripts(self) -> Iterable[Path]:
-        return _home().glob("tmp/*/chats/session-*.jsonl")
+        """Under macOS's sandbox it writes to the cache. An older chat is copied when resumed."""
+        for folder in (_home(), _home().parent / ".cache/.gemini"):
+            yield from folder.glob("tmp/*/chats/session-*.jsonl")
+            older = folder.glob("tmp/*/chats/session-*.json")
+            yield from (path for path in older if not path.with_suffix(".jsonl").exists())
 
     def saved_as(self, path: Path, head: list[Json]) -> Saved | None:
         began = seconds(head[0].get("startTime")) or 0
         return Saved(str(head[0]["sessionId"]), path, stamp_of(path), _project_of(path), began)
 
     def may_be_from(self, transcript: Path, checkout: Path) -> bool:
-        return _project_of(transcript) == str(checkout)
+        hashed = hashlib.sha256(os.fsencode(checkout)).hexdigest()  # the folder's name, at first
+        return _project_of(transcript) == str(checkout) or transcript.parents[1].name == hashed
 
     def children(self, transcript: Path) -> Iterable[str]:
         """Its name ends with the start of the session's id, which names their folder."""
@@ -171,9 +178,13 @@ def _read_shell_result(ended: CallEnded, text: str) -> None:
         exited(ended, int(status) if status.isdecimal() else None)
 
 
+def _settings(setup: Setup) -> str:
+    return f"{'.gemini' if setup.repo else _home()}/settings.json"
+
+
 def _home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
-def _project_of(transcript: Path) -> str | None:
-    return layout.read_text(str(transcript.parents[1] / ".project_root")).strip() or None
+def _project_of(transcript: Path) -> str:
+    return layout.read_text(str(transcript.parents[1] / ".project_root")).strip()

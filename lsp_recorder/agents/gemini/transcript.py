@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lsp_recorder.agents.transcript import (
     Past,
+    Rewind,
     Transcript,
     lasted,
     prompted,
@@ -23,6 +24,7 @@ _NOT_TYPED = (
     "I ran the following shell command:\n",
     "System: Potential loop detected",
 )
+_AT_LEAST_LATER = 1  # seconds from the last message to a rewind
 
 
 class Chat(Transcript):
@@ -32,12 +34,25 @@ class Chat(Transcript):
         return super().as_hooks(messages.values())
 
     def read(self, row: Json) -> Iterator[Past | Event]:
+        self.may_have_rewound |= "$rewindTo" in row
         time, text = time_of(row), text_of(row)
         if row.get("type") == "user" and not text.startswith(_NOT_TYPED):
             if asked := typed_in(text_of(row, "displayContent") or text):
                 yield Past(time, prompted(asked))
         elif row.get("type") == "gemini":
             yield from self._of_the_model(row, time, text)
+
+    def rewinds(self, rows: list[Json]) -> Iterator[Rewind]:
+        """A rewind names the first message that it drops. It has no time of its own."""
+        messages: dict[str, Json] = {}
+        for row in rows:
+            if row.get("$rewindTo") in messages:
+                dropped = list(messages)[list(messages).index(row["$rewindTo"]) :]
+                dead = [messages.pop(name) for name in dropped]
+                time = max(map(time_of, dead)) + _AT_LEAST_LATER
+                yield from (Rewind(prompt, time) for prompt in self.prompt_times(dead))
+            elif isinstance(row.get("id"), str):
+                messages[row["id"]] = row
 
     def _of_the_model(self, row: Json, time: float, text: str) -> Iterator[Past | Event]:
         stamp: Json = {"session": self.session, "time": time}

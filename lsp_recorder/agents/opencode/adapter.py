@@ -17,6 +17,7 @@ from lsp_recorder.agents.transcript import (
     Saved,
     closing_words_only,
 )
+from lsp_recorder.capture import layout
 from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.places import Diagnostic
@@ -58,7 +59,8 @@ class OpenCode(HookAdapter):
         return (self.version() or "1.").startswith("1.")
 
     def files(self, setup: Setup) -> list[AgentFile]:
-        return [OwnFile(".opencode/plugins/lsp-recorder.js", _plugin(setup))]
+        folder = ".opencode" if setup.repo else f"{layout.user_config()}/opencode"
+        return [OwnFile(f"{folder}/plugins/lsp-recorder.js", _plugin(setup))]
 
     def advice(self, setup: Setup) -> list[str]:
         if not self._is_version_1():
@@ -162,8 +164,11 @@ def _plugin(setup: Setup) -> str:
         "hint": setup.settings.hint and (MCP_HINT if setup.settings.mcp else LSP_HINT),
         "mcpHint": setup.settings.hint and MCP_HINT,
     }
-    template = resources("lsp_recorder.agents.opencode") / "plugin.js"
-    return template.read_text().replace("SETUP", json.dumps(values))
+    folder = resources("lsp_recorder.agents.opencode")
+    plugin = (folder / "plugin.js").read_text().replace("SETUP", json.dumps(values))
+    if setup.repo is None:
+        plugin = plugin.partition("export default")[0] + (folder / "for_user.js").read_text()
+    return plugin
 
 
 def _diagnostic(path: str, item: Json) -> Diagnostic:

@@ -1,5 +1,6 @@
 """Qwen Code."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
@@ -27,8 +28,6 @@ from lsp_recorder.model.base import Json, mapping
 from lsp_recorder.model.events import CallEnded, Event
 from lsp_recorder.model.steps import Action
 
-_SETTINGS = ".qwen/settings.json"
-
 
 class Qwen(HookAdapter):
     name = program = "qwen"
@@ -49,15 +48,18 @@ class Qwen(HookAdapter):
 
     def files(self, setup: Setup) -> list[AgentFile]:
         entries = [Hooks(setup, self), McpServer(setup.mcp_server, self.uses_mcp(setup))]
-        return [
-            JsonFile(_SETTINGS, entries, stamp="$version"),
-            JsonFile(".lsp.json", [LanguageServers(_servers(setup), "extensionToLanguage")]),
-        ]
+        settings = JsonFile(_settings(setup), entries, stamp="$version")
+        servers = LanguageServers(_servers(setup), "extensionToLanguage")
+        return [settings, JsonFile(".lsp.json", [servers])] if setup.repo else [settings]
+
+    def uses_mcp(self, setup: Setup) -> bool:
+        """At its start, it takes servers only from a project's own file."""
+        return setup.repo is None or super().uses_mcp(setup)
 
     def connect(self, setup: Setup) -> list[str]:
         told = super().connect(setup)
         # It merges servers that share a command, so each gets a script of its own.
-        for server in setup.servers:
+        for server in setup.servers if setup.repo else ():
             script = (
                 f'#!/bin/sh\n[ "$1" = --version ] || exec {shlex.join(setup.proxied(server))}\n'
             )
@@ -66,6 +68,8 @@ class Qwen(HookAdapter):
         return told
 
     def advice(self, setup: Setup) -> list[str]:
+        if setup.repo is None:
+            return []
         return [
             "Qwen Code uses language servers only when started as `qwen --experimental-lsp`.",
             "From 0.26 on, it runs hooks only after you trust this folder and approve them. "
@@ -73,8 +77,9 @@ class Qwen(HookAdapter):
         ]
 
     def obstacle(self, setup: Setup) -> Problem | None:
-        if read_json(setup.repo.root / _SETTINGS).get("disableAllHooks"):
-            return Problem("disableAllHooks is set", f"remove it from {_SETTINGS}", "agent hooks")
+        name = _settings(setup)
+        if read_json(setup.path(name)).get("disableAllHooks"):
+            return Problem("disableAllHooks is set", f"remove it from {name}", "agent hooks")
         return None
 
     def events(self, payload: Json, time: float) -> Iterator[Event]:
@@ -113,7 +118,8 @@ class Qwen(HookAdapter):
         return str(_subagents(Path(transcript)) / f"agent-{layout.file_name(child)}.jsonl")
 
     def saved_transcripts(self) -> Iterable[Path]:
-        return Path.home().glob(".qwen/projects/*/chats/*.jsonl")
+        folder = Path(os.environ.get("QWEN_RUNTIME_DIR") or _home()).expanduser()
+        return folder.glob("projects/*/chats/**/*.jsonl")
 
     def may_be_from(self, transcript: Path, checkout: Path) -> bool:
         return is_filed_under(transcript.parents[1], checkout)
@@ -121,6 +127,14 @@ class Qwen(HookAdapter):
     def children(self, transcript: Path) -> Iterable[str]:
         files = _subagents(transcript).glob("agent-*.jsonl")
         return (file.stem.removeprefix("agent-") for file in files)
+
+
+def _settings(setup: Setup) -> str:
+    return f"{'.qwen' if setup.repo else _home()}/settings.json"
+
+
+def _home() -> Path:
+    return Path(os.environ.get("QWEN_HOME") or "~/.qwen").expanduser()
 
 
 def _subagents(transcript: Path) -> Path:

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 
-from lsp_recorder.agents.transcript import Past, Transcript, prompted, returned, said, time_of
+from lsp_recorder.agents.row_tree import RowTree
+from lsp_recorder.agents.transcript import Past, prompted, returned, said, time_of
 from lsp_recorder.agents.typed_text import typed_in
 from lsp_recorder.model.base import Json, mapping, stable_id
 from lsp_recorder.model.events import Event
 from lsp_recorder.model.steps import Message, Tokens, Usage
 
 
-class Chat(Transcript):
+class Chat(RowTree):
     def __init__(self, session: str) -> None:
         super().__init__(session)
         self._asked: dict[str, Json] = {}
         self._command: str | None = None  # as it was typed, if the next prompt is its expansion
 
     def read(self, row: Json) -> Iterator[Past | Event]:
+        self.follow_tree(row)
         for payload in (*self._prompt_in(row), *self._parts_of(row)):
             yield Past(time_of(row), {"cwd": row.get("cwd")} | payload)
 

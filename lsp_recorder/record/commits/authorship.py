@@ -92,7 +92,8 @@ def _judged(suspects: list[Suspect], committers: list[str]) -> Iterator[tuple[Su
 def _claiming(session: str, tool: Tool, edit: Edit, now: float) -> Suspect:
     seconds = now - tool.time if tool.duration_ms is None else tool.duration_ms / 1000
     names = edit.how != "observed"
-    return Suspect(session, seconds, tool.id, names, edit.mentioned, edit.doubtful)
+    is_unlikely = edit.doubtful and not edit.lacks_sign
+    return Suspect(session, seconds, tool.id, names, edit.mentioned, is_unlikely)
 
 
 def _still_running(session: str, call: OpenCall, path: str, now: float) -> Suspect:

@@ -4,6 +4,9 @@ Say commits A and B are squashed into C. Each `Move` gives C a share: the sessio
 still changes, with their steps mapped from that commit's lines to C's. The shares are merged, so a
 step that both had counts once, and A's closing words are now before the commit. The sessions' local
 links move too, so that the end of the turn completes C's note.
+
+A clone that lacks A can place the lines that were written, but not all that were read. Its share
+is provisional: it replaces no line, and any other copy replaces it.
 """
 
 from collections import defaultdict
@@ -21,6 +24,7 @@ from lsp_recorder.model.steps import Step, Tool
 from lsp_recorder.model.symbols import Symbol
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.commits.line_map import LineMap
+from lsp_recorder.record.commits.line_marks import marked_lines, place_by_marks
 from lsp_recorder.record.commits.link import tokens_of
 from lsp_recorder.record.commits.own_turns import only_own_words_in_record
 from lsp_recorder.record.notes.read import combined, fingerprint_of, record_of
@@ -32,6 +36,7 @@ from lsp_recorder.store.journal import SessionFolder
 from lsp_recorder.store.state import Link
 from lsp_recorder.text.diff import Diff
 
+Needs = Literal["nothing", "file", "lines"]
 Renames = dict[str, str]  # from a file's old name to its new one
 
 
@@ -40,7 +45,7 @@ class Move:
     old: str
     new: str
     # What the new commit must still have of a session's work: one of its files, or of its lines.
-    needs: Literal["nothing", "file", "lines"] = "file"
+    needs: Needs = "file"
     replaces: bool = True  # the old commit is given up, unlike one that was picked
 
 
@@ -136,6 +141,7 @@ class _Share:
 
         contents = (notes.read(ref, move.old) for ref in (PROCESS, TRANSCRIPT))
         self.note = Note.parse(*contents, commit=move.old)
+        self.is_provisional = old is None or self.note.is_provisional()
         self.held = set(notes.local_steps(move.old).lines)
         self.record = record_of(self.note, old or CommitInfo(move.old, [], 0, "", "", []))
         files_before = sum(len(session.files) for session in self.record.sessions)
@@ -165,6 +171,7 @@ class _Share:
         ]
 
     def _map_steps(self, workspace: Workspace) -> None:
+        marked = [(edit, marked_lines(edit)) for _, edit in self.record.edits() if edit.marks]
         line_map = LineMap(workspace, self._move.new, self._renames)
         for step in self.record.steps:
             if isinstance(step, Symbol):
@@ -172,6 +179,16 @@ class _Share:
             else:
                 line_map.remap(step, self._move.old)
             workspace.redactor.step(step)
+        self._place_by_marks([each for each in marked if each[0].mapping == "unknown"])
+
+    def _place_by_marks(self, unplaced: list[tuple[Edit, dict[int, bytes]]]) -> None:
+        by_file = defaultdict(list)
+        for edit, lines in unplaced:
+            by_file[edit.path_in_commit].append((edit, lines))
+        for path, edits in by_file.items():
+            change = self._new_changes.get(path)
+            if change and (squash := self._texts.diff(change.before, change.after)):
+                place_by_marks(edits, squash)
 
     def _sessions_that_last(self) -> set[str]:
         """Those whose work the new commit still has, with their subagents. Updates `files`."""
@@ -235,7 +252,8 @@ def _share_a_line(ours: list[bytes], theirs: list[bytes]) -> bool:
 
 def _merge(workspace: Workspace, draft: Draft, shares: list[_Share]) -> None:
     own = record_of(draft.process, draft.info)
-    whole = combined([*(share.record for share in shares), own])
+    exact = [share.record for share in shares if not share.is_provisional]
+    whole = combined([*exact, own, *(share.record for share in shares if share.is_provisional)])
     last = max((step.time for step in whole.steps if not step.after_commit), default=0)
     for step in whole.steps:
         step.after_commit &= step.time > last
@@ -246,19 +264,29 @@ def _merge(workspace: Workspace, draft: Draft, shares: list[_Share]) -> None:
     for share in shares:
         sources |= share.note.lines
         draft.held |= share.held
-    for session in whole.sessions:
-        _put(draft, Linked(**dict(session)), sources)
-    for step in whole.steps:
-        _put(draft, step, sources)
+    known_exactly = {entry.id for record in exact for entry in (*record.sessions, *record.steps)}
+    entries: list[Linked | Step] = [Linked(**dict(session)) for session in whole.sessions]
+    for entry in [*entries, *whole.steps]:
+        _put(draft, entry, sources, is_provisional=entry.id not in known_exactly)
     for share in shares:
         for line in share.unknown:
             draft.process.put(line, draft.info.id)
 
 
-def _put(draft: Draft, entry: Linked | Step, sources: dict[str, Json]) -> None:
+def _put(
+    draft: Draft, entry: Linked | Step, sources: dict[str, Json], is_provisional: bool
+) -> None:
     """Keys that a later release added stay with their line."""
     source, known = sources.get(entry.id, {}), type(entry).model_fields
-    draft.put(entry, {key: value for key, value in source.items() if key not in known})
+    extra = {key: value for key, value in source.items() if key not in known}
+    note = draft.note_for(entry)
+    is_new, was_provisional = entry.id not in note.lines, note.is_provisional(entry.id)
+    if is_provisional and source and not is_new:
+        return
+
+    draft.put(entry, extra)
+    if source and (is_new or was_provisional):
+        note.rank(entry.id, is_provisional)
 
 
 def _move_links(folder: SessionFolder, moves: list[Move], carrier: _Carrier) -> None:

@@ -18,6 +18,7 @@ from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
 from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
+from lsp_recorder.record.commits.line_marks import marks_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.text.diff import Diff
 
@@ -115,6 +116,8 @@ class LineMap:
             place.commit_line = mapped.line
         elif isinstance(place, Span):
             place.commit_lines = mapped.lines
+        if isinstance(place, Edit):
+            place.marks = marks_of(place, self._texts.lines(target) or [])
 
     def _between(self, blob: str | None, target: str, line: int | None, lines: Ranges) -> _Mapped:
         if blob == target:

@@ -26,7 +26,9 @@ from lsp_recorder.text.diff import Diff, Hunk, Lines
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%=<>!&|^~.:?@#]")
 _IN_DOUBT = "in doubt: files changed while its command ran, but someone else may have written them"
 # An alias or a script may commit, and so may the end of a command that was cut.
-_MAY_COMMIT = re.compile(r"\bgit\b(?! (?:log|show|diff|status|blame|grep|shortlog)\b)|commit|…$")
+_MAY_COMMIT = re.compile(
+    r"\bgit\b(?! (?:log|show|diff|status|blame|grep|shortlog)\b)|\bjj\b|commit|…$"
+)
 _SAME_INSTANT = 0.002  # seconds; times are rounded
 _MIN_TOKENS = 3
 _MAX_SEARCHED = 200  # lines of one edit that are looked for by their tokens

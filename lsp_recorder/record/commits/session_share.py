@@ -6,7 +6,7 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.phrases import first_few
-from lsp_recorder.model.places import is_outside
+from lsp_recorder.model.places import Edit, is_outside
 from lsp_recorder.model.step_base import Privacy
 from lsp_recorder.model.steps import (
     Activity,
@@ -30,6 +30,7 @@ from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import Link
+from lsp_recorder.text.blobs import Blobs
 
 MAX_NOTED = 200_000  # places, with three for each step: about 35 MB
 
@@ -56,6 +57,7 @@ class Share:
 
 def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[Step]:
     links = _links_to(timeline, commit)
+    timeline = timeline.as_of(max((link.time for link in links), default=0))
     renames: dict[str, str] = {}
     files: set[str] = set()
     for link in links:
@@ -77,12 +79,14 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
 
 def share_of(workspace: Workspace, timeline: Timeline, info: CommitInfo) -> Share:
     """The sessions and steps, stripped to the privacy level and redacted once more."""
+    links = _links_to(timeline, info.id)
+    timeline = timeline.as_of(max(link.time for link in links))
     level, turns = workspace.settings.privacy, Turns(timeline)
     steps = mapped_steps(workspace, timeline, info.id)
     steps += [*_as_messages(steps), *_activity(timeline, turns, steps, info.id)]
     root = _root_for(timeline, info, level)
     if not root.doubtful:
-        steps += _take_out_doubtful_edits(steps, root, _links_to(timeline, info.id))
+        steps += _take_out_doubtful_edits(steps, root, links, workspace.texts)
 
     later = _edits_after(timeline, turns, info.id)
     own = only_own_words(in_order([*steps, *later.values()]), root, info, workspace.texts)
@@ -134,17 +138,26 @@ def _edits_after(timeline: Timeline, turns: Turns, commit: str) -> dict[str, Ste
     }
 
 
-def _take_out_doubtful_edits(steps: list[Step], root: Linked, links: list[Link]) -> list[Gap]:
+def _take_out_doubtful_edits(
+    steps: list[Step], root: Linked, links: list[Link], texts: Blobs
+) -> list[Gap]:
     """They are not claimed. A gap stands in for those that the commit holds."""
     made = set(root.files)
-    doubted = sorted({path for link in links for path in link.doubted} - made)
-    for step in steps:
-        if isinstance(step, Tool):
-            step.edits = [e for e in step.edits if not e.doubtful or e.path in made]
+
+    def only_formats_its_work(edit: Edit) -> bool:
+        diff = texts.diff(edit.before, edit.blob) if edit.path in made else None
+        return diff is not None and diff.is_only_formatting
+
+    doubted = {path for link in links for path in link.doubted} - made
+    for tool in (step for step in steps if isinstance(step, Tool)):
+        kept = [edit for edit in tool.edits if not edit.doubtful or only_formats_its_work(edit)]
+        doubted.update(e.path for e in tool.edits if e.path in made and e not in kept)
+        tool.edits = kept
     if not doubted:
         return []
 
-    reason = f"in doubt: {first_few(doubted)} changed while a command ran, perhaps by another hand"
+    files = first_few(sorted(doubted))
+    reason = f"in doubt: {files} changed while a command ran, perhaps by another hand"
     link = links[0]
     name = stable_id(root.id, "doubt", link.time)
     return [Gap(id=name, session=root.id, time=link.time, commit=link.commit, reason=reason)]

@@ -139,6 +139,8 @@ class ShellCall:
     def _name(self, path: str) -> str:
         if not os.path.isdir(path):
             return self.namer.name(path)
+        if any(view.root.startswith(f"{path}/") for view in self.event.views):
+            return ""  # from above, it takes in the whole checkout
         return self.namer.name(f"{path}/.").removesuffix(".").rstrip("/")
 
 

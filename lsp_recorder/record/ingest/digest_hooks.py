@@ -31,6 +31,7 @@ from lsp_recorder.model.steps import (
     Change,
     Diagnostics,
     Gap,
+    Hidden,
     Mark,
     Prompt,
     Statement,
@@ -41,6 +42,7 @@ from lsp_recorder.model.steps import (
 from lsp_recorder.privacy.path_names import Namer
 from lsp_recorder.record.claims import claiming_sentences
 from lsp_recorder.record.ignored_texts import drop_ignored_on_disk, texts_of
+from lsp_recorder.record.ingest.earlier_turns import earlier_turns
 from lsp_recorder.record.ingest.inbox_events import (
     DiskChange,
     FileHistory,
@@ -49,6 +51,7 @@ from lsp_recorder.record.ingest.inbox_events import (
     View,
 )
 from lsp_recorder.record.ingest.tool_calls import ToolSteps, step_id
+from lsp_recorder.record.ingest.transcript_rows import new_rows, rewinds_of
 from lsp_recorder.record.ingest.writers import Writers
 from lsp_recorder.record.timeline.inheritance import session_with
 from lsp_recorder.record.uncommitted_edits import note_edits, waiting_edits
@@ -62,6 +65,7 @@ _MAX_READ_FOR_CLAIMS = 100_000
 _BLURRED = "a command ran a program and also brought in git changes, so its edits are not known"
 _CUT_SHORT = "a hook was cut short, so an event or an edit may be missing"
 _OVERFLOW = "too much changed at once, so not every file was read"
+_PARTIAL_READ = "the agent read a part of a file, and does not tell which"
 _LONGEST_RUN_ON = 600  # seconds for which a command in the background may claim a change
 _BATCH = 2000  # events in memory at once
 
@@ -148,20 +152,23 @@ class Digest:
         self._refusals: list[Tool] = []
         self._gaps: set[str] = set()
         self._copied: list[str] = []  # steps of the transcript from before the session began
-        self._turn_ended = False
+        self._turn_ended = self._came_late = False
+        self.until = math.inf  # of the transcript's rows
         self._agent = next((event.agent for event in events if event.agent), None)
 
     def run(self) -> Digested:
         state = self._state
         known = {name: session.model_copy() for name, session in state.sessions.items()}
         self._agent = state.adapter = state.adapter or self._agent
-        state.started = state.started or self._events[0].time
+        if not state.sessions and not self._events[0].is_past:
+            self._add_earlier_turns()
+        state.started = min(state.started or math.inf, self._events[0].time)
 
         self._take_events()
         self._read_transcripts()
         cut_short = self._folder.hooks_cut_short()
         for marker in cut_short:
-            self._gap(_CUT_SHORT, marker.stat().st_mtime, hides_calls=True)
+            self._gap(_CUT_SHORT, marker.stat().st_mtime, hides="calls")
 
         self._save(known)
         for marker in cut_short:
@@ -172,6 +179,12 @@ class Digest:
         since = min((step.time for step in written), default=self._events[0].time)
         commits = _commits_seen(self._events, state.started)
         return Digested(self._root, since, commits, bool(state.links), self._turn_ended)
+
+    def _add_earlier_turns(self) -> None:
+        adapter, store = READERS.get(self._agent or ""), self._workspace.repo.worktree.store
+        earlier = earlier_turns(adapter, store, self._events) if adapter else []
+        self._came_late = bool(earlier)
+        self._events = sorted([*earlier, *self._events], key=lambda event: event.time)
 
     def _drop_ignored_texts(self) -> None:
         drop_ignored_on_disk(self._files.copies())
@@ -222,7 +235,7 @@ class Digest:
         for name, call in list(self._state.open.items()):
             if call.until and call.until < raw.time:
                 del self._state.open[name]
-        if raw.elsewhere:
+        if raw.elsewhere or (raw.joins and not self._came_late):
             self._keep(Mark(id=stable_id(self._root, raw.time), session=self._root, time=raw.time))
         for event in events:
             self._try_to_apply(event, raw)
@@ -286,6 +299,8 @@ class Digest:
             self._keep(opened.step)
             for check in self._calls.checks(opened, ended, raw):
                 self._step(check)
+            if self._calls.is_part_unknown(ended, raw):
+                self._gap(_PARTIAL_READ, raw.time, hides="reading")
             if ended.background:
                 self._let_run_on(opened, ended, raw)
 
@@ -406,28 +421,26 @@ class Digest:
                 path = main if session == self._root else adapter.child_transcript(main, session)
                 if path and Path(path).is_file():
                     self._read_transcript(Path(path), session, reader)
-        if self._copied:
+        if self._copied and not self._came_late:
             self._continued(
                 session_with(self._workspace.store, self._copied, but=self._folder.name)
             )
 
     def _read_transcript(self, path: Path, session: str, reader: Transcript) -> None:
-        offsets, row_time = self._state.offsets, self._events[0].time
-        with path.open("rb") as file:
-            position = offsets.get(session, 0)
-            position = file.seek(position if position <= path.stat().st_size else 0)
-            for line in file:
-                if not line.endswith(b"\n"):
-                    break  # still being written
-                if (row := parse_line(line)) is not None:
-                    row_time = seconds(row.get("timestamp")) or row_time
-                    self._take_row(row, reader)
-                elif line.strip():
-                    self._gap("a row of the agent's transcript is damaged", row_time)
+        row_time = self._events[0].time
+        for row in new_rows(path, reader, self._state):
+            if row is None:
+                self._gap("a row of the agent's transcript is damaged", row_time)
+                continue
+            row_time = seconds(row.get("timestamp")) or row_time
+            if row_time >= self.until:
+                break
+            self._take_row(row, reader)
 
-                position += len(line)
-                if reader.is_between_calls:
-                    offsets[session] = position
+        if reader.may_have_rewound and session == self._root:
+            for mark in rewinds_of(path, reader):
+                if (self._state.started or 0) - 1 <= mark.time < self.until:
+                    self._keep(mark)
 
     def _take_row(self, row: Json, reader: Transcript) -> None:
         last = self._events[-1]
@@ -448,14 +461,13 @@ class Digest:
     def _failed(self, reason: str, time: float, kind: Kind) -> None:
         if reason not in self._gaps:
             log_failure(self._workspace.store.path, "digest", kind)
-        self._gap(reason, time, hides_calls=True)
+        self._gap(reason, time, hides="calls")
 
-    def _gap(self, reason: str, time: float, hides_calls: bool = False) -> None:
+    def _gap(self, reason: str, time: float, hides: Hidden | None = None) -> None:
         if reason not in self._gaps:
             self._gaps.add(reason)
             name = stable_id(self._root, reason, time)
-            gap = Gap(id=name, session=self._root, time=time, reason=reason)
-            gap.hides = "calls" if hides_calls else None
+            gap = Gap(id=name, session=self._root, time=time, reason=reason, hides=hides)
             self._keep(gap)
 
     def _keep(self, step: Step) -> None:

@@ -53,6 +53,7 @@ class RawEvent:
     cwd: str | None = None  # the payload's in full, or else the hook's own
     secrets: list[str] = field(default_factory=list)
     elsewhere: bool = False
+    joins: bool = False  # the session comes from another store, where this turn may have begun
     is_past: bool = False  # from a transcript, long after
 
     @classmethod

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import Call, CallEnded, TextGiven
+from lsp_recorder.model.phrases import file_names_in
 from lsp_recorder.model.places import Edit, Location, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, joined
 from lsp_recorder.model.record import ATTACHED
@@ -16,7 +19,7 @@ from lsp_recorder.model.steps import Check, Lookup, Tool
 from lsp_recorder.privacy.path_names import OTHER_REPOSITORY, Namer
 from lsp_recorder.record.ingest.check_runs import ShellCall
 from lsp_recorder.record.ingest.inbox_events import FileHistory, RawEvent
-from lsp_recorder.record.ingest.write_hints import add_hints
+from lsp_recorder.record.ingest.write_hints import add_hints, mention
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.shell.checks.rewrites import rewrites_in
 from lsp_recorder.shell.checks.runs import MAX_COMMANDS
@@ -29,6 +32,7 @@ from lsp_recorder.text.diff import Lines
 
 MAX_COMMAND = 400
 MAX_PATTERN = 200
+_MAX_SCRIPT = 20_000  # bytes
 _MAX_DIFFED = 20  # changed files that a diff without headings is held against
 
 _parsed = lru_cache(maxsize=64)(parse)
@@ -43,7 +47,7 @@ def may_write_in(call: Call) -> MayWrite:
         return writes_in(_parsed(call.command, call.cwd))
     if call.action == "edit":
         targets = [call.path] if call.path else call.targets
-        return MayWrite(targets=targets, anything=not targets)
+        return MayWrite(targets=targets, anything=not targets, rewrites=True)
     return MayWrite(anything=call.tool.startswith("mcp_") and not call.op)
 
 
@@ -76,7 +80,10 @@ class ToolSteps:
         may_write = may_write_in(call)
         if call.command is not None and may_write.anything:
             own_checks = self.workspace.journal_settings.checks
-            add_hints(may_write, call.command, _parsed(call.command, call.cwd), own_checks)
+            script = _parsed(call.command, call.cwd)
+            add_hints(may_write, call.command, script, own_checks, partial(self._text_of, event))
+        elif may_write.anything:
+            mention(may_write, file_names_in(event.payload.decode(errors="replace")))
         return OpenCall(
             step=step, since=event.file_time, cwd=call.cwd, may_write=may_write, files=event.files()
         )
@@ -99,6 +106,7 @@ class ToolSteps:
             if event.is_past:
                 step.edits += self._edits_by_name_only(step, opened.may_write)
         step.edits = _with_renames(step.edits)
+        _take_output_as_sign(step.edits, ended)
         self._add_what_it_showed(step, opened, ended, event)
 
     def _add_what_it_showed(
@@ -114,10 +122,21 @@ class ToolSteps:
         elif ended.outcome == "failed":
             step.path = self.namer.name(call.path) if call.path else None
         elif call.action == "read" and call.path:
-            step.reads = self._read(call.path, ended.lines or [], event)
+            step.reads = self._read(call.path, ended.lines or self._whole(ended, event), event)
         elif call.action == "search":
             search = Search(call.pattern or "", call.cwd, [call.path] if call.path else [])
             self._add_hits(step, [search], Output(ended.output), event)
+
+    def is_part_unknown(self, ended: CallEnded, event: RawEvent) -> bool:
+        """Whether a read gave less than the file, and does not say which lines."""
+        return ended.length is not None and not self._whole(ended, event)
+
+    def _whole(self, ended: CallEnded, event: RawEvent) -> Ranges:
+        if ended.length is None or not ended.call.path:
+            return []
+        lines = self._lines_of(event, ended.call.path) or []
+        length = len(b"\n".join(lines).decode(errors="replace"))
+        return [(1, len(lines))] if ended.length >= length else []
 
     def _read(self, path: str, lines: Ranges, event: RawEvent) -> list[Span]:
         """A read tool can count a line past the end."""
@@ -193,6 +212,17 @@ class ToolSteps:
         blob = self._blob(path, event)
         return self.workspace.texts.lines(blob) if blob else None
 
+    def _text_of(self, event: RawEvent, path: str) -> str:
+        """Of a script: as the hook saw it, or else as it is installed."""
+        blob = event.files().get(path, UNKNOWN)
+        if blob != UNKNOWN:
+            return b"\n".join(self.workspace.texts.lines(blob) or []).decode(errors="replace")
+        installed = shutil.which(path) or shutil.which(os.path.basename(path)) or os.devnull
+        with suppress(OSError), open(installed, "rb") as file:
+            start = file.read(_MAX_SCRIPT)
+            return start.decode(errors="replace") if start.startswith(b"#!") else ""
+        return ""
+
     def _add_hits(
         self, step: Tool, searches: list[Search], output: Output, event: RawEvent
     ) -> None:
@@ -223,6 +253,15 @@ class ToolSteps:
         """Without the wire, we cannot know which text the server had."""
         name = self.namer.name_in_answer(path, asked_in=call.path or f"{call.cwd}/.")
         return Location(path=name, line=line, column=column, text="unknown")
+
+
+def _take_output_as_sign(edits: list[Edit], ended: CallEnded) -> None:
+    """Git lists a person's changes too, so its output is no sign."""
+    unsigned = [edit for edit in edits if edit.lacks_sign]
+    if unsigned and not re.search(r"\b(?:git|jj) ", ended.call.command or ""):
+        printed = set(file_names_in(ended.printed or ended.output))
+        for edit in unsigned:
+            edit.lacks_sign = os.path.basename(edit.path) not in printed
 
 
 def _with_renames(edits: list[Edit]) -> list[Edit]:

@@ -1,25 +1,35 @@
-"""Signs of which files a program wrote, for a command that does not say."""
+"""Signs of which files a program wrote, for a command that does not say.
+
+A person may save a file while a script runs. So a change counts as the agent's only if something
+points to that file: the command, the script's own text, its output, or the agent's later work.
+"""
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from lsp_recorder.model.base import stable_id
-from lsp_recorder.model.steps import Category
-from lsp_recorder.shell.checks.recognise import recognise
+from lsp_recorder.model.phrases import file_names_in
+from lsp_recorder.shell.checks.recognise import OwnChecks, recognise
+from lsp_recorder.shell.checks.rewrites import rewrites_in
 from lsp_recorder.shell.syntax import Script, Simple
-from lsp_recorder.shell.writes import writes_in
+from lsp_recorder.shell.writes import git_verb, runs_a_program, writes_in
 from lsp_recorder.store.state import MayWrite
 
-_MAX_MENTIONS = 200
+_MAX_MENTIONS = 400
 _INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|(?:ba|z)?sh"
 _UPDATES = r"(?i)(?<!\S)-u(?!\S)|update|regen|bless|accept|--fix|--write"
+_WALKS = r"glob|walk\(|iterdir|listdir|readdir|\bfind |\bxargs\b"
+_WRITES = r"write_(?:text|bytes)|[wW]riteFile|\.write\(|\b(?:sed|perl) -\w*i"
+_CHANGES_PACKAGES = {"add", "install", "i", "remove", "uninstall", "upgrade", "version", "init"}
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "Gemfile", "composer.json")
 
 
 def add_hints(
-    may_write: MayWrite, command: str, script: Script, own: dict[Category, list[str]]
+    may_write: MayWrite, command: str, script: Script, own: OwnChecks, text_of: Callable[[str], str]
 ) -> None:
-    """`own` are the user's check commands."""
+    """`own` are the user's check commands. `text_of` gives a file that the command names."""
     simples = [simple for pipeline in script.pipelines for simple in pipeline]
     programs = [each for each in simples if writes_in(replace(script, pipelines=[[each]])).anything]
     are_tests = bool(programs) and all(_is_test(program, own) for program in programs)
@@ -27,18 +37,42 @@ def add_hints(
     if may_write.only_tests:
         return  # a test file that is named is run, not written
 
-    names = dict.fromkeys(word for word in re.findall(r"[\w.-]+", command) if "." in word)
-    for program in programs:
-        names.pop(_file_run_by(program), None)
-    may_write.mentions = [stable_id(name) for name in list(names)[:_MAX_MENTIONS]]
+    scripts = [_file_run_by(program) for program in programs]
+    code = "\n".join([command, *map(text_of, scripts)])
+    may_write.rewrites = any(_is_a_rewriter(program, own) for program in programs)
+    may_write.rewrites |= bool(re.search(_WALKS, code) and re.search(_WRITES, code))
+
+    names = [name for program in programs for name in _implied_by(program)]
+    names += [name for name in file_names_in(code) if name not in map(os.path.basename, scripts)]
+    mention(may_write, names)
 
 
-def _is_test(simple: Simple, own: dict[Category, list[str]]) -> bool:
+def mention(may_write: MayWrite, names: list[str]) -> None:
+    may_write.mentions = [stable_id(name) for name in names[:_MAX_MENTIONS]]
+
+
+def _is_test(simple: Simple, own: OwnChecks) -> bool:
     command = recognise(simple, own)
     categories = set(command.categories())
     return bool(categories) and categories <= {"test", "typecheck"} and not command.unknown
 
 
+def _is_a_rewriter(simple: Simple, own: OwnChecks) -> bool:
+    if simple.program == "git":
+        return git_verb(simple)[0] != "commit"
+    if simple.program in ("find", "patch") or not runs_a_program(simple):
+        return True
+    asks_for_changes = re.search(_UPDATES, " ".join(simple.argv))
+    return bool(asks_for_changes) or rewrites_in([[simple]], own).formats
+
+
+def _implied_by(simple: Simple) -> list[str]:
+    """The folders that it is given, and the files that a package manager keeps."""
+    paths = (simple.path(word) for word in simple.argv[1:] if word.strip("./"))
+    names = [f"{os.path.basename(path)}/" for path in paths if os.path.isdir(path)]
+    return [*names, *_MANIFESTS] if _CHANGES_PACKAGES & set(simple.argv[1:2]) else names
+
+
 def _file_run_by(simple: Simple) -> str:
     is_interpreted = re.fullmatch(_INTERPRETER, simple.program) and len(simple.argv) > 1
-    return os.path.basename(simple.argv[1]) if is_interpreted else simple.program
+    return simple.path(simple.argv[1] if is_interpreted else "".join(simple.argv[:1]))

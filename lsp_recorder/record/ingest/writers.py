@@ -5,6 +5,7 @@ from pathlib import PurePath
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import COMMITTED, DIRTY
 from lsp_recorder.languages.code_change import changes_code
+from lsp_recorder.languages.file_kinds import is_generated
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.ingest.inbox_events import DiskChange, View
@@ -34,7 +35,12 @@ class Writers:
             edit.how = "observed"
             edit.mentioned = call.may_write.names_file(change.path)
             edit.doubtful = call.may_write.is_unlikely_to_write(change.path)
+            is_signed = call.may_write.points_to(change.path) or self._is_generated(edit)
+            edit.lacks_sign = not is_signed and not edit.doubtful
         return call, edit
+
+    def _is_generated(self, edit: Edit) -> bool:
+        return is_generated(self._texts.lines(edit.blob or edit.before) or [])
 
     def is_blurred(self, change: DiskChange) -> bool:
         """Whether a call may have made it that also had git bring changes."""

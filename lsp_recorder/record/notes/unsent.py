@@ -12,14 +12,22 @@ from lsp_recorder.store.store import Store
 def mark_shared(store: Store, blobs: dict[str, str]) -> None:
     """By commit, the notes of which a remote now has all that it may have."""
     known = _shared(store)
-    if any(known.get(commit) != blob for commit, blob in blobs.items()):
-        layout.write_whole(str(store.path / "shared"), json.dumps(known | blobs).encode())
+    if not has_synced(store) or any(known.get(each) != blob for each, blob in blobs.items()):
+        layout.write_whole(str(store.path / layout.SHARED), json.dumps(known | blobs).encode())
+
+
+def has_synced(store: Store) -> bool:
+    return (store.path / layout.SHARED).exists()
+
+
+def not_shared(workspace: Workspace) -> list[str]:
+    """The commits whose notes no remote has as they are here."""
+    notes, shared = Notes(workspace.repo).listing(PROCESS), _shared(workspace.store)
+    return [commit for commit, blob in notes.items() if shared.get(commit) != blob]
 
 
 def unsent(workspace: Workspace) -> list[str]:
-    repo, shared = workspace.repo, _shared(workspace.store)
-    notes = Notes(repo)
-    changed = [each for each, blob in notes.listing(PROCESS).items() if shared.get(each) != blob]
+    repo, changed = workspace.repo, not_shared(workspace)
     if not changed:
         return []
 
@@ -31,4 +39,4 @@ def unsent(workspace: Workspace) -> list[str]:
 
 
 def _shared(store: Store) -> Json:
-    return parse_line(layout.read_bytes(str(store.path / "shared")) or b"") or {}
+    return parse_line(layout.read_bytes(str(store.path / layout.SHARED)) or b"") or {}

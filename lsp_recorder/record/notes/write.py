@@ -66,13 +66,13 @@ class Draft:
         return draft
 
     def put(self, entry: Linked | Step, extra: Json | None = None) -> None:
-        self._note_for(entry).put(pack(entry) | (extra or {}), self.info.id)
+        self.note_for(entry).put(pack(entry) | (extra or {}), self.info.id)
         self._given[entry.id] = entry
 
     def adds_words(self, entry: Linked | Step) -> bool:
         """Whether an entry has free text that its line does not have yet."""
         texts = free_texts(entry)
-        known = texts_of(self._note_for(entry).lines.get(entry.id)) if texts else []
+        known = texts_of(self.note_for(entry).lines.get(entry.id)) if texts else []
         return not set(texts) <= set(known)
 
     def remove(self, name: str) -> None:
@@ -135,7 +135,7 @@ class Draft:
     def _notes(self) -> dict[str, Note]:
         return {SUMMARY: self.summary, PROCESS: self.process, TRANSCRIPT: self.transcript}
 
-    def _note_for(self, entry: Linked | Step) -> Note:
+    def note_for(self, entry: Linked | Step) -> Note:
         is_talk = isinstance(entry, BaseStep) and entry.shared_from == "transcript"
         return self.transcript if is_talk else self.process
 

@@ -1,18 +1,21 @@
 """Why a commit has no record, as far as this clone can tell, and what to do about it."""
 
 import re
+import time
 from functools import cached_property
 
 from lsp_recorder.agents.registry import ADAPTERS
 from lsp_recorder.git.history import CommitInfo, describe, made_here
 from lsp_recorder.git.notes import PROCESS
 from lsp_recorder.model.record import Commit
+from lsp_recorder.model.settings import DAY
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
+_RECENT = 90 * DAY  # a fetch is not worth advising for an older commit that names no agent
 _BY_A_FORGE = re.compile(r"\A.* \([#!]\d+\)$|^See merge request ", re.M)
 _SIGNS = [adapter.commit_sign for adapter in ADAPTERS.values() if adapter.commit_sign]
-_AGENTS = "|".join([*_SIGNS, "cursoragent", r"\baider\b", "devin-ai"])  # and some with no adapter
+_AGENTS = "|".join([*_SIGNS, r"\baider\b", "devin-ai"])  # and some with no adapter
 _NAMES_AN_AGENT = re.compile(
     rf"^(?:co-authored-by|author):.*(?:{_AGENTS})|^(?:agent|assisted-by|generated-by): \S",
     re.I | re.M,
@@ -55,13 +58,12 @@ class _Clone:
                 "It looks like a squash on a forge. Run `lsp-recorder sync --fetch`. "
                 "If that is not enough, `lsp-recorder repair` lists the records that may be its."
             )
-        return (
-            "It was made in another clone. Run `lsp-recorder sync --fetch`. "
-            "If that brings nothing, its author has not shared a record."
-        )
+        if time.time() - info.time > _RECENT and not names_an_agent(info):
+            return "It names no agent."
+        return "If its author has shared a record, `lsp-recorder sync --fetch` brings it."
 
     def _advice_for_own(self, info: CommitInfo) -> str:
-        began = self._workspace.store.recording_since()
+        began = self._workspace.recording_since()
         importing = "`lsp-recorder import` can make a record from an agent's own transcripts."
         if began is None:
             return f"Recording is not set up here: `lsp-recorder init` does that. {importing}"
@@ -69,10 +71,7 @@ class _Clone:
             return f"It is older than the recording here. {importing}"
         if names_an_agent(info):
             return f"It names an agent, but no recorded session wrote any of it. {importing}"
-        return (
-            "It is probably a person's: no recorded session wrote any of it. "
-            "If an agent made it, run `lsp-recorder doctor`."
-        )
+        return "No recorded session wrote any of it. If an agent did, run `lsp-recorder doctor`."
 
     @cached_property
     def _made_here(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from lsp_recorder.model.base import stable_id
@@ -21,10 +21,11 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.record.timeline.compaction import with_compaction_tokens
 from lsp_recorder.record.timeline.diagnostic_history import give_keys
-from lsp_recorder.record.timeline.disputes import apply_disputes
+from lsp_recorder.record.timeline.disputes import apply_disputes, doubt_edits_without_sign
 from lsp_recorder.record.timeline.inheritance import inherited
 from lsp_recorder.record.timeline.join_wire_to_calls import join_diagnostics, join_lookups
 from lsp_recorder.record.timeline.resolve_locations import resolve_texts
+from lsp_recorder.record.timeline.rewinds import rewinds_in, without_rewound
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
@@ -42,6 +43,14 @@ class Timeline:
     sessions: dict[str, Linked]
     steps: list[Step] = field(default_factory=list)
     imported_until: float = -math.inf  # the steps up to then were read from a transcript
+    with_rewound: list[Step] = field(default_factory=list)  # all steps, if some were rewound
+
+    def as_of(self, time: float) -> "Timeline":
+        """A turn that was rewound after a commit still led to that commit."""
+        if not self.with_rewound:
+            return self
+        rewinds = rewinds_in(self.with_rewound, time)
+        return replace(self, steps=without_rewound(self.with_rewound, rewinds))
 
 
 def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -> Timeline:
@@ -61,6 +70,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -
             steps.append(step)
 
     state = folder.state()
+    doubt_edits_without_sign(steps)
     apply_disputes(steps, state.disputed)
     _mark_prompts_in_mid_turn(steps)
     _complete_edits(steps, changes, workspace.texts)
@@ -69,7 +79,10 @@ def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -
     steps = with_compaction_tokens(join_diagnostics(join_lookups(steps)))
     steps += _inherited(workspace, steps, depth)
     steps += _gaps_in(contents, root.id)
-    return Timeline(folder, state, root, sessions, in_order(steps), contents.imported_until)
+    timeline = Timeline(folder, state, root, sessions, in_order(steps), contents.imported_until)
+    if rewinds_in(steps):
+        timeline.with_rewound = timeline.steps
+    return timeline.as_of(math.inf)
 
 
 def _inherited(workspace: Workspace, steps: list[Step], depth: int) -> list[Step]:

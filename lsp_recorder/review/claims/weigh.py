@@ -190,7 +190,7 @@ class ClaimJudge:
         tested = {path.partition("::")[0] for check in checks for path in check.scope}
         if set(named) & (self._looked_at | tested):
             return _BORNE_OUT
-        if self._record.lacks_earlier_reading():
+        if self._record.lacks_some_reading():
             return "unconfirmed", "what the earlier session read is not recorded"
         for tool in self._record.of(Tool):
             command = (tool.command or "").partition("lsp-recorder annotate")[0]
@@ -206,7 +206,7 @@ class ClaimJudge:
 
     @cached_property
     def _has_earlier_work(self) -> bool:
-        return bool(self._record.of(Seen)) or self._record.lacks_earlier_reading()
+        return bool(self._record.of(Seen)) or self._record.lacks_some_reading()
 
     @cached_property
     def _looked_at(self) -> set[str]:

@@ -60,6 +60,6 @@ def is_unseen(subject: Subject, change: DefinitionChange, user: User) -> bool:
 
 
 def never_saw(subject: Subject, what: str) -> str:
-    if subject.record.lacks_earlier_reading():
-        return f"the agent did not see {what} in this session (its earlier one is not recorded)"
+    if subject.record.lacks_some_reading():
+        return f"the agent may not have seen {what} (some of its reading is not recorded)"
     return f"the agent never saw {what}"

@@ -16,7 +16,7 @@ _FINDS_USERS = ("references", "incomingCalls", "implementation", "subtypes")
 
 
 def blind_edits(subject: Subject, reach: Reach, unseen_callers: list[Finding]) -> Iterator[Finding]:
-    if not unseen_callers or subject.record.lacks_earlier_reading():
+    if not unseen_callers or subject.record.lacks_some_reading():
         return
     if _looked_first(subject, reach):
         return

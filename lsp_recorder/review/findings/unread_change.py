@@ -1,19 +1,16 @@
 """Changes that a command made in files which the agent never saw."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lsp_recorder.languages.file_kinds import is_testable
+from lsp_recorder.languages.file_kinds import is_generated, is_testable
 from lsp_recorder.model.finding_kinds import UNREAD_CHANGE
 from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Tool
 from lsp_recorder.review.subject import Subject
-
-_GENERATED = re.compile(rb"(?i)do not edit|@generated|auto-?generated")
 
 
 def unread_changes(subject: Subject) -> Iterator[Finding]:
@@ -28,9 +25,7 @@ def unread_changes(subject: Subject) -> Iterator[Finding]:
             continue
         if subject.has_seen(file.path) or not all(_is_unaimed(*each) for each in made):
             continue
-        if file.path not in subject.explained or _GENERATED.search(
-            subject.after.content(file.path)[:1000]
-        ):
+        if file.path not in subject.explained or is_generated([subject.after.content(file.path)]):
             continue
 
         tool, edit = made[-1]

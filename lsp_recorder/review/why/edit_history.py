@@ -29,6 +29,11 @@ class EditHistory:
         edits = reversed(self._edits.get(path, []))
         return next((tool for tool, edit in edits if holds(edit.commit_lines, line)), None)
 
+    def is_unplaced(self, path: str) -> bool:
+        """Whether the file has an edit of which we do not know the lines."""
+        edits = self._edits.get(path, [])
+        return any(edit.mapping == "unknown" and edit.added != 0 for _, edit in edits)
+
     def prompt_of(self, step: Step) -> Prompt | None:
         root = self._roots.get(step.session)
         own = (prompt for prompt in reversed(self._requests) if prompt.session == root)

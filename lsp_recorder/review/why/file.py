@@ -20,6 +20,7 @@ class Work:
     commit: CommitInfo | None  # None for lines that are not committed
     is_recorded: bool = False
     session: Session | None = None  # None if no recorded edit wrote the lines
+    is_unplaced: bool = False  # but one whose lines we do not know may have
     prompt: Prompt | None = None
     passage: Passage | None = None  # the best for its first line
     lines: list[int] = field(default_factory=list)
@@ -44,6 +45,7 @@ def works_in(workspace: Workspace, path: str, lines: Ranges, revision: str | Non
             work = _work_of(
                 edit, infos[commit], records[commit], histories[commit], reasons[commit]
             )
+            work.is_unplaced = edit is None and histories[commit].is_unplaced(each.at.path)
         key = (commit, work.session and work.session.id, work.prompt and work.prompt.id)
         work = works.setdefault(key, work)
         if commit and edit and not work.lines:

@@ -24,6 +24,7 @@ class Origin:
     line: int
     record: Record | None  # None for a line that is not committed
     edit: Tool | None = None
+    is_unplaced: bool = False  # an edit whose lines we do not know may have written it
     prompt: Prompt | None = None
     lookups: list[Lookup] = field(default_factory=list)
     searches: list[Tool] = field(default_factory=list)
@@ -64,6 +65,7 @@ def _explain(origin: Origin, record: Record) -> None:
     history = EditHistory(record)
     origin.edit = history.writer(origin.path, origin.line)
     if origin.edit is None:
+        origin.is_unplaced = history.is_unplaced(origin.path)
         return
     origin.prompt = history.prompt_of(origin.edit)
 
