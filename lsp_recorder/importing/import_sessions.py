@@ -1,9 +1,10 @@
 """Makes records for past commits from the agents' own transcripts."""
 
 import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.git.notes import SUMMARY
@@ -19,12 +20,13 @@ from lsp_recorder.importing.read_session import (
 )
 from lsp_recorder.record import symbol_queue
 from lsp_recorder.record.catch_up import caught_up, settle
-from lsp_recorder.record.commits.session_share import share_of
+from lsp_recorder.record.commits.session_share import Share, share_of
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.notes.write import Draft, change_notes
 from lsp_recorder.record.timeline.load import Timeline, load_timeline
-from lsp_recorder.record.workspace import LockedWorkspace, Workspace
+from lsp_recorder.record.timeline.turns import Turns, fold_usage
+from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.store.state import Link
 from lsp_recorder.store.store import Store
 
@@ -65,8 +67,7 @@ def import_sessions(
         for number, found in enumerate(reversed(sessions), 1):
             progress(f"Reading session {number} of {len(sessions)}")
             try:
-                with place.locked() as held:
-                    _Importer(held, commits, only, forgotten, dry_run, result).take(found)
+                _Importer(place, commits, only, forgotten, dry_run, result).take(found)
             except UnreadableTranscriptError as error:
                 result.problems.append(str(error))
 
@@ -92,7 +93,9 @@ def _complete_records(
 
 @dataclass
 class _Importer:
-    workspace: LockedWorkspace
+    """It holds the store's lock only to write, so that hooks and commands go on meanwhile."""
+
+    workspace: Workspace
     commits: PastCommits
     only: list[str] | None
     forgotten: set[str]
@@ -103,7 +106,8 @@ class _Importer:
         workspace = self.workspace
         has_news = not is_read(workspace, found)
         if has_news:
-            read_session(workspace, found, self.commits)
+            with workspace.locked() as held:
+                read_session(held, found, self.commits)
         timeline = load_timeline(workspace, workspace.store.session(found.saved.id))
 
         links = links_of(workspace, timeline, self.commits)
@@ -111,7 +115,9 @@ class _Importer:
         if unwritten:
             self._write(timeline, links, unwritten)
         if has_news:
-            keep_only_uncommitted_waiting(workspace, timeline, found.root)
+            with workspace.locked():
+                timeline.state = timeline.folder.state()
+                keep_only_uncommitted_waiting(workspace, timeline, found.root)
             mark_read(workspace, found)
 
     def _unwritten(
@@ -147,7 +153,7 @@ class _Importer:
             link.opens = max(
                 (o.time for o in state.links if o.time < link.first_edit), default=None
             )
-        shares = {info.id: share_of(self.workspace, timeline, info) for info in infos}
+        shares = dict(_shares(self.workspace, timeline, infos, every))
 
         def change(draft: Draft, _: StoredNotes | None = None) -> None:
             shares[draft.info.id].put_into(draft)
@@ -156,9 +162,23 @@ class _Importer:
             for info in infos:
                 change(self.result.drafts.setdefault(info.id, Draft.empty(info)))
             return
-        state.links = [link for link in state.links if link.commit in earlier | shares]
-        timeline.folder.save(state)
-        change_notes(self.workspace, infos, change)
+        with self.workspace.locked() as held:
+            saved = timeline.folder.state()
+            known = {link.commit for link in saved.links}
+            saved.links += [every[commit] for commit in shares if commit not in known]
+            timeline.folder.save(saved)
+            change_notes(held, infos, change)
+
+
+def _shares(
+    workspace: Workspace, timeline: Timeline, infos: list[CommitInfo], links: dict[str, Link]
+) -> Iterator[tuple[str, Share]]:
+    """Each commit gets the timeline up to its turn's end. A long one is slow to go through."""
+    turns = Turns(timeline)
+    steps = fold_usage(timeline, turns)
+    for info in infos:
+        end = bisect_left(steps, turns.end_after(links[info.id].time), key=lambda step: step.time)
+        yield info.id, share_of(workspace, replace(timeline, steps=steps[:end]), info)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Links an imported session to past commits, by the rule that a git hook goes by."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 from lsp_recorder.capture import layout, snapshots
 from lsp_recorder.git.history import CommitInfo
@@ -25,7 +25,7 @@ def links_of(
     workspace: Workspace, timeline: Timeline, commits: PastCommits
 ) -> list[tuple[CommitInfo, Link]]:
     """The commits are gone through in order, as if each were being made now."""
-    linker = _Linker(timeline, workspace.texts)
+    linker = _Linker(timeline, workspace.texts, commits.lanes)
     edits = [edit for _, edit in linker.work]
     if not edits:
         return []
@@ -39,23 +39,26 @@ def links_of(
 
 
 class _Linker:
-    def __init__(self, timeline: Timeline, texts: Blobs) -> None:
+    def __init__(self, timeline: Timeline, texts: Blobs, lanes: dict[str, str]) -> None:
         self.work = uncommitted_edits.waiting_edits(_imported(timeline), SessionState())
         self._turns = Turns(timeline)
         self._texts = texts
         self._spent: set[int] = set()  # indexes of the edits that are committed, or were given up
+        self._lanes = lanes
+        self._spent_in: dict[str, set[int]] = defaultdict(set)  # by lane
         self._passed_over: Counter[int] = Counter()
 
     def link(self, info: CommitInfo) -> Link | None:
         time = self._time_of(info)
         shares = self._shares(info, time)
         held = _mostly_held(shares)
-        left_out = self._spent - held
+        left_out = self._spent - held if held else set()
 
         for index, share in shares.items():
             self._passed_over[index] += self._is_late(index, info)
             if index in held or share is None or self._passed_over[index] == _TRIES:
                 self._spent.add(index)
+                self._spent_in[self._lanes[info.id]].add(index)
         if not held:
             return None
 
@@ -90,6 +93,7 @@ class _Linker:
     def _shares(self, info: CommitInfo, time: float) -> dict[int, float | None]:
         """For the edits to the commit's files until then, by their index."""
         changes = {path: c for c in info.changes for path in (c.old_path, c.path)}
+        done = self._spent_in[self._lanes[info.id]]
         edits = {
             index: edit
             for index, (_, edit) in enumerate(self.work)
@@ -99,7 +103,7 @@ class _Linker:
         return {
             index: share_in(changes[edit.path], edit, last_texts.get(edit.path), self._texts)
             for index, edit in edits.items()
-            if self._may_count(index, info)
+            if index not in done and self._may_count(index, info)
         }
 
 

@@ -27,6 +27,8 @@ class PastCommits:
         commits = [c for c in dict.fromkeys([*of_head, *named, *of_branches]) if c not in edge]
         self._in_order = file_lists(repo, commits)
         self._rank = {info.id: rank for rank, info in enumerate(self._in_order)}
+        self._merges = [info for info in self._in_order if len(info.parents) > 1]
+        self.lanes = _lanes(self._in_order)
 
         self._changes: dict[str, list[tuple[CommitInfo, FileChange]]] = defaultdict(list)
         for info in sorted(self._in_order, key=lambda info: info.authored):
@@ -42,8 +44,8 @@ class PastCommits:
                 if first - 1 <= info.time and info.authored <= last + LONGEST_WAIT:
                     found[info.id] = info
 
-        for info in self._in_order:  # a merge has changes of its own where it had conflicts
-            if len(info.parents) > 1 and first - 1 <= info.authored <= last + DAY / 24:
+        for info in self._merges:  # one has changes of its own where it had conflicts
+            if first - 1 <= info.authored <= last + DAY / 24:
                 found[info.id] = self._merged(info.id)
         return sorted(found.values(), key=lambda info: self._rank[info.id])
 
@@ -74,3 +76,15 @@ class PastCommits:
 
     def _describe_merge(self, commit: str) -> CommitInfo:
         return describe(self._repo, [commit])[commit]
+
+
+def _lanes(commits: list[CommitInfo]) -> dict[str, str]:
+    """Names each unbroken line of first parents. In one, a later commit has the earlier ones."""
+    lanes: dict[str, str] = {}
+    ends: set[str] = set()
+    for info in commits:
+        parent = "".join(info.parents[:1])
+        lanes[info.id] = lanes[parent] if parent in ends else info.id
+        ends.discard(parent)
+        ends.add(info.id)
+    return lanes

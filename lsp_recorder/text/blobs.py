@@ -10,7 +10,7 @@ from lsp_recorder.git.objects import Objects
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.places import Edit
-from lsp_recorder.model.ranges import from_lines
+from lsp_recorder.model.ranges import Ranges, each_line, from_lines
 from lsp_recorder.store.store import Store
 from lsp_recorder.text.diff import Diff, split_lines
 
@@ -29,6 +29,7 @@ class Blobs:
         self._files_of = lru_cache(maxsize=4)(self._list_files)
         self.lines = lru_cache(maxsize=256)(self._lines)
         self.diff = lru_cache(maxsize=256)(self._diff)
+        self.followed = lru_cache(maxsize=20_000)(self._followed)
 
     def content(self, blob: str) -> bytes | None:
         kept = self._store.snapshot(blob)
@@ -85,6 +86,15 @@ class Blobs:
     def _diff(self, old: str | None, new: str | None) -> Diff | None:
         before, after = self.lines(old), self.lines(new)
         return None if before is None or after is None else Diff(before, after)
+
+    def _followed(
+        self, old: str | None, new: str | None, lines: tuple[tuple[int, int], ...]
+    ) -> Ranges | None:
+        """Where those of the old text's lines are that the new one still has."""
+        diff = self.diff(old, new)
+        if diff is None:
+            return None
+        return from_lines(diff.follow_all(each_line(list(lines), len(diff.old))))
 
 
 def measure(edit: Edit, texts: Blobs) -> None:

@@ -16,7 +16,9 @@ def cost(world, commits, per_session):
         agent.row("user", f"Add price {number}")
         for path, before in (("shop/cart.py", "def checkout"), ("shop/pricing.py", "def total")):
             agent.read(path)
-            agent.edit(path, before, f"PRICE_{number} = {number}\n{before}")
+            agent.edit(
+                path, before, f"def price_{number}(x):\n    return x * {number}\n\n\n{before}"
+            )
         agent.commit(f"Price-{number}")
 
     seconds = cpu_time(lambda: project.cli("import", timeout=1800))

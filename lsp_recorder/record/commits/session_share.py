@@ -14,6 +14,7 @@ from lsp_recorder.model.steps import (
     Gap,
     Message,
     Prompt,
+    Seen,
     Step,
     Tool,
     in_order,
@@ -26,6 +27,7 @@ from lsp_recorder.record.commits.select_steps import steps_for, window_of
 from lsp_recorder.record.notes.write import Draft
 from lsp_recorder.record.timeline.activity import entries_of
 from lsp_recorder.record.timeline.diagnostic_history import judge_lives
+from lsp_recorder.record.timeline.inheritance import fold_oldest
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns
 from lsp_recorder.record.workspace import Workspace
@@ -70,6 +72,8 @@ def mapped_steps(workspace: Workspace, timeline: Timeline, commit: str) -> list[
         # Diagnostics are slow, and those for the committed text can come after the commit.
         if step.after_commit and isinstance(step, Diagnostics) and not line_map.has_text(step):
             continue
+        if isinstance(step, Seen):
+            fold_oldest(step, workspace.texts)
         steps.append(step)
 
     judge_lives(steps, line_map.has_text, workspace.texts)

@@ -1,6 +1,7 @@
 """What a session has seen through the one that it goes on from."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 from lsp_recorder.capture import layout
 from lsp_recorder.model.base import stable_id
@@ -10,8 +11,10 @@ from lsp_recorder.model.step_base import Way
 from lsp_recorder.model.steps import Gap, Mark, Seen, Step
 from lsp_recorder.store.journal import HOOKS, IMPORTED
 from lsp_recorder.store.store import Store
+from lsp_recorder.text.blobs import Blobs
 
 _NOT_RECORDED = "the session goes on from an earlier one, and what that one read is not recorded"
+_TEXTS = 10  # of one file, that are each compared with a commit
 _SESSIONS, _STEPS = 100, 5  # that are compared to find a fork's origin
 
 
@@ -58,3 +61,23 @@ def seen_in(steps: list[Step], session: str, name: str, time: float) -> Seen | N
     for (way, path, blob), ranges in lines.items():
         seen.by_way()[way].append(Span(path=path, blob=blob, lines=joined(ranges)))
     return seen
+
+
+def fold_oldest(seen: Seen, texts: Blobs) -> None:
+    """Of many texts of one file, each old one hands its lines on to the next.
+
+    Otherwise each commit of a long session would compare its file with every earlier text.
+    """
+    for spans in seen.by_way().values():
+        by_file = defaultdict(list)
+        for span in spans:
+            by_file[span.path].append(span)
+
+        folded = set()
+        for own in by_file.values():
+            for old, new in pairwise(own[: 1 - _TEXTS]):
+                followed = texts.followed(old.blob, new.blob, tuple(old.lines))
+                if followed is not None:
+                    new.lines = joined([*new.lines, *followed])
+                    folded.add(id(old))
+        spans[:] = [span for span in spans if id(span) not in folded]
