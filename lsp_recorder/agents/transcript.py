@@ -55,8 +55,9 @@ class Transcript(ABC):
         return iter(())
 
     def prompt_times(self, rows: Iterable[Json]) -> list[float]:
-        events = self.as_hooks(rows)
-        return [time for time, each in events if each["hook_event_name"] == "UserPromptSubmit"]
+        """Without the briefs of subagents."""
+        own = (each for each in self.as_hooks(rows) if not each.payload.get("agent_id"))
+        return [time for time, each in own if each["hook_event_name"] == "UserPromptSubmit"]
 
     def as_hooks(self, rows: Iterable[Json]) -> Iterator[Past]:
         """For `import`. A row of a shape that we do not know costs only itself."""

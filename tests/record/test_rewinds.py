@@ -17,6 +17,10 @@ def claude_row(second, name, parent, kind="user", **more):
     return at(second, uuid=name, parentUuid=parent, type=kind, message={"content": name}, **more)
 
 
+def qwen_row(*row, **more):
+    return claude_row(*row, **more) | {"message": {"parts": [{"text": "Go"}]}}
+
+
 def codex_row(second, kind, **fields):
     return at(second, type="event_msg", payload={"type": kind, **fields})
 
@@ -35,7 +39,26 @@ TWO_TURNS = [
 ]
 CASES = {
     "a dead branch": ("claude-code", [*TWO_TURNS, claude_row(9, "three", "first")], [3]),
-    "back to the start": ("claude-code", [*TWO_TURNS, claude_row(9, "three", None)], [1, 3]),
+    "the first prompt anew": ("claude-code", [*TWO_TURNS, claude_row(9, "three", None)], [1, 3]),
+    "a cleared context": (
+        "claude-code",
+        [*TWO_TURNS, claude_row(8, "hook", None, "progress"), claude_row(9, "three", "hook")],
+        [],
+    ),
+    "a branch that no prompt follows": (
+        "claude-code",
+        [*TWO_TURNS, claude_row(9, "more", "first", "assistant")],
+        [],
+    ),
+    "back to the start": (
+        "qwen",
+        [
+            qwen_row(1, "one", None),
+            qwen_row(2, "back", None, "system", subtype="rewind"),
+            qwen_row(3, "two", "back"),
+        ],
+        [1],
+    ),
     "a damaged chain": ("claude-code", [*TWO_TURNS, claude_row(9, "three", "lost")], []),
     "a compaction": (
         "claude-code",
