@@ -6,13 +6,12 @@ from lsp_recorder.capture import agent_habits as habits
 from lsp_recorder.capture import everywhere, inbox, layout, locking
 from lsp_recorder.capture.follow_up import follow_up
 from lsp_recorder.capture.hook import Hook
+from lsp_recorder.capture.named_paths import paths_of
 from lsp_recorder.capture.repeats import is_repeat
 from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.capture.watch import Watch
 
-MAX_NAMED_PATHS = 40
 _GLANCE_SECONDS = 0.1
-_WORD_BREAKS = str.maketrans(dict.fromkeys("'\"<>|&;()=", " "))
 
 View = dict[str, object]
 
@@ -23,14 +22,16 @@ def on_agent_hook(agent: str, data: bytes, home: str | None, event: str = "") ->
     hook = Hook(agent, data, home, event)
     marker = _mark_running(hook.home, hook.session) if hook.home else None
     command = str(hook.arguments.get("command") or "")
-    worktrees = _by_worktree(_paths_of(hook, command), hook)
+    files = [file for key in habits.FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
+    paths = paths_of(files, command, hook.cwd)
+    worktrees = _by_worktree(paths, hook)
     touched = {worktree.store for worktree, _ in worktrees}
     stores, joined = _stores_of(hook, touched)
 
     for store in stores:
         if not is_repeat(store, hook):
             views = [_look(hook, command, *each) for each in worktrees if each[0].store == store]
-            is_elsewhere = bool(touched - {store}) or _works_where_kept_out(hook, command)
+            is_elsewhere = bool(touched - {store}) or _is_elsewhere(hook, paths, store)
             _post(hook, store, views, is_elsewhere, joins=store in joined and len(stores) > 1)
     if marker:
         os.unlink(marker[0])
@@ -51,18 +52,13 @@ def _look(hook: Hook, command: str, worktree: layout.Worktree, named: list[str])
     return watch.findings()
 
 
-def _paths_of(hook: Hook, command: str) -> list[str]:
-    files = [file for key in habits.FILE_KEYS if isinstance(file := hook.arguments.get(key), str)]
-    if files:
-        return [os.path.join(hook.cwd, file) for file in files]
-    return [hook.cwd, *_paths_in(command, hook.cwd)]
-
-
-def _works_where_kept_out(hook: Hook, command: str) -> bool:
-    if not hook.kept_out:
+def _is_elsewhere(hook: Hook, paths: list[str], store: str) -> bool:
+    """With the global set-up, a repository that is left out counts as another too."""
+    if hook.user_folder is None or not hook.is_call:
         return False
-    holders = map(layout.find_worktree, _paths_of(hook, command))
-    return any(holder and holder.root in hook.kept_out for holder in holders)
+    # Each agent has its own key for the output, so every text of the event is taken.
+    output = "" if hook.here else hook.text.replace("\\n", "\n").replace('"', "\n")
+    return everywhere.reaches_beyond(paths, hook.cwd, store, output)
 
 
 def _post(hook: Hook, store: str, views: list[View], is_elsewhere: bool, joins: bool) -> None:
@@ -99,21 +95,6 @@ def _mark_running(store: str, session: str) -> tuple[str, int]:
     return path, descriptor
 
 
-def _paths_in(command: str, cwd: str) -> list[str]:
-    """The words of a command that name something on disk. No parser is cheap enough here."""
-    found: list[str] = []
-    folder = cwd
-    previous = ""
-    for word in command[:4000].translate(_WORD_BREAKS).split()[:200]:
-        path = os.path.join(folder, word)
-        if len(found) < MAX_NAMED_PATHS and os.path.lexists(path):
-            found.append(path)
-            if previous == "cd":
-                folder = path
-        previous = word
-    return found
-
-
 def _by_worktree(paths: list[str], hook: Hook) -> list[tuple[layout.Worktree, list[str]]]:
     """The recorded worktrees that hold these paths, each with its files among them."""
     groups: dict[str, tuple[layout.Worktree, list[str]]] = {}
@@ -135,7 +116,7 @@ def _stores_of(hook: Hook, touched: set[str]) -> tuple[list[str], list[str]]:
         each for each in layout.read_text(register).split("\0")[:-1] if layout.is_recorded(each)
     ]
     home = [hook.home] if hook.home else []
-    known = visited if hook.user_folder else [*home, *visited]  # a global hook has no fixed home
+    known = visited if hook.is_global else [*home, *visited]  # a global hook has no fixed home
     stores = list(dict.fromkeys([*known, *home, *sorted(touched)]))
 
     new = [store for store in stores if store not in known]

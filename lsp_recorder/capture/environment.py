@@ -4,6 +4,8 @@ import os
 
 from lsp_recorder.capture import layout
 
+_NO_MONITOR = ("-c", "core.fsmonitor=false")  # a repository's settings can name any program for it
+
 
 def activate_project() -> None:
     """One in which git tracks a file came with a branch, and the server must not run from it."""
@@ -32,7 +34,9 @@ def would_run_a_strangers_compiler(program: str) -> bool:
     # A folder on the way to it can be a tracked link.
     patterns = ("**/typescript/lib/tsserver.js", "**/node_modules", "**/node_modules/typescript")
     try:
-        return bool(git(".", "ls-files", "--", *(f":(glob,icase){each}" for each in patterns)))
+        return bool(
+            git(".", *_NO_MONITOR, "ls-files", "--", *(f":(glob,icase){each}" for each in patterns))
+        )
     except OSError:
         return True
 
@@ -40,4 +44,4 @@ def would_run_a_strangers_compiler(program: str) -> bool:
 def _is_untracked(folder: str, name: str) -> bool:
     from lsp_recorder.capture.programs import git
 
-    return not git(folder, "ls-files", "--", f":(icase){name}")
+    return not git(folder, *_NO_MONITOR, "ls-files", "--", f":(icase){name}")

@@ -10,8 +10,15 @@ from lsp_recorder.capture.spelling import real_path
 def is_excluded(worktree: layout.Worktree, user_folder: str) -> bool:
     """A worktree of an excluded repository is excluded, wherever it lies."""
     folders = (worktree.root, os.path.dirname(worktree.store).removesuffix("/.git"))
-    patterns = _patterns(f"{user_folder}/exclusions")
-    return any(_matches(pattern, folder) for pattern in patterns for folder in folders)
+    return any(covers(folder, user_folder) for folder in set(folders))
+
+
+def covers(path: str, user_folder: str) -> bool:
+    return any(_matches(pattern, path) for pattern in _patterns(f"{user_folder}/exclusions"))
+
+
+def has_exclusions(user_folder: str) -> bool:
+    return bool(_patterns(f"{user_folder}/exclusions"))
 
 
 def _matches(pattern: str, root: str) -> bool:

@@ -59,32 +59,26 @@ class Hook:
         self.cwd: str = os.path.abspath(os.path.join(roots[0], payload.get("cwd") or ""))
         self.here = layout.find_worktree(self.cwd)
 
-        self.user_folder = home if layout.is_user_folder(home) else None
-        self.kept_out: set[str] = set()  # the roots that it touches, and that the user keeps out
-        self.home: str | None = None if self.user_folder else home
-        if self.here and self.home is None and (not self.user_folder or self.records(self.here)):
+        self.is_global = layout.is_user_folder(home)
+        # Beside the global set-up, a repository's own hook must judge others as that one does.
+        user = home if self.is_global else layout.user_state()
+        self.user_folder = (
+            user if self.is_global or (home and layout.is_user_folder(user)) else None
+        )
+        self.home: str | None = None if self.is_global else home
+        if self.here and self.home is None and (not self.is_global or self.records(self.here)):
             self.home = self.here.store
 
     def records(self, worktree: layout.Worktree) -> bool:
         """With the global set-up, the first yes makes the store."""
-        if self.user_folder is None:
-            return worktree.store == self.home or worktree.is_recorded()
-        if self.home and self.here and worktree.root == self.here.root:
+        is_judged = not self.is_global or (self.here and worktree.root == self.here.root)
+        if worktree.store == self.home and is_judged:
             return True
-        if self._is_a_tools_copy(worktree):
+        if self.user_folder is None:
+            return worktree.is_recorded()
+        if everywhere.is_a_tools_copy(worktree, self.cwd):
             return False
-
-        refusal = everywhere.refusal(worktree, self.user_folder)
-        if refusal is None:
-            everywhere.enrol(worktree.store, self.user_folder)
-        elif refusal == everywhere.EXCLUDED and not worktree.name:
-            layout.remove(f"{worktree.store}/{layout.ENROLLED}")
-        if refusal in (everywhere.EXCLUDED, everywhere.UNINSTALLED):
-            self.kept_out.add(worktree.root)
-        return refusal is None
-
-    def _is_a_tools_copy(self, worktree: layout.Worktree) -> bool:
-        """Plug-ins and packages are cloned to places such as ~/.cargo, and are only read there."""
-        is_hidden = worktree.store.startswith(os.path.expanduser("~/."))
-        is_here = self.here is not None and self.here.store == worktree.store
-        return is_hidden and not is_here and not worktree.is_recorded()
+        try:
+            return everywhere.admit(worktree, self.user_folder)
+        except OSError:  # someone else's repository, or a read-only one, must not cost the event
+            return False

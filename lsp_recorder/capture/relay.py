@@ -32,7 +32,7 @@ def become_server(command: list[str], home: str | None) -> None:
             _insert_relay(command, home)
         except OSError:
             pass  # out of processes or descriptors: the server runs unrecorded
-    _give_environment()
+    _give_environment(home)
     os.environ[OUTER] = "\n".join([*outer, program])
     for ignored_by_python in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(ignored_by_python, _signal.SIG_DFL)
@@ -49,11 +49,17 @@ def _is_untrusted(program: str, home: str | None) -> bool:
     return layout.is_user_folder(home) and environment.would_run_a_strangers_compiler(program)
 
 
-def _give_environment() -> None:
-    from lsp_recorder.capture.environment import activate_project
+def _give_environment(home: str | None) -> None:
+    from lsp_recorder.capture import environment, layout
 
     try:
-        activate_project()
+        here = layout.find_worktree(".") if layout.is_user_folder(home) else None
+        if here and home:
+            from lsp_recorder.capture.everywhere import refusal
+
+            if refusal(here, home):
+                return
+        environment.activate_project()
     except OSError:
         pass  # the server starts as it would have without us
 

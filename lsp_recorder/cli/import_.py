@@ -48,7 +48,7 @@ def _import_everywhere(dry_run: bool) -> None:
     with progress() as show:
         repositories = find_repositories(show)
     if not repositories:
-        say("The agents' transcripts name no git repository to import into.")
+        say("The agents' transcripts name no git repository, other than those that are left out.")
 
     has_failed = False
     for repo in repositories:

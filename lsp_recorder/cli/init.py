@@ -88,12 +88,17 @@ def _init_for_user(agents: list[str], asked: Json, team: bool) -> None:
         say(line)
     if count := sum(1 for adapter in ADAPTERS.values() for _ in adapter.saved_sessions()):
         say(
-            f"The agents' transcripts have {counted(count, 'earlier session')}. "
-            "`lsp-recorder import --global` makes records for their commits."
+            f"The agents' transcripts have {counted(count, 'session')}. "
+            "`lsp-recorder import --global` makes records for their commits that have none."
         )
 
 
 def _init_here(agents: list[str], asked: Json, team: bool) -> None:
+    if layout.find_worktree(".") is None:
+        raise RecorderError(
+            f"{Path.cwd()} is not in a git repository. Run this inside your project, or run "
+            "`git init` there first. `lsp-recorder init --global` records every repository."
+        )
     workspace = Workspace.at()
     if cause := workspace.repo.why_too_old():
         raise RecorderError(f"{cause}. Upgrade git, and run init again.")

@@ -170,7 +170,7 @@ def _replay_call(ended: CallEnded, payload: Json, raw: RawEvent, files: PastFile
 
 def _mark_elsewhere(ended: CallEnded, raw: RawEvent, namer: Namer, is_visitor: bool) -> None:
     """As a hook does: a call in another repository is not this one's, and nor are its words."""
-    is_at_home = is_visitor and is_in_another_repository(ended.call, namer.store)
+    is_at_home = is_visitor and is_in_another_repository(ended, namer.store)
     if is_at_home or namer.name(ended.call.path or f"{ended.call.cwd}/.") == OTHER_REPOSITORY:
         raw.elsewhere = True
         raw.views = [view for view in raw.views if view.changes]

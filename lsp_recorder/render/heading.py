@@ -11,7 +11,10 @@ from lsp_recorder.render.reasons import answers_in, request_of, words_of
 
 _COMMITS, _SESSIONS = 5, 3
 _LONGEST_REQUEST = 300
-_NOT_SHARED = "The words were not shared (privacy level, doubt, or a turn across repositories)."
+_NOT_SHARED = (
+    "The words were not shared (privacy level, doubt, or a turn across repositories). "
+    "Where it was recorded, `lsp-recorder report SESSION` has them."
+)
 
 
 def title_of(record: Record) -> str:

@@ -66,7 +66,7 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
         Section("Written by", list(rows_of(edit))),
         _concerned(origin, record),
         checks_of(record),
-        stated_of(record, in_full=True),
+        stated_of(own, in_full=True),
     ]
 
 

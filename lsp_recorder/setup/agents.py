@@ -70,14 +70,15 @@ def problems_of(adapter: Adapter, setup: Setup) -> list[Problem]:
     ]
 
 
-def what_comes_next(has_agent: bool, has_symbols: bool) -> Iterator[str]:
+def what_comes_next(has_agent: bool, has_symbols: bool, command: str = "init") -> Iterator[str]:
     if has_symbols:
         yield (
             "After each recorded commit, a language server works out its symbols in the "
-            "background. It runs none of the project's code. `init --no-symbols` turns that off."
+            "background. It runs none of the project's code. "
+            f"`{command} --no-symbols` turns that off."
         )
     if has_agent:
-        yield "Start a new agent session and commit as usual, then run `lsp-recorder report`."
+        yield "Start a new agent session and commit as usual, then run `lsp-recorder report` there."
     else:
         known = ", ".join(adapter.title for adapter in ADAPTERS.values())
         yield (

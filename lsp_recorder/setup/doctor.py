@@ -78,6 +78,10 @@ def _links(workspace: Workspace) -> Iterator[Trial]:
     if failures := health.recent_failures(workspace):
         yield Trial("error log", True, failures)
 
+    if for_user.is_kept_out(workspace) and (reason := for_user.why_left_out(workspace)):
+        yield Trial("global set-up", True, f"off, as you asked: {reason.cause}", reason.fix, True)
+        return
+
     broken = set()
     for problem in health.problems(workspace):
         broken.add(problem.link)

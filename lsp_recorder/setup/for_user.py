@@ -39,11 +39,19 @@ def covers(workspace: Workspace) -> bool:
     return is_set_up() and why_left_out(workspace) is None
 
 
+def is_kept_out(workspace: Workspace) -> bool:
+    """By the user's own choice."""
+    if not is_set_up() or launcher.is_written(workspace.store.path):
+        return False
+    refusal = everywhere.refusal(workspace.repo.worktree, layout.user_state())
+    return refusal in (everywhere.EXCLUDED, everywhere.UNINSTALLED)
+
+
 def why_left_out(workspace: Workspace) -> Problem | None:
     refusal = everywhere.refusal(workspace.repo.worktree, layout.user_state())
     if refusal is None:
         return None
-    excluded = ("`exclude` names it", f"change {layout.user_settings()}")
+    excluded = ("`exclude` names it", f"change {_settings_file()}")
     cause, fix = _REFUSALS.get(refusal, excluded)
     return Problem(f"the global set-up does not record here, because {cause}", fix, "launcher")
 
@@ -57,9 +65,9 @@ def install(names: list[str]) -> Iterator[str]:
     yield (
         "From now on, agents are recorded in every git repository that they work in, and nothing "
         f'leaves this machine. To keep folders out, put exclude = ["~/private"] in '
-        f"{layout.user_settings()}."
+        f"{_settings_file()}."
     )
-    yield from agents.what_comes_next(bool(adapters), user_settings().symbols)
+    yield from agents.what_comes_next(bool(adapters), user_settings().symbols, "init --global")
 
 
 def uninstall() -> Iterator[str]:
@@ -70,7 +78,7 @@ def uninstall() -> Iterator[str]:
     yield from agents.disconnect_all(home, None)
     launcher.remove(home)  # sessions that are still running now send nothing
     for store in everywhere.enrolled_stores(str(home)):
-        _leave(Workspace(Repo.of_store(store)))
+        yield from _leave(Workspace(Repo.of_store(store)))
 
     for name in (everywhere.REGISTER, "exclusions", "originals.json", layout.EVERYWHERE):
         (home / name).unlink(missing_ok=True)
@@ -93,10 +101,12 @@ def launcher_problem() -> Problem | None:
     return Problem(cause, COMMAND, "launcher") if cause else None
 
 
-def _leave(workspace: Workspace) -> None:
+def _leave(workspace: Workspace) -> Iterator[str]:
     if not launcher.is_written(workspace.store.path):
         git_side.remove_copies(workspace)
         git_side.uninstall(workspace.repo)
+        if workspace.store.waiting():
+            yield f"{workspace.repo.root}: an agent's work is not committed. Commit it as it is."
     (workspace.store.path / layout.ENROLLED).unlink(missing_ok=True)
 
 
@@ -105,6 +115,10 @@ def _setup_for(adapter: Adapter, files: UserFiles) -> Setup:
     choices = table.choose(Trust(None), settings.servers)
     servers = agents.to_connect([each for each in choices if not each.server.builds_project])
     return Setup(None, agents.folder_of(adapter, home), home / "launcher", files, settings, servers)
+
+
+def _settings_file() -> str:
+    return layout.user_settings().replace(f"{Path.home()}/", "~/", 1)
 
 
 def _home() -> Path:

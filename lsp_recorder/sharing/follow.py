@@ -51,18 +51,26 @@ def follow(workspace: Workspace) -> None:
     if not at_head.has_moved and not anywhere.has_moved:
         return
 
-    if repo.may_fetch or not promisor(repo):  # otherwise a later command can get the texts
-        aside = sorted(set(anywhere.commits) - set(at_head.commits))
+    may_compare = repo.may_fetch or not promisor(repo)  # otherwise a later command gets the texts
+    aside = sorted(set(anywhere.commits) - set(at_head.commits))
+
+    def carry_records() -> None:
         moves = moves_to(workspace, at_head.commits, tips[:1]) + moves_to(workspace, aside, tips)
         if moves:
             with caught_up(workspace) as held:
                 carry(held, moves)
-        at_head.mark_seen()
 
+    if may_compare:
+        carry_records()
     if anywhere.commits and (workspace.store.waiting() or workspace.store.entries("inbox")):
         with caught_up(workspace) as held:
-            link_waiting_work(held, anywhere.commits[::-1])
+            has_linked = link_waiting_work(held, anywhere.commits[::-1])
+        if has_linked and may_compare:
+            carry_records()  # a commit and its squash can both be new to us
+
     anywhere.mark_seen()
+    if may_compare:
+        at_head.mark_seen()
 
 
 def follow_again(store: Store) -> None:

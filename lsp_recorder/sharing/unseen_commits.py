@@ -1,6 +1,6 @@
 """Links waiting work to the commits that were made with no hook."""
 
-from lsp_recorder.git.history import describe
+from lsp_recorder.git.history import CommitInfo, describe, on_a_branch
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record import uncommitted_edits
 from lsp_recorder.record.commits.attach import Attacher, made_at
@@ -11,25 +11,37 @@ _REFLOG = ("log", "-g", "-1000", "--format=%H %gs", "HEAD")
 _MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am", "rebase")
 
 
-def link_waiting_work(workspace: LockedWorkspace, commits: list[str]) -> None:
-    """The commits come oldest first."""
-    repo, store = workspace.repo, workspace.store
-    began = [store.folder(name).state().started or 0 for name in store.waiting()]
-    if not began:
-        return
-    since = min(began)
-    infos = describe(repo, commits[-_MAX_LINKED:], with_changes=False).values()
-    recent = [info.id for info in infos if made_at(workspace, info) >= since]
-    if not recent:
-        return
+def link_waiting_work(workspace: LockedWorkspace, commits: list[str]) -> bool:
+    """The commits come oldest first. Gives whether any was linked."""
+    concerned = _that_may_hold_work(workspace, commits[-_MAX_LINKED:])
+    if not concerned:
+        return False
+    typed = _typed(workspace.repo)
+    fetched = _fetched(workspace.repo, [info.id for info in concerned])
+    own = [info for info in concerned if info.id not in fetched]
+    if fetched:  # it may be the squash of a branch that is deleted by now
+        made = [commit for commit, (_, action) in typed.items() if action.startswith("commit")]
+        astray = set(made) - set(on_a_branch(workspace.repo, made))
+        given_up = _that_may_hold_work(workspace, sorted(astray))
+        own += sorted(given_up, key=lambda info: made_at(workspace, info))
 
-    typed = _typed(repo)
-    left_out = _fetched(repo, recent) | store.forgotten()
-    attacher = Attacher(workspace)
-    for info in describe(repo, [commit for commit in recent if commit not in left_out]).values():
+    attacher, has_linked = Attacher(workspace), False
+    for info in own:
         worktree, action = typed.get(info.id, (None, ""))
-        if not action.startswith("revert") and uncommitted_edits.concerned(workspace, info):
-            attacher.attach(info, made_at(workspace, info), worktree)
+        if not action.startswith("revert"):
+            has_linked |= bool(attacher.attach(info, made_at(workspace, info), worktree))
+    return has_linked
+
+
+def _that_may_hold_work(workspace: LockedWorkspace, commits: list[str]) -> list[CommitInfo]:
+    repo, store = workspace.repo, workspace.store
+    since = min((store.folder(name).state().started or 0 for name in store.waiting()), default=None)
+    if since is None:
+        return []
+    forgotten = store.forgotten()
+    infos = describe(repo, commits, with_changes=False).values()
+    recent = [i.id for i in infos if made_at(workspace, i) >= since and i.id not in forgotten]
+    return [i for i in describe(repo, recent).values() if uncommitted_edits.concerned(workspace, i)]
 
 
 def _typed(repo: Repo) -> dict[str, tuple[str, str]]:

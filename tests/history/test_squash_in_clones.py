@@ -25,6 +25,7 @@ class Team:
         lines = [f"{name}_{n} = {n}\n" for n in range(count)]
         agent.edit(FILE, before, "".join(lines) + before)
         agent.commit(name)
+        agent.stop(f"Added {name}.")
         self.asked |= dict.fromkeys(lines, f"Add {name}")
 
     def move_main(self, name):
@@ -72,6 +73,7 @@ def test_a_clone_with_only_the_squash_places_the_lines_and_gives_way_to_the_auth
     fresh = team.clone("fresh")
     fresh.cli("sync", "--fetch")
     team.assert_right(fresh)
+    assert "Added tax" not in fresh.cli("why", f"{FILE}:7").stdout
     team.author.sh("git checkout -q main && git pull -q")
     team.author.cli("sync")
     exact = team.author.note()

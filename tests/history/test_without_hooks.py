@@ -48,6 +48,22 @@ def test_a_teammates_commit_with_the_same_lines_is_not_linked(world, project, re
     assert session_ids(project.report("HEAD")) == []
 
 
+@pytest.mark.parametrize("tidying", ["git branch -D fee", "true"])
+def test_a_commit_that_is_squashed_before_our_next_command_is_not_lost(
+    world, project, remote, tidying
+):
+    agent = Player(project, "Charge a fee")
+    add_fee(agent)
+    project.sh(f"git checkout -qb fee && {NO_HOOKS} commit -qam Fee && git push -q origin fee")
+    forge = world.clone(remote.root, "forge")
+    forge.sh(
+        "git merge --squash origin/fee && git -c user.email=forge@example.com commit -qm Squash"
+    )
+    forge.git("push", "-q", "origin", "main", ":fee")
+    project.sh(f"git checkout -q main && git pull -q --prune && {tidying}")
+    assert asked_for(project, "shop/cart.py:4") == "Charge a fee"
+
+
 def test_a_commit_in_another_worktree_does_not_take_this_ones_work(project):
     add_fee(Player(project, "PRIVATE"))
     project.git("worktree", "add", "-q", "../second")
@@ -82,7 +98,9 @@ def test_the_end_of_a_turn_links_what_the_agent_committed_with_jujutsu(jujutsu):
     agent.bash("jj commit -m Fee")
     agent.stop("It is charged.")
     eventually(lambda: "It is charged." in jujutsu.note())
-    assert jujutsu.report("HEAD")["sessions"][0]["files"] == ["shop/cart.py"]
+    report = jujutsu.report("HEAD")
+    assert report["sessions"][0]["files"] == ["shop/cart.py"]
+    assert [each["kind"] for each in report["findings"]] == ["untested-edit"]
 
 
 @pytest.mark.matrix

@@ -60,18 +60,65 @@ def test_exclude_keeps_a_folder_out(world, pattern):
     work(private)
     assert not private.store.exists()
     assert "`exclude` names it" in private.cli("status").stdout
-    assert is_recorded(other)
+    assert private.json("doctor")["ok"] and is_recorded(other)
 
 
-def test_a_call_in_an_excluded_repository_reaches_no_other_record(world):
+@pytest.mark.parametrize("way", ["global", "own init", "no repository"])
+def test_a_call_in_an_excluded_folder_reaches_no_other_record(world, way):
     world.set_up_globally(settings='exclude = "client"')
-    project, private = world.project(init=False), world.project("client", init=False)
-    agent = Player(project, "Copy PRIVATE from the client", launcher=world.launcher)
+    project, private = world.project(init=way == "own init"), world.project("client", init=False)
+    if way == "no repository":
+        shutil.rmtree(private.root / ".git")
+    launcher = None if way == "own init" else world.launcher
+    agent = Player(project, "Copy PRIVATE from the client", launcher=launcher)
     agent.bash(f"cd {private.root} && echo PRIVATE")
     agent.write("fee.py", "fee = 1\n")
     project.commit()
     assert session_ids(project.report("HEAD")) == [agent.id]
     assert "PRIVATE" not in project.all_notes()
+
+
+@pytest.mark.parametrize(
+    ("first", "is_kept"), [("ls", True), ("cd client && ls", False), ("grep -rn total .", False)]
+)
+def test_a_prompt_from_above_is_kept_unless_its_turn_began_in_another_repository(
+    world, first, is_kept
+):
+    above = world.set_up_globally(settings='exclude = "client"')
+    project, _ = world.project(init=False), world.project("client", init=False)
+    saved = OldClaude(above, Clock(project), "Charge a fee")
+    saved.bash(first)
+    agent = Player(above, prompt=None, session=saved.id, launcher=world.launcher)
+    agent.child = {"transcript_path": str(saved.path)}
+    agent.write("shop/fee.py", "fee = 1\n")
+    project.commit()
+    assert prompts(project.report("HEAD")) == ["Charge a fee" if is_kept else None]
+
+
+def test_a_search_from_above_that_shows_an_excluded_repository_holds_the_words_back(world):
+    above = world.set_up_globally(settings='exclude = "client"')
+    project, _ = world.project(init=False), world.project("client", init=False)
+    agent = Player(project, "Do it as the PRIVATE client does", launcher=world.launcher)
+    agent.write("fee.py", "fee = 1\n")
+    agent.cwd = above
+    agent.bash("grep -rn --include=*.py total .")
+    project.commit()
+    assert prompts(project.report("HEAD")) == [None]
+
+
+def test_another_checkout_that_holds_a_tool_or_takes_no_store_costs_nothing(world):
+    world.set_up_globally()
+    project, tools = world.project(init=False), world.project("tools", init=False)
+    tools.sh("ln -s /bin/true run")
+    agent = Player(project, "Charge a fee", launcher=world.launcher)
+    agent.bash(f"{tools.root}/run && echo 'fee = 1' > fee.py")
+    project.commit()
+    assert (prompts(project.report("HEAD")), tools.store.exists()) == (["Charge a fee"], False)
+
+    tools.write(".git/lsp-recorder", "a file")
+    agent.bash(f"cp {tools.root}/shop/cart.py copy.py")
+    project.commit()
+    assert session_ids(project.report("HEAD")) == [agent.id]
 
 
 def test_settings_that_cannot_be_read_record_nowhere(world):
@@ -119,6 +166,8 @@ def test_a_repository_that_came_in_an_archive_is_not_trusted(world, trap):
     project = world.project(init=False)
     project.sh(f"touch shop/cart.py && {trap.format(trap=world.bin / 'trap')}")
     Player(project, launcher=world.launcher).bash("ls")
+    world.script("typescript-language-server", "true")
+    project.run(world.launcher, "proxy", "--", "typescript-language-server")
 
     assert not (world.folder / "ran").exists()
     assert not (project.store / "sessions").exists()
@@ -147,7 +196,10 @@ def test_a_moved_repository_is_still_recorded(world):
     project.cli("status")
     project.configure("")
     shutil.move(project.root, world.folder / "moved")
-    assert is_recorded(project.at("../moved"))
+    moved = project.at("../moved")
+    assert is_recorded(moved)
+    moved.cli("uninstall", "--global")
+    assert not (moved.store / "snapshots").exists()
 
 
 def test_uninstall_restores_every_file_and_keeps_the_records(world):

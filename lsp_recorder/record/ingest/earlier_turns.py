@@ -10,9 +10,10 @@ from dataclasses import replace
 from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.transcript import MISREAD, Past, Saved
 from lsp_recorder.capture import agent_habits as habits
-from lsp_recorder.capture import layout
+from lsp_recorder.capture import everywhere
+from lsp_recorder.capture.named_paths import paths_of
 from lsp_recorder.model.base import json_line, parse_line
-from lsp_recorder.model.events import Call, CallBegan, CallEnded, Identified
+from lsp_recorder.model.events import CallBegan, CallEnded, Identified
 from lsp_recorder.model.steps import Prompt
 from lsp_recorder.record.ingest.inbox_events import RawEvent
 
@@ -36,9 +37,10 @@ def earlier_turns(adapter: Adapter, store: str, events: list[RawEvent]) -> list[
     return []
 
 
-def is_in_another_repository(call: Call, store: str) -> bool:
-    worktree = layout.find_worktree(call.path or call.cwd)
-    return worktree is not None and worktree.store != store and not worktree.is_home()
+def is_in_another_repository(ended: CallEnded, store: str) -> bool:
+    call = ended.call
+    paths = paths_of([call.path] if call.path else call.targets, call.command or "", call.cwd)
+    return everywhere.reaches_beyond(paths, call.cwd, store, ended.output)
 
 
 def _before(first: RawEvent, adapter: Adapter, saved: Saved, store: str) -> list[RawEvent]:
@@ -54,7 +56,7 @@ def _before(first: RawEvent, adapter: Adapter, saved: Saved, store: str) -> list
         if name in (habits.PROMPT, habits.STOP) and is_roots:
             kept.append(_as_raw(event, first))
         elif ended := adapter.call_in(event, saved):
-            is_elsewhere |= is_in_another_repository(ended.call, store)
+            is_elsewhere |= is_in_another_repository(ended, store)
 
     while kept and (parse_line(kept[-1].payload) or {})["hook_event_name"] != habits.PROMPT:
         kept.pop()  # the present turn has not ended

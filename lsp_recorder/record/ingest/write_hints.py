@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.phrases import file_names_in
@@ -19,7 +20,8 @@ from lsp_recorder.store.state import MayWrite
 
 _MAX_MENTIONS = 400
 _INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|(?:ba|z)?sh"
-_UPDATES = r"(?i)(?<!\S)-u(?!\S)|update|regen|bless|accept|--fix|--write"
+_UPDATES = r"(?i)[\w:=-]*(?:update|regen|bless|accept)[\w:=-]*|--fix\S*|--write"
+_UPDATING_VARIABLE = r"\b[A-Z_]*(?:UPDATE|REGEN|BLESS)[A-Z_]*="
 _WALKS = r"glob|walk\(|iterdir|listdir|readdir|\bfind |\bxargs\b"
 _WRITES = r"write_(?:text|bytes)|[wW]riteFile|\.write\(|\b(?:sed|perl) -\w*i"
 _CHANGES_PACKAGES = {"add", "install", "i", "remove", "uninstall", "upgrade", "version", "init"}
@@ -33,13 +35,15 @@ def add_hints(
     simples = [simple for pipeline in script.pipelines for simple in pipeline]
     programs = [each for each in simples if writes_in(replace(script, pipelines=[[each]])).anything]
     are_tests = bool(programs) and all(_is_test(program, own) for program in programs)
-    may_write.only_tests = are_tests and not re.search(_UPDATES, command)
+    updates = any(_asks_for_changes(program, own) for program in programs)
+    updates |= bool(re.search(_UPDATING_VARIABLE, command))
+    may_write.only_tests = are_tests and not updates
     if may_write.only_tests:
         return  # a test file that is named is run, not written
 
     scripts = [_file_run_by(program) for program in programs]
     code = "\n".join([command, *map(text_of, scripts)])
-    may_write.rewrites = any(_is_a_rewriter(program, own) for program in programs)
+    may_write.rewrites = updates or any(_is_a_rewriter(program, own) for program in programs)
     may_write.rewrites |= bool(re.search(_WALKS, code) and re.search(_WRITES, code))
 
     names = [name for program in programs for name in _implied_by(program)]
@@ -62,8 +66,17 @@ def _is_a_rewriter(simple: Simple, own: OwnChecks) -> bool:
         return git_verb(simple)[0] != "commit"
     if simple.program in ("find", "patch") or not runs_a_program(simple):
         return True
-    asks_for_changes = re.search(_UPDATES, " ".join(simple.argv))
-    return bool(asks_for_changes) or rewrites_in([[simple]], own).formats
+    return rewrites_in([[simple]], own).formats
+
+
+def _asks_for_changes(simple: Simple, own: OwnChecks) -> bool:
+    """By an option or a subcommand. A path, or the value of an option, asks for nothing."""
+    options = [word for word in simple.argv[1:] if word.startswith("-")]
+    subcommands = takewhile(lambda word: word not in options, simple.argv[1:3])
+    words = [*options, *(word for word in subcommands if not os.path.exists(simple.path(word)))]
+    if "-u" in options and not simple.program.startswith("python") and _is_test(simple, own):
+        return True
+    return any(re.fullmatch(_UPDATES, word[:100]) for word in words)
 
 
 def _implied_by(simple: Simple) -> list[str]:

@@ -22,7 +22,8 @@ def rewrites_in(pipelines: list[Pipeline], own: OwnChecks) -> Rewrites:
     """A check changes nothing, unless it is asked to fix what it finds."""
     found = Rewrites()
     for simple in (simple for pipeline in pipelines for simple in pipeline):
-        if simple.program in ("git", "gh") or not writes_in(Script([[simple]], "", True)).anything:
+        is_of_history = simple.program in ("git", "gh", "jj")
+        if is_of_history or not writes_in(Script([[simple]], "", True)).anything:
             continue
         words = " ".join(simple.argv)
         if is_of_formatting(without_launchers(simple.argv)[0]):

@@ -20,13 +20,13 @@ _TEST_LIBRARIES = re.compile(r"pytest|unittest|doctest|node:test")
 # Well-known programs that run tests only with a verb that says so, such as `cargo xtask ci`.
 _WITH_VERBS = re.compile(r"go|cargo|rustup|npm|pnpm|yarn|uv|poetry|pdm|hatch|dotnet|mvn|gradlew?")
 _NEVER_TEST = re.compile(
-    r"apt|apt-get|brew|pip3?|venv|git|gh|curl|wget|dig|code|open|man|sqlite3|yq|json\.tool"
+    r"apt|apt-get|brew|pip3?|venv|git|gh|jj|curl|wget|dig|code|open|man|sqlite3|yq|json\.tool"
     r"|biome|black|eslint|gofmt|goimports|golangci-lint|isort|prettier|ruff|rustc|rustfmt"
     r"|awk|sed|sort|find|patch|chmod|chown|mktemp|tar|gzip|zip|unzip|base64|md5|\w+sum|seq|uuidgen"
     r"|p?kill|pgrep|lsof|uname|whoami|hostname|id|env"
     r"|source|\.|export|unset|local|read|trap|break|continue|return|shift|:"
 )
-_WRAPPED_AND_HARMLESS = {"git", "gh", "grep", "rg", "cat", "ls", "find"}
+_WRAPPED_AND_HARMLESS = {"git", "gh", "jj", "grep", "rg", "cat", "ls", "find"}
 _LONGEST_LABEL = 80
 
 
