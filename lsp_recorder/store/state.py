@@ -25,6 +25,7 @@ class MayWrite(Model):
     mentions: list[str] = []  # hashes of the file names in its text, which may hold a secret
     only_tests: bool = False  # the programs that it runs are tests, which seldom write source
     rewrites: bool = False  # it is there to change files that it does not name, as a formatter is
+    generates: bool = False  # it is there to make new files
     blurred: bool = False  # it might write, and git also brings lines: nothing tells them apart
 
     def names_file(self, path: str) -> bool:
@@ -37,8 +38,9 @@ class MayWrite(Model):
         """A file that changes during a test run was more likely saved by a person."""
         return self.only_tests and not re.search(_WRITTEN_BY_TOOLS, path)
 
-    def points_to(self, path: str) -> bool:
-        return self.rewrites or self.names_file(path) or bool(re.search(_WRITTEN_BY_TOOLS, path))
+    def points_to(self, path: str, is_new: bool) -> bool:
+        is_its_job = self.rewrites or (self.generates and is_new)
+        return is_its_job or self.names_file(path) or bool(re.search(_WRITTEN_BY_TOOLS, path))
 
 
 class OpenCall(Model):

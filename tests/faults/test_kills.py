@@ -43,7 +43,7 @@ def is_healthy(project):
 def test_a_hook(project, seed):
     agent = Player(project, "First")
     agent.write("a.py", "a = 1\n")
-    call = {"tool_name": "Bash", "tool_input": {"command": "./make-b"}, "tool_use_id": "cut"}
+    call = {"tool_name": "Bash", "tool_input": {"command": "./make b.py"}, "tool_use_id": "cut"}
     agent.hook("PreToolUse", **call)
     project.write("b.py", "b = 2\n")
     payload = {"session_id": agent.id, "cwd": str(project.root), "hook_event_name": "PostToolUse"}

@@ -116,6 +116,7 @@ def save_during(project, agent, command, output="", path="shop/cart.py"):
         ("python3 bench.py", "", "git diff", False),
         ("python3 -u bench.py", "", "", False),
         ("pytest tests/test_update.py -k update", "", "", False),
+        ("go generate ./...", "", "", False),
         ("npx vitest -u", "", "", True),
         ("python3 bench.py", "wrote shop/cart.py", "", True),
         ("python3 bench.py", "", "git add shop/cart.py", True),

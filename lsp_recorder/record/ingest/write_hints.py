@@ -22,6 +22,7 @@ _MAX_MENTIONS = 400
 _INTERPRETER = r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|(?:ba|z)?sh"
 _UPDATES = r"(?i)[\w:=-]*(?:update|regen|bless|accept)[\w:=-]*|--fix\S*|--write"
 _UPDATING_VARIABLE = r"\b[A-Z_]*(?:UPDATE|REGEN|BLESS)[A-Z_]*="
+_GENERATES = r"(?<![a-z])(?:gen|generate|codegen|scaffold|create|new|init|makemigrations)(?![a-z])"
 _WALKS = r"glob|walk\(|iterdir|listdir|readdir|\bfind |\bxargs\b"
 _WRITES = r"write_(?:text|bytes)|[wW]riteFile|\.write\(|\b(?:sed|perl) -\w*i"
 _CHANGES_PACKAGES = {"add", "install", "i", "remove", "uninstall", "upgrade", "version", "init"}
@@ -45,6 +46,10 @@ def add_hints(
     code = "\n".join([command, *map(text_of, scripts)])
     may_write.rewrites = updates or any(_is_a_rewriter(program, own) for program in programs)
     may_write.rewrites |= bool(re.search(_WALKS, code) and re.search(_WRITES, code))
+
+    tools = [each for each in programs if each.program not in ("git", "jj", "gh")]
+    leading = (os.path.basename(word) for each in tools for word in each.argv[:3])
+    may_write.generates = any(re.search(_GENERATES, word) for word in leading)
 
     names = [name for program in programs for name in _implied_by(program)]
     names += [name for name in file_names_in(code) if name not in map(os.path.basename, scripts)]

@@ -35,7 +35,8 @@ class Writers:
             edit.how = "observed"
             edit.mentioned = call.may_write.names_file(change.path)
             edit.doubtful = call.may_write.is_unlikely_to_write(change.path)
-            is_signed = call.may_write.points_to(change.path) or self._is_generated(edit)
+            is_new = edit.change == "added"
+            is_signed = call.may_write.points_to(change.path, is_new) or self._is_generated(edit)
             edit.lacks_sign = not is_signed and not edit.doubtful
         return call, edit
 
