@@ -59,6 +59,10 @@ class Hook:
         self.cwd: str = os.path.abspath(os.path.join(roots[0], payload.get("cwd") or ""))
         self.here = layout.find_worktree(self.cwd)
 
+        self._find_home(home)
+
+    def _find_home(self, home: str | None) -> None:
+        """The store that gets every event of the session, if there is one."""
         self.is_global = layout.is_user_folder(home)
         # Beside the global set-up, a repository's own hook must judge others as that one does.
         user = home if self.is_global else layout.user_state()

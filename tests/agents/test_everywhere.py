@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.agents import ClaudeCode, Codex, Copilot, Gemini, OpenCode, OpenCode2, Qwen
+from tests.support.claude import install_pyright_plugin
 from tests.support.world import files_under, places, prompts, steps
 
 pytestmark = pytest.mark.matrix
@@ -78,26 +79,11 @@ def test_beside_a_repositorys_own_init_each_thing_counts_once(world, claude, kin
 def test_the_users_own_plugin_and_hook_stay_on(world, claude):
     world.offer("pyright-langserver")
     project = world.project(init=False)
-    server = {
-        "command": "pyright-langserver",
-        "args": ["--stdio"],
-        "extensionToLanguage": {".py": "python"},
-    }
-    plugin = {
-        "name": "pyright-lsp",
-        "source": "./p",
-        "strict": False,
-        "lspServers": {"pyright": server},
-    }
     market = project.at("../market")
-    listing = {"name": "m", "owner": {"name": "m"}, "plugins": [plugin]}
-    market.write(".claude-plugin/marketplace.json", json.dumps(listing))
-    market.write("p/README.md", "")
     hook = {"type": "command", "command": f": > {world.folder}/ran"}
     settings = world.home / ".claude/settings.json"
     market.write(settings, json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
-    market.run("claude", "plugin", "marketplace", "add", market.root)
-    market.run("claude", "plugin", "install", "pyright-lsp@m")
+    install_pyright_plugin(market)
     before = settings.read_bytes()
 
     above = world.set_up_globally()

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from lsp_recorder.store.store import Store, team_settings
-from tests.support.claude import bash, lsp
+from tests.support.claude import bash, install_pyright_plugin, lsp
 from tests.support.player import Player
 from tests.support.world import ROOT, files_under, steps
 
@@ -89,25 +89,7 @@ def test_the_users_own_hook_that_runs_the_recorder_outlives_init_and_uninstall(w
 def test_a_rival_plugin_is_turned_off_here_and_on_again_afterwards(world, claude):
     world.offer("pyright-langserver")
     project = world.project()
-    server = {
-        "command": "pyright-langserver",
-        "args": ["--stdio"],
-        "extensionToLanguage": {".py": "python"},
-    }
-    plugin = {
-        "name": "pyright-lsp",
-        "source": "./p",
-        "strict": False,
-        "lspServers": {"pyright": server},
-    }
-    market = project.at("../market")
-    market.write(
-        ".claude-plugin/marketplace.json",
-        json.dumps({"name": "m", "owner": {"name": "m"}, "plugins": [plugin]}),
-    )
-    market.write("p/README.md", "")
-    market.run("claude", "plugin", "marketplace", "add", market.root)
-    market.run("claude", "plugin", "install", "pyright-lsp@m")
+    install_pyright_plugin(project.at("../market"))
 
     assert "pyright-lsp@m takes .py files" in project.cli("status").stdout
     assert "BROKEN  rival plugin" in project.cli("doctor", status=1).stdout

@@ -44,6 +44,28 @@ def until_diagnosed(word):
     )
 
 
+def install_pyright_plugin(market):
+    """As a user would have it, from a marketplace in this folder."""
+    server = {
+        "command": "pyright-langserver",
+        "args": ["--stdio"],
+        "extensionToLanguage": {".py": "python"},
+    }
+    plugin = {
+        "name": "pyright-lsp",
+        "source": "./p",
+        "strict": False,
+        "lspServers": {"pyright": server},
+    }
+    market.write(
+        ".claude-plugin/marketplace.json",
+        json.dumps({"name": "m", "owner": {"name": "m"}, "plugins": [plugin]}),
+    )
+    market.write("p/README.md", "")
+    market.run("claude", "plugin", "marketplace", "add", market.root)
+    market.run("claude", "plugin", "install", "pyright-lsp@m")
+
+
 class Claude:
     def __init__(self, world):
         world.offer("claude")

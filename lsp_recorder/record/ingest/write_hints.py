@@ -35,25 +35,25 @@ def add_hints(
     """`own` are the user's check commands. `text_of` gives a file that the command names."""
     simples = [simple for pipeline in script.pipelines for simple in pipeline]
     programs = [each for each in simples if writes_in(replace(script, pipelines=[[each]])).anything]
-    are_tests = bool(programs) and all(_is_test(program, own) for program in programs)
-    updates = any(_asks_for_changes(program, own) for program in programs)
-    updates |= bool(re.search(_UPDATING_VARIABLE, command))
-    may_write.only_tests = are_tests and not updates
-    if may_write.only_tests:
+    updates = bool(re.search(_UPDATING_VARIABLE, command))
+    updates |= any(_asks_for_changes(program, own) for program in programs)
+    if programs and not updates and all(_is_test(program, own) for program in programs):
+        may_write.only_tests = True
         return  # a test file that is named is run, not written
 
-    scripts = [_file_run_by(program) for program in programs]
+    scripts = list(map(_file_run_by, programs))
     code = "\n".join([command, *map(text_of, scripts)])
-    may_write.rewrites = updates or any(_is_a_rewriter(program, own) for program in programs)
-    may_write.rewrites |= bool(re.search(_WALKS, code) and re.search(_WRITES, code))
+    is_a_codemod = bool(re.search(_WALKS, code) and re.search(_WRITES, code))
+    may_write.rewrites = updates or is_a_codemod or any(_is_a_rewriter(p, own) for p in programs)
+    may_write.generates = any(map(_is_a_generator, programs))
+    mention(may_write, _names_in(code, programs))
 
-    tools = [each for each in programs if each.program not in ("git", "jj", "gh")]
-    leading = (os.path.basename(word) for each in tools for word in each.argv[:3])
-    may_write.generates = any(re.search(_GENERATES, word) for word in leading)
 
-    names = [name for program in programs for name in _implied_by(program)]
-    names += [name for name in file_names_in(code) if name not in map(os.path.basename, scripts)]
-    mention(may_write, names)
+def _names_in(code: str, programs: list[Simple]) -> list[str]:
+    """Without the scripts themselves, which are run and not written."""
+    scripts = {os.path.basename(_file_run_by(program)) for program in programs}
+    implied = [name for program in programs for name in _implied_by(program)]
+    return implied + [name for name in file_names_in(code) if name not in scripts]
 
 
 def mention(may_write: MayWrite, names: list[str]) -> None:
@@ -72,6 +72,11 @@ def _is_a_rewriter(simple: Simple, own: OwnChecks) -> bool:
     if simple.program in ("find", "patch") or not runs_a_program(simple):
         return True
     return rewrites_in([[simple]], own).formats
+
+
+def _is_a_generator(simple: Simple) -> bool:
+    words = () if simple.program in ("git", "jj", "gh") else map(os.path.basename, simple.argv[:3])
+    return any(re.search(_GENERATES, word) for word in words)
 
 
 def _asks_for_changes(simple: Simple, own: OwnChecks) -> bool:
