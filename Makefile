@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 NODE := tests/node/node_modules
 export PATH := $(BIN):$(CURDIR)/$(NODE)/.bin:$(PATH)
 
-.PHONY: setup setup-matrix demo quick test matrix rare lint bench fuzz kills schema
+.PHONY: setup setup-matrix demo quick test matrix rare lint bench fuzz kills schema vsix
 
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tests/constraints.txt
 
@@ -11,7 +11,7 @@ setup: .venv/.ready $(NODE)/.ready
 
 # It needs micromamba. As root on Debian, it installs Chromium and Rust as system packages.
 setup-matrix: setup tests/node/agents/node_modules/.ready tests/node/newer/node_modules/.ready \
-	.venv/.browser .venv/.toolchains
+	.venv/.browser .venv/.toolchains vsix
 
 .venv/.package: pyproject.toml tests/constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -37,6 +37,10 @@ setup-matrix: setup tests/node/agents/node_modules/.ready tests/node/newer/node_
 %/node_modules/.ready: %/package.json %/package-lock.json
 	cd $* && CI=true LEFTHOOK=0 npm install --no-save --no-audit --no-fund
 	touch $@
+
+vsix: editors/vscode/node_modules/.ready
+	mkdir -p dist
+	cd editors/vscode && npx vsce package --allow-missing-repository --skip-license --out ../../dist/lsp-recorder.vsix
 
 demo: .venv/.package
 	$(BIN)/lsp-recorder demo

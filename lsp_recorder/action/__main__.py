@@ -20,7 +20,7 @@ from lsp_recorder.record.notes.read import fingerprint_of
 from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.markdown import as_comment
-from lsp_recorder.render.review import review_of
+from lsp_recorder.render.pull_request import comment_of
 from lsp_recorder.render.sarif import for_code_scanning
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.run import review
@@ -97,7 +97,7 @@ def _carry_over(workspace: Workspace, commits: list[str], event: Event) -> None:
 
 def _publish(event: Event, subject: Subject, result: Review) -> None:
     server = os.environ.get("GITHUB_SERVER_URL", "https://github.com")
-    text = as_comment(review_of(result), f"{server}/{os.environ['GITHUB_REPOSITORY']}")
+    text = as_comment(comment_of(result, subject), f"{server}/{os.environ['GITHUB_REPOSITORY']}")
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         Path(summary).write_text(text, "utf-8")
     if file := _input("sarif-file"):

@@ -6,12 +6,11 @@ Its launcher lies in the user's own folder, where a repository's lies in its sto
 import os
 import time
 
-from lsp_recorder.capture import layout, programs
+from lsp_recorder.capture import layout, programs, register
 from lsp_recorder.capture.exclusions import covers, has_exclusions, is_excluded
 from lsp_recorder.capture.named_paths import folders_printed
 from lsp_recorder.capture.spelling import real_path
 
-REGISTER = "repositories"  # a file of the user's folder, with every store that was enrolled
 OFF = "off"  # a file of a store, left by `uninstall`
 
 # Why a repository is left out
@@ -27,7 +26,7 @@ def refusal(worktree: layout.Worktree, user_folder: str) -> int | None:
     store = worktree.store
     if is_excluded(worktree, user_folder):
         return EXCLUDED
-    if _is_enrolled(store) or store in layout.read_text(f"{store}/launcher"):
+    if _is_vouched_for(store):
         return None
     if _was_uninstalled(store):
         return UNINSTALLED
@@ -36,6 +35,12 @@ def refusal(worktree: layout.Worktree, user_folder: str) -> int | None:
     if _is_foreign(store):
         return FOREIGN
     return RUNS_PROGRAMS if _runs_programs(worktree) else None
+
+
+def is_trusted(worktree: layout.Worktree) -> bool:
+    """Whether we may work on its store unasked."""
+    store = worktree.store
+    return _is_vouched_for(store) or not (_is_foreign(store) or _runs_programs(worktree))
 
 
 def admit(worktree: layout.Worktree, user_folder: str) -> bool:
@@ -56,7 +61,7 @@ def enrol(store: str, user_folder: str) -> None:
             layout.remove(f"{store}/neighbours")
     elif layout.read_text(marker).partition(" ")[2] == store:
         return
-    layout.append(f"{user_folder}/{REGISTER}", os.fsencode(f"{store}\0"))
+    register.add(user_folder, store)
     layout.write_whole(marker, os.fsencode(f"{_proof(store)} {store}"))
 
 
@@ -92,11 +97,6 @@ def reaches_beyond(paths: list[str], cwd: str, store: str, output: str = "") -> 
     return False
 
 
-def enrolled_stores(user_folder: str) -> list[str]:
-    listed = dict.fromkeys(layout.read_text(f"{user_folder}/{REGISTER}").split("\0"))
-    return [store for store in listed if store and os.path.isdir(store)]
-
-
 def claim_proxies(user_folder: str, pid: str, store: str) -> None:
     """Tell the proxies of an agent's process where to spool. They may have started anywhere.
 
@@ -128,6 +128,10 @@ def _proof(store: str) -> str:
 def _is_enrolled(store: str) -> bool:
     marker = layout.read_text(f"{store}/{layout.ENROLLED}")
     return bool(marker) and marker.partition(" ")[0] == _proof(store)
+
+
+def _is_vouched_for(store: str) -> bool:
+    return _is_enrolled(store) or store in layout.read_text(f"{store}/launcher")
 
 
 def _was_uninstalled(store: str) -> bool:

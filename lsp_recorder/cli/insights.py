@@ -1,26 +1,38 @@
 import functools
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 import click
 
 from lsp_recorder.agents.registry import ADAPTERS
+from lsp_recorder.capture import layout, register
+from lsp_recorder.capture.exclusions import is_excluded
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.learned import ask, repo_path
-from lsp_recorder.cli.output import emit, format_option, limit_option, say
+from lsp_recorder.cli.output import (
+    current_workspace,
+    emit,
+    format_option,
+    limit_option,
+    progress,
+    say,
+    terminal_width,
+)
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.insights import cochange as pairs
 from lsp_recorder.insights import hotspots as weekly
 from lsp_recorder.insights import listing
 from lsp_recorder.insights.episodes import Episode
-from lsp_recorder.model.base import Json
+from lsp_recorder.model.base import Json, RecorderError
+from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render import insights as shown
 from lsp_recorder.render.as_csv import as_csv
 from lsp_recorder.render.as_json import dumps
 
+_DAYS = 30
 _DATE = click.DateTime(["%Y-%m-%d"])
 _NONE_YET = (
     "Each turn of an agent leaves an entry, and `lsp-recorder sync --fetch` brings the team's."
@@ -29,7 +41,7 @@ _NONE_YET = (
 
 @click.group()
 def insights() -> None:
-    """Learn from past sessions: activity, hotspots, co-change and episodes."""
+    """Sum up past sessions, and find hotspots and related files."""
 
 
 def _filtered(command: Callable[..., None]) -> Callable[..., None]:
@@ -59,6 +71,59 @@ def _filtered(command: Callable[..., None]) -> Callable[..., None]:
         command(wanted, **rest)
 
     return with_filter
+
+
+@insights.command()
+@click.option("--since", type=_DATE, metavar="YYYY-MM-DD", help="From this day, not 30 days back.")
+@click.option("--until", type=_DATE, metavar="YYYY-MM-DD", help="To this day's end.")
+@click.option("--all-repos", is_flag=True, help="Cover each repository that is recorded for you.")
+@format_option("csv")
+def summary(since: datetime | None, until: datetime | None, all_repos: bool, form: str) -> None:
+    """Sum up the agents' share of the work, by week and by agent.
+
+    It counts the commits of HEAD by the day on which they were written, without merges.
+    """
+    from lsp_recorder.render import totals
+    from lsp_recorder.review.totals import Summary
+
+    try:
+        last = until or datetime.combine(datetime.now(), datetime.min.time())
+        first = since or last - timedelta(_DAYS - 1)
+        period = first.timestamp(), (last + timedelta(1)).timestamp()
+    except (OverflowError, ValueError):
+        raise click.UsageError("That date is out of range.") from None
+    if first > last:
+        raise click.UsageError("--since is after the last day.")
+
+    found = Summary()
+    with progress() as show:
+        for workspace in (
+            _recorded_workspaces() if all_repos else [current_workspace(may_fetch=True)]
+        ):
+            show(f"Counting {workspace.repo.root.name}")
+            found.add_repository(workspace, *period)
+
+    days = first.date(), last.date()
+    if form == "json":
+        emit(dumps(totals.summary_json(found, *days)))
+    elif form == "csv":
+        emit(as_csv(totals.CSV_KEYS, totals.summary_rows(found)))
+    else:
+        emit(totals.summary_text(found, *days, terminal_width()))
+
+
+def _recorded_workspaces() -> Iterator[Workspace]:
+    """One that cannot be read is named, and left out."""
+    user = layout.user_state()
+    here = layout.find_worktree(".")
+    stores = [*([here.store] if here and os.path.isdir(here.store) else []), *register.stores(user)]
+    for store in dict.fromkeys(stores):
+        try:
+            repo = Repo.of_store(store)
+            if not is_excluded(repo.worktree, user):
+                yield current_workspace(may_fetch=True, place=repo.root)
+        except (RecorderError, OSError) as error:
+            say(f"Left out {os.path.dirname(store)}: {error}", err=True)
 
 
 @insights.command()

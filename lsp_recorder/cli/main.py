@@ -16,7 +16,7 @@ GROUPS = {
     "Learn": ("recall", "insights"),
     "Tasks": ("task",),
     "Keep": ("sync", "attach", "repair", "forget", "prune", "uninstall"),
-    "Called by agents and git": ("annotate", "mcp", "proxy", "hook"),
+    "Called by agents, editors and git": ("annotate", "mcp", "lsp", "proxy", "hook"),
 }
 
 

@@ -110,12 +110,14 @@ def _now_and_then(head: Callable[[], str]) -> Callable[[str], None]:
     return show
 
 
-def current_workspace(may_fetch: bool = False, follows: bool = True) -> Workspace:
+def current_workspace(
+    may_fetch: bool = False, follows: bool = True, place: str | Path = "."
+) -> Workspace:
     """The repository that we are in, with its records up to date if they can be written.
 
     `may_fetch` is for a command that needs texts which a partial clone may lack.
     """
-    workspace = Workspace.at()
+    workspace = Workspace.at(place)
     workspace.repo.may_fetch = may_fetch
     workspace.settings  # noqa: B018  # broken settings stop every command, with one message
     hurry_inside_an_agent(workspace)

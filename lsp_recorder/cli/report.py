@@ -21,8 +21,9 @@ from lsp_recorder.record.query.export import for_export
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render import exports
 from lsp_recorder.render.as_json import dumps, report_json
-from lsp_recorder.render.markdown import as_markdown
+from lsp_recorder.render.markdown import as_comment, as_markdown
 from lsp_recorder.render.outline import Outline
+from lsp_recorder.render.pull_request import description_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import add_findings
@@ -41,7 +42,8 @@ from lsp_recorder.tasks.records import judged_record
 def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path | None) -> None:
     """Show what the agent was asked, looked up, ran and changed.
 
-    With no argument, it shows the latest session, committed or not.
+    With no argument, it shows the latest session, committed or not. A range as markdown is a
+    description for its pull request.
 
     \b
     Three formats are exports:
@@ -65,6 +67,8 @@ def report(name: str | None, steps: bool, in_full: bool, form: str, output: Path
         _export_session(workspace, add_findings(workspace, for_export(workspace, record)), output)
     elif form == "agent-trace":
         emit(_as_agent_trace(workspace, record), output)
+    elif form == "markdown" and ".." in (name or "") and not (steps or in_full):
+        emit(_as_description(workspace, record), output)
     elif form == "markdown":
         emit(as_markdown(_outline(record, steps, in_full), site_of(workspace.repo)), output)
     else:
@@ -82,6 +86,13 @@ def _outline(record: Record, with_steps: bool, in_full: bool) -> Outline:
     if with_steps:
         outline.sections.append(timeline_of(record))
     return outline
+
+
+def _as_description(workspace: Workspace, record: Record) -> str:
+    if not record.commits:
+        raise RecorderError("There is no commit in that range, so nothing to describe.")
+    subject = Subject.of_commits(workspace, [commit.id for commit in record.commits])
+    return as_comment(description_of(record, subject), site_of(workspace.repo))
 
 
 def _as_page(workspace: Workspace, record: Record) -> str:

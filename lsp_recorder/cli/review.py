@@ -24,9 +24,12 @@ from lsp_recorder.model.finding_kinds import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json
+from lsp_recorder.render.code_quality import as_code_quality
 from lsp_recorder.render.markdown import as_comment
+from lsp_recorder.render.pull_request import comment_of
 from lsp_recorder.render.review import review_of, so_far_of
 from lsp_recorder.review.gate import gate_of
+from lsp_recorder.review.last_review import keep_for_branch
 from lsp_recorder.review.past_reviews import range_with, remember
 from lsp_recorder.review.subject import Subject
 
@@ -46,7 +49,7 @@ from lsp_recorder.review.subject import Subject
 @click.option("--reason", help="Why it is dismissed.")
 @all_option()
 @time_limit_option()
-@format_option("markdown", "html", "sarif")
+@format_option("markdown", "html", "sarif", "codequality")
 @output_option()
 def review(
     name: str | None,
@@ -84,6 +87,7 @@ def review(
         dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
     if not uncommitted:
         remember(subject, result)
+        keep_for_branch(subject, result)
 
     _show(result, subject, form, in_full, output)
     status, words = gate_of(result, kinds)
@@ -129,8 +133,10 @@ def _show(result: Review, subject: Subject, form: str, in_full: bool, output: Pa
         from lsp_recorder.render.sarif import as_sarif
 
         emit(as_sarif(result, subject.first_path), output)
+    elif form == "codequality":
+        emit(as_code_quality(result, subject.first_path), output)
     elif form == "markdown":
         site = None if result.record.is_uncommitted else site_of(subject.workspace.repo)
-        emit(as_comment(review_of(result), site), output)
+        emit(as_comment(comment_of(result, subject), site), output)
     else:
         emit_outline(review_of(result), output, brief=not in_full)

@@ -23,7 +23,7 @@ def blame(repo: Repo, path: str, lines: Ranges, commit: str | None) -> dict[int,
     """With no lines, the whole file. With no commit, the one in the working tree."""
     ranges = [f"-L{first},{last}" for first, last in lines]
     version = [commit] if commit else []
-    done = repo.attempt("blame", "--incremental", *ranges, *version, "--", path)
+    done = repo.attempt("blame", "--incremental", "--no-textconv", *ranges, *version, "--", path)
     if done.returncode:
         raise GitError(os.fsdecode(done.stderr).strip().removeprefix("fatal: "))
 

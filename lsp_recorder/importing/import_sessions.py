@@ -1,11 +1,12 @@
 """Makes records for past commits from the agents' own transcripts."""
 
 import tempfile
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from lsp_recorder.capture import layout, register
 from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.importing.add_passages import add_passages, lacking_passages
@@ -71,6 +72,8 @@ def import_sessions(
             except UnreadableTranscriptError as error:
                 result.problems.append(str(error))
 
+    if result.linked and not dry_run:
+        register.add(layout.user_state(), str(workspace.store.path))
     if symbols and not dry_run and workspace.settings.symbols:
         result.queued = _queue_symbols(workspace, list(result.linked.values()))
     return result
@@ -173,11 +176,11 @@ class _Importer:
 def _shares(
     workspace: Workspace, timeline: Timeline, infos: list[CommitInfo], links: dict[str, Link]
 ) -> Iterator[tuple[str, Share]]:
-    """Each commit gets the timeline up to its turn's end. A long one is slow to go through."""
+    """Each commit gets the timeline up to the next prompt. A long one is slow to go through."""
     turns = Turns(timeline)
     steps = fold_usage(timeline, turns)
     for info in infos:
-        end = bisect_left(steps, turns.end_after(links[info.id].time), key=lambda step: step.time)
+        end = bisect_right(steps, turns.end_after(links[info.id].time), key=lambda step: step.time)
         yield info.id, share_of(workspace, replace(timeline, steps=steps[:end]), info)
 
 

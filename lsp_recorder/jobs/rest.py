@@ -2,6 +2,7 @@
 
 import os
 
+from lsp_recorder.capture import layout, register
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.pruning import prune
 from lsp_recorder.record.catch_up import caught_up
@@ -15,6 +16,8 @@ def run(store: str) -> None:
         if prune.is_due(workspace.store):
             prune.prune(held, workspace.settings)
     follow(workspace)
+    if layout.is_recorded(store):  # an earlier release's `init` kept no list
+        register.add(layout.user_state(), store)
     if workspace.settings.recall:
         from lsp_recorder.insights.refresh import ask_index
 

@@ -63,7 +63,8 @@ def _by(session: Session, record: Record) -> str:
     return ", ".join(facts) if is_the_usual else f"{', '.join(facts)}: {reason}"
 
 
-def asked_of(record: Record) -> Section:
+def asked_of(record: Record, in_brief: bool = False) -> Section:
+    """`in_brief` is for a pull request: only the leading requests, and no command to type."""
     section = Section("Asked")
     for contract in record.of(Contract)[-1:]:
         scope = f"may change {', '.join(contract.allow) or 'anything'}"
@@ -74,11 +75,11 @@ def asked_of(record: Record) -> Section:
             section.add(Prose(clipped(contract.goal, _LONGEST_REQUEST)), depth=1)
 
     if len(record.commits) > 1 and record.parts and not record.of_session:
-        _add_commits(section, record)
+        _add_commits(section, record, in_brief)
     else:
-        _add_requests(section, record, MOST_REQUESTS, depth=0)
+        _add_requests(section, record, MOST_REQUESTS, in_brief)
 
-    if _hides_words(section, record):
+    if not in_brief and _hides_words(section, record):
         section.add("`report --steps` shows every prompt in full.", tone="faint")
     return section
 
@@ -90,7 +91,9 @@ def _hides_words(section: Section, record: Record) -> bool:
     return any(text not in shown for text in texts)
 
 
-def _add_requests(section: Section, record: Record, limit: int, depth: int) -> None:
+def _add_requests(
+    section: Section, record: Record, limit: int, in_brief: bool, depth: int = 0
+) -> None:
     """Those that led to the edits come first. The rest is folded."""
     reasons = Reasons(record)
     leading = [prompt for prompt in leading_requests(record, reasons, limit) if prompt.text]
@@ -100,6 +103,9 @@ def _add_requests(section: Section, record: Record, limit: int, depth: int) -> N
     if reading := reading_of(leading, reasons):
         words = clipped(words_of(reading), _LONGEST_REQUEST)
         section.add("The agent said: ", Prose(words), depth=depth)
+    if in_brief:
+        return
+
     if record.requests() and not leading:
         section.add(_NOT_SHARED, depth=depth, tone="faint")
     label = f"and {counted(len(rest), 'more prompt')}"
@@ -118,7 +124,7 @@ def _request(prompt: Prompt, reasons: Reasons, depth: int) -> list[Row]:
     ]
 
 
-def _add_commits(section: Section, record: Record) -> None:
+def _add_commits(section: Section, record: Record, in_brief: bool) -> None:
     """Each with its prompt, in their own order. The largest recorded ones are shown."""
     parts = [part for part in record.parts if part.commits]
     largest = sorted(parts, key=lambda part: _weight(part.commits[0]), reverse=True)[:_COMMITS]
@@ -126,17 +132,20 @@ def _add_commits(section: Section, record: Record) -> None:
     rest, told = Section(""), dict[str, str]()
     for part in parts:
         target = section if part.commits[0].id in shown else rest
-        _add_commit(target, part, told if target is section else {})
+        _add_commit(target, part, told if target is section else {}, in_brief)
     section.fold(f"and {counted(len(parts) - len(shown), 'more commit')}", rest.rows)
 
 
-def _add_commit(section: Section, part: Record, told: dict[str, str]) -> None:
+def _add_commit(section: Section, part: Record, told: dict[str, str], in_brief: bool) -> None:
     """`told` has what stands under an earlier commit, with that commit."""
     [commit] = part.commits
     section.add(Code(commit.id[:7]), "  ", clipped(commit.subject, 100))
-    lead = next(
-        (prompt.text for prompt in leading_requests(part, Reasons(part), 1) if prompt.text), None
-    )
+    if in_brief and not commit.recorded:
+        section.rows[-1].parts.append(" (no record)")
+        return
+
+    requests = leading_requests(part, Reasons(part), 1)
+    lead = next((prompt.text for prompt in requests if prompt.text), None)
     words = lead if commit.recorded else commit.absence
     earlier = told.setdefault(words or commit.id, commit.id)
 
@@ -144,7 +153,7 @@ def _add_commit(section: Section, part: Record, told: dict[str, str]) -> None:
         same = "The same prompt as" if commit.recorded else "No record, like"
         section.add(f"{same} {earlier[:7]}.", depth=1, tone="faint")
     elif commit.recorded:
-        _add_requests(section, part, limit=1, depth=1)
+        _add_requests(section, part, 1, in_brief, depth=1)
     else:
         section.add("No record. ", commit.absence or "", depth=1, tone="faint")
 

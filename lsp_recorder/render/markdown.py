@@ -27,7 +27,7 @@ def as_markdown(outline: Outline, site: str | None = None) -> str:
         lines += [f"{_MARKS[verdict.tone]} **{lead}**{_words(rest, site)}", ""]
         head = [escaped(outline.title), *(_words([line], site) for line in outline.byline)]
         lines.append("  \n".join(head))
-    else:
+    elif outline.title:
         lines += [f"## {escaped(outline.title)}", "", "  \n".join(map(escaped, outline.byline))]
 
     for section in outline.sections:
@@ -36,7 +36,19 @@ def as_markdown(outline: Outline, site: str | None = None) -> str:
             lines += ["", *_details(section.title, rows)]
         elif rows:
             lines += ["", f"#### {escaped(section.title)}", "", *rows]
-    return "\n".join(lines) + "\n"
+    if outline.footer:
+        lines += ["", f"<sub>{_words([outline.footer], site)}</sub>"]
+    return "\n".join(lines).lstrip() + "\n"
+
+
+def as_hover(outline: Outline) -> str:
+    """Short paragraphs, with no link or tag: some editors show Markdown nearly as it is."""
+    paragraphs = []
+    for row in (row for section in outline.sections for row in section.rows):
+        label, *words = row.parts
+        paragraphs.append(f"**{escaped(label)}** {_words(words, None)}")
+    source = " · ".join(map(escaped, [outline.title, *outline.byline]))
+    return "\n\n".join([*paragraphs, source])
 
 
 def _list(rows: list[Row], site: str | None, outer_depth: int) -> list[str]:

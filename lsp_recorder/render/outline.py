@@ -85,6 +85,7 @@ class Outline:
     byline: list[str]
     sections: list[Section]
     verdict: Row | None = None  # it stands before the title
+    footer: str = ""  # of a pull request's text
 
 
 def unfolded(rows: list[Row]) -> Iterator[Row]:

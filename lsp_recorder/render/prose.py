@@ -1,6 +1,7 @@
 """An agent's Markdown as plain sentences, for one row of a report."""
 
 import re
+from functools import cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -14,9 +15,14 @@ _STOPS = ".!?:;,…。"
 
 
 def _tokens(markdown: str) -> list[Token]:
+    return _parser().parse(markdown)
+
+
+@cache
+def _parser() -> MarkdownIt:
     """Tags, entities and backslashes stay as they were typed."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    return parser.disable(["escape", "entity", "autolink", "reference", "code"]).parse(markdown)
+    return parser.disable(["escape", "entity", "autolink", "reference", "code"])
 
 
 def as_prose(markdown: str) -> str:

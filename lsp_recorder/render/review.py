@@ -26,7 +26,7 @@ def review_of(review: Review) -> Outline:
         said_of(record),
         files_of(record),
     ]
-    sections += [not_searched_of(review), _searched(review)]
+    sections += [not_searched_of(review), searched_of(review)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
 
 
@@ -42,7 +42,7 @@ def not_searched_of(review: Review) -> Section:
     return Section("Not searched", [Row([gap], tone="warn") for gap in review.gaps])
 
 
-def _searched(review: Review) -> Section:
+def searched_of(review: Review) -> Section:
     section = Section("Searched", is_detail=True)
     for text in review.searched:
         section.add(text)

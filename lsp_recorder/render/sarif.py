@@ -11,6 +11,7 @@ from lsp_recorder.model.finding_kinds import KINDS
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.outline import one_line
+from lsp_recorder.render.wording import finding_in_a_line
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _MAX_SCANNED = 5000  # results that GitHub shows of one run
@@ -45,12 +46,6 @@ def _document(review: Review, results: list[Json], is_successful: bool) -> str:
 
 
 def _result(finding: Finding, fallback_path: str) -> Json:
-    cause = str(finding.cause or "")
-    if cause == finding.message:
-        cause = ""
-    words = ": ".join(
-        filter(None, (cause, finding.claim and f"“{finding.claim}”", finding.message))
-    )
     place = {
         "artifactLocation": {"uri": quote(os.fsencode(finding.path or fallback_path))},
         "region": {"startLine": max(finding.line or 1, 1)},
@@ -59,7 +54,7 @@ def _result(finding: Finding, fallback_path: str) -> Json:
     return {
         "ruleId": finding.kind.name,
         "level": _LEVELS[finding.level],
-        "message": _message(words),
+        "message": _message(finding_in_a_line(finding)),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"lspRecorder/v1": finding.id},
         "suppressions": [dismissal] if finding.dismissed else [],

@@ -56,8 +56,20 @@ def _of_a_line(origin: Origin) -> Outline:
     return outline
 
 
+def lead_of(origin: Origin, record: Record, edit: Tool) -> Outline:
+    """What `why` leads with, for an editor."""
+    [commit] = record.commits
+    title = f"{commit.id[:7]}  {clipped(commit.subject, 80)}"
+    [by] = byline_of(Record(sessions=_family_of(edit, record).sessions)) or [""]
+    return Outline(title, [f"{by}, on {_date(commit.authored)}"], [_reasons(origin, record)])
+
+
+def _family_of(edit: Tool, record: Record) -> Record:
+    return record.family(record.root_ids().get(edit.session, edit.session))
+
+
 def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) -> None:
-    own = record.family(record.root_ids().get(edit.session, edit.session))
+    own = _family_of(edit, record)
     outline.byline = byline_of(Record(sessions=own.sessions))
 
     outline.sections = [

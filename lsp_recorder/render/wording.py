@@ -1,11 +1,12 @@
 """How places, lookups and steps are put into words."""
 
+from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import Diagnostic, Location, Span
 from lsp_recorder.model.ranges import Ranges, spelled
 from lsp_recorder.model.review import Caller, Replayed
 from lsp_recorder.model.steps import Lookup, Tool
-from lsp_recorder.render.outline import Code, Link
+from lsp_recorder.render.outline import Code, Link, one_line
 
 _NOUNS = {
     "references": "reference",
@@ -102,3 +103,15 @@ def caller_state(caller: Caller) -> str:
 
 def replay_reason(replayed: Replayed) -> str:
     return replayed.reason + "".join(_MARKED[doubt] for doubt in replayed.doubts)
+
+
+def finding_in_a_line(finding: Finding, with_place: bool = True) -> str:
+    """For a list that has no groups. `with_place` is about the place of its cause."""
+    parts = []
+    if finding.cause:
+        parts.append(str(finding.cause) if with_place else finding.cause.what)
+    if finding.claim:
+        parts.append(f"“{finding.claim}”")
+    if finding.message not in parts:
+        parts.append(finding.message)
+    return one_line(": ".join(filter(None, parts)))

@@ -58,11 +58,15 @@ def quote_lines(workspace: Workspace, findings: list[Finding]) -> None:
             finding.code = workspace.redactor.trimmed(text, _LONGEST_LINE)
 
 
-def add_own_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
+def add_checked(record: Record) -> tuple[Runs, Failures]:
     runs = Runs(record)
     failures = Failures(record, runs)
     record.checked = how_checked(record, runs, failures)
+    return runs, failures
 
+
+def add_own_findings(record: Record, tracked_files: Callable[[], list[str]]) -> None:
+    runs, failures = add_checked(record)
     claims: list[WeighedClaim] = []
     for part in record.parts or [record]:
         claims += ClaimJudge(part, tracked_files, failures.proven).weighed()

@@ -8,7 +8,7 @@ from pathlib import Path
 from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.setup import Problem, Setup
 from lsp_recorder.agents.user_files import UserFiles
-from lsp_recorder.capture import everywhere, layout
+from lsp_recorder.capture import everywhere, layout, register
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
@@ -77,10 +77,10 @@ def uninstall() -> Iterator[str]:
         return
     yield from agents.disconnect_all(home, None)
     launcher.remove(home)  # sessions that are still running now send nothing
-    for store in everywhere.enrolled_stores(str(home)):
+    for store in register.stores(str(home)):
         yield from _leave(Workspace(Repo.of_store(store)))
 
-    for name in (everywhere.REGISTER, "exclusions", "originals.json", layout.EVERYWHERE):
+    for name in ("exclusions", "originals.json", layout.EVERYWHERE):
         (home / name).unlink(missing_ok=True)
     for name in ("agents", "clients", "visits"):
         shutil.rmtree(home / name, ignore_errors=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lsp_recorder.capture import everywhere, layout
+from lsp_recorder.capture import everywhere, layout, register
 from lsp_recorder.capture.entry import GIT_HOOKS
 from lsp_recorder.git import hooks
 from lsp_recorder.git.repo import Repo
@@ -29,6 +29,7 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
     launcher.write(store)
     launcher.write_git_hook(store)
     (store / everywhere.OFF).unlink(missing_ok=True)
+    register.add(layout.user_state(), str(store))
     folder = hooks.folder(repo)
     if folder.exists() and not folder.is_dir():
         yield f"Git hooks are off (core.hooksPath is {folder}). A turn's end attaches its commits."
@@ -95,6 +96,7 @@ def uninstall(repo: Repo) -> None:
             hooks.uninstall(path)
     hooks.set_excluded(repo, set())
     launcher.remove(Path(repo.worktree.store))
+    register.remove(layout.user_state(), repo.worktree.store)
 
 
 def displaced(repo: Repo, settings: Settings) -> list[str]:
@@ -112,10 +114,10 @@ def _other_users(folder: Path, repo: Repo, uses: bool) -> set[str]:
     """Join or leave the repositories that rely on a global hooks folder, and give the others."""
     if any(folder.resolve().is_relative_to(own) for own in (repo.root, repo.common_dir)):
         return set()
-    register = f"{layout.user_state()}/shared-hooks/{layout.file_name(str(folder.resolve()))}"
-    listed = set(layout.read_text(register).split("\0")) - {repo.worktree.store, ""}
+    file = f"{layout.user_state()}/shared-hooks/{layout.file_name(str(folder.resolve()))}"
+    listed = set(layout.read_text(file).split("\0")) - {repo.worktree.store, ""}
     others = {store for store in listed if Path(store, "launcher").is_file()}
-    layout.write_whole(register, os.fsencode("\0".join([*others, repo.worktree.store * uses])))
+    layout.write_whole(file, os.fsencode("\0".join([*others, repo.worktree.store * uses])))
     return others
 
 

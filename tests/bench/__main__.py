@@ -21,6 +21,7 @@ BENCHMARKS = (
     "callers",
     "commits",
     "mcp",
+    "editor",
     "python_servers",
     "real",
     "reasons",

@@ -28,10 +28,16 @@ def _install():
 
 
 @contextmanager
-def page_of(file, scheme="light", width=1150):
+def new_page(scheme="light", width=1150, height=900):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=_on_path())
-        page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 900})
+        yield browser.new_page(color_scheme=scheme, viewport={"width": width, "height": height})
+        browser.close()
+
+
+@contextmanager
+def page_of(file, scheme="light", width=1150):
+    with new_page(scheme, width) as page:
         page.troubles = []
         page.on(
             "request",
@@ -43,7 +49,6 @@ def page_of(file, scheme="light", width=1150):
         page.on("pageerror", lambda error: page.troubles.append(str(error)))
         page.goto(file.as_uri())
         yield page
-        browser.close()
 
 
 if __name__ == "__main__" and not _on_path():

@@ -1,4 +1,7 @@
-"""Go, Rust, their servers, Jujutsu, and other versions of git and Python. As a program, it installs them."""
+"""Go, Rust, their servers, Jujutsu, editors, and other versions of git and Python.
+
+As a program, it installs them.
+"""
 
 import os
 import shutil
@@ -71,6 +74,8 @@ if __name__ == "__main__":
     if not _work(_RUST, "--version"):
         _install_rust()
     _link(from_conda_forge("jujutsu", "jujutsu"), ["jj"])
+    _link(from_conda_forge("nvim", "nvim"), ["nvim"])
+    from_conda_forge("code-server", "code-server")
     from_conda_forge("git-oldest", "git=2.34")
     from_conda_forge("git-newest", "git", "git-lfs", "actionlint")
     if sys.argv[1:] == ["rare"]:

@@ -13,7 +13,7 @@ from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.ranges import Ranges, from_lines, spelled
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.why.moves import Moves
-from lsp_recorder.text.diff import split_lines
+from lsp_recorder.text.diff import Lines, split_lines
 
 _MAX_REFORMATS = 10  # and moves, of one line
 _NEAR_LINES, _LONGEST_LINE = 8, 400
@@ -44,9 +44,16 @@ def authors_of(
 
 
 def code_at(workspace: Workspace, at: Blamed) -> tuple[str, str]:
-    """The line with its neighbours, and the code round those with the file's name."""
+    return code_in(text_at(workspace, at), at)
+
+
+def text_at(workspace: Workspace, at: Blamed) -> Lines:
     texts = workspace.texts
-    lines = texts.lines(texts.blob_at(at.commit or "", at.path)) or []
+    return texts.lines(texts.blob_at(at.commit or "", at.path)) or []
+
+
+def code_in(lines: Lines, at: Blamed) -> tuple[str, str]:
+    """The line with its neighbours, and the code round those with the file's name."""
 
     def within(distance: int) -> str:
         around = lines[max(at.line - 1 - distance, 0) : at.line + distance]

@@ -1,0 +1,71 @@
+"""A branch's description, and its review for GitLab."""
+
+import json
+import re
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.transcripts import Clock, OldClaude
+from tests.support.world import ROOT, SHOP
+
+
+@pytest.fixture
+def branch(world):
+    project = world.project(files={**SHOP, "ty.toml": ""})
+    clock = Clock(project)
+    project.git("checkout", "-qb", "tax")
+    agent = OldClaude(project, clock, "Why is shop/pricing.py so short?")
+    agent.read("shop/pricing.py")
+    agent.say("It only adds.")
+    agent.row("user", "Charge tax on every order, and tell @everyone about it")
+    agent.choose("Which rate?", ["A constant", "An argument"], "An argument")
+    agent.edit("shop/pricing.py", "list[int])", "list[int], rate: int)")
+    agent.commit("Tax")
+    project.write("a_test.py", "A = 1\n")
+    project.write("shop/big.py", "B = 1\n" * 30)
+    clock.commit(project, "By hand")
+    project.cli("import")
+    return project
+
+
+def test_a_range_as_markdown_is_a_description_and_the_comment_has_the_same_outline(branch):
+    text = branch.cli("report", "main..HEAD", "--format", "markdown").stdout
+    titles = ["Asked", "Decided, and ruled out", "Blind spots", "Not checked", "Read first"]
+    assert re.findall(r"^#### (.*)", text, re.M) == titles
+    assert "  - Charge tax on every order" in text and "@everyone" not in text
+    assert "By hand (no record)" in text and "Not chosen: A constant" in text
+    assert "- No tests ran." in text and "`lsp-recorder" not in text
+    to_read = re.findall(r"^- `([^:`]+)", text.partition("Read first")[2], re.M)
+    assert to_read == ["shop/pricing.py", "shop/big.py", "a_test.py"]
+
+    comment = branch.cli("review", "main..HEAD", "--format", "markdown").stdout
+    assert [each for each in re.findall(r"^#### (.*)", comment, re.M) if each in titles] == titles
+    assert "shop/cart.py:5" in comment.partition("#### Problems")[2]
+    assert (
+        "no commit" in branch.cli("report", "HEAD..HEAD", "--format", "markdown", status=2).stderr
+    )
+
+
+def test_the_manuals_gitlab_job_writes_a_code_quality_report(world, branch):
+    remote = world.bare()
+    branch.git("remote", "add", "origin", remote.root)
+    branch.git("push", "-q", "origin", "main", "tax")
+    branch.cli("import", "--share")
+    branch.cli("sync")
+    runner = world.clone(remote.root, "runner", "--branch", "tax")
+
+    manual = "".join(path.read_text() for path in sorted((ROOT / "docs").rglob("*.md")))
+    [block] = [each for each in manual.split("```yaml\n")[1:] if "codequality:" in each]
+    [job] = YAML(typ="safe").load(block.partition("```")[0]).values()
+    for line in job["script"]:
+        runner.sh(line, env={"CI_MERGE_REQUEST_DIFF_BASE_SHA": branch.head("main")})
+
+    entries = json.loads(runner.read(job["artifacts"]["reports"]["codequality"]))
+    keys = {"description", "check_name", "fingerprint", "severity", "location"}
+    assert all(set(each) == keys for each in entries)
+    assert len({each["fingerprint"] for each in entries}) == len(entries)
+    [caller] = [each for each in entries if each["check_name"] == "unseen-caller"]
+    assert caller["location"] == {"path": "shop/cart.py", "lines": {"begin": 5}}
+    assert caller["severity"] == "major" and "now requires" in caller["description"]
+    assert {each["severity"] for each in entries} <= {"info", "minor", "major"}
