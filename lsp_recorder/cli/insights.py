@@ -93,7 +93,9 @@ def summary(since: datetime | None, until: datetime | None, all_repos: bool, for
     except (OverflowError, ValueError):
         raise click.UsageError("That date is out of range.") from None
     if first > last:
-        raise click.UsageError("--since is after the last day.")
+        raise click.UsageError(
+            "--since is after the last day. Give an earlier one, or a later --until."
+        )
 
     found = Summary()
     with progress() as show:

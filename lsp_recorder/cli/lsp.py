@@ -13,7 +13,7 @@ def lsp() -> None:
     """
     if not stat.S_ISFIFO(mode := os.fstat(0).st_mode) and not stat.S_ISSOCK(mode):
         raise click.UsageError(
-            "Your editor starts this command. See docs/editors.md for its settings."
+            "Your editor starts this command. See docs/reference/editors.md for its settings."
         )
 
     from lsp_recorder.editor.server import EditorServer

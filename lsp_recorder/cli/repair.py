@@ -35,7 +35,7 @@ def repair(name: str | None, form: str) -> None:
             say(f"  lsp-recorder attach {match.commit[:12]} --from {match.source}")
     if not matches:
         say(
-            f"Found no stray record for {counted(len(commits), 'commit')}. "
+            f"Found no record to bring over to {counted(len(commits), 'commit')}. "
             "`lsp-recorder sync --fetch` brings those of other clones."
         )
     if workspace.repo.is_shallow():

@@ -90,7 +90,9 @@ def _outline(record: Record, with_steps: bool, in_full: bool) -> Outline:
 
 def _as_description(workspace: Workspace, record: Record) -> str:
     if not record.commits:
-        raise RecorderError("There is no commit in that range, so nothing to describe.")
+        raise RecorderError(
+            "There is no commit in that range, so nothing to describe. Try main..HEAD on a branch."
+        )
     subject = Subject.of_commits(workspace, [commit.id for commit in record.commits])
     return as_comment(description_of(record, subject), site_of(workspace.repo))
 

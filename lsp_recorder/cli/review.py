@@ -1,3 +1,5 @@
+import os
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from lsp_recorder.git.remote import site_of
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.finding_kinds import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
+from lsp_recorder.record.query.paths import path_in_repository
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps, review_json
 from lsp_recorder.render.code_quality import as_code_quality
@@ -29,8 +32,8 @@ from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.pull_request import comment_of
 from lsp_recorder.render.review import review_of, so_far_of
 from lsp_recorder.review.gate import gate_of
-from lsp_recorder.review.last_review import keep_for_branch
-from lsp_recorder.review.past_reviews import range_with, remember
+from lsp_recorder.review.last_review import keep_for_branch, last_reviewed_with
+from lsp_recorder.review.past_reviews import remember
 from lsp_recorder.review.subject import Subject
 
 
@@ -45,7 +48,12 @@ from lsp_recorder.review.subject import Subject
     "or a commit names an agent and has no record.",
 )
 @click.option("--uncommitted", is_flag=True, help="Review the working tree against HEAD.")
-@click.option("--dismiss", multiple=True, metavar="ID", help="Dismiss this finding, for good.")
+@click.option(
+    "--dismiss",
+    multiple=True,
+    metavar="PATH:LINE|ID",
+    help="Dismiss the findings at this place, or the one with this id.",
+)
 @click.option("--reason", help="Why it is dismissed.")
 @all_option()
 @time_limit_option()
@@ -70,13 +78,16 @@ def review(
 
     kinds = parse_kinds(fail_on)
     if bool(dismiss) != bool(reason):
-        raise click.UsageError("--dismiss and --reason go together.")
+        raise click.UsageError("Give both, as in: --dismiss shop/cart.py:5 --reason 'Dead code'")
     if uncommitted and (name or dismiss):
-        raise click.UsageError("--uncommitted takes no commit and no --dismiss.")
+        raise click.UsageError(
+            "--uncommitted reviews the working tree. Leave out the commit and --dismiss."
+        )
     workspace = current_workspace(may_fetch=True)
+    named = [_from_the_root(workspace, each) for each in dismiss]
     if uncommitted:
         subject = _working_tree(workspace)
-    elif dismiss and not name and (commits := _range_to_dismiss_in(workspace, dismiss)):
+    elif named and not name and (commits := last_reviewed_with(workspace, named)):
         subject = Subject.of_commits(workspace, commits)
     else:
         subject = _commits(workspace, name or "HEAD")
@@ -84,7 +95,7 @@ def review(
     with progress(partial(so_far_of, subject.record) if is_read_here else None) as show:
         result = run.review(subject, time_limit, show)
     if reason:
-        dismiss_findings(workspace, result.record.findings, dismiss, reason, subject.tip)
+        dismiss_findings(workspace, result.record.findings, named, reason, subject.tip)
     if not uncommitted:
         remember(subject, result)
         keep_for_branch(subject, result)
@@ -102,16 +113,18 @@ def _working_tree(workspace: Workspace) -> Subject:
     return uncommitted(workspace)
 
 
-def _range_to_dismiss_in(workspace: Workspace, ids: tuple[str, ...]) -> list[str]:
-    """The range whose review printed these ids, while it is still a part of this branch."""
-    commits = range_with(workspace.store, ids)
-    return commits if commits and workspace.repo.is_ancestor(commits[-1], "HEAD") else []
+def _from_the_root(workspace: Workspace, name: str) -> str:
+    """A place may also be typed from the current folder, or with a column."""
+    path, *numbers = re.split(r":(?=\d+(?::\d+)?$)", name)
+    if not os.path.isfile(path):
+        return name
+    return ":".join([path_in_repository(workspace.repo.root, path, "."), *numbers[:1]])
 
 
 def _commits(workspace: Workspace, name: str) -> Subject:
     commits = commits_in(workspace.repo, name)
     if not commits:
-        raise RecorderError(f"There is no commit in {name}, so nothing to review.")
+        raise RecorderError(f"There is no commit in {name}. Try main..HEAD on a branch, or HEAD.")
     subject = Subject.of_commits(workspace, commits)
     subject.record.branch = branch_of(workspace.repo, name)
     if len(subject.parts) > len(commits):
@@ -139,4 +152,4 @@ def _show(result: Review, subject: Subject, form: str, in_full: bool, output: Pa
         site = None if result.record.is_uncommitted else site_of(subject.workspace.repo)
         emit(as_comment(comment_of(result, subject), site), output)
     else:
-        emit_outline(review_of(result), output, brief=not in_full)
+        emit_outline(review_of(result, in_full), output, brief=not in_full)

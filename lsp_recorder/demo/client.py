@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,9 +18,12 @@ from lsp_recorder.servers.client import lenient_converter
 
 _PATIENCE = 60
 
+Narrator = Callable[[str, str], None]  # it gets who speaks or what is done, and the words
+
 
 class ScriptedClient:
-    def __init__(self, root: Path, environment: dict[str, str]) -> None:
+    def __init__(self, root: Path, environment: dict[str, str], tell: Narrator) -> None:
+        self._tell = tell
         self._root = root
         self._launcher = str(root / ".git/lsp-recorder/launcher")
         self._session = str(uuid.uuid4())
@@ -34,8 +37,15 @@ class ScriptedClient:
         )
         self._lsp.feature(types.WINDOW_LOG_MESSAGE)(lambda _: None)
 
-    async def start(self, server: list[str], prompt: str) -> None:
-        self._hook("UserPromptSubmit", prompt=prompt)
+    def prompt(self, words: str) -> None:
+        self._tell("You", words)
+        self._hook("UserPromptSubmit", prompt=words)
+
+    def answer(self, words: str) -> None:
+        self._tell("Agent", words)
+        self._hook("Stop", last_assistant_message=words)
+
+    async def start(self, server: list[str]) -> None:
         await self._lsp.start_io(
             self._launcher, "proxy", "--", *server, cwd=self._root, env=self._environment
         )
@@ -47,13 +57,13 @@ class ScriptedClient:
         await asyncio.wait_for(self._lsp.initialize_async(hello), _PATIENCE)
         self._lsp.initialized(types.InitializedParams())
 
-    async def finish(self, words: str) -> None:
+    async def stop(self) -> None:
         await self._lsp.shutdown_async(None)
         self._lsp.exit(None)
         await self._lsp.stop()  # type: ignore[no-untyped-call]
-        self._hook("Stop", last_assistant_message=words)
 
     def shell(self, command: str) -> None:
+        self._tell("  runs", command)
         with self._call("Bash", command=command) as response:
             done = subprocess.run(
                 ["sh", "-c", command],
@@ -68,6 +78,7 @@ class ScriptedClient:
             response["stdout"] = done.stdout + done.stderr
 
     async def edit(self, path: str, old: str, new: str) -> None:
+        self._tell("  edits", path)
         with self._call("Edit", file_path=path):
             file = self._root / path
             file.write_text(file.read_text().replace(old, new))
@@ -87,6 +98,7 @@ class ScriptedClient:
             )
             prose = (f"Defined in {to_fs_path(p.uri)}:{p.range.start.line + 1}" for p in places)
             response.update(result="\n".join(prose), resultCount=len(places))
+        self._tell("  asks", f"the language server where the name at {path}:{line} is defined")
 
     async def send(self, path: str) -> None:
         """Give the server a file's text, and wait for its diagnostics."""

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+from lsp_recorder.capture import layout, register
 from lsp_recorder.capture.programs import git_environment
-from lsp_recorder.demo.client import ScriptedClient
+from lsp_recorder.demo.client import Narrator, ScriptedClient
 from lsp_recorder.demo.sample import FILES
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
@@ -19,8 +19,8 @@ from lsp_recorder.setup import git_side
 
 
 def open_shop(folder: Path) -> Repo:
-    """Make a repository in `folder`, and set it up for recording."""
-    root = folder.resolve() / "shop"
+    """Make a repository on a branch, and set it up for recording."""
+    root = folder.resolve()
     for name, text in FILES.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
@@ -34,13 +34,19 @@ def open_shop(folder: Path) -> Repo:
     repo.run("config", "user.email", "demo@example.com")
     repo.run("add", "-A")
     repo.run("commit", "-m", "Open the shop")
+    repo.run("checkout", "-b", "discount")
     list(git_side.install(repo, Settings()))
+    register.remove(layout.user_state(), repo.worktree.store)  # it is none of the user's work
     return repo
 
 
-def play(repo: Repo) -> None:
+def play(repo: Repo, tell: Narrator) -> None:
     """Work in it, and commit."""
-    asyncio.run(_work(ScriptedClient(repo.root, git_environment()), _python_server(repo)))
+    environment = git_environment()
+    environment["PATH"] = (
+        f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ.get('PATH', '')}"
+    )
+    asyncio.run(_work(ScriptedClient(repo.root, environment, tell), _python_server(repo)))
 
 
 def _python_server(repo: Repo) -> list[str]:
@@ -51,21 +57,24 @@ def _python_server(repo: Repo) -> list[str]:
 
 
 async def _work(client: ScriptedClient, server: list[str]) -> None:
-    await client.start(server, "Let checkout apply a 10% discount to the total")
+    client.prompt("Let checkout apply a 10% discount")
+    await client.start(server)
     client.shell("cat shop/cart.py")
     await client.send("shop/cart.py")
     await client.definition("shop/cart.py", 5, 15)
     client.shell("cat shop/pricing.py")
     await client.send("shop/pricing.py")
+    client.answer("1. Keep the rate in a constant.\n2. Pass a discount to total().\nWhich one?")
+
+    client.prompt("2 please")
     await client.edit(
         "shop/pricing.py",
-        "def total(prices: list[int]) -> int:\n    return sum(prices)",
-        '"""Prices are in cents."""\n\n\n'
-        "def total(prices: list[int], discount: float) -> int:\n"
-        "    return round(sum(prices) * (1 - discount))",
+        "list[int]) -> int:\n    return sum(prices)",
+        "list[int], discount: float) -> int:\n    return round(sum(prices) * (1 - discount))",
     )
     await client.send("shop/cart.py")  # not every server judges the other open files by itself
     await client.edit("shop/cart.py", "total(prices)", "total(prices, 0.1)")
-    client.shell(f"PATH={shlex.quote(os.path.dirname(sys.executable))}:$PATH python3 -m unittest")
+    client.shell("python3 -m unittest")
     client.shell("git commit -am 'Apply a discount at checkout'")
-    await client.finish("Checkout now takes 10% off, and the tests pass.")
+    await client.stop()
+    client.answer("total() rounds once, at the end, because rounding each price loses cents.")

@@ -14,9 +14,8 @@ _MAIN_LINES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 def dismiss_finding(name: str, workspace: Workspace) -> None:
-    for finding in last_findings(workspace):
-        if finding.id == name:
-            dismiss(workspace, [finding], [name], "Dismissed in the editor", str(finding.commit))
+    if findings := last_findings(workspace):
+        dismiss(workspace, findings, [name], "Dismissed in the editor", str(findings[0].commit))
 
 
 def range_to_review(repo: Repo) -> str:

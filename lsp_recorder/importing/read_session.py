@@ -25,8 +25,8 @@ from lsp_recorder.record.workspace import LockedWorkspace, Workspace
 from lsp_recorder.store.journal import IMPORTED
 
 _REASON = (
-    "this session was read from the agent's transcript: the wire and shell edits were not recorded"
-    ", and are known only as far as it tells of them"
+    "this session was imported from the agent's saved chat, so the record can lack language"
+    " server answers and files that a script changed"
 )
 
 

@@ -2,6 +2,12 @@
 
 Turns are taken in order of time, and each joins an episode or starts one. What came before a
 changed turn therefore keeps its grouping, and only the rest is done again.
+
+For 14 days, a turn joins an episode with which it shares a commit. Within 3 days it also joins:
+
+- if both have subjects: by a subject, and the session or a folder;
+- else, in one session: by a file, or if one of them changed nothing;
+- else: by most of their files. One file is enough only while the episode is uncommitted.
 """
 
 import json

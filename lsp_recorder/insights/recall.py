@@ -1,4 +1,14 @@
-"""Finds the past episodes that matter for some words, a symbol or a path, and ranks them."""
+"""Finds the past episodes that matter for some words, a symbol or a path, and ranks them.
+
+The score is the product of three factors:
+
+    match    up to 1 for the words, half by BM25 and half by the share found; 1 more for a path
+    recency  from 1 towards 0.5, with a half-life of 90 days
+    learned  2 ** tanh(points / 3), from what agents did after they were offered the episode
+
+Changing one of its files gives 1 point, and working near them 0.3. In a turn with failures, these
+give -0.2 and -0.4, and doing neither -0.5.
+"""
 
 import math
 from collections import Counter

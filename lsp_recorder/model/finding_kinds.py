@@ -3,7 +3,7 @@
 Among findings of one level, those of an earlier row are shown first.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from lsp_recorder.model.base import RecorderError, stable_id
@@ -17,8 +17,8 @@ class FindingKind:
     name: str  # as in JSON and `--fail-on`
     meaning: str
     to_do: str
-    # How the verdict counts those of a level: its words for one, and for `{}` of them
-    counted: dict[Level, tuple[str, str]] = field(default_factory=dict)
+    # For the first line, if there is no changed definition to name: one, and `{}` of them
+    counted: tuple[str, str] = ("1 finding is listed below", "{} findings are listed below")
     if_weak: tuple[str, str] | None = None  # the same, for the row that folds the weak ones
     # What it is about: one line, a whole file, or the change that other findings are under
     about: Literal["line", "file", "cause"] = "line"
@@ -47,7 +47,7 @@ UNSEEN_CALLER = _listed(
     FindingKind(
         "unseen-caller",
         meaning="A definition changed, and the agent neither saw nor changed this use",
-        to_do="make each use fit the change",
+        to_do="update the lines above to fit the change",
         needs_server=True,
         needs_record=True,
         breaks_a_line=True,
@@ -70,12 +70,7 @@ NEW_ERROR = _listed(
         "new-error",
         meaning="An error that the parent did not have",
         to_do="fix each error",
-        counted={
-            "blind-spot": (
-                "1 new type error, by a checker that the project does not use",
-                "{} new type errors, by a checker that the project does not use",
-            )
-        },
+        counted=("1 line has a new error", "{} lines have new errors"),
         needs_server=True,
         breaks_a_line=True,
         is_told_to_agent=True,
@@ -86,7 +81,7 @@ SILENCED_ERROR = _listed(
         "silenced-error",
         meaning="An error that an added ignore comment hides",
         to_do="fix the error, or say in the comment why it is safe",
-        counted={"blind-spot": ("1 error was silenced", "{} errors were silenced")},
+        counted=("a new comment silences an error", "new comments silence {} errors"),
         needs_server=True,
     )
 )
@@ -95,7 +90,10 @@ STALE_ANSWER = _listed(
         "stale-answer",
         meaning="The agent relied on an answer that was not the true one",
         to_do="check what was built on that answer",
-        counted={"blind-spot": ("1 lookup gave a stale answer", "{} lookups gave stale answers")},
+        counted=(
+            "the language server gave the agent an outdated answer",
+            "the language server gave the agent {} outdated answers",
+        ),
         needs_server=True,
     )
 )
@@ -129,7 +127,7 @@ WEAKENED_TEST = _listed(
         "weakened-test",
         meaning="A test was skipped, removed or lost an assertion, as its code changed",
         to_do="check that the test was wrong, and not the code",
-        counted={"blind-spot": ("1 test was weakened", "{} tests were weakened")},
+        counted=("1 test was weakened", "{} tests were weakened"),
         is_told_to_agent=True,
     )
 )
@@ -138,7 +136,10 @@ UNREAD_CHANGE = _listed(
         "unread-change",
         meaning="A command changed a file that the agent never saw",
         to_do="read these changes",
-        counted={"blind-spot": ("1 file was changed unread", "{} files were changed unread")},
+        counted=(
+            "a command changed 1 file that the agent never read",
+            "commands changed {} files that the agent never read",
+        ),
         about="file",
         needs_record=True,
     )
@@ -147,7 +148,7 @@ UNEXPLAINED_FILE = _listed(
     FindingKind(
         "unexplained-file",
         meaning="A changed file that no session accounts for",
-        to_do="ask who changed it",
+        to_do="read these changes yourself. A person or a script may have made them",
         about="file",
     )
 )
@@ -164,7 +165,6 @@ FAILED_CHECK = _listed(
         meaning="A check failed on the committed code",
         to_do="fix the failure, and run it again",
         is_of_the_record=True,
-        counted={"problem": ("1 check failed", "{} checks failed")},
     )
 )
 UNTESTED_EDIT = _listed(
@@ -172,6 +172,7 @@ UNTESTED_EDIT = _listed(
         "untested-edit",
         meaning="Code changed after the last test run, or with none",
         to_do="run the tests",
+        counted=("1 changed file was not tested", "{} changed files were not tested"),
         if_weak=("1 UI component is untested", "{} UI components are untested"),
         is_of_the_record=True,
         about="file",
@@ -183,13 +184,6 @@ UNSUPPORTED_CLAIM = _listed(
         meaning="The record does not bear out what the agent said",
         to_do="check it yourself",
         is_of_the_record=True,
-        counted={
-            "problem": (
-                "the facts contradict 1 claim of the agent's",
-                "the facts contradict {} claims of the agent's",
-            ),
-            "blind-spot": ("1 claim is not borne out", "{} claims are not borne out"),
-        },
         about="cause",
     )
 )

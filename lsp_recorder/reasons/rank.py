@@ -1,4 +1,8 @@
-"""Picks the few passages to show for some lines. It stores nothing, so it can change freely."""
+"""Picks the few passages to show for some lines. It stores nothing, so it can change freely.
+
+A passage ranks higher if it came just before the edit, names it, shares words with the line, or has
+an English word such as "because".
+"""
 
 import math
 import re

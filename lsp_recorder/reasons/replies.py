@@ -3,6 +3,9 @@
     "1. Add a fee.  2. Charge four a day.  Which one?"        "let's do 2 pls"
 
 No list of go-ahead words is used, so that it works in any language.
+
+An option is picked by its number, its letter or its words, or else by the edits that carry it out.
+None is picked if the edits carry out others, or if the reply rules a number out: "all except 9".
 """
 
 import re

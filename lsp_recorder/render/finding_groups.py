@@ -11,7 +11,7 @@ from lsp_recorder.model.record import Record
 _UNKNOWN_CAUSES = {
     "problem": Cause("New errors", is_known=False),
     "blind-spot": Cause(
-        "New type errors, by a checker that the project does not use", is_known=False
+        "New type errors, by a checker that the project may not use", is_known=False
     ),
 }
 
@@ -30,8 +30,33 @@ class Group:
         return self.findings[0]
 
     @property
+    def unseen(self) -> list[Place]:
+        return list(filter(is_unseen, self.places))
+
+    @property
+    def broken(self) -> list[Place]:
+        return list(filter(is_broken, self.places))
+
+    @property
     def is_of_whole_files(self) -> bool:
         return self.first.kind.about == "file"
+
+
+def is_unseen(place: Place) -> bool:
+    return any(finding.kind.is_unseen_use for finding in place)
+
+
+def is_broken(place: Place) -> bool:
+    return place[0].level == "problem" and place[0].kind.breaks_a_line
+
+
+def lines_in(places: list[Place]) -> int:
+    return sum(1 + max(len(finding.other_lines) for finding in place) for place in places)
+
+
+def standing_groups(record: Record) -> list[Group]:
+    """Those that the default screen shows."""
+    return groups_of(record, [f for f in record.findings if not f.dismissed and not f.weak])
 
 
 def groups_of(record: Record, findings: list[Finding]) -> list[Group]:
@@ -63,14 +88,15 @@ def groups_of(record: Record, findings: list[Finding]) -> list[Group]:
 
 
 def _put_in_order(group: Group, sizes: Counter[str]) -> None:
-    """Code comes before tests, and each file's first place before any file's second."""
+    """Unseen comes before seen, each file's first place before any second, code before tests."""
     turns: Counter[str] = Counter()
     ranks = {}
-    for first, *_ in group.places:
-        path = first.path or ""
+    for place in group.places:
+        first, path = place[0], place[0].path or ""
         turns[path] += 1
         size = sizes[path] if group.is_of_whole_files else 0
-        ranks[first.id] = (first.level != "problem", turns[path], _is_in_a_test(first), -size)
+        gravity = (first.level != "problem", not is_unseen(place))
+        ranks[first.id] = (*gravity, turns[path], _is_in_a_test(first), -size)
     group.places.sort(key=lambda place: ranks[place[0].id])
 
 

@@ -12,8 +12,7 @@ from lsp_recorder.render.reasons import answers_in, request_of, words_of
 _COMMITS, _SESSIONS = 5, 3
 _LONGEST_REQUEST = 300
 _NOT_SHARED = (
-    "The words were not shared (privacy level, doubt, or a turn across repositories). "
-    "Where it was recorded, `lsp-recorder report SESSION` has them."
+    "The prompt was kept private. Its author can read it with `lsp-recorder report SESSION`."
 )
 
 
@@ -82,6 +81,14 @@ def asked_of(record: Record, in_brief: bool = False) -> Section:
     if not in_brief and _hides_words(section, record):
         section.add("`report --steps` shows every prompt in full.", tone="faint")
     return section
+
+
+def main_request(record: Record, reasons: Reasons, limit: int) -> str | None:
+    """The first row under "Asked". For a short reply, that is the request behind it."""
+    for prompt in leading_requests(record, reasons, 1):
+        if prompt.text:
+            return clipped(request_of(prompt, reasons, limit), limit)
+    return None
 
 
 def _hides_words(section: Section, record: Record) -> bool:

@@ -15,7 +15,7 @@ _TONES: dict[str, Tone] = {"ok": "good", "failed": "bad", "unknown": "warn"}
 
 def failures_of(record: Record) -> Section:
     """For `review`, which lists no other check."""
-    section = Section("Checks, measured")
+    section = Section("Checks that did not pass (this change may not be the cause)")
     rows = [[_check_row(check)] for check in reversed(record.checked.other_failures)]
     section.add_some(rows, _CHECKS, "check")
     return section
@@ -23,7 +23,7 @@ def failures_of(record: Record) -> Section:
 
 def checks_of(record: Record) -> Section:
     """The last run of each: those that the verdict mentions, and then the latest first."""
-    section = Section("Checks, measured", is_detail=True)
+    section = Section("Checks that the agent ran", is_detail=True)
     last: dict[object, Check] = {}
     for check in reversed(record.of(Check)):
         key = (check.name, *check.scope, check.filter, check.after_commit, check.on_other_files)
@@ -48,7 +48,7 @@ def _check_row(check: Check) -> Row:
         words += " (after the commit)"
     if check.on_other_files:
         words += " (on other files, as under a stash)"
-    return Row([words], tone=_TONES[check.outcome])
+    return Row([words], tone=_TONES[check.outcome], step=check.id)
 
 
 def unconfirmed_of(record: Record) -> Section:
@@ -58,7 +58,7 @@ def unconfirmed_of(record: Record) -> Section:
     rows = []
     for claim in reversed(claims.values()):
         quote = clipped(as_prose(claim.quote), 80)
-        rows.append([Row([f"We could not confirm “{quote}”: {claim.reason}"])])
+        rows.append([Row([f"We could not confirm “{quote}”: {claim.reason}"], step=claim.step)])
     section.add_some(rows, _CLAIMS, "claim")
     if record.checked.not_run:
         section.add(not_run_words(record.checked.not_run))
@@ -66,7 +66,7 @@ def unconfirmed_of(record: Record) -> Section:
 
 
 def stated_of(record: Record, in_full: bool = False) -> Section:
-    section = Section("Stated, not measured", is_detail=True)
+    section = Section("In the agent's own words (not checked)", is_detail=True)
     closing = closing_of(record)
     if words := record.summary() or (closing and as_prose(closing.text or "")):
         section.add(Prose(f"“{clipped(words, 790 if in_full else 200)}”"))

@@ -23,8 +23,9 @@ def as_markdown(outline: Outline, site: str | None = None) -> str:
     """With the address of the repository's `site`, each place is a link to its line."""
     lines = []
     if verdict := outline.verdict:
-        lead, *rest = verdict.parts
-        lines += [f"{_MARKS[verdict.tone]} **{lead}**{_words(rest, site)}", ""]
+        lines += [f"{_MARKS[verdict.tone]} **{_words([verdict.headline], site)}**", ""]
+        if verdict.facts:
+            lines += [_words([" ".join(verdict.facts)], site), ""]
         head = [escaped(outline.title), *(_words([line], site) for line in outline.byline)]
         lines.append("  \n".join(head))
     elif outline.title:

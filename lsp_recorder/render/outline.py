@@ -55,6 +55,7 @@ class Row:
     depth: int = 0
     tone: Tone = "plain"
     folded: list["Row"] = field(default_factory=list)  # the rows that this one stands for
+    step: str | None = None  # the id of the step that it tells of, which the page links to
 
 
 @dataclass
@@ -80,11 +81,18 @@ class Section:
 
 
 @dataclass
+class Verdict:
+    headline: str
+    facts: list[str]  # whole sentences
+    tone: Tone = "plain"
+
+
+@dataclass
 class Outline:
     title: str
     byline: list[str]
     sections: list[Section]
-    verdict: Row | None = None  # it stands before the title
+    verdict: Verdict | None = None  # it stands before the title
     footer: str = ""  # of a pull request's text
 
 

@@ -34,7 +34,7 @@ def comment_of(review: Review, subject: Subject) -> Outline:
     record = review.record
     not_checked = _not_checked(record)
     not_checked.rows += not_searched_of(review).rows
-    problems, *other_findings = findings_of(record, with_ids=True)
+    problems, *other_findings = findings_of(record)
     asked, *reasons = _story(record)
     sections = [asked, problems, *reasons, *other_findings, _checked(record), not_checked]
     sections += [_to_read(subject), searched_of(review)]
@@ -105,7 +105,7 @@ def _file_row(subject: Subject, change: FileChange) -> Row:
     if change.remark:
         row.parts.append(f", {change.remark}")
     if subject.record.has_agent() and change.path not in subject.explained:
-        row.parts.append(". No session explains this")
+        row.parts.append(", with no recorded edit")
     return row
 
 

@@ -24,6 +24,7 @@ LABELS = {
     "closing": "Agent",
 }
 _DECISIONS, _FILES, _FEWEST_ITEMS = 3, 3, 3
+_FEW_LETTERS = 40
 
 
 def words_of(passage: Passage) -> str:
@@ -41,6 +42,15 @@ def words_of(passage: Passage) -> str:
         others = "; ".join(as_prose(each).removesuffix(".") for each in passage.not_chosen)
         text = f"{text.removesuffix('.')}. Not chosen: {others}."
     return text
+
+
+def only_offers(passage: Passage, decisions: list[Passage]) -> bool:
+    """Whether it has little but the options that one of these decisions repeats."""
+    words = rest = words_of(passage)
+    for decision in decisions:
+        for option in filter(None, [decision.text, *decision.not_chosen]):
+            rest = rest.replace(as_prose(option).removesuffix("."), "")
+    return passage.speaker == "agent" and rest != words and len(rest) < _FEW_LETTERS
 
 
 def request_of(prompt: Prompt, reasons: Reasons, limit: int, call: Tool | None = None) -> str:
@@ -105,6 +115,10 @@ def said_of(record: Record) -> Section:
     }
     if reading := reading_of(leading_requests(record, reasons, MOST_REQUESTS), reasons):
         told.add(reading.id)  # it stands under "Asked"
+    decisions = list(filter(is_a_decision, reasons.passages()))
+    told.update(
+        each.id for each in reasons.passages() if decisions and only_offers(each, decisions)
+    )
 
     entries = []
     for path, call in _largest_edits(reasons).items():

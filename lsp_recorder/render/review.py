@@ -11,12 +11,10 @@ from lsp_recorder.render.reasons import decisions_of, said_of
 from lsp_recorder.render.summary import files_of
 from lsp_recorder.render.verdict import tests_of, verdict_of
 
-_SYMBOLS = 3
 
-
-def review_of(review: Review) -> Outline:
+def review_of(review: Review, in_full: bool = False) -> Outline:
     record = review.record
-    findings = findings_of(record, with_ids=True)
+    findings = findings_of(record, with_ids=in_full)
     sections = [
         asked_of(record),
         decisions_of(record),
@@ -39,21 +37,22 @@ def so_far_of(record: Record) -> Outline:
 
 
 def not_searched_of(review: Review) -> Section:
-    return Section("Not searched", [Row([gap], tone="warn") for gap in review.gaps])
+    return Section("Not checked by this review", [Row([gap], tone="warn") for gap in review.gaps])
 
 
 def searched_of(review: Review) -> Section:
-    section = Section("Searched", is_detail=True)
+    section = Section("Checked by this review", is_detail=True)
     for text in review.searched:
         section.add(text)
     if not review.searched and not review.gaps:
-        section.add("the record alone; no file of a known language changed")
+        section.add("Only the record, since no file of a known language changed.")
 
     reshaped = [symbol for symbol in review.symbols if not symbol.of_behaviour]
     reshaped.sort(key=lambda symbol: -len(symbol.callers))
-    section.add_some([[_uses_of(symbol)] for symbol in reshaped], _SYMBOLS, "changed definition")
+    rows = list(map(_uses_of, reshaped))
     if others := [symbol for symbol in review.symbols if symbol.of_behaviour]:
-        section.add(_map_of(others))
+        rows.append(Row([_map_of(others)]))
+    section.fold("and the number of uses of each changed definition", rows)
     return section
 
 

@@ -22,7 +22,7 @@ _FILES, _SYMBOLS, _SYMBOLS_OF_A_FILE, _GAPS = 6, 4, 3, 3
 
 
 def summary_of(record: Record, in_full: bool = False) -> Outline:
-    sections = [asked_of(record), decisions_of(record), *findings_of(record)]
+    sections = [asked_of(record), decisions_of(record), *findings_of(record, with_ids=in_full)]
     sections += [unconfirmed_of(record), said_of(record)]
     if record.sessions:
         sections += [*process_of(record, in_full), checks_of(record), stated_of(record, in_full)]
@@ -84,7 +84,7 @@ def _file_row(record: Record, file: FileStat, edits: int) -> Row:
     if file.old_path:
         row.parts += ["  renamed from ", Code(file.old_path)]
     if file.path in record.unexplained:
-        row.parts.append("  no session explains this")
+        row.parts.append("  no recorded edit")
         row.tone = "warn"
     return row
 
@@ -151,7 +151,7 @@ def totals_of(record: Record) -> Section:
     spent = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count is not None)
     section.add(duration(totals.duration_s), f"; tokens: {spent or 'not reported'}")
     if not record.of(Diagnostics):
-        section.add("No server reported diagnostics during the session.", tone="faint")
+        section.rows[-1].parts.append("; no diagnostics from a language server")
     if skills := record.skills():
         section.add("Skills: ", ", ".join(skills))
     return section

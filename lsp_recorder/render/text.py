@@ -29,8 +29,11 @@ def as_text(outline: Outline, width: int | None = None, brief: bool = False) -> 
     """`brief` leaves folds shut, and cuts a row's closing prose. A path stays whole, to click."""
     lines = []
     if verdict := outline.verdict:
-        words = wrapped(verdict.parts, width, hanging=0)
-        lines += [click.style(words, fg=_COLOURS.get(verdict.tone), bold=True), ""]
+        words = wrapped([verdict.headline], width, hanging=0)
+        lines.append(click.style(words, fg=_COLOURS.get(verdict.tone), bold=True))
+        if verdict.facts:
+            lines.append(wrapped([" ".join(verdict.facts)], width, hanging=0))
+        lines.append("")
     lines.append(click.style(wrapped([outline.title], width), bold=True))
     lines += [wrapped([text], width) for text in outline.byline]
 

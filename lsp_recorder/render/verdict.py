@@ -1,27 +1,27 @@
-"""The first sentence: what is broken, what was not looked at, and whether tests ran on this code.
+"""The top of a screen: one short sentence on what matters most, and then the other facts.
 
-Needs a fix: 2 lines are broken in shop/cart.py, which the agent never saw; no tests ran.
-Measured: no new errors; no affected use was missed; tests passed on this code.
+    `total` now requires `tax`: 6 calls are broken, and the agent never saw 4.
+    Needs a fix. There is 1 more problem. No tests ran.
 
 It never approves: most commits that need a fix later had passing tests.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from lsp_recorder.languages.file_kinds import is_testable
-from lsp_recorder.model.finding_kinds import FAILED_CHECK, KINDS, NEW_ERROR, UNEXPLAINED_FILE, Level
-from lsp_recorder.model.findings import Finding
-from lsp_recorder.model.phrases import clipped, counted
+from lsp_recorder.model.finding_kinds import NEW_ERROR, UNEXPLAINED_FILE, UNTESTED_EDIT
+from lsp_recorder.model.phrases import clipped, counted, sentence
 from lsp_recorder.model.record import Checked, Record
 from lsp_recorder.model.review import Review
-from lsp_recorder.render.outline import Row, Tone
-from lsp_recorder.review.check_words import label_of, result_of
+from lsp_recorder.render.causes import headline_of
+from lsp_recorder.render.finding_groups import standing_groups
+from lsp_recorder.render.outline import Verdict
+from lsp_recorder.review.check_words import result_of
 
 _TESTS = {
     "passed": "tests passed on this code",
     "some passed": "the tests that the agent picked passed on this code",
-    "gates": "the task's gates passed",
+    "gates": "the task's acceptance commands passed",
     "failed": "tests failed",
     "no pass": "no tests passed on this code",
     "outdated": "the code changed after the last test run",
@@ -30,152 +30,80 @@ _TESTS = {
     "none": "no tests ran",
     "no code": "no code changed",
 }
-_FOR_REVIEW = "only `review` checks for new errors and missed uses"
-_LONGEST_PATH, _GAPS = 60, 2
+_WHAT_A_RECORD_IS = "a record tells what an agent was asked, what it read and what it tested"
+_LONGEST_PATH, _GAPS = 40, 2
 
 
-def verdict_of(record: Record, review: Review | None = None) -> Row | None:
+def verdict_of(record: Record, review: Review | None = None) -> Verdict | None:
     """Without a review, it speaks of the record alone."""
     if not record.commits and not record.sessions:
         return None
-    if not review and not record.has_agent():
-        return Row(["No record:", " nothing is known of what was asked, read or tested."])
-
-    has_alarm = any(each.level != "note" for each in record.findings)
-    if review and not (review.searched or review.gaps or record.has_agent() or has_alarm):
-        return Row(
-            ["Not checked:", " there is no record, and no code of a known language changed."]
-        )
-
-    facts = _Facts(record, review)
-    lead, tone = facts.lead()
-    clauses = facts.clauses(tone)
-    return Row([f"{lead}:", f" {'; '.join(clauses)}."], tone=tone)
+    return _Judge(record, review).verdict()
 
 
 def tests_of(record: Record) -> str:
+    """A failure that proves nothing against the commit is a fact all the same."""
     if not record.has_agent():
         return "there is no record of what was read or tested"
-    return "; ".join([_test_words(record.checked), *_failure_words(record.checked)])
+    checked = record.checked
+    words = _test_words(checked)
+    if not checked.other_failures:
+        return words
+
+    last = max(checked.other_failures, key=lambda check: (check.outcome == "failed", check.time))
+    joint = "but" if checked.tests_passed else "and"
+    return f"{words}, {joint} a run of `{clipped(last.name, _LONGEST_PATH)}` {result_of(last)}"
 
 
 def _test_words(checked: Checked) -> str:
-    if len(checked.scope) == 1:
-        return f"the tests in {clipped(checked.scope[0], _LONGEST_PATH)} passed on this code"
+    if len(checked.scope) == 1 and len(checked.scope[0]) <= _LONGEST_PATH:
+        return f"the tests in {checked.scope[0]} passed on this code"
     return _TESTS[checked.tests]
 
 
-def _failure_words(checked: Checked) -> Iterator[str]:
-    """Those that prove nothing against the commit are facts all the same."""
-    if checked.other_failures:
-        *earlier, last = checked.other_failures
-        words = f"the last run of {clipped(label_of(last), _LONGEST_PATH)} {result_of(last)}"
-        yield (
-            f"{words}, and {counted(len(earlier), 'other check')} did not pass"
-            if earlier
-            else words
-        )
-
-
-class _InOrder(str):
-    """A clause that gives no reason to worry."""
-
-
-class _Facts:
+class _Judge:
     def __init__(self, record: Record, review: Review | None) -> None:
         self._record, self._review = record, review
-        self._was_searched = review is not None and not review.was_cut_short
-        self._checked = record.checked
-        self._open_errors = 0 if review else _open_errors(record)
+        groups = standing_groups(record)
+        self._problems = [each for each in groups if each.first.level == "problem"]
+        self._blind_spots = [each for each in groups if each.first.level == "blind-spot"]
+        self._tests = tests_of(record)
 
-        standing = [each for each in record.findings if not each.dismissed and not each.weak]
-        self._dismissed = {each.kind for each in record.findings if each.dismissed}
-        self._counts = Counter((each.kind, each.level) for each in standing)
-        self._levels = {each.level for each in standing}
-        self._broken = _places(filter(_breaks_a_line, standing))
-        self._unseen = _places(each for each in standing if each.kind.is_unseen_use)
+    def verdict(self) -> Verdict:
+        record, review = self._record, self._review
+        is_cut_short = review is not None and review.was_cut_short
+        facts = [self._tests, *self._unexplained(), *self._by_a_server()]
 
-    def lead(self) -> tuple[str, Tone]:
-        if "problem" in self._levels:
-            return "Needs a fix", "bad"
-        if self._review and self._review.was_cut_short:
-            return "Incomplete review", "warn"
-        if "blind-spot" in self._levels or self._checked.tests == "failed":
-            return "Worth a look", "warn"
-        return "Measured" if self._review else "Recorded", "plain"
+        if self._problems:
+            first = headline_of(self._problems[0], record)
+            verdict = Verdict(first, ["needs a fix", *self._other_problems()], "bad")
+        elif not record.has_agent():
+            these = "these commits have" if record.commits[1:] else "this commit has"
+            verdict = Verdict(f"{these} no record", [_WHAT_A_RECORD_IS])
+            verdict.facts += [headline_of(each, record) for each in self._blind_spots[:1]]
+            facts.remove(self._tests)
+        elif review and is_cut_short:
+            verdict = Verdict(self._gaps(review), [], "warn")
+        elif self._blind_spots or record.checked.tests == "failed":
+            verdict = Verdict(self._blind_spot(), ["worth a look"], "warn")
+        else:
+            verdict = Verdict(self._tests, [])
 
-    def clauses(self, tone: Tone) -> list[str]:
-        """The reasons to worry come first. Beside a problem, what is in order is left out."""
-        found = [*self.wrong(), *self.missed()]
-        worries = [each for each in found if not isinstance(each, _InOrder)]
-        in_order = [each for each in found if isinstance(each, _InOrder)]
-        gaps = self._review.gaps_in_brief[:_GAPS] if self._review else []
-        tests = tests_of(self._record)
+        verdict.facts += [fact for fact in facts if not verdict.headline.startswith(fact)]
+        verdict.headline = sentence(verdict.headline)
+        verdict.facts = list(map(sentence, verdict.facts))
+        return verdict
 
-        if tone == "bad":
-            return [*worries, tests, *(["the review is incomplete"] if gaps else [])]
-        if self._review and self._review.was_cut_short:
-            return [*gaps, *worries, tests]
-        rest = gaps if self._review else [_FOR_REVIEW] * (self._checked.tests != "no code")
-        if self._checked.tests_passed or self._checked.tests == "no code":
-            return [*worries, *in_order, tests, *rest]
-        return [*worries, tests, *in_order, *rest]
+    def _blind_spot(self) -> str:
+        if self._record.checked.tests == "failed":
+            return f"{self._tests}, though this change may not be the cause"
+        group = self._blind_spots[0]
+        is_about_tests = group.first.kind is UNTESTED_EDIT and not self._record.checked.tests_passed
+        return self._tests if is_about_tests else headline_of(group, self._record)
 
-    def wrong(self) -> Iterator[str]:
-        if self._broken:
-            yield self._broken_lines()
-        elif self._was_searched:
-            has_dismissed = any(kind.breaks_a_line for kind in self._dismissed)
-            if not self._counts[NEW_ERROR, "blind-spot"]:
-                yield _unless_dismissed("no new errors", has_dismissed)
-        elif self._open_errors:
-            errors = counted(self._open_errors, "new error")
-            yield f"the language server still showed {errors} at the session's end"
-
-        yield from self._counted("problem")
-
-    def _counted(self, level: Level) -> Iterator[str]:
-        for kind in KINDS.values():
-            is_said_with_the_tests = kind is FAILED_CHECK and self._checked.tests == "failed"
-            count = self._counts[kind, level]
-            if count and level in kind.counted and not is_said_with_the_tests:
-                one, several = kind.counted[level]
-                yield one if count == 1 else several.format(f"{count:,}")
-
-    @property
-    def _never_saw(self) -> str:
-        return "may not have seen" if self._record.lacks_some_reading() else "never saw"
-
-    def _broken_lines(self) -> str:
-        files = list(dict.fromkeys(path for path, _ in self._broken))
-        where = counted(len(files), "file")
-        if len(files) <= 2 and all(len(path) <= _LONGEST_PATH for path in files):
-            where = " and ".join(files)
-
-        words = f"{counted(len(self._broken), 'line is', 'lines are')} broken in {where}"
-        unseen = len(self._broken.keys() & self._unseen.keys())
-        if unseen == len(self._broken):
-            return f"{words}, which the agent {self._never_saw}"
-        return f"{words}, and the agent {self._never_saw} {unseen} of them" if unseen else words
-
-    def missed(self) -> Iterator[str]:
-        if others := self._unseen.keys() - self._broken.keys():
-            uses = counted(len(others), "affected use")
-            is_said = not self._broken.keys().isdisjoint(self._unseen)
-            yield f"it also missed {uses}" if is_said else f"the agent {self._never_saw} {uses}"
-        elif not self._review:
-            yield from self._uses_seen()
-        elif self._was_searched and self._record.has_agent() and not self._may_have_missed():
-            has_dismissed = any(kind.is_unseen_use for kind in self._dismissed)
-            yield _unless_dismissed("no affected use was missed", has_dismissed)
-
-        if "problem" not in self._levels:
-            yield from self._counted("blind-spot")
-        yield from self._unexplained()
-
-    def _may_have_missed(self) -> bool:
-        weak = (each for each in self._record.findings if each.weak)
-        return bool(self._broken) or any(each.kind.is_unseen_use for each in weak)
+    def _other_problems(self) -> Iterator[str]:
+        if others := len(self._problems) - 1:
+            yield f"{counted(others, 'more problem is', 'more problems are')} listed below"
 
     def _unexplained(self) -> Iterator[str]:
         """Code is always mentioned. Other files are, unless there is a problem to tell of."""
@@ -185,19 +113,57 @@ class _Facts:
             if each.dismissed and each.kind is UNEXPLAINED_FILE
         }
         paths = [path for path in self._record.unexplained if path not in dismissed]
-        if any(map(is_testable, paths)) or (paths and "problem" not in self._levels):
-            yield f"no session accounts for {counted(len(paths), 'changed file')}"
+        if any(map(is_testable, paths)) or (paths and not self._problems):
+            yield f"{counted(len(paths), 'file')} changed with no recorded edit"
 
-    def _uses_seen(self) -> Iterator[str]:
-        listed, missed = _uses(self._record)
-        if self._record.symbols.state == "pending":
+    def _by_a_server(self) -> Iterator[str]:
+        review = self._review
+        if review is None:
+            yield from self._without_a_review()
+            return
+        if review.searched and not review.was_cut_short and not self._problems:
+            yield from self._not_found()
+        if review.gaps:
+            yield self._gaps(review)
+        elif not review.searched and self._record.checked.tests != "no code":
+            yield "no language server was asked, since no file of a known language changed"
+
+    def _gaps(self, review: Review) -> str:
+        return f"the review is incomplete: {', and '.join(review.gaps_in_brief[:_GAPS])}"
+
+    def _not_found(self) -> Iterator[str]:
+        findings = self._record.findings
+        standing = {each.kind for each in findings if not each.dismissed}
+        absent = [] if NEW_ERROR in standing else ["no new errors"]
+        if self._record.has_agent() and not any(kind.is_unseen_use for kind in standing):
+            absent.append("no use that the agent missed")
+
+        words = f"the language server found {' and '.join(absent)}"
+        if any(each.dismissed and each.kind.needs_server for each in findings):
+            words += ", apart from those dismissed"
+        if absent:
+            yield words
+
+    def _without_a_review(self) -> Iterator[str]:
+        record = self._record
+        if errors := _open_errors(record):
+            count = counted(errors, "new error")
+            yield f"the language server still showed {count} at the session's end"
+
+        listed, missed = _uses(record)
+        if record.symbols.state == "pending":
             yield "the uses of what it changed are still being worked out"
         elif missed:
             yield f"the agent saw {listed - missed} of {counted(listed, 'use')} of what it changed"
+        if record.has_agent() and record.checked.tests != "no code" and not self._problems:
+            yield f"to look for broken calls, run `lsp-recorder review {_name_of(record)}`"
 
 
-def _unless_dismissed(words: str, has_dismissed: bool) -> str:
-    return f"{words}, apart from those dismissed" if has_dismissed else _InOrder(words)
+def _name_of(record: Record) -> str:
+    if not record.commits or record.is_uncommitted:
+        return "--uncommitted"
+    first, last = record.commits[0].id[:7], record.commits[-1].id[:7]
+    return last if first == last else f"{first}~..{last}"
 
 
 def _uses(record: Record) -> tuple[int, int]:
@@ -206,18 +172,6 @@ def _uses(record: Record) -> tuple[int, int]:
     listed = {(use.path, use.line) for each in changed for use in each.uses}
     missed = {(use.path, use.line) for each in changed for use in each.missed()}
     return len(listed), len(missed)
-
-
-def _breaks_a_line(finding: Finding) -> bool:
-    return finding.level == "problem" and finding.kind.breaks_a_line
-
-
-def _places(findings: Iterable[Finding]) -> dict[tuple[str, int | None], None]:
-    places: dict[tuple[str, int | None], None] = {}
-    for each in findings:
-        if each.path:
-            places |= {(each.path, line): None for line in (each.line, *each.other_lines)}
-    return places
 
 
 def _open_errors(record: Record) -> int:

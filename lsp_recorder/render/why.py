@@ -14,7 +14,7 @@ from lsp_recorder.render.heading import byline_of
 from lsp_recorder.render.layers import checks_of, stated_of
 from lsp_recorder.render.outline import Code, Label, Outline, Prose, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
-from lsp_recorder.render.reasons import LABELS, answers_in, request_of, words_of
+from lsp_recorder.render.reasons import LABELS, answers_in, only_offers, request_of, words_of
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.render.verdict import tests_of
@@ -72,13 +72,17 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     own = _family_of(edit, record)
     outline.byline = byline_of(Record(sessions=own.sessions))
 
+    reasons, stated = _reasons(origin, record), stated_of(own, in_full=True)
+    told = {f"“{row.parts[-1]}”" for row in reasons.rows}
+    stated.rows = [row for row in stated.rows if row.parts[0] not in told]
+
     outline.sections = [
-        _reasons(origin, record),
+        reasons,
         _led_up_to(origin),
         Section("Written by", list(rows_of(edit))),
         _concerned(origin, record),
         checks_of(record),
-        stated_of(own, in_full=True),
+        stated,
     ]
 
 
@@ -99,9 +103,11 @@ def _said(title: str, origin: Origin) -> Section:
     """In the order of time, since later words may overturn earlier ones."""
     reasons = origin.reasons or Reasons(Record())
     prompts = reasons.behind(origin.prompt) if origin.prompt else []
+    decisions = list(filter(is_a_decision, origin.passages))
     said: list[tuple[float, str, str]] = []
     for prompt in prompts:
         if answers := answers_in(prompt, reasons):
+            decisions += answers
             said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
         else:
             request = request_of(prompt, reasons, _LONGEST_REQUEST, origin.edit) or "(not shared)"
@@ -110,6 +116,7 @@ def _said(title: str, origin: Origin) -> Section:
 
     told = " ".join(words for _, _, words in said)
     others = [each for each in origin.passages if words_of(each.clone(reply=None)) not in told]
+    others = [each for each in others if not only_offers(each, decisions)]
     said += [(each.time, LABELS[each.role], words_of(each)) for each in others]
 
     section = Section(title)

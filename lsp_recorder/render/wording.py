@@ -47,8 +47,8 @@ def lines_of(span: Span, commit: str | None) -> list[str]:
     parts: list[str] = [Link(path, None, commit)]
     if lines:
         parts = [Link(path, lines[0][0], commit, f"{path}:{_briefly(lines)}")]
-    if span.mapping != "exact" and span.lines:
-        parts.append(f" (at the time {_briefly(span.lines)}; changed since)")
+    elif span.lines:
+        parts.append(f" (lines {_briefly(span.lines)} at the time)")
     return parts
 
 

@@ -44,6 +44,4 @@ def describe_check(check: Check) -> str:
 def not_run_words(names: list[str]) -> str:
     listed = first_few([f"`{name}`" for name in names], _NOT_RUN)
     them = "it" if len(names) == 1 else "them"
-    return (
-        f"The project's CI or pre-commit runs {listed}. No run of {them} on this code is recorded."
-    )
+    return f"The project's CI or pre-commit runs {listed}. We saw no run of {them} on this code."

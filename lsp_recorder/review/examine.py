@@ -22,7 +22,7 @@ from lsp_recorder.review.definitions.users import Users
 from lsp_recorder.review.error_sieve import ErrorSieve, new_among
 from lsp_recorder.review.findings.blind_edit import blind_edits
 from lsp_recorder.review.findings.missing_field import missing_fields
-from lsp_recorder.review.findings.new_error import NewError, new_errors
+from lsp_recorder.review.findings.new_error import NewError, calls_of_what_is_gone, new_errors
 from lsp_recorder.review.findings.silenced_error import silenced_errors
 from lsp_recorder.review.findings.stale_answer import stale_answers
 from lsp_recorder.review.findings.unseen_caller import unseen_callers
@@ -161,6 +161,7 @@ class Examination:
                 review.symbols.append(symbol)
             misfits = list(unseen_callers(subject, reach))
             review.record.findings += misfits
+            review.record.findings += calls_of_what_is_gone(subject, reach)
             review.record.findings += unseen_impacts(subject, reach)
             review.record.findings += blind_edits(subject, reach, misfits)
 
@@ -191,7 +192,7 @@ class Examination:
                 changes = counted(
                     sum(r.change.is_searched for r in self._reaches), "changed definition"
                 )
-                words = f"the users of {changes}, and {words}"
+                words = f"the uses of {changes}, and {words}"
             review.searched.append(f"{self._label}: {words}")
         for brief, gap in self._gaps(stopped):
             review.add_gap(brief, f"{self._label}: {gap}")
@@ -215,7 +216,7 @@ class Examination:
             yield "types were checked only in part", self._language.error_limits
         if missing := set(map(self._language.package_of, self._sieve.missing_in_the_way)):
             yield (
-                "this clone lacks some dependencies",
+                "some of the project's packages are not installed",
                 f"dependencies are missing ({first_few(sorted(missing), 4)}), so uses and errors "
                 "that go through them are not seen",
             )

@@ -14,9 +14,15 @@ def gate_of(review: Review, kinds: set[str]) -> tuple[int, str]:
     if failed := kinds & standing:
         return FAILED, f"Failed on: {', '.join(sorted(failed))}."
     if review.was_cut_short and any(KINDS[name].needs_server for name in kinds):
-        return UNDECIDED, "The gate cannot pass: the search was cut short."
+        return (
+            UNDECIDED,
+            "--fail-on cannot pass: the review is incomplete. It says what is missing.",
+        )
     if NO_RECORD.name in standing and any(KINDS[name].needs_record for name in kinds):
-        return UNDECIDED, "The gate cannot pass: an agent's commit has no record."
+        return (
+            UNDECIDED,
+            "--fail-on cannot pass: an agent's commit has no record. Ask for a `sync`.",
+        )
     if review.not_searched:
-        return PASSED, "The gate passed, on what could be searched."
-    return PASSED, "The gate passed."
+        return PASSED, "--fail-on passed, on what could be checked."
+    return PASSED, "--fail-on passed."

@@ -1,4 +1,4 @@
-"""The findings of each branch's last review in this clone, for the editor."""
+"""The findings of each branch's last review in this clone, for the editor and `--dismiss`."""
 
 from pathlib import Path
 
@@ -22,7 +22,8 @@ class _Kept(Model):
     id: str
     kind: str
     level: Level
-    path: str
+    path: str | None
+    weak: bool
     line: int | None
     other_lines: list[int]
     message: str
@@ -40,29 +41,42 @@ def keep_for_branch(subject: Subject, review: Review) -> None:
     workspace, branch = subject.workspace, subject.record.branch
     if not branch and not workspace.repo.is_ancestor(subject.tip, "HEAD"):
         return
-    standing = (each for each in review.record.findings if each.path and not each.weak)
-    kept = [_Kept.model_validate(dict(each) | {"kind": each.kind.name}) for each in standing]
+    findings = review.record.findings
+    kept = [_Kept.model_validate(dict(each) | {"kind": each.kind.name}) for each in findings]
     last = _Last(commits=[info.id for info, _ in subject.parts], findings=kept)
     UserCache(_FOLDER, _KEPT).write({_name(workspace, branch): last.model_dump_json().encode()})
 
 
 def last_findings(workspace: Workspace) -> list[Finding]:
-    """The current branch's that are not dismissed. Their lines are those of their `commit`."""
+    """Those that are in files and not dismissed. Their lines are those of their `commit`."""
+    commits, findings = _read(workspace)
+    records = records_of(workspace, commits) if commits else []
+    dismissed = {step.finding for record in records for step in record.of(Dismissal)}
+    return [each for each in findings if each.path and not each.weak and each.id not in dismissed]
+
+
+def last_reviewed_with(workspace: Workspace, names: list[str]) -> list[str]:
+    """The commits of the last review, if it had findings with all these ids or places."""
+    commits, findings = _read(workspace)
+    for name in names:
+        if not any(each.is_at(name) or each.id.startswith(name) for each in findings):
+            return []
+    return commits
+
+
+def _read(workspace: Workspace) -> tuple[list[str], list[Finding]]:
+    """The current branch's, while it still has the reviewed commits."""
     try:
         last = _Last.model_validate_json(UserCache(_FOLDER, _KEPT).read(_name(workspace, None)))
     except ValidationError:
-        return []
+        return [], []
     tip = last.commits[-1]
     if not workspace.repo.is_ancestor(tip, "HEAD"):
-        return []
+        return [], []
 
-    records = records_of(workspace, last.commits)
-    dismissed = {step.finding for record in records for step in record.of(Dismissal)}
-    return [
-        Finding.model_validate(dict(each) | {"kind": KINDS[each.kind], "commit": tip})
-        for each in last.findings
-        if each.id not in dismissed and each.kind in KINDS
-    ]
+    known = (each for each in last.findings if each.kind in KINDS)
+    fields = (dict(each) | {"kind": KINDS[each.kind], "commit": tip} for each in known)
+    return last.commits, list(map(Finding.model_validate, fields))
 
 
 def folder_of_reviews() -> Path:

@@ -18,8 +18,8 @@ from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.store import Store
 from lsp_recorder.store.user_cache import UserCache
 
-_KEPT, _KEPT_RANGES = 2000, 100
-_RULES = 2  # raise it when a review of the same commit can come to other findings
+_KEPT = 2000
+_RULES = 3  # raise it when a review of the same commit can come to other findings
 _MAX_BLAMED = 30  # places of one review
 
 
@@ -27,11 +27,6 @@ class _Past(Model):
     findings: dict[str, tuple[Level, str]]  # by id: its level, and what it shares with others
     is_complete: bool
     range_end: str | None = None
-
-
-class _Range(Model):
-    commits: list[str]
-    findings: list[str]
 
 
 @dataclass
@@ -57,23 +52,6 @@ def remember(subject: Subject, review: Review) -> None:
         past.range_end = subject.tip if is_a_range else None
         contents[_name(store, record)] = past.model_dump_json().encode()
     UserCache("reviews", _KEPT).write(contents)
-
-    if is_a_range:
-        names = [finding.id for finding in review.record.findings]
-        last = _Range(commits=[info.id for info, _ in subject.parts], findings=names)
-        content = last.model_dump_json().encode()
-        UserCache("ranges", _KEPT_RANGES).write({stable_id(str(store.path)): content})
-
-
-def range_with(store: Store, ids: tuple[str, ...]) -> list[str]:
-    """The commits of the range that was reviewed last, if it had findings with all these ids."""
-    with suppress(ValidationError):
-        last = _Range.model_validate_json(
-            UserCache("ranges", _KEPT_RANGES).read(stable_id(str(store.path)))
-        )
-        if all(any(name.startswith(start) for name in last.findings) for start in ids):
-            return last.commits
-    return []
 
 
 def _by_commit(subject: Subject, findings: list[Finding]) -> dict[str, list[Finding]]:
@@ -127,7 +105,7 @@ def standing_of(store: Store, record: Record) -> Standing:
 
 def _counted(findings: list[Finding]) -> dict[str, tuple[Level, str]]:
     standing = [each for each in findings if not each.dismissed and not each.weak]
-    return {each.id: (each.level, stable_id(each.cause or each.id)) for each in standing}
+    return {each.id: (each.level, stable_id(str(each.cause or each.id))) for each in standing}
 
 
 def _read(store: Store, record: Record) -> _Past | None:

@@ -1,4 +1,25 @@
-"""How one server is started on one checkout. `docs/security.md` has the threat model."""
+"""How one server is started on one checkout.
+
+A stranger writes a branch, and we review it, perhaps beside a token that can write. No code from it
+may run, and the server must not reach the network or the environment's secrets. We trust the user's
+programs and settings, and no file that git tracks in any worktree. So for every server:
+
+- Its checkout has only its sources and the files that its row `reads`. All others are empty, so
+  settings that we do not know cannot name a program.
+- No file there is executable, and no link leads out: it could put a private file into an error.
+- A `.venv` or `node_modules` with any tracked file runs nothing, and is taken off PATH, as are
+  relative folders. Checking out a branch overwrites ignored files.
+- It starts in a folder of ours, because version managers choose a program by the folder's files.
+- It gets HOME, PATH and its toolchain's locations, and no other variable.
+
+Each language's `toolchain.py` limits what its servers may run:
+
+    pyright, jedi, pyrefly    the base interpreter, with no .pth file and nothing of the repository
+    ty, TypeScript 7, clangd  nothing
+    typescript-language-server  a copy of the user's TypeScript, with no plugin and no fetching
+    gopls                     the `go` on PATH, with no other toolchain, download or cgo
+    rust-analyzer             `cargo` and `rustc`, offline, with no build script or procedural macro
+"""
 
 import os
 import subprocess

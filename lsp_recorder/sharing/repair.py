@@ -1,4 +1,14 @@
-"""Finds the records that rewrites left behind where our hooks could not see them."""
+"""Finds the records that rewrites left behind where our hooks could not see them.
+
+A record is carried to a new commit on any of this evidence:
+
+- The reflog shows an amend, or the change id or the patch id is the same.
+- The files have the same content, or 90% of the sampled lines are there.
+- The author, date and message are the same, or Jujutsu split it, and a session still has a line.
+
+A single line counts only if the commit before or after it is there too. Of two equal candidates,
+neither is taken.
+"""
 
 from lsp_recorder.git.history import describe
 from lsp_recorder.record.catch_up import caught_up

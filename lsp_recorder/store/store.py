@@ -1,4 +1,29 @@
-"""One repository's store: where things are."""
+"""One repository's store: where things are.
+
+It is `.git/lsp-recorder/`, and all worktrees share it.
+
+    spool/                       raw traffic, one folder for each run of a server (the relay)
+    inbox/, clients/             raw events; which session each agent process is in (hooks)
+    queue/, symbols/             commits that wait for the worker, and for the symbols job
+    snapshots/                   texts by blob id
+    sessions/ID/watch.*, heard   what it last saw of a worktree; event hashes, to tell a repeat
+    sessions/ID/RUN.jsonl        the journal of one run of a language server, or of our MCP server
+    sessions/ID/hooks.jsonl      the journal of calls and words
+    sessions/ID/hooks.imported   the same from a transcript. Older installs pass over this name,
+                                 and so cannot share it.
+    sessions/ID/state.json       running calls, and links
+    waiting/, busy/              uncommitted paths, for git's hook; sessions with a script running
+    local/                       imported records that are not shared. No ref leads to them.
+    matched, linked              the last tips that were matched with records, and with waiting work
+    enrolled, off                the global set-up records here; `uninstall` was run
+    neighbours, growth           other stores whose proxies serve this one; a count of copied bytes
+    activity/, index.sqlite      entries of pruned sessions; the index, which can be rebuilt
+    transcripts/, tasks/, forgotten, shared, pushed/
+                                 the state of `import`, `task`, `forget`, `sync` and sync on push
+    launcher, git-hook, agent-variables, agents/, settings.toml, originals.json
+                                 what `init` set up, and what was there before
+    missed.log, errors.log       misses; tracebacks of our own bugs
+"""
 
 from pathlib import Path
 

@@ -44,6 +44,7 @@ OF_TYPES = run("make ci", "failed", parts=parts(pytest="ok", mypy="failed"))
     ("checks", "stands"),
     [
         ([IN_TWO, run("pytest", scope=["a"])], True),
+        ([IN_TWO, run("pytest", scope=["$dir"])], False),
         ([IN_TWO, run("pytest", scope=["a"]), run("pytest", filter="-k rounds")], False),
         ([IN_TWO, run("pytest", filter="-k not adds and not rounds")], True),
         ([IN_TWO, run("make test", parts=parts(pytest="ok"))], False),

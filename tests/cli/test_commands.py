@@ -123,6 +123,8 @@ def test_the_demo_needs_no_node_and_says_that_it_is_scripted(world):
     assert "\n  ty " in text
     assert "never saw shop/invoice.py:5" in text
     assert "scripted" in text
-    assert "total → shop/pricing.py:4" in text
+    assert "total → shop/pricing.py:1" in text
     assert "shop/cart.py:5  came with an edit, fixed" in text
-    assert "Needs a fix: 1 line is broken in shop/invoice.py, which the agent never saw" in text
+    assert "`total` now requires `discount`: 1 call is broken, and the agent never saw it" in text
+    assert "Not chosen: Keep the rate in a constant" in text and "rounds once" in text
+    assert "exists already" in home.cli("demo", ".", status=2).stderr

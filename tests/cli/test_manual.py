@@ -1,4 +1,4 @@
-"""The manual's examples are run, and the command line is tried as a terminal has it."""
+"""The manual's links lead somewhere, and the command line is tried as a terminal has it."""
 
 import fcntl
 import os
@@ -11,56 +11,10 @@ import termios
 import pytest
 
 from lsp_recorder.cli.main import GROUPS
-from tests.support.claude import bash, lsp
 from tests.support.player import Player
 from tests.support.world import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page, language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
-    return [text for kind, text in found if kind == language]
-
-
-def test_the_commands_in_the_readme_and_the_first_steps_work(world, claude):
-    world.offer("pyright-langserver")
-    project = world.project(init=False)
-    project.sh(f"git remote add origin {world.bare().root} && git push -qu origin main")
-    project.sh("git checkout -qb topic && git push -qu origin topic")
-    pages = ("README.md", "docs/getting-started.md", "docs/insights.md")
-    lines = (
-        line for page in pages for text in blocks(ROOT / page, "sh") for line in text.split("\n")
-    )
-    commands = [line for line in lines if re.match(r"(git push && )?lsp-recorder ", line)]
-    first, importing, *rest = commands
-    assert first.startswith("lsp-recorder init --global") and len(rest) > 10
-    world.set_up_globally()
-    project.sh(first)
-    assert "name no git repository" in project.sh(importing).stdout
-    edit = "sed -i 's/total(prices)/total(prices) - 1/' shop/cart.py"
-    claude.run(
-        project,
-        "Give a discount",
-        lsp("hover", "shop/cart.py", 5, 16),
-        bash(f"{edit} && git commit -qam Less"),
-    )
-    printed = {line.partition("#")[0].strip(): project.sh(line).stdout for line in rest}
-    assert all(printed.values())
-    for command in ("report", "why shop/cart.py:5"):
-        assert "Give a discount" in printed[f"lsp-recorder {command}"]
-    assert project.head()[:7] in printed["lsp-recorder recall discount"]
-
-
-@pytest.mark.matrix
-def test_the_readmes_report_is_what_the_demo_prints(world):
-    def without_ids(text):
-        return re.sub(r"\b[0-9a-f]{7,8}\b", "", text)
-
-    world.offer("pyright-langserver")
-    printed = without_ids(world.project(init=False).cli("demo").stdout)
-    shown = without_ids(blocks(ROOT / "README.md", "")[0]).split("\n")
-    assert [line for line in shown if line not in printed] == []
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -35,7 +35,9 @@ io.stdout:write(vim.json.encode({ hover = hover, line = vim.diagnostic.get(0)[1]
 def test_neovim_shows_the_hover_and_the_findings(world, taxed):
     world.offer("nvim")
     taxed.cli("review", "main..HEAD")
-    [settings] = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.S)
+    [settings] = re.findall(
+        r"```lua\n(.*?)```", (ROOT / "docs/reference/editors.md").read_text(), re.S
+    )
     taxed.write("../home/.config/nvim/init.lua", settings)
     taxed.write("../ask.lua", ASK_NEOVIM)
 

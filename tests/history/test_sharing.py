@@ -191,7 +191,7 @@ def test_repair_says_why_and_leaves_a_doubtful_match_to_the_user(project):
     ]
     project.sh(said.splitlines()[-1])
     assert prompts(project.report("HEAD~")) == ["Ask-halved"]
-    assert "no stray record" in project.cli("repair").stdout
+    assert "no record to bring over" in project.cli("repair").stdout
 
 
 @pytest.mark.parametrize("target", ["session", "commit"])

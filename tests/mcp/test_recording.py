@@ -55,7 +55,7 @@ def test_check_changes_reviews_the_working_tree_and_what_it_quotes_is_seen(proje
         assert client.ask_as(agent, "check_changes").startswith("Nothing is uncommitted")
         agent.edit("shop/pricing.py", "list[int])", "list[int], tax: int)")
         text = client.ask_as(agent, "check_changes")
-        assert text.startswith("Needs a fix: 1 line is broken in shop/cart.py")
+        assert text.startswith("`total` now requires `tax`: 1 call is broken")
         assert "shop/cart.py:5  return str(total(prices))" in text
         agent.commit()
     assert (len(findings(project, "new-error")), findings(project, "unseen-caller")) == (1, [])
@@ -133,5 +133,5 @@ def test_check_changes_finds_a_user_that_does_not_spell_the_name(world):
     project = world.project(files=files)
     project.write("m.py", "def f(a): ...\n")
     with McpClient(project) as client:
-        assert "1 line is broken in u.py" in client.ask("check_changes")
+        assert "u.py:3  p.g()" in client.ask("check_changes")
     assert "no event has arrived yet" in project.cli("status").stdout

@@ -52,7 +52,6 @@ def test_why_leads_with_the_request_the_decision_and_the_words_before_the_edit(p
     assert [" ".join(row.split()) for row in lead.splitlines()] == [
         "Said in the session",
         f"Asked {NEED}",
-        "Agent Two ways: Add a flat fee to fine(). Charge four a day in rent(). Which one?",
         "Decided “let's do 2 pls”: Charge four a day in rent(). Not chosen: Add a flat fee to fine().",
         f"Agent {INSURER}",
         "Agent Both prices are raised.",

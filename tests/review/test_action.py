@@ -63,7 +63,7 @@ def pull(world, project):
 @pytest.mark.matrix
 def test_one_comment_is_kept_up_to_date_and_late_notes_are_waited_for(pull):
     pull.run(fail_on="unseen-caller")
-    assert "there is no record of what was read" in pull.api.comments[1]["body"]
+    assert "There is no record of what was read" in pull.api.comments[1]["body"]
     late = threading.Timer(3, pull.project.cli, ["sync"])
     late.start()
     printed = pull.run(1, fail_on="unseen-caller", wait_seconds="120").splitlines()
@@ -73,7 +73,7 @@ def test_one_comment_is_kept_up_to_date_and_late_notes_are_waited_for(pull):
     link = f"https://github.com/team/shop/blob/{pull.project.head()}/shop/cart.py#L5"
     shown, _, folded = ours["body"].partition("<details>")
     assert f"[`shop/cart.py:5`]({link})  `return str(total(prices))`" in shown
-    assert "**Needs a fix:**" in shown and "Branch topic: 2 commits" in shown
+    assert "\nNeeds a fix." in shown and "Branch topic: 2 commits" in shown
     assert "\n  - Tax\n" in shown and "ty " in folded
 
     [annotation, outcome] = printed
@@ -88,7 +88,7 @@ def test_a_forks_notes_are_read_and_its_read_only_token_fails_nothing(world, pul
     pull.project.sh(f"git push -q {fork.root} topic && lsp-recorder sync {fork.root}")
     pull.event["head"]["repo"] = {"full_name": "other/shop", "clone_url": str(fork.root)}
     assert "A fork's token is read-only" in pull.run(token="reader")
-    assert "unseen-caller" in (world.folder / "summary.md").read_text()
+    assert "the agent never saw it" in (world.folder / "summary.md").read_text()
 
 
 @pytest.mark.parametrize(

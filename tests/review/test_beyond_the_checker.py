@@ -83,7 +83,7 @@ def test_users_of_a_changed_body_are_a_map_and_only_one_that_relies_on_it_is_a_f
         "shop/invoice.py",
         True,
     )
-    text = project.cli("review", "--uncommitted").stdout
+    text = project.cli("review", "--uncommitted", "--all").stdout
     assert "\nUncommitted work\n" in text
     assert "May behave differently: total, with 4 uses in 3 files. The agent saw 0." in text
     assert "review --uncommitted" in project.cli("review").stderr
@@ -177,7 +177,9 @@ def test_a_result_that_changed_too_much_to_quote_is_shown_only_with_all(world):
 
     assert set(of_kind(project.json("review"), "unseen-impact", "weak")) == {True}
     screen = project.cli("review").stdout
-    assert screen.startswith("Measured: no new errors; tests passed on this code.")
+    assert screen.startswith(
+        "Tests passed on this code.\nThe language server found no new errors.\n"
+    )
     assert "1 function returns something new to a caller that the agent never saw" in screen
     assert "shop/invoice.py:3" not in screen
     assert "shop/invoice.py:3" in project.cli("review", "--all").stdout
@@ -221,5 +223,5 @@ def test_every_affected_use_in_a_file_is_counted_and_named(world):
     Player(project).write("limit.py", "LIMIT = 2\n")
     project.commit()
     text = project.cli("review").stdout
-    assert "the agent never saw 3 affected uses" in text
+    assert "3 uses are affected, and the agent never saw them" in text
     assert "user.py:3  print(limit.LIMIT)  (also at 4, 5)" in text

@@ -161,7 +161,7 @@ def test_a_run_after_the_commit_counts_until_the_next_edit(
     play_on(agent, after)
     agent.stop()
     assert findings(project.report("HEAD")) == expected
-    assert verdict in " ".join(project.cli("report", "HEAD").stdout.split())
+    assert verdict in " ".join(project.cli("report", "HEAD").stdout.lower().split())
 
 
 def test_a_run_after_the_commit_does_not_count_on_another_checkout(project):
@@ -317,7 +317,7 @@ def test_a_change_to_a_docstring_needs_no_test(project, was_tested):
     agent.edit("shop/pricing.py", "    return", '    """In cents."""\n    return')
     agent.commit()
     assert findings(project.report("HEAD")) == []
-    words = "tests passed on this code" if was_tested else "no code changed"
+    words = "Tests passed on this code" if was_tested else "No code changed"
     assert words in project.cli("report", "HEAD").stdout
 
 
@@ -332,10 +332,12 @@ def test_a_failure_beside_uncommitted_code_proves_nothing_against_the_commit(pro
     project.write("shop/cart.py", "broken = 1\n")
     play(project, [EDIT, ("pytest", FAILED, 1)]).commit(paths=EDIT[1])
     assert findings(project.report("HEAD")) == []
-    assert project.cli("report", "HEAD").stdout.startswith("Worth a look: tests failed")
+    assert project.cli("report", "HEAD").stdout.startswith(
+        "Tests failed, though this change may not"
+    )
 
 
 def test_an_untested_component_is_folded_and_raises_no_alarm(project):
     play(project, [("edit", "Footer.tsx")]).commit()
     text = project.cli("report", "HEAD").stdout
-    assert text.startswith("Recorded: no tests ran") and "1 UI component is untested" in text
+    assert text.startswith("No tests ran.\nTo look for") and "1 UI component is untested" in text

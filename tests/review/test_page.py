@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import page_of
 from tests.support.player import Player
@@ -51,7 +52,9 @@ def branch(world):
 
 def test_a_reviewer_goes_from_a_finding_to_its_source_and_back(branch):
     with page_of(page_for(branch, "review", "main..HEAD")) as page:
-        assert page.locator("h1").inner_text().startswith("Needs a fix: 2 lines are broken")
+        assert (
+            page.locator("h1").inner_text().startswith("total now requires tax: 2 calls are broken")
+        )
         ids = set(page.eval_on_selector_all("[id]", "all => all.map(each => `#${each.id}`)"))
         assert ids >= set(page.eval_on_selector_all("a", "all => all.map(each => each.hash)"))
         assert not re.search(r"\B--[a-z]", page.locator("main").text_content())
@@ -62,11 +65,11 @@ def test_a_reviewer_goes_from_a_finding_to_its_source_and_back(branch):
         target = page.locator(".line:target")
         assert target.locator(".text").inner_text() == "DUE = total([1])"
         assert target.get_attribute("class").split() == ["line", "unseen", "broken"]
-        assert 0 <= page.locator("nav").bounding_box()["y"] < target.bounding_box()["y"] < 900
+        assert 0 <= page.locator("#bar").bounding_box()["y"] < target.bounding_box()["y"] < 900
 
         page.locator("#back").click()
         page.wait_for_url(re.compile(r"\.html$"))
-        page.locator("#back").wait_for(state="hidden")
+        expect(page.locator("#back")).to_be_disabled()
         assert 0 < link.bounding_box()["y"] < 900
 
         invoice, cart = file_on(page, "shop/invoice.py"), file_on(page, "shop/cart.py")
@@ -82,7 +85,7 @@ def test_beside_a_change_is_what_came_before_it_and_files_are_named_and_folded(b
         story = file_on(page, "shop/pricing.py").locator("aside")
         assert story.locator("a").all_text_contents() == [
             "Written by Edit",
-            "read shop/invoice.py",
+            "read shop/invoice.py, lines 1-10 of 402",
             "read shop/cart.py",
         ]
         story.locator("a").last.click()
@@ -91,7 +94,7 @@ def test_beside_a_change_is_what_came_before_it_and_files_are_named_and_folded(b
         step.locator("a").click()  # a line of the first commit, which the second has moved
         assert page.locator(".line:target .number").inner_text() == "2"
 
-        index = page.locator(".index").inner_text()
+        index = " ".join(page.locator(".file > summary").all_inner_texts())
         assert all(words in index for words in ("renamed from", "deleted", "now executable"))
         big = file_on(page, "shop/big.py")
         assert not big.locator(".line").first.is_visible()
@@ -129,7 +132,7 @@ def test_text_stays_text_and_the_filter_takes_words_in_any_order_and_survives_ba
         assert page.locator("#steps > li:not([hidden])").count() == 1
 
         kinds = [box.get_attribute("value") for box in page.locator("#filters [checked]").all()]
-        for key in ("/", *["Tab"] * (kinds.index("tool") + 1), "Space"):
+        for key in ("/", *["Tab"] * (kinds.index("Commands") + 1), "Space"):
             page.keyboard.press(key)
         assert page.locator("#steps > li:not([hidden])").count() == 0
         assert page.troubles == []

@@ -29,10 +29,14 @@ def branch(world):
     return project
 
 
+def titles_in(text):
+    return [title.partition(" (")[0] for title in re.findall(r"^#### (.*)", text, re.M)]
+
+
 def test_a_range_as_markdown_is_a_description_and_the_comment_has_the_same_outline(branch):
     text = branch.cli("report", "main..HEAD", "--format", "markdown").stdout
     titles = ["Asked", "Decided, and ruled out", "Blind spots", "Not checked", "Read first"]
-    assert re.findall(r"^#### (.*)", text, re.M) == titles
+    assert titles_in(text) == titles
     assert "  - Charge tax on every order" in text and "@everyone" not in text
     assert "By hand (no record)" in text and "Not chosen: A constant" in text
     assert "- No tests ran." in text and "`lsp-recorder" not in text
@@ -40,7 +44,7 @@ def test_a_range_as_markdown_is_a_description_and_the_comment_has_the_same_outli
     assert to_read == ["shop/pricing.py", "shop/big.py", "a_test.py"]
 
     comment = branch.cli("review", "main..HEAD", "--format", "markdown").stdout
-    assert [each for each in re.findall(r"^#### (.*)", comment, re.M) if each in titles] == titles
+    assert [each for each in titles_in(comment) if each in titles] == titles
     assert "shop/cart.py:5" in comment.partition("#### Problems")[2]
     assert (
         "no commit" in branch.cli("report", "HEAD..HEAD", "--format", "markdown", status=2).stderr

@@ -204,7 +204,9 @@ def test_a_range_a_gate_sarif_and_a_dismissal_that_lasts_a_rebase(world):
     assert result["suppressions"][0]["justification"] == "Dead code"
     assert result["locations"][0]["physicalLocation"]["region"]["startLine"] == 6
     project.sh("git checkout -q base && git merge -q --no-ff main")
-    assert found(project.json("review"), "blind-edit") == [("shop/pricing.py", 1)]
+    merged = project.json("review")
+    assert found(merged, "unexplained-file") == [("README.md", None)]
+    assert found(merged, "blind-edit") == [], "its only unseen caller is dismissed"
     assert "is no kind of finding" in project.cli("review", "--fail-on", "typo", status=2).stderr
 
 
@@ -242,7 +244,7 @@ def test_what_could_not_be_searched_never_reads_as_no_findings(world):
         world.script("pyright-langserver", server)
         text = project.cli("review", "--time-limit", "3", "--fail-on", "new-error", status=2).stdout
         assert cause in text
-        assert "Incomplete review" in text
+        assert "The review is incomplete" in text
 
 
 def test_a_python_monorepo_with_an_editable_install_and_a_narrow_include(world):

@@ -12,7 +12,7 @@ USER = "from shop.pricing import total\n\nDUE_{} = total([1])\n"
 
 
 def verdict(project, *command):
-    return project.cli(*command).stdout.partition("\n")[0]
+    return project.cli(*command).stdout.partition("\n\n")[0]
 
 
 @pytest.fixture
@@ -38,20 +38,55 @@ def test_a_branch_with_two_mistakes_is_one_screen_with_each_line_once(branch):
     first, second, third = (branch.head(f"HEAD~{n}")[:7] for n in (2, 1, 0))
     text = branch.cli("review", "main..HEAD").stdout
     assert text.startswith(
-        "Needs a fix: 9 lines are broken in 9 files, and the agent never saw 7 of them; "
-        f"no tests ran.\n\nBranch tax: 3 commits, {first} to {third}\n"
+        "`total` now requires `tax`: 8 calls are broken, and the agent never saw 7.\n"
+        "Needs a fix. 1 more problem is listed below. No tests ran.\n\n"
+        f"Branch tax: 3 commits, {first} to {third}\n"
     )
     assert f"{first}  Tax\n    Charge tax\n  {second}  Fee\n    Add a fee\n  {third}  Title" in text
     assert f"In {first}, the agent said “All tests pass.”" in text
     assert text.index("\nAsked") < text.index("\nProblems") < text.index("\nBlind spots")
     assert "shop/user_0.py:3  DUE_0 = total([1])" in text and "To do: " in text
-    assert "and 4 more, in 4 files (see --all)" in text and "a_test.py" not in text
+    assert "and 2 more, in 2 files (see --all)" in text and "a_test.py" not in text
+    assert "Also broken: 1 more, in 1 file" in text and "shop/cart.py" not in text
+    assert text.count("No argument provided") == 1 and "unseen-caller" not in text
     assert len(text.splitlines()) < 50
 
     whole = branch.cli("review", "main..HEAD", "--all").stdout
     places = ["shop/cart.py:5", "a_test.py:3", *(f"shop/user_{n}.py:3" for n in range(6))]
     assert [whole.count(place) for place in places] == [1] * 8
-    assert whole.count("total now requires tax") == 1 and "see --all" not in whole
+    assert whole.index("a_test.py:3") < whole.index("Also broken:") < whole.index("shop/cart.py:5")
+    assert "see --all" not in whole and "[unseen-caller, new-error, blind-edit]" in whole
+    for finding in branch.json("review", "main..HEAD")["findings"]:
+        assert finding["id"][:6] in whole and finding["id"][:6] not in text
+
+
+def test_findings_are_dismissed_by_their_place_from_any_folder(branch):
+    def left():
+        return {
+            (each["path"], each["line"]) for each in branch.json("review", "main..")["findings"]
+        }
+
+    before = left()
+    places = ("--dismiss", "user_0.py:3:9", "--dismiss", "shop/cart.py:5")
+    branch.at("shop").cli("review", *places, "--reason", "Dead code")
+    assert before - left() == {("shop/user_0.py", 3), ("shop/cart.py", 5)}
+    refusal = branch.cli("review", "--dismiss", "shop/cart.py:1", "--reason", "No", status=2).stderr
+    assert "'shop/cart.py:1' names no finding" in refusal
+
+
+def test_a_call_of_a_name_that_is_gone_is_broken_seen_or_not(world):
+    project = world.project(files={**SHOP, "user.py": USER.format("")})
+    agent = Player(project)
+    agent.read("shop/cart.py")
+    agent.edit("shop/pricing.py", "def total", "def net")
+    agent.commit()
+
+    findings = project.json("review")["findings"]
+    broken = {(each["path"], each["line"]) for each in findings if each["level"] == "problem"}
+    assert broken == {("shop/cart.py", 1), ("shop/cart.py", 5), ("user.py", 1), ("user.py", 3)}
+    assert verdict(project, "review").startswith(
+        "`total` was renamed to `net`: 4 uses are broken, and the agent never saw 2."
+    )
 
 
 def test_a_dismissed_finding_shows_its_reason_with_all_and_leaves_the_log(branch):
@@ -64,7 +99,7 @@ def test_a_dismissed_finding_shows_its_reason_with_all_and_leaves_the_log(branch
     text = branch.cli(
         "review", "HEAD~", "--dismiss", error["id"], "--reason", "It is a demo"
     ).stdout
-    assert "no new errors, apart from those dismissed" in text and "It is a demo" not in text
+    assert "apart from those dismissed" in text and "It is a demo" not in text
     assert "Reason: It is a demo" in branch.cli("review", "HEAD~", "--all").stdout
     assert logged() == "1 blind spot"
 
@@ -90,14 +125,12 @@ def test_the_records_part_is_shown_before_the_server_is_asked(branch):
     )
 
 
-def test_code_that_no_session_explains_is_in_the_first_line(project):
+def test_code_that_no_session_explains_is_in_the_verdict(project):
     Player(project).write("PLAN.md", "Add a fee.\n")
     project.write("shop/fee.py", "FEE = 1\n")
     project.commit()
     for command in ("report", "review"):
-        assert "no session accounts for 1 changed file; no tests ran" in verdict(
-            project, command, "HEAD"
-        )
+        assert "1 file changed with no recorded edit." in verdict(project, command, "HEAD")
 
 
 def test_a_clean_commit_is_short_states_facts_and_the_log_knows_it(project):
@@ -105,16 +138,20 @@ def test_a_clean_commit_is_short_states_facts_and_the_log_knows_it(project):
     agent.write("shop/fee.py", "FEE = 1\n")
     agent.ran("pytest", PASSED)
     agent.commit()
-    assert "not reviewed" in project.cli("log", "-n1").stdout
 
+    def logged():
+        return project.cli("log", "-n1").stdout.splitlines()[1].split()[1:]
+
+    assert logged() == ["Work", "passed", "Add", "a", "fee"]
     lines = project.cli("review").stdout.splitlines()
-    assert lines[0] == (
-        "Measured: no new errors; no affected use was missed; tests passed on this code."
-    )
-    assert len(lines) <= 13
-    assert "  no findings  " in project.cli("log", "-n1").stdout
+    assert lines[:2] == [
+        "Tests passed on this code.",
+        "The language server found no new errors and no use that the agent missed.",
+    ]
+    assert len(lines) <= 14
+    assert logged() == ["Work", "passed", "no", "findings", "Add", "a", "fee"]
     project.cli("forget", "HEAD")
-    assert "not reviewed" in project.cli("log", "-n1").stdout
+    assert logged() == ["Work", "(no", "record)"]
 
 
 def test_only_the_best_three_blind_spots_are_shown(world):
@@ -129,30 +166,32 @@ def test_only_the_best_three_blind_spots_are_shown(world):
     agent.commit()
 
     text = project.cli("review").stdout
-    assert text.startswith("Worth a look: the agent never saw 15 affected uses")
-    assert [name for name in names if f"{name} is now 2" in text] == ["C", "D", "E"]
+    assert text.startswith(
+        "`E` is now 2, not 1: 5 uses are affected, and the agent never saw them.\nWorth"
+    )
+    assert [name for name in names if f"`{name}` is now 2" in text] == ["C", "D", "E"]
     assert "and 2 more blind spots (see --all)" in text
 
 
 @pytest.mark.parametrize(
     ("runs", "words"),
     [
-        ([], "Worth a look: no tests ran;"),
-        ([("pytest", PASSED)], "Recorded: tests passed on this code; only `review` checks"),
-        ([("pytest shop", PASSED)], "the tests in shop passed on this code;"),
-        ([("pytest -k fee", PASSED)], "the tests that the agent picked passed on this code;"),
-        ([("pytest", FAILED, 1)], "Needs a fix: tests failed."),
-        ([("pytest | tail -1", "1 failed in 0.1s")], "Worth a look: tests failed;"),
-        ([("pytest | grep x", "")], "tests ran, but their result is not known;"),
-        ([("./scripts/all", "")], "we could not tell whether tests ran;"),
-        ([("pytest", "pytest: command not found", 127)], "the last run of pytest could not start"),
+        ([], "No tests ran.\nWorth a look."),
+        ([("pytest", PASSED)], "Tests passed on this code.\nTo look for broken calls"),
+        ([("pytest shop", PASSED)], "The tests in shop passed on this code."),
+        ([("pytest -k fee", PASSED)], "The tests that the agent picked passed on this code."),
+        ([("pytest", FAILED, 1)], "`test_fee` failed on this code.\nNeeds a fix."),
+        ([("pytest | tail -1", "1 failed in 0.1s")], "may not be the cause.\nWorth a look. To"),
+        ([("pytest | grep x", "")], "Tests ran, but their result is not known."),
+        ([("./scripts/all", "")], "We could not tell whether tests ran."),
+        ([("pytest", "pytest: command not found", 127)], "a run of `pytest` could not start"),
         (
             [("pytest", PASSED), ("ruff check", "shop/fee.py:1:1: N816 no\nFound 1 error.", 1)],
-            "Needs a fix: 1 check failed; tests passed",
+            "`ruff check` failed on this code.\nNeeds a fix. Tests passed",
         ),
         (
             [("pytest", PASSED), ("ruff check", "shop/cart.py:1:1: N816 no\nFound 1 error.", 1)],
-            "Recorded: tests passed on this code; the last run of ruff check failed;",
+            "Tests passed on this code, but a run of `ruff check` failed.\nTo",
         ),
     ],
 )
@@ -175,7 +214,7 @@ def test_tests_of_an_earlier_commit_do_not_speak_for_a_later_one(project, by_a_p
     project.commit()
 
     for command in ("report", "review"):
-        assert "the code changed after the last test run" in verdict(project, command, "HEAD~2..")
+        assert "The code changed after the last test run" in verdict(project, command, "HEAD~2..")
     kinds = [finding["kind"] for finding in project.json("review", "HEAD~2..")["findings"]]
     assert kinds == ([] if by_a_person else ["untested-edit"])
 

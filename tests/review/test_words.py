@@ -63,4 +63,6 @@ def test_asked_and_stated_are_about_the_work(project):
         "They could. Shall I add that as fee.py? “Yes, do it”",
         "and 1 more prompt (see --all)",
     ]
-    assert section(project, "Stated, not measured") == ["“Late returns now cost one more unit.”"]
+    assert section(project, "In the agent's own words (not checked)") == [
+        "“Late returns now cost one more unit.”"
+    ]

@@ -63,7 +63,7 @@ def test_no_commit_waits_for_it_and_a_killed_job_is_taken_up_again(world):
     grep_and_edit(project)
     server = int(eventually(lambda: started.exists() and started.read_text()))
     assert state(project.report()) == "pending"
-    assert "still being worked out;" in project.cli("report").stdout.partition("\n")[0]
+    assert "still being worked out." in project.cli("report").stdout.partition("\n\n")[0]
 
     [job] = world.symbol_jobs()
     job.kill()

@@ -47,24 +47,24 @@ class _Clone:
         if note.forgotten or info.id in self._workspace.store.forgotten():
             return "Its record was removed with `lsp-recorder forget`."
         if note.copied:
-            return "Its record is still that of an earlier commit. Run `lsp-recorder repair`."
+            return "It was rebased or amended. Run `lsp-recorder repair` to bring its record along."
         if len(info.parents) > 1:
             branch = f"{info.parents[0][:7]}..{info.id[:7]}"
-            return f"A merge has none of its own. The merged work is in the range {branch}."
+            return f"It is a merge. For the merged work, run `lsp-recorder report {branch}`."
         if info.id in self._made_here:
             return self._advice_for_own(info)
         if _BY_A_FORGE.search(info.message):
             return (
-                "It looks like a squash on a forge. Run `lsp-recorder sync --fetch`. "
-                "If that is not enough, `lsp-recorder repair` lists the records that may be its."
+                "It looks like a squash merge. Run `lsp-recorder sync --fetch`, and then "
+                "`lsp-recorder repair`, to copy the records of the pull request's commits to it."
             )
         if time.time() - info.time > _RECENT and not names_an_agent(info):
-            return "It names no agent."
+            return "Its author and message name no agent, so a person may have written it."
         return "If its author has shared a record, `lsp-recorder sync --fetch` brings it."
 
     def _advice_for_own(self, info: CommitInfo) -> str:
         began = self._workspace.recording_since()
-        importing = "`lsp-recorder import` can make a record from an agent's own transcripts."
+        importing = "If an agent wrote it here, `lsp-recorder import` can find its chat."
         if began is None:
             return f"Recording is not set up here: `lsp-recorder init` does that. {importing}"
         if info.time < int(began):

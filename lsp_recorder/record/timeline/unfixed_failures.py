@@ -84,7 +84,10 @@ def _may_cover(later: Check, failed: Check, complaint: Complaint) -> bool:
 
 
 def _holds(path: str, place: str) -> bool:
-    return not path or bool(re.match(rf"{re.escape(path)}(?:$|[/:\[]| >)", place))
+    """A path with a variable in it can be any."""
+    if not path or "$" in path:
+        return True
+    return bool(re.match(rf"{re.escape(path)}(?:$|[/:\[]| >)", place))
 
 
 def _may_select(selection: str, complaint: Complaint) -> bool:

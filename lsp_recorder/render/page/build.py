@@ -11,12 +11,12 @@ from markupsafe import Markup
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Caller, ChangedSymbol, Review
-from lsp_recorder.model.steps import Statement, Step
+from lsp_recorder.model.steps import Check, Statement, Step, Tool
 from lsp_recorder.reasons.story import closing_of
 from lsp_recorder.render import summary, wording
 from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
-from lsp_recorder.render.layers import checks_of, stated_of, unconfirmed_of
+from lsp_recorder.render.layers import checks_of, failures_of, stated_of, unconfirmed_of
 from lsp_recorder.render.outline import (
     Aside,
     Code,
@@ -38,6 +38,20 @@ from lsp_recorder.render.verdict import verdict_of
 from lsp_recorder.review.subject import Subject
 
 _USES, _SYMBOLS = 6, 5
+_FILTERS = {
+    "read": "Reads",
+    "seen": "Reads",
+    "search": "Searches",
+    "edit": "Edits",
+    "shell": "Commands",
+    "lookup": "Lookups",
+    "diagnostics": "Diagnostics",
+    "test": "Tests",
+    "lint": "Lint",
+    "typecheck": "Type checks",
+    "build": "Builds",
+    "gap": "Gaps",
+}
 
 
 @dataclass
@@ -47,18 +61,33 @@ class _Entry:
     subagent: str | None
     rows: list[Row]
 
+    @property
+    def kind(self) -> str:
+        """The name of its filter."""
+        match self.step:
+            case Check(category=category):
+                return _FILTERS[category]
+            case Tool(action=action):
+                return _FILTERS.get(action, "Other")
+        return _FILTERS.get(self.step.kind, "Words")
+
 
 def as_html(record: Record, subject: Subject | None, review: Review | None = None) -> str:
     """`record` is judged. The subject's own has the same steps, in the lines of its tip."""
-    top = [asked_of(record), decisions_of(record), *findings_of(record, with_ids=bool(review))]
-    top.append(unconfirmed_of(record))
+    story, findings = [asked_of(record), decisions_of(record)], findings_of(record)
+    limits = [failures_of(record), unconfirmed_of(record), summary.notices_of(record)]
     if review:
-        top.append(not_searched_of(review))
-    top.append(summary.notices_of(record))
+        limits.append(not_searched_of(review))
     uses = _uses_of(review, subject) if review and subject else []
     layers, timeline = _layers_of(record), _timeline_of(record)
 
-    sections = [*top, *uses, *(section for layer in layers.values() for section in layer)]
+    sections = [
+        *story,
+        *findings,
+        *limits,
+        *uses,
+        *(section for layer in layers.values() for section in layer),
+    ]
     rows = [row for section in sections for row in section.rows]
     rows += [row for entry in timeline for row in entry.rows]
     places = Places(subject)
@@ -70,7 +99,9 @@ def as_html(record: Record, subject: Subject | None, review: Review | None = Non
         verdict=verdict_of(record, review),
         title=title_of(record),
         byline=byline_of(record),
-        top=top,
+        story=story,
+        findings=findings,
+        limits=limits,
         is_review=bool(review),
         searched=review.searched if review else [],
         uses=uses,
@@ -97,7 +128,10 @@ def _files_for(
 def _uses_of(review: Review, subject: Subject) -> list[Section]:
     """Each changed definition with all its users, the broken and the missed ones first."""
     sections = []
-    for title, of_behaviour in (("Changed for its callers", False), ("Changed inside", True)):
+    for title, of_behaviour in (
+        ("Changed in a way that can break a call", False),
+        ("Changed inside only", True),
+    ):
         symbols = [each for each in review.symbols if each.of_behaviour == of_behaviour]
         sections.append(Section(title))
         sections[-1].add_some([_with_uses(s, subject) for s in symbols], _SYMBOLS, "definition")
@@ -129,16 +163,16 @@ def _use(caller: Caller, subject: Subject) -> Row:
 
 
 def _layers_of(record: Record) -> dict[str, list[Section]]:
-    said = Section("In its own words")
+    said = Section("Its other statements")
     headline = None if record.summary() else closing_of(record)  # `stated_of` shows that one
     statements = [each for each in record.of(Statement) if each is not headline and each.text]
     said.add_some([[Row([f"{each.topic}: {each.text}"])] for each in statements], 2, "statement")
     if not record.sessions:
         return {}
     return {
-        "Process": [*summary.process_of(record, in_full=True), summary.totals_of(record)],
-        "Reasoning": [stated_of(record, in_full=True), said],
-        "Verification": [checks_of(record)],
+        "What it did": [*summary.process_of(record, in_full=True), summary.totals_of(record)],
+        "What it said": [stated_of(record, in_full=True), said],
+        "How it was checked": [checks_of(record)],
     }
 
 
@@ -163,7 +197,7 @@ def _render(places: Places, step_numbers: dict[str, int], **values: object) -> s
     environment.tests["code"] = lambda part: isinstance(part, Code)
     environment.tests["link"] = lambda part: isinstance(part, Link)
     environment.tests["source"] = lambda part: isinstance(part, Source)
-    environment.filters.update(counted=counted, with_code=with_code)
+    environment.filters.update(counted=counted, with_code=with_code, entries=_entries_in)
 
     templates = package_files(__package__) / "templates"
     style, script = ((templates / name).read_text("utf-8") for name in ("page.css", "page.js"))
@@ -171,6 +205,16 @@ def _render(places: Places, step_numbers: dict[str, int], **values: object) -> s
     environment.globals.update(anchor_of=places.anchor_of, step_numbers=step_numbers)
     template = environment.get_template("page.html")
     return template.render(values, style=Markup(style), script=Markup(script), policy=policy)
+
+
+def _entries_in(rows: list[Row]) -> list[list[Row]]:
+    """Each outer row, with those that stand under it."""
+    entries: list[list[Row]] = []
+    for row in rows:
+        if row.depth == 0 or not entries:
+            entries.append([])
+        entries[-1].append(row)
+    return entries
 
 
 def _without_controls(value: object) -> object:

@@ -41,6 +41,10 @@ class Line:
     def number(self) -> int | None:
         return None if self.sign == "-" else self.index + 1
 
+    @property
+    def is_a_finding(self) -> bool:
+        return any(tone != "plain" for tone in self.remarks.values())
+
 
 @dataclass
 class Stretch:
@@ -72,6 +76,11 @@ class File:
     def tone(self) -> Tone:
         tones = {tone for line in self.lines() for tone in line.remarks.values()}
         return "bad" if "bad" in tones else "warn" if "warn" in tones else "plain"
+
+    @property
+    def findings(self) -> int:
+        """How many of its lines have one."""
+        return sum(line.is_a_finding for line in self.lines())
 
     @property
     def starts_open(self) -> bool:
@@ -179,9 +188,8 @@ class _Layout:
             edit = self._stories.writer(file.path, line.index + 1) if line.sign == "+" else None
             if edit and edit is not previous:
                 code = file.diff.new[line.index : line.index + _STORY_LINES] if file.diff else []
-                line.story = self._stories.of(
-                    edit, file.path, b" ".join(code).decode(errors="replace")
-                )
+                words = b" ".join(code).decode(errors="replace")
+                line.story = self._stories.of(edit, file.path, line.index + 1, words)
             previous = edit
 
 

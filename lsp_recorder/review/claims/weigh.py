@@ -55,6 +55,7 @@ class ClaimJudge:
                 commit=step.commit,
                 about=claim.about,
                 path=named[0] if named else None,
+                step=step.id,
                 quote=claim.quote,
                 standing=standing,
                 reason=reason,

@@ -19,8 +19,13 @@ def place_of(subject: Subject, change: DefinitionChange) -> tuple[str, int]:
 
 
 def cause_of(subject: Subject, change: DefinitionChange, aspect: Aspect | None = None) -> Cause:
-    what = subject.workspace.redactor.text((aspect or change.aspects[0]).what)
-    return Cause(f"{change.title} {what}", place_of(subject, change), change.title)
+    aspect = aspect or change.aspects[0]
+    what = f"{change.title} {subject.workspace.redactor.text(aspect.what)}"
+    names = {change.title, *aspect.names}
+    if change.new:
+        names.add(change.new.name)
+    noun = "call" if aspect.kind in ("signature", "async", "default") else "use"
+    return Cause(what, place_of(subject, change), change.title, names=frozenset(names), noun=noun)
 
 
 def symbol_of(subject: Subject, reach: Reach) -> ChangedSymbol | None:

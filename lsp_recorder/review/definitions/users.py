@@ -38,6 +38,10 @@ class User:
     def is_misfit(self) -> bool:
         return self.affected is not None and self.affected.effect != "relies"
 
+    def has_one_of(self, errors: list[Error]) -> bool:
+        first, last = self.lines
+        return any(each.at.path == self.path and first <= each.at.line <= last for each in errors)
+
 
 class Users:
     def __init__(self, subject: Subject, base: Sources, tip: Sources, has_checker: bool) -> None:
@@ -45,7 +49,7 @@ class Users:
         self._base, self._tip = Finder(base), Finder(tip)
 
     async def of(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
-        users = await (self._of_gone(change) if change.is_gone else self._of_kept(change))
+        users = await (self._of_gone(change, errors) if change.is_gone else self._of_kept(change))
         users += await self._overrides(change, errors)
         gravest_last = sorted(
             users, key=lambda user: (bool(user.affected), user.is_likely, user.kind == "call")
@@ -53,7 +57,8 @@ class Users:
         by_line = {(user.path, user.line): user for user in gravest_last}
         return [by_line[key] for key in sorted(by_line)]
 
-    async def _of_gone(self, change: DefinitionChange) -> list[User]:
+    async def _of_gone(self, change: DefinitionChange, errors: list[Error]) -> list[User]:
+        """A checker reports the import of such a name, and then nothing about its calls."""
         target = Target.of(self._base.tree, change.path, change.old)
         uses = await find_uses(self._base, target, is_thorough=target.is_member)
         sure = _as_references(uses.of("direct", "import"))
@@ -61,12 +66,16 @@ class Users:
             sure = [each for each in sure if each.at.path != change.path]
         untyped = _as_references(likely_among(uses, self._base, change.path, change.old))
 
+        imports = filter(None, (self._from_base(each, "import") for each in sure if each.is_import))
+        import_fails = any(user.has_one_of(errors) for user in imports)
+
         users = []
         for reference in [*sure, *untyped]:
             kind: UserKind = "import" if reference.is_import else "call"
             user = self._from_base(reference, "possible" if reference in untyped else kind)
             if user and (user.is_changed or await self._leads_nowhere(user, reference)):
-                is_sure = reference in sure and not self._would_be_told(user.path)
+                lacks_its_error = self._would_be_told(user.path) and not import_fails
+                is_sure = reference in sure and not lacks_its_error
                 user.affected = Affected("breaks" if is_sure else "may break", change.aspects[0])
                 users.append(user)
         return users

@@ -155,7 +155,9 @@ def _replaced_strings(subject: Subject) -> Iterator[_Retired]:
                 in_code = rf"""["'`]{name}["'`]|\benv\.{name}\b"""
                 if not _is_distinctive(old):
                     in_code = rf"""{_AS_A_KEY}["']{name}["']\s*[\]):,]"""
-                cause = Cause(f"{old} was replaced by {new}", (change.path, edited + 1))
+                cause = Cause(
+                    f"{old} was replaced by {new}", (change.path, edited + 1), names=frozenset(swap)
+                )
                 if subject.workspace.redactor.text(cause.what) == cause.what:
                     yield _Retired(old, cause, in_code, _as_setting(name))
 

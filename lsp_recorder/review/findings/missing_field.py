@@ -152,6 +152,7 @@ async def _is_of_the_type(finder: Finder, made: _Made, new: _NewField) -> bool:
 
 def _finding(subject: Subject, new: _NewField, made: _Made, model: _Made) -> Finding:
     name, title = new.field.name, new.owner.full_name
+    what = f"{title} has a new optional field, {name}"
     lacks = f"this leaves out {name}, which {model.path}:{model.line} now gives"
     return Finding(
         id=UNSEEN_IMPACT.id_of(new.path, new.field.full_name, made.path, "missing"),
@@ -161,7 +162,6 @@ def _finding(subject: Subject, new: _NewField, made: _Made, model: _Made) -> Fin
         path=made.path,
         line=made.line,
         message=f"{lacks}, and {never_saw(subject, 'it')}",
-        cause=Cause(
-            f"{title} has a new optional field, {name}", (new.path, new.field.at[0]), title
-        ),
+        in_brief=lacks,
+        cause=Cause(what, (new.path, new.field.at[0]), title, names=frozenset([title, name])),
     )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from lsp_recorder.code.sources import Error
 from lsp_recorder.model.finding_kinds import NEW_ERROR
 from lsp_recorder.model.findings import Cause, Finding
+from lsp_recorder.review.definitions.callers import cause_of, is_unseen
+from lsp_recorder.review.definitions.causes import Reach
 from lsp_recorder.review.error_sieve import headline
 from lsp_recorder.review.subject import Subject
 
@@ -34,3 +36,27 @@ def new_errors(subject: Subject, errors: list[NewError]) -> Iterator[Finding]:
             cause=cause or Cause(f"New errors in {at.path}", is_known=False),
             confirmed=is_proof,
         )
+
+
+def calls_of_what_is_gone(subject: Subject, reach: Reach) -> Iterator[Finding]:
+    """The checker reports only the import. Those that the agent never saw are `unseen-caller`s."""
+    change = reach.change
+    if not change.is_gone or not any(user.is_broken for user in reach.users):
+        return
+    repeats: Counter[object] = Counter()
+    for user in reach.users:
+        is_left = user.affected and user.affected.effect == "breaks" and not user.is_changed
+        if is_left and not user.is_broken and not is_unseen(subject, change, user):
+            key = (user.path, subject.line_text(user.path, user.line), change.title)
+            repeats[key] += 1
+            yield Finding(
+                id=NEW_ERROR.id_of(*key, repeats[key]),
+                kind=NEW_ERROR,
+                level="problem",
+                commit=subject.tip,
+                path=user.path,
+                line=user.line,
+                message=f"this still uses {change.name}",
+                in_brief="",
+                cause=cause_of(subject, change),
+            )

@@ -30,7 +30,7 @@ def unread_changes(subject: Subject) -> Iterator[Finding]:
 
         tool, edit = made[-1]
         command = f"`{clipped(tool.command, 60)}`" if tool.command else "a command"
-        fact = f"changed by {command}, and the agent never saw the file"
+        fact = f"changed by {command}, unseen by the agent"
         yield Finding(
             id=UNREAD_CHANGE.id_of(tool.id, file.path),
             kind=UNREAD_CHANGE,

@@ -11,6 +11,7 @@ from lsp_recorder.review.definitions.changes import OF_BEHAVIOUR
 from lsp_recorder.review.subject import Subject
 
 _NOUNS = {"override": "override", "import": "import", "possible": "possible use"}
+_REMARKS = {"override": "an override", "possible": "perhaps a use: its type is not known"}
 
 
 def unseen_callers(subject: Subject, reach: Reach) -> Iterator[Finding]:
@@ -25,7 +26,7 @@ def unseen_callers(subject: Subject, reach: Reach) -> Iterator[Finding]:
         if user.affected.aspect.kind in OF_BEHAVIOUR or not is_unseen(subject, change, user):
             continue
 
-        message = unseen = never_saw(subject, f"this {_NOUNS.get(user.kind, 'use')}")
+        message = never_saw(subject, f"this {_NOUNS.get(user.kind, 'use')}")
         if user.is_broken:
             message += ", and it is now an error"
         elif user.affected.effect == "breaks":
@@ -38,7 +39,7 @@ def unseen_callers(subject: Subject, reach: Reach) -> Iterator[Finding]:
             path=user.path,
             line=user.line,
             message=message,
-            beside_an_error=unseen if user.is_broken else None,
+            in_brief=_REMARKS.get(user.kind, ""),
             cause=cause_of(subject, change, user.affected.aspect),
             confirmed=user.is_broken,
         )

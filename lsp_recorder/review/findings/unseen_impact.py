@@ -39,6 +39,7 @@ def unseen_impacts(subject: Subject, reach: Reach) -> Iterator[Finding]:
             path=user.path,
             line=user.line,
             message=f"{_RELIANCE[affected.aspect.kind]}, and {never_saw(subject, 'it')}",
+            in_brief="",
             cause=cause_of(subject, change, affected.aspect),
             weak=affected.aspect.is_vague,
         )

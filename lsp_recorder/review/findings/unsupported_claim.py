@@ -17,5 +17,6 @@ def unsupported_claims(record: Record) -> Iterator[Finding]:
                 commit=claim.commit,
                 path=claim.path,
                 message=claim.reason or "",
+                step=claim.step,
                 claim=claim.quote,
             )
