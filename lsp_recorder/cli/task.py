@@ -216,4 +216,6 @@ def _facts(found: Task) -> Json:
 
 def _say_state(found: Task) -> None:
     who, step = next_step(found)
-    say(f"Task {found.id} is {found.state.checkpoint.status}. Next, for the {who}: {step}")
+    status = found.state.checkpoint.status
+    state = "needs review" if status == "needs-review" else f"is {status}"
+    say(f"Task {found.id} {state}. Next, for {'you' if who == 'person' else 'the agent'}: {step}")

@@ -32,7 +32,7 @@ def _to_pass(task: Task) -> str:
 
     has_failed = verdict and verdict.failures and verdict.contract == stable_id(task.text)
     if verdict and has_failed and not task.has_work_since(verdict.head):
-        return f"mend what failed, then {check}"
+        return f"fix what failed, then {check}"
     return check
 
 
