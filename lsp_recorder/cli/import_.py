@@ -16,6 +16,7 @@ from lsp_recorder.record.notes.words import Words, words_in
 from lsp_recorder.record.notes.write import infos_for
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.words import words_as_text
+from lsp_recorder.setup.for_user import refuse_if_excluded
 
 _LISTED = 10
 
@@ -74,6 +75,7 @@ def _import_everywhere(dry_run: bool) -> None:
 
 def _import_here(name: str | None, dry_run: bool, share: bool) -> None:
     workspace = Workspace.at()
+    refuse_if_excluded(workspace)
     only = commits_in(workspace.repo, name) if name else None
     settle(workspace)
     earlier = local_records(workspace, only)

@@ -104,6 +104,7 @@ def _init_here(agents: list[str], asked: Json, team: bool) -> None:
         raise RecorderError(f"{cause}. Upgrade git, and run init again.")
     store, root = workspace.store, workspace.repo.root
     store.settings(root)
+    for_user.refuse_if_excluded(workspace)
     save_settings(store.settings_file, asked)
     _settle_proposals(workspace)
     if team:

@@ -27,6 +27,7 @@ from lsp_recorder.render.pull_request import description_of
 from lsp_recorder.render.summary import summary_of
 from lsp_recorder.render.timeline import timeline_of
 from lsp_recorder.review.evidence import add_findings
+from lsp_recorder.review.last_review import add_last_review
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.tasks.records import judged_record
 
@@ -94,7 +95,8 @@ def _as_description(workspace: Workspace, record: Record) -> str:
             "There is no commit in that range, so nothing to describe. Try main..HEAD on a branch."
         )
     subject = Subject.of_commits(workspace, [commit.id for commit in record.commits])
-    return as_comment(description_of(record, subject), site_of(workspace.repo))
+    is_reviewed = add_last_review(subject, record)
+    return as_comment(description_of(record, subject, is_reviewed), site_of(workspace.repo))
 
 
 def _as_page(workspace: Workspace, record: Record) -> str:

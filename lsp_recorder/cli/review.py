@@ -19,8 +19,9 @@ from lsp_recorder.cli.output import (
     say,
     time_limit_option,
 )
-from lsp_recorder.git.history import branch_of, commits_in
+from lsp_recorder.git.history import branch_of, commits_in, own_range
 from lsp_recorder.git.remote import site_of
+from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.finding_kinds import KINDS, parse_kinds
 from lsp_recorder.model.review import Review
@@ -101,6 +102,8 @@ def review(
         keep_for_branch(subject, result)
 
     _show(result, subject, form, in_full, output)
+    if name:
+        _offer_the_branch(workspace.repo, name)
     status, words = gate_of(result, kinds)
     if kinds:
         say(words, err=True)
@@ -133,6 +136,19 @@ def _commits(workspace: Workspace, name: str) -> Subject:
         advice = "`lsp-recorder review --uncommitted` has it"
         say(f"An agent's uncommitted work is not part of this review: {advice}.", err=True)
     return subject
+
+
+def _offer_the_branch(repo: Repo, name: str) -> None:
+    """As in git, a branch's name stands for one commit. A clean one must not pass for all."""
+    if name == "HEAD" or ".." in name or not branch_of(repo, f"..{name}"):
+        return
+    whole = own_range(repo, name)
+    if (count := len(commits_in(repo, whole))) > 1:
+        say(
+            f"That was only the last of {count} commits on {name}. "
+            f"For all of them, run `lsp-recorder review {whole}`.",
+            err=True,
+        )
 
 
 def _show(result: Review, subject: Subject, form: str, in_full: bool, output: Path | None) -> None:

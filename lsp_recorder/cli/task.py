@@ -8,7 +8,7 @@ from lsp_recorder.model.base import Json, RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
 from lsp_recorder.render.table import as_table
-from lsp_recorder.setup import git_side, launcher
+from lsp_recorder.setup import git_side
 from lsp_recorder.tasks import gates, work
 from lsp_recorder.tasks.close import close as close_task
 from lsp_recorder.tasks.commands import DEFAULT_SECONDS
@@ -65,9 +65,8 @@ def start(name: str, command: Many, pin: bool) -> None:
     workspace = Workspace.at()
     with open_task(workspace, name) as found:
         worktree = work.start(found, pin)
-        if not launcher.is_written(workspace.store.path):  # the checkpoint follows by a git hook
-            for line in git_side.install(workspace.repo.main_checkout(), workspace.settings):
-                say(line)
+        for line in git_side.install_for_a_task(workspace):
+            say(line)
         say(f"Task {name} is on {found.contract.branch}, in {worktree}")
         with progress() as show:
             work.set_up(found, worktree, show)

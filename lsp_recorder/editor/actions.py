@@ -5,24 +5,15 @@ import sys
 from subprocess import DEVNULL
 
 from lsp_recorder.annotating.annotate import dismiss
-from lsp_recorder.git.repo import Repo
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.last_review import last_findings
 
 REVIEW, DISMISS, OPEN_PAGE = (f"lsp-recorder.{name}" for name in ("review", "dismiss", "openPage"))
-_MAIN_LINES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 def dismiss_finding(name: str, workspace: Workspace) -> None:
     if findings := last_findings(workspace):
         dismiss(workspace, findings, [name], "Dismissed in the editor", str(findings[0].commit))
-
-
-def range_to_review(repo: Repo) -> str:
-    """The branch's own commits. On the main line itself, those that are not pushed, or the last."""
-    for name in filter(repo.commit_id, _MAIN_LINES):
-        return "HEAD" if repo.is_ancestor("HEAD", name) else f"{name}..HEAD"
-    return "HEAD"
 
 
 async def run_review(root: str, name: str, *options: str) -> bool:

@@ -23,6 +23,7 @@ from lsp_recorder.capture.spelling import real_path
 from lsp_recorder.editor import actions
 from lsp_recorder.editor.checkout import Checkout
 from lsp_recorder.editor.warm_up import warm_up
+from lsp_recorder.git.history import own_range
 from lsp_recorder.model.base import RecorderError, stable_id
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.review.last_review import last_findings
@@ -222,7 +223,7 @@ class EditorServer:
         return offered
 
     async def _review(self, checkout: Checkout, *options: str) -> bool:
-        name = await checkout.now().background.run(lambda each: actions.range_to_review(each.repo))
+        name = await checkout.now().background.run(lambda each: own_range(each.repo, "HEAD"))
         self._say(f"Reviewing {name} …")
         if not await actions.run_review(checkout.worktree.root, name, *options):
             self._say(f"The review failed. Run `lsp-recorder review {name}` to see why.")

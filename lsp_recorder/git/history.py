@@ -14,6 +14,8 @@ _SUBMODULE = "160000"
 _CHANGE_ID = re.compile(r"(?s)(\w+)\n.*?\n(?:gitbutler-)?change-id (\S+)")
 _MODES = {"100755": "executable", "120000": "a link"}
 
+_MAIN_LINES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
 
 class UnreadableError(GitError):
     """This clone lacks what is asked for, so asking again will not help."""
@@ -81,6 +83,13 @@ def branch_of(repo: Repo, name: str) -> str | None:
     options = ("-q", "--verify", "--abbrev-ref", "--end-of-options")
     branch = repo.answer_if_any("rev-parse", *options, end)
     return None if branch == "HEAD" else branch or None
+
+
+def own_range(repo: Repo, tip: str) -> str:
+    """A branch's own commits. On the main line itself, those that are not pushed, or the last."""
+    for name in filter(repo.commit_id, _MAIN_LINES):
+        return tip if repo.is_ancestor(tip, name) else f"{name}..{tip}"
+    return tip
 
 
 def made_here(

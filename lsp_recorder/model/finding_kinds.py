@@ -148,7 +148,7 @@ UNEXPLAINED_FILE = _listed(
     FindingKind(
         "unexplained-file",
         meaning="A changed file that no session accounts for",
-        to_do="read these changes yourself. A person or a script may have made them",
+        to_do="check these changes. A person or a command may have made them",
         about="file",
     )
 )

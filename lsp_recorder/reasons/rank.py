@@ -47,7 +47,11 @@ def best_for(
 
 
 def _is_noise(passage: Passage) -> bool:
-    return passage.role == "said" and only_announces(passage.text or "")
+    """Such as "Done" or "Now the tests:", which say nothing of the work."""
+    text = passage.text or ""
+    if passage.role == "closing":
+        return only_announces(text) and not (passage.calls or passage.common)
+    return passage.role == "said" and only_announces(text)
 
 
 def tells_little(passage: Passage) -> bool:

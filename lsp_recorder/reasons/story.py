@@ -39,7 +39,8 @@ def reading_of(prompts: list[Prompt], reasons: Reasons) -> Passage | None:
         return not tells_little(passage), is_before, passage.common + len(passage.calls)
 
     best = max(about, key=fit, default=None)
-    return None if best is None or best.text in quoted else best
+    is_quoted = best and any(each in (best.text or "") for each in filter(None, quoted))
+    return None if is_quoted else best
 
 
 def first_request(record: Record) -> str | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NewType
 
 from lsp_recorder.capture import everywhere, layout
+from lsp_recorder.capture.exclusions import is_excluded
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.settings import Settings
@@ -42,6 +43,11 @@ class Workspace:
         if layout.is_user_folder(user) and not everywhere.refusal(self.repo.worktree, user):
             return Path(user, "launcher")
         return None
+
+    def is_excluded(self) -> bool:
+        """By the user's `exclude`. A repository that has its own `init` is wanted all the same."""
+        has_own = (self.store.path / "launcher").exists()
+        return not has_own and is_excluded(self.repo.worktree, layout.user_state())
 
     def recording_since(self) -> float | None:
         """When `init` last ran. None if it has not, or was undone."""

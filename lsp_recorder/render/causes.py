@@ -5,7 +5,7 @@
 
 import re
 
-from lsp_recorder.model.finding_kinds import UNSEEN_IMPACT
+from lsp_recorder.model.finding_kinds import NEW_ERROR, UNSEEN_IMPACT
 from lsp_recorder.model.findings import Cause
 from lsp_recorder.model.phrases import clipped, counted
 from lsp_recorder.model.record import Record
@@ -25,6 +25,9 @@ def headline_of(group: Group, record: Record) -> str:
         return f"the agent said “{quote}”, but the record {standing}"
     if cause and cause.place:
         return f"{named(cause)}: {harm_of(group)}{_sight(group, record)}"
+
+    if first.kind is NEW_ERROR and first.level != "problem":
+        return f"{counted(len(group.places), 'line')} may have new errors"
 
     one, several = first.kind.counted
     return several.format(f"{len(group.places):,}") if group.places[1:] else one

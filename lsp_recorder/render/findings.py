@@ -86,7 +86,8 @@ class _Writer:
             section.add(f"{said} agent said “{clipped(as_prose(first.claim), 160)}”", tone=tone)
             section.add(sentence(f"but {first.message}"), depth=1)
         elif group.is_of_whole_files:
-            section.add(f"{counted(len(group.places), 'file')} {first.message}", tone=tone)
+            these = f"These {len(group.places):,} files" if group.places[1:] else "This file"
+            section.add(f"{these} {first.message}", tone=tone)
             entries = [[Row(self._place(place), depth=1)] for place in group.places]
             section.add_some(entries, _FILES, "file", depth=1)
         else:
@@ -98,7 +99,8 @@ class _Writer:
             if remark.kind is BLIND_EDIT:
                 words = "The agent did not search for its uses before the change."
                 section.add(words, self._ids([remark]), depth=1)
-        section.add(f"To do: {first.kind.to_do}.", self._kinds(group), depth=1)
+        without_a_row = [each for each in group.remarks if each.kind is not BLIND_EDIT]
+        section.add(f"To do: {first.kind.to_do}.", self._ids(without_a_row), depth=1)
         return section.rows
 
     def _add_places(self, section: Section, group: Group) -> None:
@@ -163,13 +165,8 @@ class _Writer:
         return list(filter(None, [_link(first), *code, also, self._ids(place)]))
 
     def _ids(self, findings: list[Finding]) -> Aside:
-        return Aside(" ".join(each.id[:6] for each in findings) if self._with_ids else "")
-
-    def _kinds(self, group: Group) -> Aside:
-        """With the ids of the findings that have no row of their own."""
-        kinds = ", ".join(dict.fromkeys(finding.kind.name for finding in group.findings))
-        ids = self._ids([each for each in group.remarks if each.kind is not BLIND_EDIT])
-        return Aside(f"{kinds} {ids}".strip() if self._with_ids else "")
+        names = (f"{each.kind.name} {each.id[:6]}" for each in findings)
+        return Aside(", ".join(names) if self._with_ids else "")
 
 
 def _title(group: Group) -> list[str]:

@@ -79,7 +79,7 @@ def asked_of(record: Record, in_brief: bool = False) -> Section:
         _add_requests(section, record, MOST_REQUESTS, in_brief)
 
     if not in_brief and _hides_words(section, record):
-        section.add("`report --steps` shows every prompt in full.", tone="faint")
+        section.add("`lsp-recorder report --steps` shows every prompt in full.", tone="faint")
     return section
 
 
@@ -87,8 +87,8 @@ def main_request(record: Record, reasons: Reasons, limit: int) -> str | None:
     """The first row under "Asked". For a short reply, that is the request behind it."""
     for prompt in leading_requests(record, reasons, 1):
         if prompt.text:
-            return clipped(request_of(prompt, reasons, limit), limit)
-    return None
+            return clipped(request_of(prompt, reasons, _LONGEST_REQUEST), limit)
+    return next((clipped(each.goal, limit) for each in record.of(Contract) if each.goal), None)
 
 
 def _hides_words(section: Section, record: Record) -> bool:
@@ -109,7 +109,7 @@ def _add_requests(
     section.rows += [row for prompt in leading for row in _request(prompt, reasons, depth)]
     if reading := reading_of(leading, reasons):
         words = clipped(words_of(reading), _LONGEST_REQUEST)
-        section.add("The agent said: ", Prose(words), depth=depth)
+        section.add("The agent replied: ", Prose(words), depth=depth)
     if in_brief:
         return
 

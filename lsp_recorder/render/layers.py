@@ -30,7 +30,8 @@ def checks_of(record: Record) -> Section:
         last.setdefault(key, check)
     failing = {check.id for check in record.checked.other_failures}
     shown = sorted(last.values(), key=lambda check: check.id not in failing)
-    section.add_some([[_check_row(check)] for check in shown], _CHECKS, "check")
+    is_outdated = record.checked.tests == "outdated"
+    section.add_some([[_check_row(check, is_outdated)] for check in shown], _CHECKS, "check")
 
     if gates := record.of(Gate):
         failed = [gate.name or "a command" for gate in gates if gate.exit_code]
@@ -42,8 +43,10 @@ def checks_of(record: Record) -> Section:
     return section
 
 
-def _check_row(check: Check) -> Row:
+def _check_row(check: Check, tests_are_outdated: bool = False) -> Row:
     words = describe_check(check)
+    if tests_are_outdated and check.is_test_run and check.speaks_of_commit:
+        words += " (before the last edit)"
     if check.after_commit:
         words += " (after the commit)"
     if check.on_other_files:

@@ -20,11 +20,13 @@ from lsp_recorder.review.subject import Subject
 _DECISIONS, _FILES, _LONGEST_DECISION = 6, 5, 400
 
 
-def description_of(record: Record, subject: Subject) -> Outline:
+def description_of(record: Record, subject: Subject, is_reviewed: bool) -> Outline:
     story, checked = _story(record), _checked(record)
     not_checked = _not_checked(record)
-    if record.has_agent():
-        not_checked.add("No language server has looked for new errors or missed callers.")
+    if is_reviewed:
+        checked.add("A language server looked for new errors and missed callers.")
+    elif record.has_agent():
+        not_checked.add("A language server's search for new errors and missed callers.")
     sections = [*story, *findings_of(record), checked, not_checked, _to_read(subject)]
     return Outline("", [], sections, footer=_footer(record))
 

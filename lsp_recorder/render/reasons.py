@@ -6,7 +6,7 @@ from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import Passage, Prompt, Tool
-from lsp_recorder.reasons.rank import best_for, gives_a_reason, is_a_decision
+from lsp_recorder.reasons.rank import best_for, gives_a_reason, is_a_decision, tells_little
 from lsp_recorder.reasons.split import blocks_of
 from lsp_recorder.reasons.story import MOST_REQUESTS, closing_of, leading_requests, reading_of
 from lsp_recorder.reasons.ties import Reasons, Tie
@@ -35,7 +35,7 @@ def words_of(passage: Passage) -> str:
     if passage.reply:
         text = f"“{passage.reply}”: {text}"
     elif passage.question:
-        text = f"{as_prose(passage.question)} “{text}”"
+        text = f"{as_prose(passage.question)} Answer: “{text}”"
     if passage.about:
         text += f" ({passage.about.removesuffix('.')})"
     if passage.not_chosen:
@@ -108,7 +108,7 @@ def decisions_of(record: Record) -> Section:
 
 def said_of(record: Record) -> Section:
     """For each file, the best of the agent's passages that no file above it has."""
-    section, reasons = Section("The agent said"), Reasons(record)
+    section, reasons = Section("The agent said, while it changed these files"), Reasons(record)
     closing = closing_of(record)
     told = {
         each.id for each in reasons.passages() if closing and closing.id in (each.id, *each.sources)
@@ -125,7 +125,7 @@ def said_of(record: Record) -> Section:
         said = [
             each
             for each in best_for(reasons, call, path)
-            if each.speaker == "agent" and each.id not in told
+            if each.speaker == "agent" and each.id not in told and not tells_little(each)
         ]
         for best in sorted(said, key=gives_a_reason)[-1:]:
             told.add(best.id)

@@ -24,7 +24,7 @@ def review_of(review: Review, in_full: bool = False) -> Outline:
         said_of(record),
         files_of(record),
     ]
-    sections += [not_searched_of(review), searched_of(review)]
+    sections += [not_searched_of(review), searched_of(review, with_uses=in_full)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
 
 
@@ -40,19 +40,21 @@ def not_searched_of(review: Review) -> Section:
     return Section("Not checked by this review", [Row([gap], tone="warn") for gap in review.gaps])
 
 
-def searched_of(review: Review) -> Section:
+def searched_of(review: Review, with_uses: bool = True) -> Section:
     section = Section("Checked by this review", is_detail=True)
     for text in review.searched:
         section.add(text)
     if not review.searched and not review.gaps:
-        section.add("Only the record, since no file of a known language changed.")
+        section.add("Only what the agent did. No language server can check these files.")
+    if not with_uses:
+        return section
 
     reshaped = [symbol for symbol in review.symbols if not symbol.of_behaviour]
     reshaped.sort(key=lambda symbol: -len(symbol.callers))
     rows = list(map(_uses_of, reshaped))
     if others := [symbol for symbol in review.symbols if symbol.of_behaviour]:
         rows.append(Row([_map_of(others)]))
-    section.fold("and the number of uses of each changed definition", rows)
+    section.fold("The uses of each changed definition", rows)
     return section
 
 

@@ -137,7 +137,8 @@ def totals_of(record: Record) -> Section:
     section, totals = Section("Totals", is_detail=True), record.totals()
     failed = f" ({totals.failed_calls} failed)" * bool(totals.failed_calls)
     section.add(
-        f"{counted(totals.tool_calls, 'tool call')}{failed}, {counted(totals.lookups, 'lookup')}, "
+        f"{counted(totals.tool_calls, 'tool call')}{failed}, "
+        f"{counted(totals.lookups, 'language server lookup')}, "
         f"{counted(totals.searches, 'text search', 'text searches')}, ",
         f"{counted(totals.files_read, 'file')} read, {totals.files_written} written",
     )
@@ -151,9 +152,9 @@ def totals_of(record: Record) -> Section:
     spent = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count is not None)
     section.add(duration(totals.duration_s), f"; tokens: {spent or 'not reported'}")
     if not record.of(Diagnostics):
-        section.rows[-1].parts.append("; no diagnostics from a language server")
+        section.rows[-1].parts.append("; we saw no language server check its edits")
     if skills := record.skills():
-        section.add("Skills: ", ", ".join(skills))
+        section.add("Skills that the agent used: ", ", ".join(skills))
     return section
 
 

@@ -12,7 +12,7 @@ from lsp_recorder.render.outline import Code, Link, Section, Tone, side_by_side
 _SHOWN, _IN_DETAIL, _FILES, _LINES = 5, 3, 3, 4
 _STATES = {
     "pending": "Still pending: they are being worked out in the background.",
-    "absent": "Not worked out. A sync may bring them; `lsp-recorder attach COMMIT` asks anew.",
+    "absent": "No language server was asked yet. `lsp-recorder attach COMMIT` asks one.",
 }
 
 

@@ -65,9 +65,10 @@ def _stacked(
     lines = []
     for row in rows:
         rest = [n for n, cell in enumerate(row) if cell is not None and n not in lead]
-        facts = [part for n in rest for part in (Code(f"{headings[n]}: {row[n]}"), "  ")]
+        facts = [f"{headings[n]}: {row[n]}" for n in rest]
+        pieces = [Code(fact) if len(fact) + 4 <= width else fact for fact in facts]
         lines += [
             wrapped([f"{row[n]}  " for n in lead if row[n] is not None], width, hanging=4),
-            wrapped(facts, width, 4, 0),
+            wrapped([part for piece in pieces for part in (piece, "  ")], width, 4, 0),
         ]
     return "".join(f"{line}\n" for line in lines)

@@ -31,8 +31,7 @@ def as_text(outline: Outline, width: int | None = None, brief: bool = False) -> 
     if verdict := outline.verdict:
         words = wrapped([verdict.headline], width, hanging=0)
         lines.append(click.style(words, fg=_COLOURS.get(verdict.tone), bold=True))
-        if verdict.facts:
-            lines.append(wrapped([" ".join(verdict.facts)], width, hanging=0))
+        lines += [wrapped([fact], width) for fact in verdict.facts]
         lines.append("")
     lines.append(click.style(wrapped([outline.title], width), bold=True))
     lines += [wrapped([text], width) for text in outline.byline]

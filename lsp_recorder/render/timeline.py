@@ -126,7 +126,7 @@ def _tool(tool: Tool) -> list[Row]:
 
     details = [[f"{edit.change} ", *wording.lines_of(edit, tool.commit)] for edit in tool.edits]
     details += [["read ", *wording.lines_of(span, tool.commit)] for span in tool.reads]
-    details += [["hit ", *wording.lines_of(span, tool.commit)] for span in tool.hits]
+    details += [["found ", *wording.lines_of(span, tool.commit)] for span in tool.hits]
     if not subject and len(details) == 1:
         head.parts += ["  ", *details.pop()[1:]]
     return _with_details(head, details, "file")

@@ -1,7 +1,8 @@
 """The top of a screen: one short sentence on what matters most, and then the other facts.
 
     `total` now requires `tax`: 6 calls are broken, and the agent never saw 4.
-    Needs a fix. There is 1 more problem. No tests ran.
+    Needs a fix. 1 more problem is listed below.
+    No tests ran.
 
 It never approves: most commits that need a fix later had passing tests.
 """
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.finding_kinds import NEW_ERROR, UNEXPLAINED_FILE, UNTESTED_EDIT
 from lsp_recorder.model.phrases import clipped, counted, sentence
-from lsp_recorder.model.record import Checked, Record
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.causes import headline_of
 from lsp_recorder.render.finding_groups import standing_groups
@@ -20,7 +21,7 @@ from lsp_recorder.review.check_words import result_of
 
 _TESTS = {
     "passed": "tests passed on this code",
-    "some passed": "the tests that the agent picked passed on this code",
+    "some passed": "some tests ran on this code, and passed",
     "gates": "the task's acceptance commands passed",
     "failed": "tests failed",
     "no pass": "no tests passed on this code",
@@ -28,7 +29,7 @@ _TESTS = {
     "no result": "tests ran, but their result is not known",
     "unread": "we could not tell whether tests ran",
     "none": "no tests ran",
-    "no code": "no code changed",
+    "no code": "only settings, data, docs or comments changed",
 }
 _WHAT_A_RECORD_IS = "a record tells what an agent was asked, what it read and what it tested"
 _LONGEST_PATH, _GAPS = 40, 2
@@ -46,7 +47,7 @@ def tests_of(record: Record) -> str:
     if not record.has_agent():
         return "there is no record of what was read or tested"
     checked = record.checked
-    words = _test_words(checked)
+    words = _test_words(record)
     if not checked.other_failures:
         return words
 
@@ -55,7 +56,11 @@ def tests_of(record: Record) -> str:
     return f"{words}, {joint} a run of `{clipped(last.name, _LONGEST_PATH)}` {result_of(last)}"
 
 
-def _test_words(checked: Checked) -> str:
+def _test_words(record: Record) -> str:
+    checked = record.checked
+    has_changes = record.edits() or any(commit.files for commit in record.commits)
+    if checked.tests == "no code" and not has_changes:
+        return "no file changed"
     if len(checked.scope) == 1 and len(checked.scope[0]) <= _LONGEST_PATH:
         return f"the tests in {checked.scope[0]} passed on this code"
     return _TESTS[checked.tests]
@@ -76,7 +81,7 @@ class _Judge:
 
         if self._problems:
             first = headline_of(self._problems[0], record)
-            verdict = Verdict(first, ["needs a fix", *self._other_problems()], "bad")
+            verdict = Verdict(first, [self._rating("needs a fix") + self._other_problems()], "bad")
         elif not record.has_agent():
             these = "these commits have" if record.commits[1:] else "this commit has"
             verdict = Verdict(f"{these} no record", [_WHAT_A_RECORD_IS])
@@ -85,14 +90,21 @@ class _Judge:
         elif review and is_cut_short:
             verdict = Verdict(self._gaps(review), [], "warn")
         elif self._blind_spots or record.checked.tests == "failed":
-            verdict = Verdict(self._blind_spot(), ["worth a look"], "warn")
+            verdict = Verdict(self._blind_spot(), [self._rating("worth a look")], "warn")
         else:
             verdict = Verdict(self._tests, [])
 
-        verdict.facts += [fact for fact in facts if not verdict.headline.startswith(fact)]
+        told = " ".join([verdict.headline, *verdict.facts])
+        verdict.facts += [fact for fact in facts if fact not in told]
         verdict.headline = sentence(verdict.headline)
         verdict.facts = list(map(sentence, verdict.facts))
         return verdict
+
+    def _rating(self, words: str) -> str:
+        """Good news must not read as the reason for a warning."""
+        checked = self._record.checked
+        is_good_news = checked.tests_passed and not checked.other_failures
+        return f"{words}, though {self._tests}" if is_good_news else words
 
     def _blind_spot(self) -> str:
         if self._record.checked.tests == "failed":
@@ -101,9 +113,10 @@ class _Judge:
         is_about_tests = group.first.kind is UNTESTED_EDIT and not self._record.checked.tests_passed
         return self._tests if is_about_tests else headline_of(group, self._record)
 
-    def _other_problems(self) -> Iterator[str]:
-        if others := len(self._problems) - 1:
-            yield f"{counted(others, 'more problem is', 'more problems are')} listed below"
+    def _other_problems(self) -> str:
+        others = len(self._problems) - 1
+        count = counted(others, "more problem is", "more problems are")
+        return f". {count} listed below" if others else ""
 
     def _unexplained(self) -> Iterator[str]:
         """Code is always mentioned. Other files are, unless there is a problem to tell of."""
@@ -114,7 +127,7 @@ class _Judge:
         }
         paths = [path for path in self._record.unexplained if path not in dismissed]
         if any(map(is_testable, paths)) or (paths and not self._problems):
-            yield f"{counted(len(paths), 'file')} changed with no recorded edit"
+            yield f"we did not see who changed {counted(len(paths), 'file')}"
 
     def _by_a_server(self) -> Iterator[str]:
         review = self._review
@@ -126,7 +139,7 @@ class _Judge:
         if review.gaps:
             yield self._gaps(review)
         elif not review.searched and self._record.checked.tests != "no code":
-            yield "no language server was asked, since no file of a known language changed"
+            yield "no language server can check these files"
 
     def _gaps(self, review: Review) -> str:
         return f"the review is incomplete: {', and '.join(review.gaps_in_brief[:_GAPS])}"
@@ -136,7 +149,7 @@ class _Judge:
         standing = {each.kind for each in findings if not each.dismissed}
         absent = [] if NEW_ERROR in standing else ["no new errors"]
         if self._record.has_agent() and not any(kind.is_unseen_use for kind in standing):
-            absent.append("no use that the agent missed")
+            absent.append("no missed callers")
 
         words = f"the language server found {' and '.join(absent)}"
         if any(each.dismissed and each.kind.needs_server for each in findings):
@@ -155,8 +168,10 @@ class _Judge:
             yield "the uses of what it changed are still being worked out"
         elif missed:
             yield f"the agent saw {listed - missed} of {counted(listed, 'use')} of what it changed"
-        if record.has_agent() and record.checked.tests != "no code" and not self._problems:
-            yield f"to look for broken calls, run `lsp-recorder review {_name_of(record)}`"
+        has_a_to_do = self._problems or self._blind_spots
+        if record.has_agent() and record.checked.tests != "no code" and not has_a_to_do:
+            command = f"lsp-recorder review {_name_of(record)}"
+            yield f"`{command}` checks for new errors and missed callers"
 
 
 def _name_of(record: Record) -> str:

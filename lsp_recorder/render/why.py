@@ -1,5 +1,6 @@
 """The outlines for `why`: of one line, and of a file."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -7,12 +8,12 @@ from datetime import datetime
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.ranges import from_lines, spelled
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import Step, Tool, in_order
+from lsp_recorder.model.steps import Contract, Passage, Statement, Step, Tool, in_order
 from lsp_recorder.reasons.rank import gives_a_reason, is_a_decision
 from lsp_recorder.reasons.ties import Reasons
 from lsp_recorder.render.heading import byline_of
 from lsp_recorder.render.layers import checks_of, stated_of
-from lsp_recorder.render.outline import Code, Label, Outline, Prose, Section, unfolded
+from lsp_recorder.render.outline import Code, Label, Outline, Prose, Row, Section, unfolded
 from lsp_recorder.render.prose import excerpt_of
 from lsp_recorder.render.reasons import LABELS, answers_in, only_offers, request_of, words_of
 from lsp_recorder.render.symbols import symbols_of
@@ -22,7 +23,7 @@ from lsp_recorder.review.why.file import Work
 from lsp_recorder.review.why.line import Origin
 from lsp_recorder.review.why.query import Works
 
-_LONGEST_REQUEST, _LONGEST_REASON = 300, 200
+_LONGEST_REQUEST, _LONGEST_REASON, _LONGEST_LINE = 300, 200, 100
 _LOOKS, _DETAILS, _UNRECORDED = 5, 3, 5
 _NO_EDIT = "The commit has a record, but no recorded edit wrote {}."
 _UNPLACED = "An agent edited this file in that commit, but the record cannot say which lines."
@@ -51,6 +52,8 @@ def _of_a_line(origin: Origin) -> Outline:
     else:
         _add_the_work(outline, origin, record, origin.edit)
     outline.byline += _only_touched(origin.reformatted_by, origin.moved_by)
+    if origin.code:
+        outline.byline.insert(0, f"The line: {clipped(origin.code, _LONGEST_LINE)}")
     if origin.move:
         outline.sections.insert(1, _why_it_moved(origin.move, origin.moved_by[0]))
     return outline
@@ -61,7 +64,9 @@ def lead_of(origin: Origin, record: Record, edit: Tool) -> Outline:
     [commit] = record.commits
     title = f"{commit.id[:7]}  {clipped(commit.subject, 80)}"
     [by] = byline_of(Record(sessions=_family_of(edit, record).sessions)) or [""]
-    return Outline(title, [f"{by}, on {_date(commit.authored)}"], [_reasons(origin, record)])
+    reasons = _reasons(origin, record)
+    reasons.add(Label("Tests"), sentence(tests_of(record)))
+    return Outline(title, [f"{by}, on {_date(commit.authored)}"], [reasons])
 
 
 def _family_of(edit: Tool, record: Record) -> Record:
@@ -70,27 +75,42 @@ def _family_of(edit: Tool, record: Record) -> Record:
 
 def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) -> None:
     own = _family_of(edit, record)
-    outline.byline = byline_of(Record(sessions=own.sessions))
+    outline.byline = [*byline_of(Record(sessions=own.sessions)), sentence(tests_of(record))]
 
-    reasons, stated = _reasons(origin, record), stated_of(own, in_full=True)
+    reasons, stated = _reasons(origin, record), stated_of(_to_the_turns_end(own, edit), True)
     told = {f"“{row.parts[-1]}”" for row in reasons.rows}
     stated.rows = [row for row in stated.rows if row.parts[0] not in told]
 
     outline.sections = [
         reasons,
         _led_up_to(origin),
-        Section("Written by", list(rows_of(edit))),
+        Section("The edit", list(rows_of(edit))),
         _concerned(origin, record),
         checks_of(record),
         stated,
     ]
 
 
+def _to_the_turns_end(record: Record, edit: Tool) -> Record:
+    """Without the closing words of other turns, which are about other lines."""
+    starts = [each.time for each in record.requests()]
+    start = max((time for time in starts if time <= edit.time), default=-math.inf)
+    end = min((time for time in starts if time > edit.time), default=math.inf)
+    kept = [
+        step
+        for step in record.steps
+        if start <= step.time <= end or not isinstance(step, Statement | Passage)
+    ]
+    return replace(record, steps=kept)
+
+
 def _reasons(origin: Origin, record: Record) -> Section:
     section = _said("Said in the session", origin)
+    for contract in record.of(Contract)[-1:]:
+        goal = clipped(contract.goal or contract.task, _LONGEST_REQUEST)
+        section.rows.insert(0, Row([Label("Task"), goal]))
     if not any(each.speaker == "agent" for each in origin.passages):
         section.add(Label("Agent"), "Nothing that it said is tied to this line.", tone="faint")
-    section.add(Label("Checked"), sentence(tests_of(record)))
     return section
 
 

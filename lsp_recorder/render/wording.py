@@ -2,7 +2,7 @@
 
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.phrases import counted
-from lsp_recorder.model.places import Diagnostic, Location, Span
+from lsp_recorder.model.places import Diagnostic, Edit, Location, Span
 from lsp_recorder.model.ranges import Ranges, spelled
 from lsp_recorder.model.review import Caller, Replayed
 from lsp_recorder.model.steps import Lookup, Tool
@@ -44,6 +44,8 @@ def lines_of(span: Span, commit: str | None) -> list[str]:
         return [Code(f"{path}:{_briefly(span.lines)}" if span.lines else path)]
 
     lines = span.commit_lines
+    if len(span.lines) == 1 and lines and not isinstance(span, Edit):
+        lines = [(lines[0][0], lines[-1][1])]  # the holes are lines that changed after the look
     parts: list[str] = [Link(path, None, commit)]
     if lines:
         parts = [Link(path, lines[0][0], commit, f"{path}:{_briefly(lines)}")]

@@ -6,6 +6,7 @@ from lsp_recorder.record.notes.words import Words
 from lsp_recorder.render.outline import visible
 
 _LABELS = {"tool": "call", "statement": "said", "annotation": "stated"}
+_SPEAKERS = {"user": "prompt", "agent": "said"}
 
 
 def words_as_text(commit: CommitInfo, words: list[Words], size: int | None = None) -> str:
@@ -17,7 +18,8 @@ def words_as_text(commit: CommitInfo, words: list[Words], size: int | None = Non
         if each.text in listed:
             continue
         listed.add(each.text)
-        head = f"    {_LABELS.get(each.kind, each.kind):11.11} {each.step or '':12.12}  "
+        label = _SPEAKERS[each.speaker] if each.speaker else _LABELS.get(each.kind, each.kind)
+        head = f"    {label:11.11} {each.step or '':12.12}  "
         first, *rest = each.text.split("\n")
         lines += [head + first, *(" " * len(head) + line for line in rest)]
     return "".join(f"{visible(line).rstrip()}\n" for line in lines)

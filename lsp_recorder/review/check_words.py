@@ -1,6 +1,6 @@
 """A check in one phrase, for findings and reports alike."""
 
-from lsp_recorder.model.phrases import first_few
+from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.model.steps import Check
 
 _PATHS, _NOT_RUN = 8, 6
@@ -34,7 +34,9 @@ def describe_check(check: Check) -> str:
         return f"{words} in {first_few(failed, 2)}" if failed else f"{words} after its tests passed"
 
     counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
-    if tally := [f"{count} {word}" for word, count in counts.items() if count]:
+    if check.outcome == "ok" and check.passed and not (check.failed or check.skipped):
+        words += f" ({counted(check.passed, 'test')})"
+    elif tally := [f"{count} {word}" for word, count in counts.items() if count]:
         words += f": {', '.join(tally)}"
     if check.failing and check.failing != check.scope:
         words += f" ({first_few(check.failing, 3)})"
@@ -44,4 +46,7 @@ def describe_check(check: Check) -> str:
 def not_run_words(names: list[str]) -> str:
     listed = first_few([f"`{name}`" for name in names], _NOT_RUN)
     them = "it" if len(names) == 1 else "them"
-    return f"The project's CI or pre-commit runs {listed}. We saw no run of {them} on this code."
+    return (
+        f"The project's CI or pre-commit runs {listed}. "
+        f"We did not see the agent run {them} on this code."
+    )

@@ -187,12 +187,9 @@ class Examination:
     def _tell_coverage(self, review: Review, stopped: str | None) -> None:
         review.was_cut_short |= bool(stopped or self._refusals)
         if self._checked or self._reaches:
-            words = f"errors in {counted(self._checked, 'file')}"
-            if self._language.has_syntax:
-                changes = counted(
-                    sum(r.change.is_searched for r in self._reaches), "changed definition"
-                )
-                words = f"the uses of {changes}, and {words}"
+            words = f"looked for new errors in {counted(self._checked, 'file')}"
+            if changes := sum(each.change.is_searched for each in self._reaches):
+                words += f", and for the uses of {counted(changes, 'changed definition')}"
             review.searched.append(f"{self._label}: {words}")
         for brief, gap in self._gaps(stopped):
             review.add_gap(brief, f"{self._label}: {gap}")

@@ -1,5 +1,6 @@
-"""The findings of each branch's last review in this clone, for the editor and `--dismiss`."""
+"""Each branch's last review in this clone: for the editor, `--dismiss` and a description."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,6 +9,7 @@ from lsp_recorder.git.history import branch_of
 from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.finding_kinds import KINDS, Level
 from lsp_recorder.model.findings import Cause, Finding
+from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Dismissal
 from lsp_recorder.record.notes.read import records_of
@@ -29,11 +31,13 @@ class _Kept(Model):
     message: str
     claim: str | None
     cause: Cause | None
+    in_brief: str | None = None
 
 
 class _Last(Model):
     commits: list[str]
     findings: list[_Kept]
+    is_complete: bool = False
 
 
 def keep_for_branch(subject: Subject, review: Review) -> None:
@@ -43,40 +47,56 @@ def keep_for_branch(subject: Subject, review: Review) -> None:
         return
     findings = review.record.findings
     kept = [_Kept.model_validate(dict(each) | {"kind": each.kind.name}) for each in findings]
-    last = _Last(commits=[info.id for info, _ in subject.parts], findings=kept)
+    commits = [info.id for info, _ in subject.parts]
+    last = _Last(commits=commits, findings=kept, is_complete=not review.gaps)
     UserCache(_FOLDER, _KEPT).write({_name(workspace, branch): last.model_dump_json().encode()})
 
 
 def last_findings(workspace: Workspace) -> list[Finding]:
     """Those that are in files and not dismissed. Their lines are those of their `commit`."""
-    commits, findings = _read(workspace)
-    records = records_of(workspace, commits) if commits else []
-    dismissed = {step.finding for record in records for step in record.of(Dismissal)}
-    return [each for each in findings if each.path and not each.weak and each.id not in dismissed]
+    standing = _standing(workspace, _read(workspace))
+    return [each for each in standing if each.path and not each.weak]
 
 
 def last_reviewed_with(workspace: Workspace, names: list[str]) -> list[str]:
     """The commits of the last review, if it had findings with all these ids or places."""
-    commits, findings = _read(workspace)
+    last = _read(workspace)
+    findings = _findings_of(last)
     for name in names:
         if not any(each.is_at(name) or each.id.startswith(name) for each in findings):
             return []
-    return commits
+    return last.commits
 
 
-def _read(workspace: Workspace) -> tuple[list[str], list[Finding]]:
+def add_last_review(subject: Subject, record: Record) -> bool:
+    """Add what the server found, if it was of these very commits. Gives whether that is all."""
+    last = _read(subject.workspace)
+    if last.commits != [info.id for info, _ in subject.parts]:
+        return False
+    standing = _standing(subject.workspace, last)
+    record.findings += [each for each in standing if each.kind.needs_server]
+    return last.is_complete
+
+
+def _read(workspace: Workspace) -> _Last:
     """The current branch's, while it still has the reviewed commits."""
-    try:
+    with suppress(ValidationError):
         last = _Last.model_validate_json(UserCache(_FOLDER, _KEPT).read(_name(workspace, None)))
-    except ValidationError:
-        return [], []
-    tip = last.commits[-1]
-    if not workspace.repo.is_ancestor(tip, "HEAD"):
-        return [], []
+        if workspace.repo.is_ancestor(last.commits[-1], "HEAD"):
+            return last
+    return _Last(commits=[], findings=[])
 
+
+def _findings_of(last: _Last) -> list[Finding]:
     known = (each for each in last.findings if each.kind in KINDS)
-    fields = (dict(each) | {"kind": KINDS[each.kind], "commit": tip} for each in known)
-    return last.commits, list(map(Finding.model_validate, fields))
+    fields = (dict(each) | {"kind": KINDS[each.kind], "commit": last.commits[-1]} for each in known)
+    return list(map(Finding.model_validate, fields))
+
+
+def _standing(workspace: Workspace, last: _Last) -> list[Finding]:
+    records = records_of(workspace, last.commits) if last.commits else []
+    dismissed = {step.finding for record in records for step in record.of(Dismissal)}
+    return [each for each in _findings_of(last) if each.id not in dismissed]
 
 
 def folder_of_reviews() -> Path:

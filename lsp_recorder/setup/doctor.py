@@ -203,7 +203,7 @@ def _agent_hook(workspace: Workspace) -> str:
         shutil.rmtree(store.session(_PROBE).path, ignore_errors=True)
     if not arrived:
         raise RecorderError("an event that was sent to the hook did not arrive")
-    return "an event arrived"
+    return "our trial event arrived"
 
 
 def _git_hook(workspace: Workspace) -> str:

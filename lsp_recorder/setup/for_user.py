@@ -10,6 +10,7 @@ from lsp_recorder.agents.setup import Problem, Setup
 from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.capture import everywhere, layout, register
 from lsp_recorder.git.repo import Repo
+from lsp_recorder.model.base import RecorderError
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.servers import table
 from lsp_recorder.servers.trust import Trust
@@ -18,6 +19,7 @@ from lsp_recorder.store.store import user_settings
 
 COMMAND = "lsp-recorder init --global"
 _CONSENT = "if you trust it, run `lsp-recorder init` here"
+_EXCLUDED = "`exclude` names it, or a folder above it or in it"
 _REFUSALS = {
     everywhere.UNINSTALLED: ("`uninstall` was run here", "lsp-recorder init"),
     everywhere.HOME: ("this repository is your home folder", "lsp-recorder init"),
@@ -51,9 +53,18 @@ def why_left_out(workspace: Workspace) -> Problem | None:
     refusal = everywhere.refusal(workspace.repo.worktree, layout.user_state())
     if refusal is None:
         return None
-    excluded = ("`exclude` names it", f"change {_settings_file()}")
+    excluded = (_EXCLUDED, f"change {_settings_file()}")
     cause, fix = _REFUSALS.get(refusal, excluded)
     return Problem(f"the global set-up does not record here, because {cause}", fix, "launcher")
+
+
+def refuse_if_excluded(workspace: Workspace) -> None:
+    user_settings()  # if they cannot be read, that is the error to give
+    if workspace.is_excluded():
+        raise RecorderError(
+            f"This repository is not recorded, because {_EXCLUDED}. "
+            f"To record all of it, change {_settings_file()}."
+        )
 
 
 def install(names: list[str]) -> Iterator[str]:

@@ -61,20 +61,40 @@ def install(repo: Repo, settings: Settings) -> Iterator[str]:
 
 def add_reminder(repo: Repo) -> None:
     """Where the user syncs, a hook says when a push leaves records behind."""
+    if has_synced(Workspace(repo).store):
+        _add_hooks(repo, ["pre-push"])
+
+
+def install_for_a_task(workspace: Workspace) -> Iterator[str]:
+    """A task's checkpoint follows its commits by a git hook. `uninstall --global` removes ours."""
+    repo = workspace.repo.main_checkout()
+    if launcher.is_written(workspace.store.path):
+        return
+    if workspace.launcher():
+        _add_hooks(repo, needed_hooks(Settings()))
+    elif workspace.is_excluded() or layout.is_user_folder(layout.user_state()):
+        yield "This repository is not recorded: see `lsp-recorder status`. The gates still work."
+    else:
+        yield from install(repo, workspace.settings)
+
+
+def _add_hooks(repo: Repo, names: list[str]) -> None:
+    """To the set-up that records here. With no `init` here, we keep to git's own folder."""
     workspace = Workspace(repo)
     used, folder = workspace.launcher(), hooks.folder(repo)
-    if used is None or not has_synced(workspace.store) or hooks.is_installed(folder, "pre-push"):
+    if used is None or (folder.exists() and not folder.is_dir()):
+        return
+    is_own = used.parent == workspace.store.path
+    if not is_own and not folder.resolve().is_relative_to(repo.common_dir):
         return
 
-    is_own = used.parent == workspace.store.path
-    path = hooks.places(folder, "pre-push")[-1]
-    # With no `init` here, we keep to git's own folder.
-    may_write = is_own or folder.resolve().is_relative_to(repo.common_dir)
-    if may_write and (folder.is_dir() or not folder.exists()) and not repo.is_tracked(path):
+    missing = [name for name in names if not hooks.is_installed(folder, name)]
+    paths = [hooks.places(folder, name)[-1] for name in missing]
+    if paths := [path for path in paths if not repo.is_tracked(path)]:
         if not is_own:
             everywhere.enrol(repo.worktree.store, str(used.parent))
             launcher.write_git_hook(workspace.store.path, used)
-        _write_hooks(repo, [path])
+        _write_hooks(repo, paths)
 
 
 def _write_hooks(repo: Repo, paths: list[Path]) -> None:

@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from lsp_recorder.git.repo import Repo
@@ -25,6 +26,8 @@ def close(task: Task) -> str | None:
     settle(task.workspace)  # events that wait may still need the worktree's files
     _keep_own_files(task, worktree, main)
     main.run("worktree", "remove", "--force", str(worktree))  # past the task's own files
+    with suppress(OSError):  # it holds other tasks
+        worktree.parent.rmdir()
     return None
 
 

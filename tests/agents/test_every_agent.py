@@ -90,7 +90,7 @@ def test_the_same_task_gives_the_same_record_live_and_from_the_transcript(world,
         assert essentials(past) == essentials(report)
         assert [step["op"] for step in steps(past, "lookup")] == ["references"] * 2
         assert len(past["gaps"]) == 2  # the other is about those lookups
-        assert "the wire and shell edits were not recorded" in past["gaps"][0]
+        assert "imported from the agent's saved chat" in past["gaps"][0]
 
 
 @each(AGENTS)

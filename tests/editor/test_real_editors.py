@@ -105,4 +105,4 @@ def test_vs_code_shows_the_lens_the_hover_and_the_findings(taxed):
         assert hover.locator("a, img").count() == 0
         if picture := os.environ.get("HOVER_PICTURE"):
             page.wait_for_timeout(1000)  # it fades in
-            page.screenshot(path=picture, clip={"x": 0, "y": 35, "width": 1000, "height": 330})
+            page.screenshot(path=picture, clip={"x": 0, "y": 0, "width": 1000, "height": 280})

@@ -21,7 +21,7 @@ def test_a_hover_has_what_why_leads_with_and_stays_right_while_the_buffer_is_edi
         words = editor.hover(PRICING, 4)
         assert words.startswith(f"**Asked** {ASKED}\n\n**Decided** Where does the rate come from")
         assert "Not chosen: A constant" in words and "a constant would be wrong abroad" in words
-        assert "**Checked** No tests ran." in words and taxed.head("HEAD~")[:7] in words
+        assert "**Tests** No tests ran." in words and taxed.head("HEAD~")[:7] in words
         assert editor.hover(PRICING, 7) is None
         assert editor.lenses(PRICING) == [(1, f"Asked: {ASKED}")]
 

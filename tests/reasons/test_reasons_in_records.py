@@ -54,11 +54,9 @@ def test_why_leads_with_the_request_the_decision_and_the_words_before_the_edit(p
         f"Asked {NEED}",
         "Decided “let's do 2 pls”: Charge four a day in rent(). Not chosen: Add a flat fee to fine().",
         f"Agent {INSURER}",
-        "Agent Both prices are raised.",
-        "Checked No tests ran.",
     ]
     fine = words(priced, "why", "bikes.py:6")
-    assert "And late fees? “Add two”. Not chosen: Double." in fine
+    assert "And late fees? Answer: “Add two”. Not chosen: Double." in fine
     assert TOWN in fine and INSURER not in fine
     assert "Decided: " in words(priced, "why", "bikes.py")
 
@@ -66,7 +64,7 @@ def test_why_leads_with_the_request_the_decision_and_the_words_before_the_edit(p
 def test_report_review_the_page_and_the_message_have_the_decisions(priced):
     for command in (["report", "HEAD"], ["review"]):
         text = words(priced, *command)
-        assert NEED in text and "Not chosen: Double" in text and "The agent said bikes.py" in text
+        assert NEED in text and "Not chosen: Double" in text and "these files bikes.py" in text
     assert (
         INSURER
         in priced.cli("report", "HEAD", "--format", "html").stdout.partition('class="said"')[2]
@@ -226,3 +224,26 @@ def test_import_adds_them_to_an_earlier_releases_record_and_holds_them_back(worl
 
     project.cli("import", "--share")
     assert "underwriter" in project.note()
+
+
+def test_why_quotes_no_end_of_another_turn_and_no_bare_done(world):
+    project = world.project(files=FILES)
+    agent = Player(project, "Raise the rent")
+    agent.edit("bikes.py", "days * 3", "days * 4")
+    agent.stop("Done.")
+    agent.prompt("Write up the opening hours")
+    agent.write("hours.md", "Closed on Sunday\n" * 9)
+    agent.stop("The opening hours are written up, with Sunday closed.")
+    project.commit()
+
+    said = words(project, "why", "bikes.py:2")
+    assert "The line: return days * 4" in said
+    assert "Sunday" not in said and "Agent Done" not in said
+    assert "Sunday closed" in words(project, "why", "hours.md:1")
+    assert "bikes.py Done" not in words(project, "report", "HEAD")
+
+
+def test_what_would_be_shared_says_who_spoke(priced):
+    rows = priced.cli("import", "--share", "--dry-run").stdout.splitlines()
+    assert [row.split()[0] for row in rows if INSURER in row] == ["said"]
+    assert [row.split()[0] for row in rows if row.endswith("Add two")] == ["prompt"]

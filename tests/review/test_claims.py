@@ -317,7 +317,7 @@ def test_a_change_to_a_docstring_needs_no_test(project, was_tested):
     agent.edit("shop/pricing.py", "    return", '    """In cents."""\n    return')
     agent.commit()
     assert findings(project.report("HEAD")) == []
-    words = "Tests passed on this code" if was_tested else "No code changed"
+    words = "Tests passed on this code" if was_tested else "docs or comments changed"
     assert words in project.cli("report", "HEAD").stdout
 
 
@@ -340,4 +340,7 @@ def test_a_failure_beside_uncommitted_code_proves_nothing_against_the_commit(pro
 def test_an_untested_component_is_folded_and_raises_no_alarm(project):
     play(project, [("edit", "Footer.tsx")]).commit()
     text = project.cli("report", "HEAD").stdout
-    assert text.startswith("No tests ran.\nTo look for") and "1 UI component is untested" in text
+    assert (
+        text.startswith("No tests ran.\n`lsp-recorder review")
+        and "1 UI component is untested" in text
+    )

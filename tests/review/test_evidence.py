@@ -245,7 +245,7 @@ def test_commit_message_and_agent_trace(shop):
     assert message == f"Task: Copy the prices\nSession: {agent.id}\n"
     agent.bash("pytest; lsp-recorder annotate --alternatives 'A loop: longer'")
     assert (
-        "Alternatives: A loop: longer\nEvidence: pytest passed: 2 passed\n"
+        "Alternatives: A loop: longer\nEvidence: pytest passed (2 tests)\n"
         in project.cli("report", "--format", "commit-message").stdout
     )
     commit = project.commit()

@@ -73,3 +73,22 @@ def test_the_manuals_gitlab_job_writes_a_code_quality_report(world, branch):
     assert caller["location"] == {"path": "shop/cart.py", "lines": {"begin": 5}}
     assert caller["severity"] == "major" and "now requires" in caller["description"]
     assert {each["severity"] for each in entries} <= {"info", "minor", "major"}
+
+
+def test_a_description_has_what_a_review_of_the_same_commits_found(branch):
+    def description():
+        return branch.cli("report", "main..HEAD", "--format", "markdown").stdout
+
+    branch.cli("review", "main..HEAD")
+    assert "shop/cart.py:5" in description().partition("#### Problems")[2]
+    assert "language server" not in description().partition("#### Not checked")[2]
+
+    branch.cli("review", "--dismiss", "shop/cart.py:5", "--reason", "Dead code")
+    assert "Problems" not in titles_in(description())
+    branch.git("commit", "--allow-empty", "-qm", "More")
+    assert "language server" in description().partition("#### Not checked")[2]
+
+
+def test_a_branchs_last_commit_does_not_pass_for_the_branch(branch):
+    assert "lsp-recorder review main..tax" in branch.cli("review", "tax").stderr
+    assert "only the last" not in branch.cli("review", "main").stderr

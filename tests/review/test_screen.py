@@ -39,7 +39,7 @@ def test_a_branch_with_two_mistakes_is_one_screen_with_each_line_once(branch):
     text = branch.cli("review", "main..HEAD").stdout
     assert text.startswith(
         "`total` now requires `tax`: 8 calls are broken, and the agent never saw 7.\n"
-        "Needs a fix. 1 more problem is listed below. No tests ran.\n\n"
+        "Needs a fix. 1 more problem is listed below.\nNo tests ran.\n\n"
         f"Branch tax: 3 commits, {first} to {third}\n"
     )
     assert f"{first}  Tax\n    Charge tax\n  {second}  Fee\n    Add a fee\n  {third}  Title" in text
@@ -55,9 +55,10 @@ def test_a_branch_with_two_mistakes_is_one_screen_with_each_line_once(branch):
     places = ["shop/cart.py:5", "a_test.py:3", *(f"shop/user_{n}.py:3" for n in range(6))]
     assert [whole.count(place) for place in places] == [1] * 8
     assert whole.index("a_test.py:3") < whole.index("Also broken:") < whole.index("shop/cart.py:5")
-    assert "see --all" not in whole and "[unseen-caller, new-error, blind-edit]" in whole
+    assert "see --all" not in whole
     for finding in branch.json("review", "main..HEAD")["findings"]:
-        assert finding["id"][:6] in whole and finding["id"][:6] not in text
+        assert f"{finding['kind']} {finding['id'][:6]}" in whole
+        assert finding["id"][:6] not in text
 
 
 def test_findings_are_dismissed_by_their_place_from_any_folder(branch):
@@ -130,7 +131,7 @@ def test_code_that_no_session_explains_is_in_the_verdict(project):
     project.write("shop/fee.py", "FEE = 1\n")
     project.commit()
     for command in ("report", "review"):
-        assert "1 file changed with no recorded edit." in verdict(project, command, "HEAD")
+        assert "We did not see who changed 1 file." in verdict(project, command, "HEAD")
 
 
 def test_a_clean_commit_is_short_states_facts_and_the_log_knows_it(project):
@@ -146,7 +147,7 @@ def test_a_clean_commit_is_short_states_facts_and_the_log_knows_it(project):
     lines = project.cli("review").stdout.splitlines()
     assert lines[:2] == [
         "Tests passed on this code.",
-        "The language server found no new errors and no use that the agent missed.",
+        "The language server found no new errors and no missed callers.",
     ]
     assert len(lines) <= 14
     assert logged() == ["Work", "passed", "no", "findings", "Add", "a", "fee"]
@@ -177,21 +178,21 @@ def test_only_the_best_three_blind_spots_are_shown(world):
     ("runs", "words"),
     [
         ([], "No tests ran.\nWorth a look."),
-        ([("pytest", PASSED)], "Tests passed on this code.\nTo look for broken calls"),
+        ([("pytest", PASSED)], "Tests passed on this code.\n`lsp-recorder review"),
         ([("pytest shop", PASSED)], "The tests in shop passed on this code."),
-        ([("pytest -k fee", PASSED)], "The tests that the agent picked passed on this code."),
+        ([("pytest -k fee", PASSED)], "Some tests ran on this code, and passed."),
         ([("pytest", FAILED, 1)], "`test_fee` failed on this code.\nNeeds a fix."),
-        ([("pytest | tail -1", "1 failed in 0.1s")], "may not be the cause.\nWorth a look. To"),
+        ([("pytest | tail -1", "1 failed in 0.1s")], "may not be the cause.\nWorth a look.\n`lsp"),
         ([("pytest | grep x", "")], "Tests ran, but their result is not known."),
         ([("./scripts/all", "")], "We could not tell whether tests ran."),
         ([("pytest", "pytest: command not found", 127)], "a run of `pytest` could not start"),
         (
             [("pytest", PASSED), ("ruff check", "shop/fee.py:1:1: N816 no\nFound 1 error.", 1)],
-            "`ruff check` failed on this code.\nNeeds a fix. Tests passed",
+            "`ruff check` failed on this code.\nNeeds a fix, though tests passed",
         ),
         (
             [("pytest", PASSED), ("ruff check", "shop/cart.py:1:1: N816 no\nFound 1 error.", 1)],
-            "Tests passed on this code, but a run of `ruff check` failed.\nTo",
+            "Tests passed on this code, but a run of `ruff check` failed.\n`lsp",
         ),
     ],
 )

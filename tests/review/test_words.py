@@ -60,7 +60,7 @@ def test_asked_and_stated_are_about_the_work(project):
 
     assert section(project, "Asked") == [
         "Should late returns cost more?",
-        "They could. Shall I add that as fee.py? “Yes, do it”",
+        "They could. Shall I add that as fee.py? Answer: “Yes, do it”",
         "and 1 more prompt (see --all)",
     ]
     assert section(project, "In the agent's own words (not checked)") == [

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.mcp import McpClient
 from tests.support.player import Player
+from tests.support.tasks import FILES, FIX, new_task, started
 from tests.support.transcripts import Clock, OldClaude
 from tests.support.world import files_under, prompts, session_ids
 
@@ -260,3 +261,41 @@ def test_a_commit_from_a_desktop_program_finds_the_servers_that_init_found(world
     project.run(world.bin / "git", "commit", "-qam", "More", env={"PATH": "/usr/bin:/bin"})
     project.wait_for_symbols()
     assert "pyright" in project.note()
+
+
+@pytest.mark.parametrize("command", [["init"], ["import"], ["import", "--share"]])
+def test_no_command_records_a_repository_with_an_excluded_folder(world, command):
+    world.set_up_globally(settings=f'exclude = "{world.folder}/shop/shop"')
+    project = world.project(init=False)
+    agent = OldClaude(project, Clock(project), "PRIVATE")
+    agent.edit("shop/pricing.py", "sum(prices)", "0")
+    agent.commit("Free")
+
+    assert "`exclude` names it" in project.cli(*command, status=2).stderr
+    assert not (project.store / "launcher").exists() and not session_ids(project.report("HEAD"))
+    assert "`exclude` in your settings" in project.cli("report", "HEAD").stdout
+
+
+def test_a_task_leaves_no_hook_behind_the_global_set_up(world):
+    above = world.set_up_globally()
+    project = world.project(init=False)
+    hooks = files_under(project.root / ".git/hooks")
+    worktree = started(project, "--goal", "Cap the cart")
+    agent = Player(worktree, "Do the task", launcher=world.launcher)
+    agent.bash(FIX)
+    agent.stop()
+    assert worktree.head() in worktree.read(f"{FILES}/checkpoint.json")
+    assert "Cap the cart" in worktree.cli("why", "shop/cart.py:6").stdout
+
+    above.cli("uninstall", "--global")
+    assert files_under(project.root / ".git/hooks") == hooks
+
+
+def test_a_task_does_not_turn_on_what_is_excluded(world):
+    world.set_up_globally(settings='exclude = "shop"')
+    project = world.project(init=False)
+    hooks = files_under(project.root / ".git/hooks")
+    new_task(project)
+    assert "not recorded" in project.cli("task", "start", "cap").stdout
+    assert files_under(project.root / ".git/hooks") == hooks
+    assert project.json("status")["set_up"] == []

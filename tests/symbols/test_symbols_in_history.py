@@ -133,7 +133,7 @@ def test_a_sync_before_the_job_ended_sends_them_the_next_time(world, project):
         publish(project)
         assert "Still pending" in project.cli("report").stdout
     clone = second_clone(world)
-    assert "Not worked out" in clone.cli("report").stdout
+    assert "No language server was asked yet" in clone.cli("report").stdout
 
     project.cli("status", status=None)
     project.wait_for_symbols()

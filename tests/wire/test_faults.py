@@ -67,7 +67,7 @@ def test_a_crash_is_never_read_as_no_callers_or_no_errors(project):
     eventually(lambda: "it stopped before it had answered" in project.cli("report").stdout)
     text = project.cli("report").stdout
     assert "references unanswered" in text
-    assert "no diagnostics from a language server" in text
+    assert "we saw no language server check its edits" in text
 
 
 def test_an_answer_during_indexing_is_marked(project):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lsp_recorder.model.base import Json, json_line
 from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Note
+from lsp_recorder.model.steps import Passage
 from lsp_recorder.record.notes.read import entry_of
 
 
@@ -15,6 +16,7 @@ class Words:
     step: str | None
     kind: str
     text: str
+    speaker: str | None = None  # of a passage
 
 
 def texts_of(line: Json | None) -> list[str]:
@@ -32,7 +34,9 @@ def words_in(note: Note, known: Note) -> list[Words]:
     for line in news.in_order():
         old = texts_of(known.lines.get(line["id"]))
         kind = str(line.get("kind"))
-        words += [Words(line["id"], kind, text) for text in texts_of(line) if text not in old]
+        speaker = entry.speaker if isinstance(entry := entry_of(line), Passage) else None
+        new = [text for text in texts_of(line) if text not in old]
+        words += [Words(line["id"], kind, text, speaker) for text in new]
     for raw in sorted(news.foreign):
         words.append(Words(None, "other", raw.decode(errors="replace")))
     return words

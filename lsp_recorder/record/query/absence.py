@@ -63,6 +63,8 @@ class _Clone:
         return "If its author has shared a record, `lsp-recorder sync --fetch` brings it."
 
     def _advice_for_own(self, info: CommitInfo) -> str:
+        if self._workspace.is_excluded():
+            return "`exclude` in your settings keeps this repository from being recorded."
         began = self._workspace.recording_since()
         importing = "If an agent wrote it here, `lsp-recorder import` can find its chat."
         if began is None:

@@ -6,7 +6,7 @@ from lsp_recorder.model.finding_kinds import UNEXPLAINED_FILE
 from lsp_recorder.model.findings import Cause, Finding
 from lsp_recorder.review.subject import Subject
 
-_FACT = "changed, but not by any recorded edit of the agent's"
+_FACT = "changed, and we did not see the agent do it"
 
 
 def unexplained_files(subject: Subject) -> Iterator[Finding]:

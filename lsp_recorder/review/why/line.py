@@ -13,7 +13,7 @@ from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.sight import Sight
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.evidence import add_findings
-from lsp_recorder.review.why.authors import authors_of, code_at
+from lsp_recorder.review.why.authors import authors_of, code_at, text_at
 from lsp_recorder.review.why.edit_history import EditHistory
 
 
@@ -35,6 +35,7 @@ class Origin:
     move: "Origin | None" = None  # the latest, if an agent made it
     reasons: Reasons | None = None
     passages: list[Passage] = field(default_factory=list)  # the best for this line
+    code: str = ""
 
 
 def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) -> Origin:
@@ -43,6 +44,8 @@ def origin_of(workspace: Workspace, path: str, line: int, revision: str | None) 
         return Origin(f"{path}:{line}", path, line, None)
 
     origin = _origin_at(workspace, f"{path}:{line}", written.at)
+    code = b"".join(text_at(workspace, written.at)[origin.line - 1 : origin.line])
+    origin.code = code.decode(errors="replace").strip()
     origin.reformatted_by, origin.moved_by = written.reformatted_by, written.moved_by
     if written.moves and (move := _origin_at(workspace, origin.asked, written.moves[0])).edit:
         origin.move = move
