@@ -32,6 +32,8 @@ def words_of(passage: Passage) -> str:
     text = as_prose(passage.text or "")
     if passage.role == "refused":
         return f"{passage.question}: “{text}”" if passage.question else text
+    if passage.speaker == "agent" and text.endswith(":"):
+        text += " …"  # what it led on to was code, or a call
     if passage.reply:
         text = f"“{passage.reply}”: {text}"
     elif passage.question:

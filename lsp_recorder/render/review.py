@@ -45,7 +45,7 @@ def searched_of(review: Review, with_uses: bool = True) -> Section:
     for text in review.searched:
         section.add(text)
     if not review.searched and not review.gaps:
-        section.add("Only what the agent did. No language server can check these files.")
+        section.add("Only the agent's session, and not the contents of these files.")
     if not with_uses:
         return section
 

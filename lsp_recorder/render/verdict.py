@@ -90,7 +90,7 @@ class _Judge:
         elif review and is_cut_short:
             verdict = Verdict(self._gaps(review), [], "warn")
         elif self._blind_spots or record.checked.tests == "failed":
-            verdict = Verdict(self._blind_spot(), [self._rating("worth a look")], "warn")
+            verdict = Verdict(self._blind_spot(), [self._rating(self._worth_a_look())], "warn")
         else:
             verdict = Verdict(self._tests, [])
 
@@ -105,6 +105,11 @@ class _Judge:
         checked = self._record.checked
         is_good_news = checked.tests_passed and not checked.other_failures
         return f"{words}, though {self._tests}" if is_good_news else words
+
+    def _worth_a_look(self) -> str:
+        if not self._blind_spots or self._record.checked.tests_passed:
+            return "worth a look"
+        return f"worth a look: see the blind spot{'s' if self._blind_spots[1:] else ''} below"
 
     def _blind_spot(self) -> str:
         if self._record.checked.tests == "failed":
@@ -139,7 +144,7 @@ class _Judge:
         if review.gaps:
             yield self._gaps(review)
         elif not review.searched and self._record.checked.tests != "no code":
-            yield "no language server can check these files"
+            yield "we have no language server for these files"
 
     def _gaps(self, review: Review) -> str:
         return f"the review is incomplete: {', and '.join(review.gaps_in_brief[:_GAPS])}"
@@ -154,6 +159,8 @@ class _Judge:
         words = f"the language server found {' and '.join(absent)}"
         if any(each.dismissed and each.kind.needs_server for each in findings):
             words += ", apart from those dismissed"
+        if self._review and self._review.gaps:
+            words += ", in what it could check"
         if absent:
             yield words
 
@@ -171,7 +178,7 @@ class _Judge:
         has_a_to_do = self._problems or self._blind_spots
         if record.has_agent() and record.checked.tests != "no code" and not has_a_to_do:
             command = f"lsp-recorder review {_name_of(record)}"
-            yield f"`{command}` checks for new errors and missed callers"
+            yield f"to check for new errors and missed callers, run `{command}`"
 
 
 def _name_of(record: Record) -> str:

@@ -1,9 +1,10 @@
 """The outlines for `why`: of one line, and of a file."""
 
-import math
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.ranges import from_lines, spelled
@@ -40,7 +41,7 @@ def _of_a_line(origin: Origin) -> Outline:
         return Outline(place, [words], [])
 
     if (then := f"{origin.path}:{origin.line}") != place:
-        place += f" (then {then})"
+        place += f" (at that time {then})"
     [commit] = record.commits
     title = f"{place} comes from commit {commit.id[:7]}  {clipped(commit.subject, 80)}"
     outline = Outline(title, [], [])
@@ -77,7 +78,7 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     own = _family_of(edit, record)
     outline.byline = [*byline_of(Record(sessions=own.sessions)), sentence(tests_of(record))]
 
-    reasons, stated = _reasons(origin, record), stated_of(_to_the_turns_end(own, edit), True)
+    reasons, stated = _reasons(origin, record), stated_of(_about(origin.path, own), in_full=True)
     told = {f"“{row.parts[-1]}”" for row in reasons.rows}
     stated.rows = [row for row in stated.rows if row.parts[0] not in told]
 
@@ -91,15 +92,14 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
     ]
 
 
-def _to_the_turns_end(record: Record, edit: Tool) -> Record:
-    """Without the closing words of other turns, which are about other lines."""
-    starts = [each.time for each in record.requests()]
-    start = max((time for time in starts if time <= edit.time), default=-math.inf)
-    end = min((time for time in starts if time > edit.time), default=math.inf)
+def _about(path: str, record: Record) -> Record:
+    """Without the closing words of turns that left this file alone."""
+    turn_at = partial(bisect, sorted(each.time for each in record.requests()))
+    turns = {turn_at(tool.time) for tool, edit in record.edits() if edit.path_in_commit == path}
     kept = [
         step
         for step in record.steps
-        if start <= step.time <= end or not isinstance(step, Statement | Passage)
+        if turn_at(step.time) in turns or not isinstance(step, Statement | Passage)
     ]
     return replace(record, steps=kept)
 
@@ -173,7 +173,7 @@ def _concerned(origin: Origin, record: Record) -> Section:
 
 def _only_touched(reformatted_by: list[str], moved_by: list[str]) -> list[str]:
     return [
-        f"Only {how} since, in {first_few([commit[:7] for commit in commits], 3)}."
+        f"Later it was only {how}, in {first_few([commit[:7] for commit in commits], 3)}."
         for how, commits in (("reformatted", reformatted_by), ("moved", moved_by))
         if commits
     ]

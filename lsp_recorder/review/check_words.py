@@ -36,8 +36,8 @@ def describe_check(check: Check) -> str:
     counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
     if check.outcome == "ok" and check.passed and not (check.failed or check.skipped):
         words += f" ({counted(check.passed, 'test')})"
-    elif tally := [f"{count} {word}" for word, count in counts.items() if count]:
-        words += f": {', '.join(tally)}"
+    elif tally := ", ".join(f"{count} {word}" for word, count in counts.items() if count):
+        words += f", though it printed {tally}" if check.outcome == "unknown" else f": {tally}"
     if check.failing and check.failing != check.scope:
         words += f" ({first_few(check.failing, 3)})"
     return words

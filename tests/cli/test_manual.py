@@ -145,4 +145,6 @@ def test_a_slip_gets_advice(worked):
 def test_why_names_the_line_that_was_asked_about(worked):
     worked.sh("sed -i '1i import os' shop/discounts.py")
     text = worked.cli("why", "shop/discounts.py:2:5").stdout
-    assert text.startswith("shop/discounts.py:2 (then shop/discounts.py:1) comes from commit")
+    assert text.startswith(
+        "shop/discounts.py:2 (at that time shop/discounts.py:1) comes from commit"
+    )

@@ -340,7 +340,4 @@ def test_a_failure_beside_uncommitted_code_proves_nothing_against_the_commit(pro
 def test_an_untested_component_is_folded_and_raises_no_alarm(project):
     play(project, [("edit", "Footer.tsx")]).commit()
     text = project.cli("report", "HEAD").stdout
-    assert (
-        text.startswith("No tests ran.\n`lsp-recorder review")
-        and "1 UI component is untested" in text
-    )
+    assert text.startswith("No tests ran.\nTo check") and "1 UI component is untested" in text

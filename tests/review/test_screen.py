@@ -177,12 +177,15 @@ def test_only_the_best_three_blind_spots_are_shown(world):
 @pytest.mark.parametrize(
     ("runs", "words"),
     [
-        ([], "No tests ran.\nWorth a look."),
-        ([("pytest", PASSED)], "Tests passed on this code.\n`lsp-recorder review"),
+        ([], "No tests ran.\nWorth a look: see the blind spot below."),
+        ([("pytest", PASSED)], "Tests passed on this code.\nTo check"),
         ([("pytest shop", PASSED)], "The tests in shop passed on this code."),
         ([("pytest -k fee", PASSED)], "Some tests ran on this code, and passed."),
         ([("pytest", FAILED, 1)], "`test_fee` failed on this code.\nNeeds a fix."),
-        ([("pytest | tail -1", "1 failed in 0.1s")], "may not be the cause.\nWorth a look.\n`lsp"),
+        (
+            [("pytest | tail -1", "1 failed in 0.1s")],
+            "may not be the cause.\nWorth a look.\nTo check",
+        ),
         ([("pytest | grep x", "")], "Tests ran, but their result is not known."),
         ([("./scripts/all", "")], "We could not tell whether tests ran."),
         ([("pytest", "pytest: command not found", 127)], "a run of `pytest` could not start"),
@@ -192,7 +195,7 @@ def test_only_the_best_three_blind_spots_are_shown(world):
         ),
         (
             [("pytest", PASSED), ("ruff check", "shop/cart.py:1:1: N816 no\nFound 1 error.", 1)],
-            "Tests passed on this code, but a run of `ruff check` failed.\n`lsp",
+            "Tests passed on this code, but a run of `ruff check` failed.\nTo check",
         ),
     ],
 )
