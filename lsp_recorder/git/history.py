@@ -13,7 +13,6 @@ from lsp_recorder.model.base import RecorderError
 _SUBMODULE = "160000"
 _CHANGE_ID = re.compile(r"(?s)(\w+)\n.*?\n(?:gitbutler-)?change-id (\S+)")
 _MODES = {"100755": "executable", "120000": "a link"}
-
 _MAIN_LINES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 

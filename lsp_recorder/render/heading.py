@@ -33,6 +33,14 @@ def title_of(record: Record) -> str:
     return f"Branch {record.branch}: {what}" if record.branch else what
 
 
+def name_of_commits(record: Record) -> str:
+    """As one types it in a command. It is empty for work that is not committed."""
+    if not record.commits or record.is_uncommitted:
+        return ""
+    first, last = record.commits[0].id[:7], record.commits[-1].id[:7]
+    return last if first == last else f"{first}~..{last}"
+
+
 def byline_of(record: Record) -> list[str]:
     roots = record.roots()
     if not roots:
@@ -79,7 +87,9 @@ def asked_of(record: Record, in_brief: bool = False) -> Section:
         _add_requests(section, record, MOST_REQUESTS, in_brief)
 
     if not in_brief and _hides_words(section, record):
-        section.add("`lsp-recorder report --steps` shows every prompt in full.", tone="faint")
+        name = record.sessions[0].id[:8] if record.of_session else name_of_commits(record)
+        command = f"lsp-recorder report --steps {name}".strip()
+        section.add(f"`{command}` shows every prompt in full.", tone="faint")
     return section
 
 

@@ -16,6 +16,7 @@ from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.render.causes import headline_of
 from lsp_recorder.render.finding_groups import standing_groups
+from lsp_recorder.render.heading import name_of_commits
 from lsp_recorder.render.outline import Verdict
 from lsp_recorder.review.check_words import result_of
 
@@ -177,15 +178,8 @@ class _Judge:
             yield f"the agent saw {listed - missed} of {counted(listed, 'use')} of what it changed"
         has_a_to_do = self._problems or self._blind_spots
         if record.has_agent() and record.checked.tests != "no code" and not has_a_to_do:
-            command = f"lsp-recorder review {_name_of(record)}"
+            command = f"lsp-recorder review {name_of_commits(record) or '--uncommitted'}"
             yield f"to check for new errors and missed callers, run `{command}`"
-
-
-def _name_of(record: Record) -> str:
-    if not record.commits or record.is_uncommitted:
-        return "--uncommitted"
-    first, last = record.commits[0].id[:7], record.commits[-1].id[:7]
-    return last if first == last else f"{first}~..{last}"
 
 
 def _uses(record: Record) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class _Kept(Model):
 class _Last(Model):
     commits: list[str]
     findings: list[_Kept]
-    is_complete: bool = False
+    is_complete: bool = False  # a server was asked, and left no gap
 
 
 def keep_for_branch(subject: Subject, review: Review) -> None:
@@ -48,7 +48,8 @@ def keep_for_branch(subject: Subject, review: Review) -> None:
     findings = review.record.findings
     kept = [_Kept.model_validate(dict(each) | {"kind": each.kind.name}) for each in findings]
     commits = [info.id for info, _ in subject.parts]
-    last = _Last(commits=commits, findings=kept, is_complete=not review.gaps)
+    is_complete = bool(review.searched) and not review.gaps
+    last = _Last(commits=commits, findings=kept, is_complete=is_complete)
     UserCache(_FOLDER, _KEPT).write({_name(workspace, branch): last.model_dump_json().encode()})
 
 
