@@ -86,12 +86,7 @@ def review(
         )
     workspace = current_workspace(may_fetch=True)
     named = [_from_the_root(workspace, each) for each in dismiss]
-    if uncommitted:
-        subject = _working_tree(workspace)
-    elif named and not name and (commits := last_reviewed_with(workspace, named)):
-        subject = Subject.of_commits(workspace, commits)
-    else:
-        subject = _commits(workspace, name or "HEAD")
+    subject = _working_tree(workspace) if uncommitted else _committed(workspace, name, named)
     is_read_here = form == "text" and not output
     with progress(partial(so_far_of, subject.record) if is_read_here else None) as show:
         result = run.review(subject, time_limit, show)
@@ -122,6 +117,13 @@ def _from_the_root(workspace: Workspace, name: str) -> str:
     if not os.path.isfile(path):
         return name
     return ":".join([path_in_repository(workspace.repo.root, path, "."), *numbers[:1]])
+
+
+def _committed(workspace: Workspace, name: str | None, to_dismiss: list[str]) -> Subject:
+    """With no name, findings are dismissed in the commits whose review printed them."""
+    if to_dismiss and not name and (commits := last_reviewed_with(workspace, to_dismiss)):
+        return Subject.of_commits(workspace, commits)
+    return _commits(workspace, name or "HEAD")
 
 
 def _commits(workspace: Workspace, name: str) -> Subject:

@@ -61,7 +61,7 @@ class FileReasons:
 def _request_for(line: AgentLine) -> str | None:
     if line.prompt is None:
         return None
-    first = line.reasons.chain_to(line.prompt, only_if_short=True)[0]
+    first = line.reasons.opening_of(line.prompt)
     request = request_of(first, line.reasons, _LONGEST_LENS, line.edit)
     # VS Code takes $(name) for an icon.
     return f"Asked: {one_line(request)}".replace("$(", "$ (") if request else None

@@ -57,6 +57,10 @@ class CommitInfo:
     authored: float = 0  # a rebase or an amend keeps this, and gives a new `time`
 
     @property
+    def author_name(self) -> str:
+        return self.author.rpartition(" <")[0]
+
+    @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
@@ -82,6 +86,13 @@ def branch_of(repo: Repo, name: str) -> str | None:
     options = ("-q", "--verify", "--abbrev-ref", "--end-of-options")
     branch = repo.answer_if_any("rev-parse", *options, end)
     return None if branch == "HEAD" else branch or None
+
+
+def unpushed(repo: Repo, commits: list[str]) -> set[str]:
+    """These commits and their ancestors, as far as no remote's branch has them."""
+    asked = "".join(f"{commit}\n" for commit in commits).encode()
+    options = ("--ignore-missing", "--stdin", "--not", "--remotes")
+    return set(repo.run("rev-list", *options, stdin=asked).split())
 
 
 def own_range(repo: Repo, tip: str) -> str:

@@ -49,6 +49,11 @@ class Finding(Model):
     weak: bool = False  # few of its sort are worth a look, so it is folded and sways no verdict
     dismissed: str | None = None  # the reason
 
+    @property
+    def stands(self) -> bool:
+        """Whether it is shown and counted by default."""
+        return not self.dismissed and not self.weak
+
     def is_at(self, place: str) -> bool:
         """`place` is PATH:LINE, or the PATH of a finding about a whole file."""
         if place == self.path:

@@ -111,6 +111,10 @@ class Reasons:
         chain = [*self._opening(first), first, *telling[-_MAX_BEHIND:]]
         return list({each.text: each for each in chain}.values())
 
+    def opening_of(self, prompt: Prompt) -> Prompt:
+        """The one prompt to show for it. A short reply gives way to the request behind it."""
+        return self.chain_to(prompt, only_if_short=True)[0]
+
     def chain_to(self, prompt: Prompt, only_if_short: bool = False) -> list[Prompt]:
         """Each of these follows on from the one before."""
         chain = [prompt]

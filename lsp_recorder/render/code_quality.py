@@ -19,7 +19,7 @@ def as_code_quality(review: Review, fallback_path: str) -> str:
         _entry(each.kind.name, each.id, finding_in_a_line(each), _SEVERITIES[each.level])
         | _location(each.path or fallback_path, each.line or 1)
         for each in review.record.findings
-        if not each.dismissed and not each.weak
+        if each.stands
     ]
     entries += [
         _entry("not-searched", stable_id(gap), f"Not searched: {one_line(gap)}", "info")

@@ -30,10 +30,6 @@ class Group:
         return self.findings[0]
 
     @property
-    def unseen(self) -> list[Place]:
-        return list(filter(is_unseen, self.places))
-
-    @property
     def broken(self) -> list[Place]:
         return list(filter(is_broken, self.places))
 
@@ -56,7 +52,7 @@ def lines_in(places: list[Place]) -> int:
 
 def standing_groups(record: Record) -> list[Group]:
     """Those that the default screen shows."""
-    return groups_of(record, [f for f in record.findings if not f.dismissed and not f.weak])
+    return groups_of(record, [each for each in record.findings if each.stands])
 
 
 def groups_of(record: Record, findings: list[Finding]) -> list[Group]:

@@ -132,17 +132,17 @@ class _Writer:
             room -= shown
 
     def _lists(self, group: Group) -> list[tuple[str, list[Place]]]:
+        has_unseen, has_broken = any(map(is_unseen, group.places)), bool(group.broken)
         lists: dict[str, list[Place]] = {}
         for place in group.places:
-            lists.setdefault(self._label(group, place), []).append(place)
+            if not is_unseen(place):
+                label = "Also broken:" if has_unseen and is_broken(place) else ""
+            elif has_broken and not is_broken(place):
+                label = "Also unseen, and perhaps affected:"
+            else:
+                label = f"The agent {self._never_saw}:"
+            lists.setdefault(label, []).append(place)
         return list(lists.items())
-
-    def _label(self, group: Group, place: Place) -> str:
-        if not is_unseen(place):
-            return "Also broken:" if group.unseen and is_broken(place) else ""
-        if group.broken and not is_broken(place):
-            return "Also unseen, and perhaps affected:"
-        return f"The agent {self._never_saw}:"
 
     def _with_notes(self, group: Group, places: list[Place], usual: str, depth: int) -> list[Row]:
         """Places at which the same is wrong stand together, and it is said once."""

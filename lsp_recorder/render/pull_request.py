@@ -12,7 +12,7 @@ from lsp_recorder.render.findings import findings_of
 from lsp_recorder.render.heading import asked_of, byline_of, title_of
 from lsp_recorder.render.layers import checks_of, unconfirmed_of
 from lsp_recorder.render.outline import Link, Outline, Row, Section
-from lsp_recorder.render.reasons import LABELS, said_of, words_of
+from lsp_recorder.render.reasons import prefix_of, said_of, words_of
 from lsp_recorder.render.review import not_searched_of, searched_of
 from lsp_recorder.render.verdict import tests_of, verdict_of
 from lsp_recorder.review.subject import Subject
@@ -21,24 +21,23 @@ _DECISIONS, _FILES, _LONGEST_DECISION = 6, 5, 400
 
 
 def description_of(record: Record, subject: Subject, is_reviewed: bool) -> Outline:
-    story, checked = _story(record), _checked(record)
-    not_checked = _not_checked(record)
+    checked, not_checked = _checks(record)
     if is_reviewed:
         checked.add("A language server looked for new errors and missed callers.")
     elif record.has_agent():
         not_checked.add("A language server's search for new errors and missed callers.")
-    sections = [*story, *findings_of(record), checked, not_checked, _to_read(subject)]
+    sections = [*_story(record), *findings_of(record), checked, not_checked, _to_read(subject)]
     return Outline("", [], sections, footer=_footer(record))
 
 
 def comment_of(review: Review, subject: Subject) -> Outline:
     """The same, led by what the review found."""
     record = review.record
-    not_checked = _not_checked(record)
+    checked, not_checked = _checks(record)
     not_checked.rows += not_searched_of(review).rows
     problems, *other_findings = findings_of(record)
     asked, *reasons = _story(record)
-    sections = [asked, problems, *reasons, *other_findings, _checked(record), not_checked]
+    sections = [asked, problems, *reasons, *other_findings, checked, not_checked]
     sections += [_to_read(subject), searched_of(review)]
     return Outline(title_of(record), byline_of(record), sections, verdict_of(record, review))
 
@@ -55,8 +54,7 @@ def _decided(record: Record, told: str) -> Section:
     for passage in filter(is_a_decision, Reasons(record).passages()):
         words = words_of(passage)
         if words not in told and words_of(passage.clone(reply=None)) not in told:
-            label = "" if passage.role == "decided" else f"{LABELS[passage.role]}: "
-            rows[words] = Row([label + clipped(words, _LONGEST_DECISION)])
+            rows[words] = Row([prefix_of(passage) + clipped(words, _LONGEST_DECISION)])
 
     for part in record.parts or [record]:
         if stated := part.answers().get("alternatives", (None, None))[1]:
@@ -65,21 +63,19 @@ def _decided(record: Record, told: str) -> Section:
     return section
 
 
-def _checked(record: Record) -> Section:
-    section = Section("Checked", checks_of(record).rows)
-    if section.rows:
-        section.rows.insert(0, Row([sentence(tests_of(record))]))
-    return section
+def _checks(record: Record) -> tuple[Section, Section]:
+    """What was checked, and what was not."""
+    checked, not_checked = Section("Checked"), Section("Not checked")
+    tests = Row([sentence(tests_of(record))])
+    if runs := checks_of(record).rows:
+        checked.rows += [tests, *runs]
+    elif record.checked.tests != "no code":
+        not_checked.rows.append(tests)
 
-
-def _not_checked(record: Record) -> Section:
-    section = Section("Not checked")
-    if not checks_of(record).rows and record.checked.tests != "no code":
-        section.add(sentence(tests_of(record)))
-    section.rows += unconfirmed_of(record).rows
+    not_checked.rows += unconfirmed_of(record).rows
     if record.has_agent() and (bare := sum(not commit.recorded for commit in record.commits)):
-        section.add(f"{counted(bare, 'commit has', 'commits have')} no record.")
-    return section
+        not_checked.add(f"{counted(bare, 'commit has', 'commits have')} no record.")
+    return checked, not_checked
 
 
 def _to_read(subject: Subject) -> Section:

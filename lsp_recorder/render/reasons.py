@@ -96,14 +96,18 @@ def answers_in(prompt: Prompt, reasons: Reasons) -> list[Passage]:
     return answers[:1] + [each.clone(reply=None) for each in answers[1:]]
 
 
+def prefix_of(decision: Passage) -> str:
+    """In a list of decisions, only the other roles need their label."""
+    return "" if decision.role == "decided" else f"{LABELS[decision.role]}: "
+
+
 def decisions_of(record: Record) -> Section:
     """Those that were no prompt. A prompt stands under "Asked"."""
     section, prompts = Section("Decided"), {prompt.id for prompt in record.of(Prompt)}
     entries = []
     for passage in filter(is_a_decision, Reasons(record).passages()):
         if prompts.isdisjoint(passage.sources):
-            label = "" if passage.role == "decided" else f"{LABELS[passage.role]}: "
-            entries.append([Row([label + words_of(passage)])])
+            entries.append([Row([prefix_of(passage) + words_of(passage)])])
     section.add_some(entries, _DECISIONS, "decision")
     return section
 

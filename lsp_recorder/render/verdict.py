@@ -77,47 +77,50 @@ class _Judge:
 
     def verdict(self) -> Verdict:
         record, review = self._record, self._review
-        is_cut_short = review is not None and review.was_cut_short
-        facts = [self._tests, *self._unexplained(), *self._by_a_server()]
+        gaps = [self._gaps(review)] if review and review.gaps else []
 
         if self._problems:
-            first = headline_of(self._problems[0], record)
-            verdict = Verdict(first, [self._rating("needs a fix") + self._other_problems()], "bad")
+            facts = self._rated("needs a fix", self._other_problems())
+            verdict = Verdict(headline_of(self._problems[0], record), facts, "bad")
         elif not record.has_agent():
-            these = "these commits have" if record.commits[1:] else "this commit has"
-            verdict = Verdict(f"{these} no record", [_WHAT_A_RECORD_IS])
-            verdict.facts += [headline_of(each, record) for each in self._blind_spots[:1]]
-            facts.remove(self._tests)
-        elif review and is_cut_short:
-            verdict = Verdict(self._gaps(review), [], "warn")
+            verdict = self._of_no_record()
+        elif review and review.was_cut_short:
+            verdict, gaps = Verdict(self._gaps(review), [self._tests], "warn"), []
         elif self._blind_spots or record.checked.tests == "failed":
-            verdict = Verdict(self._blind_spot(), [self._rating(self._worth_a_look())], "warn")
+            verdict = self._of_a_doubt()
         else:
             verdict = Verdict(self._tests, [])
 
-        told = " ".join([verdict.headline, *verdict.facts])
-        verdict.facts += [fact for fact in facts if fact not in told]
-        verdict.headline = sentence(verdict.headline)
-        verdict.facts = list(map(sentence, verdict.facts))
-        return verdict
+        facts = [*verdict.facts, *self._unexplained(), *self._by_a_server(), *gaps]
+        return Verdict(sentence(verdict.headline), list(map(sentence, facts)), verdict.tone)
 
-    def _rating(self, words: str) -> str:
-        """Good news must not read as the reason for a warning."""
+    def _of_no_record(self) -> Verdict:
+        these = "these commits have" if self._record.commits[1:] else "this commit has"
+        first = [headline_of(each, self._record) for each in self._blind_spots[:1]]
+        return Verdict(f"{these} no record", [_WHAT_A_RECORD_IS, *first])
+
+    def _of_a_doubt(self) -> Verdict:
+        checked, rating = self._record.checked, self._worth_a_look()
+        if checked.tests == "failed":
+            headline = f"{self._tests}, though this change may not be the cause"
+            return Verdict(headline, [rating], "warn")
+
+        group = self._blind_spots[0]
+        if group.first.kind is UNTESTED_EDIT and not checked.tests_passed:
+            return Verdict(self._tests, [rating], "warn")
+        return Verdict(headline_of(group, self._record), self._rated(rating), "warn")
+
+    def _rated(self, rating: str, more: str = "") -> list[str]:
+        """The rating and the tests. Good news must not read as the reason for a warning."""
         checked = self._record.checked
-        is_good_news = checked.tests_passed and not checked.other_failures
-        return f"{words}, though {self._tests}" if is_good_news else words
+        if checked.tests_passed and not checked.other_failures:
+            return [f"{rating}, though {self._tests}{more}"]
+        return [f"{rating}{more}", self._tests]
 
     def _worth_a_look(self) -> str:
         if not self._blind_spots or self._record.checked.tests_passed:
             return "worth a look"
         return f"worth a look: see the blind spot{'s' if self._blind_spots[1:] else ''} below"
-
-    def _blind_spot(self) -> str:
-        if self._record.checked.tests == "failed":
-            return f"{self._tests}, though this change may not be the cause"
-        group = self._blind_spots[0]
-        is_about_tests = group.first.kind is UNTESTED_EDIT and not self._record.checked.tests_passed
-        return self._tests if is_about_tests else headline_of(group, self._record)
 
     def _other_problems(self) -> str:
         others = len(self._problems) - 1
@@ -142,9 +145,7 @@ class _Judge:
             return
         if review.searched and not review.was_cut_short and not self._problems:
             yield from self._not_found()
-        if review.gaps:
-            yield self._gaps(review)
-        elif not review.searched and self._record.checked.tests != "no code":
+        if not (review.searched or review.gaps) and self._record.checked.tests != "no code":
             yield "we have no language server for these files"
 
     def _gaps(self, review: Review) -> str:

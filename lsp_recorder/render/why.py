@@ -122,17 +122,8 @@ def _why_it_moved(move: Origin, commit: str) -> Section:
 def _said(title: str, origin: Origin) -> Section:
     """In the order of time, since later words may overturn earlier ones."""
     reasons = origin.reasons or Reasons(Record())
-    prompts = reasons.behind(origin.prompt) if origin.prompt else []
-    decisions = list(filter(is_a_decision, origin.passages))
-    said: list[tuple[float, str, str]] = []
-    for prompt in prompts:
-        if answers := answers_in(prompt, reasons):
-            decisions += answers
-            said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
-        else:
-            request = request_of(prompt, reasons, _LONGEST_REQUEST, origin.edit) or "(not shared)"
-            steers = any(each.role == "steered" for each in reasons.taken_from(prompt))
-            said.append((prompt.time, LABELS["steered" if steers and said else "asked"], request))
+    said, answers = _requests(origin, reasons)
+    decisions = [*filter(is_a_decision, origin.passages), *answers]
 
     told = " ".join(words for _, _, words in said)
     others = [each for each in origin.passages if words_of(each.clone(reply=None)) not in told]
@@ -143,6 +134,24 @@ def _said(title: str, origin: Origin) -> Section:
     for _, label, words in sorted(said, key=lambda entry: entry[0]):
         section.add(Label(label), words)
     return section
+
+
+def _requests(
+    origin: Origin, reasons: Reasons
+) -> tuple[list[tuple[float, str, str]], list[Passage]]:
+    """The time, label and words of each prompt behind the edit; and what short replies decided."""
+    said: list[tuple[float, str, str]] = []
+    decided: list[Passage] = []
+    prompts = reasons.behind(origin.prompt) if origin.prompt else []
+    for prompt in prompts:
+        if answers := answers_in(prompt, reasons):
+            decided += answers
+            said += [(each.time, LABELS[each.role], words_of(each)) for each in answers]
+        else:
+            request = request_of(prompt, reasons, _LONGEST_REQUEST, origin.edit) or "(not shared)"
+            steers = any(each.role == "steered" for each in reasons.taken_from(prompt))
+            said.append((prompt.time, LABELS["steered" if steers and said else "asked"], request))
+    return said, decided
 
 
 def _led_up_to(origin: Origin) -> Section:
@@ -202,7 +211,7 @@ def _section_of(work: Work) -> Section:
         return section
 
     date = _date(commit.authored)
-    who = work.session.agent if work.session else commit.author.rpartition(" <")[0]
+    who = work.session.agent if work.session else commit.author_name
     section.add(f"{date}  {who}  ", Code(commit.id[:7]), "  ", clipped(commit.subject, 80))
     if work.session:
         text = work.prompt.text if work.prompt else None

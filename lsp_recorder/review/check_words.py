@@ -33,14 +33,21 @@ def describe_check(check: Check) -> str:
         failed = [part.tool for part in check.parts if part.outcome == "failed"]
         return f"{words} in {first_few(failed, 2)}" if failed else f"{words} after its tests passed"
 
-    counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
-    if check.outcome == "ok" and check.passed and not (check.failed or check.skipped):
-        words += f" ({counted(check.passed, 'test')})"
-    elif tally := ", ".join(f"{count} {word}" for word, count in counts.items() if count):
-        words += f", though it printed {tally}" if check.outcome == "unknown" else f": {tally}"
+    words += _counts_of(check)
     if check.failing and check.failing != check.scope:
         words += f" ({first_few(check.failing, 3)})"
     return words
+
+
+def _counts_of(check: Check) -> str:
+    if check.outcome == "ok" and check.passed and not (check.failed or check.skipped):
+        return f" ({counted(check.passed, 'test')})"
+
+    counts = {"failed": check.failed, "passed": check.passed, "skipped": check.skipped}
+    tally = ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+    if not tally:
+        return ""
+    return f", though it printed {tally}" if check.outcome == "unknown" else f": {tally}"
 
 
 def not_run_words(names: list[str]) -> str:

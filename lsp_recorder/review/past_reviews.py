@@ -104,7 +104,7 @@ def standing_of(store: Store, record: Record) -> Standing:
 
 
 def _counted(findings: list[Finding]) -> dict[str, tuple[Level, str]]:
-    standing = [each for each in findings if not each.dismissed and not each.weak]
+    standing = [each for each in findings if each.stands]
     return {each.id: (each.level, stable_id(str(each.cause or each.id))) for each in standing}
 
 

@@ -44,7 +44,7 @@ def _fix(workspace: Workspace, found: Found, is_connected: bool) -> str:
     has_own = launcher.is_written(workspace.store.path)
     if found.is_visitor and has_own and not for_user.is_set_up():
         return f"it was started in another folder, which needs `{for_user.COMMAND}`"
-    command = "lsp-recorder init" if has_own else for_user.COMMAND
+    command = install.command_for(workspace)
     if is_connected:
         return f"take the steps that `{command}` prints, and restart it"
     return f"run `{command} --agent {found.adapter.name}`"

@@ -34,8 +34,7 @@ def problems(workspace: Workspace) -> list[Problem]:
     if has_own and (names := git_side.displaced(workspace.repo, workspace.settings)):
         cause = f"git hooks are missing or were displaced: {', '.join(names)}"
         found.append(Problem(cause, link="git hooks"))
-    fix = "lsp-recorder init" if has_own else for_user.COMMAND
-    return found + _of_agents(install.setups(workspace), fix)
+    return found + _of_agents(install.setups(workspace), install.command_for(workspace))
 
 
 def problems_for_user() -> list[Problem]:

@@ -54,7 +54,7 @@ def _install_git_hooks(repo: Repo, workspace: Workspace) -> Iterator[str]:
 
 def uninstall(workspace: Workspace) -> Iterator[str]:
     repo, store = workspace.repo.main_checkout(), workspace.store.path
-    is_global = layout.is_user_folder(layout.user_state())
+    is_global = for_user.is_set_up()
     was_set_up = layout.is_recorded(str(store)) or connected_in(store)
     yield from disconnect_all(store, repo)
     for each in (repo, *repo.submodules()):
@@ -91,6 +91,11 @@ def kinds(workspace: Workspace) -> list[str]:
     """Of the set-ups that record here."""
     own = ["repository"] if launcher.is_written(workspace.store.path) else []
     return [*own, "global"] if for_user.covers(workspace) else own
+
+
+def command_for(workspace: Workspace) -> str:
+    """The one to run again, for the set-up that records here."""
+    return "lsp-recorder init" if launcher.is_written(workspace.store.path) else for_user.COMMAND
 
 
 def setups(workspace: Workspace) -> list[tuple[Adapter, Setup]]:

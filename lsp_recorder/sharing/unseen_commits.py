@@ -1,6 +1,6 @@
 """Links waiting work to the commits that were made with no hook."""
 
-from lsp_recorder.git.history import CommitInfo, describe, on_a_branch
+from lsp_recorder.git.history import CommitInfo, describe, on_a_branch, unpushed
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.record import uncommitted_edits
 from lsp_recorder.record.commits.attach import Attacher, made_at
@@ -58,8 +58,7 @@ def _typed(repo: Repo) -> dict[str, tuple[str, str]]:
 def _fetched(repo: Repo, commits: list[str]) -> set[str]:
     """Those that came from a remote. Their authors may have typed the same lines as the agent."""
     asked = "".join(f"{commit}\n" for commit in commits).encode()
-    unpushed = repo.run("rev-list", "--stdin", "--not", "--remotes", stdin=asked).split()
-    on_a_remote = set(commits) - set(unpushed)
+    on_a_remote = set(commits) - unpushed(repo, commits)
 
     own = repo.ask("config", "user.email").lower()
     listing = repo.run("log", "--no-walk", "--stdin", "--format=%H %ce", stdin=asked)

@@ -74,7 +74,7 @@ def add_commit(record: Record, info: CommitInfo) -> None:
         old_path = change.old_path if change.old_path != change.path else None
         files.append(FileStat(change.path, change.added, change.removed, old_path, change.remark))
     commit = Commit(info.id, info.subject, files, bool(record.sessions), info.time)
-    commit.author, commit.authored = info.author.rpartition(" <")[0], info.authored
+    commit.author, commit.authored = info.author_name, info.authored
     record.commits.append(commit)
 
     if record.has_agent():

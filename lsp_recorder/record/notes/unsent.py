@@ -3,6 +3,7 @@
 import json
 
 from lsp_recorder.capture import layout
+from lsp_recorder.git.history import unpushed
 from lsp_recorder.git.notes import PROCESS, Notes
 from lsp_recorder.model.base import Json, parse_line
 from lsp_recorder.record.workspace import Workspace
@@ -32,10 +33,9 @@ def unsent(workspace: Workspace) -> list[str]:
         return []
 
     asked = "".join(f"{commit}\n" for commit in changed).encode()
-    options = ("--ignore-missing", "--stdin")
-    present = repo.run("rev-list", "--no-walk", *options, stdin=asked).split()
-    unpushed = set(repo.run("rev-list", *options, "--not", "--remotes", stdin=asked).split())
-    return [commit for commit in present if commit not in unpushed]
+    present = repo.run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=asked).split()
+    only_here = unpushed(repo, changed)
+    return [commit for commit in present if commit not in only_here]
 
 
 def _shared(store: Store) -> Json:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lsp_recorder.model.base import Json, json_line
+from lsp_recorder.model.base import Json, Model, json_line
 from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.notes import Note
 from lsp_recorder.model.steps import Passage
@@ -21,9 +21,10 @@ class Words:
 
 def texts_of(line: Json | None) -> list[str]:
     """Of a line that we cannot read, any part may be free text, so it counts whole."""
-    if line is None:
-        return []
-    entry = entry_of(line)
+    return [] if line is None else _texts_in(line, entry_of(line))
+
+
+def _texts_in(line: Json, entry: Model | None) -> list[str]:
     return free_texts(entry) if entry else [json_line(line).decode().strip()]
 
 
@@ -34,8 +35,9 @@ def words_in(note: Note, known: Note) -> list[Words]:
     for line in news.in_order():
         old = texts_of(known.lines.get(line["id"]))
         kind = str(line.get("kind"))
-        speaker = entry.speaker if isinstance(entry := entry_of(line), Passage) else None
-        new = [text for text in texts_of(line) if text not in old]
+        entry = entry_of(line)
+        speaker = entry.speaker if isinstance(entry, Passage) else None
+        new = [text for text in _texts_in(line, entry) if text not in old]
         words += [Words(line["id"], kind, text, speaker) for text in new]
     for raw in sorted(news.foreign):
         words.append(Words(None, "other", raw.decode(errors="replace")))

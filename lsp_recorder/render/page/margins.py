@@ -62,7 +62,7 @@ class Stories:
         if prompt is None or (prompt.id, path) in self._quoted:
             return
         self._quoted.add((prompt.id, path))
-        first = self._reasons.chain_to(prompt, only_if_short=True)[0]
+        first = self._reasons.opening_of(prompt)
         if request := request_of(first, self._reasons, _LONGEST_REQUEST, edit):
             yield LABELS["asked"], request
 

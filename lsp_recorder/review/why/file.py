@@ -82,7 +82,7 @@ def _work_of(
         own = sessions.get(edit.session)
         work.session = sessions.get(own.parent or own.id) if own else None
         prompt = history.prompt_of(edit)
-        work.prompt = prompt and reasons.chain_to(prompt, only_if_short=True)[0]
+        work.prompt = prompt and reasons.opening_of(prompt)
     return work
 
 
