@@ -67,12 +67,12 @@ class Hooks(Entries):
                 if not hooks[event]:
                     del hooks[event]
 
-    def problems(self, file: str, settings: Json) -> list[Problem]:
+    def problems(self, file: str, settings: Json, setup: Setup) -> list[Problem]:
         """With those that record. The hint is not needed for that."""
         for event, [ours] in self.table.items():
             groups = mapping(settings.get("hooks")).get(event) or ()
             if not any(ours["hooks"][0] in (mapping(each).get("hooks") or ()) for each in groups):
-                return [Problem(f"{file} lacks our hooks", link="agent hooks")]
+                return [Problem(f"{file} lacks our hooks", setup.command, "agent hooks")]
         return []
 
 

@@ -46,7 +46,7 @@ class OwnFile(AgentFile):
     def problems(self, setup: Setup) -> list[Problem]:
         if layout.read_text(str(setup.path(self.name))) == self.text:
             return []
-        return [Problem(f"{self.name} is missing or out of date", link=self.link)]
+        return [Problem(f"{self.name} is missing or out of date", setup.command, self.link)]
 
 
 class Entries(ABC):
@@ -61,7 +61,7 @@ class Entries(ABC):
     def remove(self, settings: Json) -> None: ...
 
     @abstractmethod
-    def problems(self, file: str, settings: Json) -> list[Problem]: ...
+    def problems(self, file: str, settings: Json, setup: Setup) -> list[Problem]: ...
 
 
 @dataclass
@@ -98,7 +98,7 @@ class JsonFile(AgentFile):
 
     def problems(self, setup: Setup) -> list[Problem]:
         for each in self._wanted:
-            if problems := each.problems(self.name, read_json(setup.path(self.name))):
+            if problems := each.problems(self.name, read_json(setup.path(self.name)), setup):
                 return problems
         return []
 
@@ -117,9 +117,9 @@ class McpServer(Entries):
         if is_our_entry(servers.get(SERVER)):
             del servers[SERVER]
 
-    def problems(self, file: str, settings: Json) -> list[Problem]:
+    def problems(self, file: str, settings: Json, setup: Setup) -> list[Problem]:
         has_it = SERVER in mapping(settings.get("mcpServers"))
-        return [] if has_it else [Problem(f"{file} lacks our MCP server")]
+        return [] if has_it else [Problem(f"{file} lacks our MCP server", setup.command)]
 
 
 @dataclass
@@ -144,9 +144,9 @@ class LanguageServers(Entries):
         for name in [name for name, entry in present.items() if is_our_entry(entry)]:
             del present[name]
 
-    def problems(self, file: str, settings: Json) -> list[Problem]:
+    def problems(self, file: str, settings: Json, setup: Setup) -> list[Problem]:
         present = self._present(settings)
-        fix = f"remove it from {file}, then run lsp-recorder init"
+        fix = f"remove it from {file}, then run {setup.command}"
         rivals = [
             Problem(f"the server '{name}' takes files past the recorder", fix, "rival plugin")
             for name, entry in present.items()
@@ -155,7 +155,7 @@ class LanguageServers(Entries):
         if rivals:
             return rivals
         is_current = all(present.get(name) == entry for name, entry in self.servers.items())
-        return [] if is_current else [Problem(f"{file} lacks our servers")]
+        return [] if is_current else [Problem(f"{file} lacks our servers", setup.command)]
 
     def _is_a_rival(self, entry: Any) -> bool:
         ours = {each for server in self.servers.values() for each in server[self.extensions_key]}

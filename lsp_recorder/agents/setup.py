@@ -71,7 +71,7 @@ class Setup:
 @dataclass(frozen=True)
 class Problem:
     cause: str
-    fix: str = "lsp-recorder init"
+    fix: str
     link: str = "agent configuration"
 
 

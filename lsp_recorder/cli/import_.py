@@ -125,7 +125,7 @@ def _tell_shared(workspace: Workspace, freed: dict[str, list[Words]], dry_run: b
         say(f"Would share {records}:")
     else:
         say(f"Shared {records}, to leave with the next `lsp-recorder sync`:")
-    for info in sorted(infos_for(workspace, list(freed)), key=lambda info: -info.time):
+    for info in sorted(infos_for(workspace, sorted(freed)), key=lambda info: -info.time):
         emit(words_as_text(info, freed[info.id]))
 
 

@@ -3,10 +3,12 @@ import click
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import current_workspace, emit, format_option, say, terminal_width
 from lsp_recorder.git.history import CommitInfo, commits_in
+from lsp_recorder.git.notes import SUMMARY
 from lsp_recorder.git.repo import Repo
 from lsp_recorder.model.notes import Summary
 from lsp_recorder.model.record import Record
 from lsp_recorder.record.notes.read import records_of
+from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.query.listing import summaries
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.render.as_json import dumps
@@ -14,7 +16,7 @@ from lsp_recorder.render.log import Entry, entry_json, log_table
 from lsp_recorder.review.evidence import add_findings
 from lsp_recorder.review.past_reviews import standing_of
 
-_RECENT = 20
+_RECENT, _MOST_SEARCHED = 20, 10_000
 
 
 @click.command()
@@ -43,6 +45,17 @@ def log(name: str | None, limit: int | None, form: str) -> None:
         say("No commits.")
     else:
         emit(log_table(entries, terminal_width()))
+        if not any(entry.record.sessions for entry in entries):
+            _point_to_records(workspace.repo, commits[0])
+
+
+def _point_to_records(repo: Repo, tip: str) -> None:
+    """After an import, the recorded commits may all be older than those that were listed."""
+    recorded = set(StoredNotes(repo).commits(SUMMARY))
+    earlier = _newest_first(repo, tip, _MOST_SEARCHED) if recorded else []
+    if latest := next((commit for commit in earlier if commit in recorded), None):
+        command = f"lsp-recorder log {latest[:7]}"
+        say(f"None of these has a record. For the latest that do, run `{command}`.", err=True)
 
 
 def _entry(

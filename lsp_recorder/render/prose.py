@@ -11,6 +11,7 @@ from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.plans import plan_in_prompt
 
 _ENDS_A_BLOCK = {"heading_close": ":", "list_item_close": ";", "tr_close": ";", "td_close": ","}
+_DRAWN_LINE = re.compile(r" ?[\u2500-\u257f]{3,}")  # of box-drawing characters
 _STOPS = ".!?:;,…。"
 
 
@@ -38,7 +39,7 @@ def as_prose(markdown: str) -> str:
             text = _ended(text.removesuffix(";"), ".")
         elif token.type in _ENDS_A_BLOCK:
             text = _ended(text.removesuffix(","), _ENDS_A_BLOCK[token.type])
-    return text.strip()
+    return _DRAWN_LINE.sub("", text).strip()
 
 
 def _ended(text: str, mark: str) -> str:

@@ -1,10 +1,8 @@
 """The outlines for `why`: of one line, and of a file."""
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 from lsp_recorder.model.phrases import clipped, counted, first_few, sentence
 from lsp_recorder.model.ranges import from_lines, spelled
@@ -20,6 +18,7 @@ from lsp_recorder.render.reasons import LABELS, answers_in, only_offers, request
 from lsp_recorder.render.symbols import symbols_of
 from lsp_recorder.render.timeline import rows_of
 from lsp_recorder.render.verdict import tests_of
+from lsp_recorder.review.why.edit_history import EditHistory
 from lsp_recorder.review.why.file import Work
 from lsp_recorder.review.why.line import Origin
 from lsp_recorder.review.why.query import Works
@@ -94,12 +93,12 @@ def _add_the_work(outline: Outline, origin: Origin, record: Record, edit: Tool) 
 
 def _about(path: str, record: Record) -> Record:
     """Without the closing words of turns that left this file alone."""
-    turn_at = partial(bisect, sorted(each.time for each in record.requests()))
-    turns = {turn_at(tool.time) for tool, edit in record.edits() if edit.path_in_commit == path}
+    prompt_of = EditHistory(record).prompt_of
+    prompts = [prompt_of(tool) for tool, edit in record.edits() if edit.path_in_commit == path]
     kept = [
         step
         for step in record.steps
-        if turn_at(step.time) in turns or not isinstance(step, Statement | Passage)
+        if not isinstance(step, Statement | Passage) or prompt_of(step) in prompts
     ]
     return replace(record, steps=kept)
 

@@ -6,14 +6,18 @@ It is one line and never a finding: it holds for most commits, and few of those 
 import re
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsp_recorder.git.checkout import write_out
 from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import HOOK_CHECK, CheckPart, Tool
+from lsp_recorder.model.steps import HOOK_CHECK, Tool
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.runs_and_edits import Runs
 from lsp_recorder.shell.checks.tools import does_the_work_of, is_of_formatting
+
+if TYPE_CHECKING:
+    from lsp_recorder.shell.checks.of_ci import Expected
 
 _SETTINGS = re.compile(
     r"(?:\.github/workflows/|\.gitlab|ci/|\.ci/).*\.ya?ml|\.pre-commit-config\.yaml"
@@ -36,10 +40,11 @@ def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None)
     names = {_PRE_COMMIT, *(check.name for check in current)}
     has_formatted = _has_formatted(record, runs)
     missing = []
-    for wanted in [*of_ci, *of_hooks]:
+    for expected in [*of_ci, *of_hooks]:
+        wanted = expected.part
         is_done = wanted.tool in names or any(does_the_work_of(part, wanted) for part in done)
         if not is_done and not (has_formatted and is_of_formatting(wanted.tool.split())):
-            missing.append(wanted.tool)
+            missing.append(expected.command)
     record.checked.not_run = list(dict.fromkeys(missing))
 
 
@@ -48,7 +53,9 @@ def _has_formatted(record: Record, runs: Runs) -> bool:
     return any(tool.formats and tool.time >= edited for tool in record.of(Tool))
 
 
-def _expected(workspace: Workspace, commit: str | None) -> tuple[list[CheckPart], list[CheckPart]]:
+def _expected(
+    workspace: Workspace, commit: str | None
+) -> tuple[list["Expected"], list["Expected"]]:
     """By CI, and by pre-commit. Tasks are looked up on disk, so the few files are written out."""
     files = files_of(workspace.repo, commit)
     settings = list(filter(_SETTINGS.fullmatch, files))

@@ -113,13 +113,16 @@ class Replayer:
             ("differs", "the signature is another") if is_exact else ("cannot", "its text is gone")
         )
 
-    def _verdict(self, lookup: Lookup, found: list[Spot], is_exact: bool) -> tuple[Any, str]:
+    def _results_in_git(self, lookup: Lookup) -> list[Location]:
         inside = [place for place in lookup.results if not place.is_outside]
         if lookup.by_name:  # it may have asked several servers
             suffixes = tuple(self._tree.client.launch.server.extensions)
             inside = [place for place in inside if place.path.endswith(suffixes)]
         ignored = self._workspace.repo.ignored({p.path for p in inside if p.mapping == "outside"})
-        places = [place for place in inside if place.path not in ignored]
+        return [place for place in inside if place.path not in ignored]
+
+    def _verdict(self, lookup: Lookup, found: list[Spot], is_exact: bool) -> tuple[Any, str]:
+        places = self._results_in_git(lookup)
         placed = [place for place in places if self._can_be_checked(place, is_exact)]
         invented, missed = self._differences(lookup, placed, found, is_exact)
         if invented:
@@ -272,23 +275,30 @@ def replay(
     results: dict[str, Replayed] = {}
     with checkouts(workspace, seconds) as place:
         for record in records_of(workspace, commits):
-            lookups = [s for s in record.of(Lookup) if not s.by_client and s.id not in results]
-            results |= {
-                s.id: blank(s).model_copy(update={"reason": "no server is known for its file"})
-                for s in lookups
-            }
-            files = {s.id: s.file or next((p.path for p in s.results), "") for s in lookups}
-            for choice, paths in place.choices(set(files.values())).values():
-                own = [lookup for lookup in lookups if files[lookup.id] in paths]
-                work = (
-                    None
-                    if isinstance(choice, str)
-                    else _replay_all(place, choice, record, own, results, progress)
-                )
-                stopped = place.run(work) if work else str(choice)
-                for lookup in (s for s in own if stopped and not results[s.id].replayed_server):
-                    results[lookup.id].reason = str(stopped)
+            _replay_commit(place, record, results, progress)
     return list(results.values())
+
+
+def _replay_commit(
+    place: Checkouts, record: Record, results: dict[str, Replayed], progress: Progress
+) -> None:
+    """Add the lookups that `results` lacks, each with its result or the reason why it has none."""
+    lookups = [each for each in record.of(Lookup) if not each.by_client and each.id not in results]
+    files = {}
+    for lookup in lookups:
+        results[lookup.id] = blank(lookup)
+        results[lookup.id].reason = "no server is known for its file"
+        files[lookup.id] = lookup.file or next((each.path for each in lookup.results), "")
+
+    for choice, paths in place.choices(set(files.values())).values():
+        own = [lookup for lookup in lookups if files[lookup.id] in paths]
+        if isinstance(choice, str):
+            stopped: object = choice
+        else:
+            stopped = place.run(_replay_all(place, choice, record, own, results, progress))
+        for lookup in own:
+            if stopped and not results[lookup.id].replayed_server:
+                results[lookup.id].reason = str(stopped)
 
 
 async def _replay_all(

@@ -8,9 +8,11 @@ from pathlib import Path
 from lsp_recorder.code.snapshot import Snapshot
 from lsp_recorder.git.checkout import commit_of_worktree, untracked_paths
 from lsp_recorder.git.history import CommitInfo, FileChange, commits_in, describe, differences
+from lsp_recorder.git.repo import Repo
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.base import RecorderError
 from lsp_recorder.model.record import Record
+from lsp_recorder.model.steps import Step
 from lsp_recorder.record.commits.line_map import LineMap
 from lsp_recorder.record.notes.read import combined, records_of
 from lsp_recorder.record.sight import Sight
@@ -41,29 +43,12 @@ class Subject:
                 "This clone is shallow and lacks the parent of "
                 f"{edge.pop()[:7]}. Run `git fetch --unshallow`."
             )
+
         tip = commits[-1]
-        # Where the target branch was merged in, its changes are not the range's own.
-        outside = [
-            parent for info in infos.values() for parent in info.parents if parent not in infos
-        ]
-        if len(infos) > 1 and len(set(outside)) > 1:
-            outside = workspace.repo.ask("merge-base", "--independent", *outside).split()
         records = records_of(workspace, commits)
-        record = combined(records)
-        record.steps = [step.clone() for step in record.steps]
-        record.origins = {step.id: step.commit for step in record.steps}
-        for commit in {step.commit for step in record.steps if step.commit} - {tip}:
-            renames = {c.old_path: c.path for c in differences(workspace.repo, [(tip, commit)])[0]}
-            line_map = LineMap(workspace, tip, renames)
-            for step in (step for step in record.steps if step.commit == commit):
-                line_map.remap(step, commit)
-        return cls(
-            workspace,
-            next(iter(outside), None),
-            tip,
-            record,
-            list(zip(infos.values(), records, strict=True)),
-        )
+        parts = list(zip(infos.values(), records, strict=True))
+        base = _base_of(workspace.repo, infos)
+        return cls(workspace, base, tip, _as_one_record(workspace, records, tip), parts)
 
     @classmethod
     def of_worktree(
@@ -184,3 +169,29 @@ def _private_files(workspace: Workspace, record: Record, paths: list[str]) -> se
     written = {edit.path for _, edit in record.edits() if edit.is_own}
     untracked = untracked_paths(workspace.repo).intersection(paths)
     return {path for path in untracked - written if not is_testable(path) and not is_code(path)}
+
+
+def _base_of(repo: Repo, infos: dict[str, CommitInfo]) -> str | None:
+    """Where the target branch was merged in, its changes are not the range's own."""
+    outside = [parent for info in infos.values() for parent in info.parents if parent not in infos]
+    if len(infos) > 1 and len(set(outside)) > 1:
+        outside = repo.ask("merge-base", "--independent", *outside).split()
+    return next(iter(outside), None)
+
+
+def _as_one_record(workspace: Workspace, records: list[Record], tip: str) -> Record:
+    """With each step's lines moved to where they are in the last commit."""
+    record = combined(records)
+    record.steps = [step.clone() for step in record.steps]
+    record.origins = {step.id: step.commit for step in record.steps}
+
+    earlier: dict[str, list[Step]] = {}
+    for step in record.steps:
+        if step.commit and step.commit != tip:
+            earlier.setdefault(step.commit, []).append(step)
+    for commit, steps in earlier.items():
+        [changes] = differences(workspace.repo, [(tip, commit)])
+        line_map = LineMap(workspace, tip, {each.old_path: each.path for each in changes})
+        for step in steps:
+            line_map.remap(step, commit)
+    return record

@@ -13,7 +13,7 @@ from lsp_recorder.record.query.listing import recent_sessions
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import install
 from lsp_recorder.setup.arrivals import last_event, unheard_agents
-from lsp_recorder.setup.trial import REINSTALL, SECONDS, Trial, tried
+from lsp_recorder.setup.trial import SECONDS, Trial, tried
 
 _RECENT = 10
 
@@ -28,7 +28,7 @@ def agent_trials(workspace: Workspace, broken: set[str]) -> Iterator[Trial]:
     yield from versions(agents)
 
     if any(agent.uses_mcp(setup) for agent, setup in install.setups(workspace)):
-        yield tried("mcp", REINSTALL, partial(_mcp_server, workspace))
+        yield tried("mcp", install.how_to_reinstall(workspace), partial(_mcp_server, workspace))
     if "notes" not in broken:
         yield from _arrivals(workspace)
 

@@ -2,12 +2,11 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import ADAPTERS
-from lsp_recorder.agents.setup import Problem, ServerToConnect, Setup
+from lsp_recorder.agents.setup import ServerToConnect, Setup
 from lsp_recorder.agents.user_files import UserFiles
 from lsp_recorder.capture import layout
 from lsp_recorder.git.repo import Repo
@@ -63,13 +62,6 @@ def disconnect_all(home: Path, repo: Repo | None) -> Iterator[str]:
         yield f"Disconnected {adapter.title}."
 
 
-def problems_of(adapter: Adapter, setup: Setup) -> list[Problem]:
-    return [
-        replace(problem, fix=problem.fix.replace("lsp-recorder init", setup.command))
-        for problem in adapter.problems(setup)
-    ]
-
-
 def what_comes_next(has_agent: bool, has_symbols: bool, command: str = "init") -> Iterator[str]:
     if has_symbols:
         yield (
@@ -97,5 +89,5 @@ def _connect(adapter: Adapter, setup: Setup) -> Iterator[str]:
     servers = f", and {names} through {way}" if names else " only"
     yield f"Connected {adapter.title}: hooks{servers}."
     yield from (f"  {line}" for line in told)
-    for problem in problems_of(adapter, setup):
+    for problem in adapter.problems(setup):
         yield f"  One step is left: {problem.cause}. Fix: {problem.fix}"

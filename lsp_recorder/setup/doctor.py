@@ -32,12 +32,11 @@ from lsp_recorder.servers.table import Choice
 from lsp_recorder.servers.trust import Trust
 from lsp_recorder.setup import for_user, health, install, launcher
 from lsp_recorder.setup.agent_trials import agent_trials, versions
-from lsp_recorder.setup.trial import REINSTALL, SECONDS, Trial, tried
+from lsp_recorder.setup.trial import SECONDS, Trial, tried
 from lsp_recorder.sharing.sync import sync
 from lsp_recorder.store.locks import locked
 
 _PROBE = "lsp-recorder-doctor"
-_AGAIN = "lsp-recorder init"
 
 
 def examine(workspace: Workspace) -> list[Trial]:
@@ -117,20 +116,22 @@ def _server_links(workspace: Workspace, servers: list[Choice]) -> Iterator[Trial
             )
             yield started
             if started.ok:
-                yield tried("proxy", REINSTALL, partial(_through_proxy, workspace, scratch, server))
+                probe = partial(_through_proxy, workspace, scratch, server)
+                yield tried("proxy", install.how_to_reinstall(workspace), probe)
 
 
 def _probed_links(workspace: Workspace, servers: list[Choice], broken: set[str]) -> Iterator[Trial]:
+    again = install.command_for(workspace)
     for name, fix, probe in (
-        ("agent hooks", REINSTALL, _agent_hook),
-        ("git hooks", _AGAIN, _git_hook),
+        ("agent hooks", install.how_to_reinstall(workspace), _agent_hook),
+        ("git hooks", again, _git_hook),
         ("notes", "remove a stale .lock under .git/refs/notes, or free some disk space", _note),
         ("sync", "git remote -v, then lsp-recorder sync", _sync),
     ):
         if name not in broken:
             yield tried(name, fix, partial(probe, workspace))
     yield tried(
-        "traffic", f"{_AGAIN}, then restart the agent", partial(_traffic, workspace, servers)
+        "traffic", f"{again}, then restart the agent", partial(_traffic, workspace, servers)
     )
 
 

@@ -12,10 +12,10 @@ from lsp_recorder.git.notes import DamagedRefError, Notes
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.setup import for_user, git_side, install, launcher
-from lsp_recorder.setup.agents import problems_of
 from lsp_recorder.store.error_log import log_path, logged
 
 _RECENT_SECONDS = 7 * 86400
+_INIT = "lsp-recorder init"
 
 
 def problems(workspace: Workspace) -> list[Problem]:
@@ -33,7 +33,7 @@ def problems(workspace: Workspace) -> list[Problem]:
     has_own = launcher.is_written(store)
     if has_own and (names := git_side.displaced(workspace.repo, workspace.settings)):
         cause = f"git hooks are missing or were displaced: {', '.join(names)}"
-        found.append(Problem(cause, link="git hooks"))
+        found.append(Problem(cause, _INIT, "git hooks"))
     return found + _of_agents(install.setups(workspace), install.command_for(workspace))
 
 
@@ -48,7 +48,7 @@ def _of_the_launcher(workspace: Workspace) -> Problem | None:
     if for_user.is_set_up() and not launcher.is_written(store):
         return for_user.why_left_out(workspace) or for_user.launcher_problem()
     cause = launcher.problem(store)
-    return Problem(cause, link="launcher") if cause else None
+    return Problem(cause, _INIT, "launcher") if cause else None
 
 
 def _of_agents(setups: list[tuple[Adapter, Setup]], fix: str) -> list[Problem]:
@@ -57,7 +57,7 @@ def _of_agents(setups: list[tuple[Adapter, Setup]], fix: str) -> list[Problem]:
     return [
         replace(problem, cause=f"{adapter.title}: {problem.cause}")
         for adapter, setup in setups
-        for problem in problems_of(adapter, setup)
+        for problem in adapter.problems(setup)
     ]
 
 

@@ -98,6 +98,10 @@ def command_for(workspace: Workspace) -> str:
     return "lsp-recorder init" if launcher.is_written(workspace.store.path) else for_user.COMMAND
 
 
+def how_to_reinstall(workspace: Workspace) -> str:
+    return f"reinstall lsp-recorder, then run {command_for(workspace)}"
+
+
 def setups(workspace: Workspace) -> list[tuple[Adapter, Setup]]:
     """Each agent that is connected for this repository: by its own `init`, then by the user's."""
     files = UserFiles(workspace.store.path)

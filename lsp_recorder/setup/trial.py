@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from lsp_recorder.model.base import RecorderError
 
 SECONDS = 30
-REINSTALL = "reinstall lsp-recorder, then run lsp-recorder init"
 
 
 @dataclass

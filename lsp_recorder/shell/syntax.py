@@ -142,20 +142,25 @@ class _Walk:
         elif kind == "file_redirect":
             self._redirect(node)
         else:
-            first, first_echo = len(self.pipelines), len(self._echoes)
-            cwd, own_shell = self._cwd, kind in ("subshell", "command_substitution")
-            for child in node.children:
-                self.visit(child, captured or kind.endswith("_substitution"))
-            if own_shell:
-                self._cwd = cwd
-            for pipeline in self.pipelines[first:] if kind in _CONTROL else ():
+            self._compound(node, captured)
+
+    def _compound(self, node: Node, captured: bool) -> None:
+        kind, cwd = node.type, self._cwd
+        first, first_echo = len(self.pipelines), len(self._echoes)
+        for child in node.children:
+            self.visit(child, captured or kind.endswith("_substitution"))
+
+        if kind in ("subshell", "command_substitution"):
+            self._cwd = cwd
+        if kind in _CONTROL:
+            for pipeline in self.pipelines[first:]:
                 pipeline[0].nested = True
-            if kind in ("redirected_statement", "pipeline") and self._writes_file():
-                body = node.children[0]
-                # In `a && echo x > f` the grammar puts the redirect on the whole list.
-                echoes = self._echoes[first_echo:]
-                inside = body.children[-1] if body.type == "list" else node
-                self.contents += [echo for echo in echoes if echo[0] >= inside.start_byte]
+        if kind in ("redirected_statement", "pipeline") and self._writes_file():
+            body = node.children[0]
+            # In `a && echo x > f` the grammar puts the redirect on the whole list.
+            echoes = self._echoes[first_echo:]
+            inside = body.children[-1] if body.type == "list" else node
+            self.contents += [echo for echo in echoes if echo[0] >= inside.start_byte]
 
     def _writes_file(self) -> bool:
         last = self.pipelines[-1] if self.pipelines else []

@@ -128,3 +128,13 @@ def test_the_demo_needs_no_node_and_says_that_it_is_scripted(world):
     assert "`total` now requires `discount`: 1 call is broken, and the agent never saw it" in text
     assert "Not chosen: Keep the rate in a constant" in text and "rounds once" in text
     assert "exists already" in home.cli("demo", ".", status=2).stderr
+
+
+def test_log_points_to_records_that_are_older_than_its_rows(project):
+    agent = Player(project)
+    agent.write("shop/fee.py", "FEE = 1\n")
+    recorded = agent.commit()
+    project.git("commit", "--allow-empty", "-qm", "Later")
+
+    assert f"`lsp-recorder log {recorded[:7]}`" in project.cli("log", "-n", "1").stderr
+    assert project.cli("log", "-n", "2").stderr == ""

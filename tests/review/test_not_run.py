@@ -37,6 +37,16 @@ def workflow(*steps, on="[push]"):
             },
             ["tsc", "eslint"],
         ),
+        (
+            {
+                WORKFLOW: workflow("run: bun run build"),
+                "package.json": '{"scripts": {"build": "bun run build:css", "build:css": "./css"}}',
+            },
+            ["bun run build"],
+        ),
+        ({WORKFLOW: workflow("run: npm --silent run lint")}, ["npm run lint"]),
+        ({WORKFLOW: workflow("run: make docs lint test")}, ["make lint", "make test"]),
+        ({WORKFLOW: workflow("run: tox -e lint")}, ["tox -e lint"]),
         ({WORKFLOW: workflow("run: pytest", on="{push: {tags: [v1]}}")}, []),
         ({WORKFLOW: workflow("run: pytest", on="workflow_dispatch")}, []),
         ({WORKFLOW: workflow("{run: mypy, continue-on-error: true}")}, []),
@@ -60,7 +70,7 @@ def test_what_the_settings_run(tmp_path, files, expected):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text, newline="")
     found = [*checks_of_ci(tmp_path, {}), *checks_of_pre_commit(tmp_path, {})]
-    assert [each.tool for each in found] == expected
+    assert list(dict.fromkeys(each.command for each in found)) == expected
 
 
 def test_it_is_a_line_that_the_agent_is_told_once_and_no_finding(world):

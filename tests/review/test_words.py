@@ -18,6 +18,7 @@ def section(project, title):
             "## Summary\n\n- **Added** `fee()`\n- Fixed [it](x)\n\nDone.",
             "Summary: Added fee(); Fixed it. Done.",
         ),
+        ("★ Insight ──────────\nIt is cached.\n──────────", "★ Insight It is cached."),
         ("| File | Change |\n|---|---|\n| a.py | new |\n| b.py | gone |", "a.py, new; b.py, gone."),
         (
             "Edited __init__.py, a * b and <b>C:\\_x</b>",

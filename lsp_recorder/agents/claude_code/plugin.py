@@ -90,13 +90,14 @@ def problems(adapter: HookAdapter, setup: Setup) -> list[Problem]:
     if policy := _policy_against_hooks(setup):
         return [policy]
     if not _is_registered(setup):
-        return [Problem("its plugin is not enabled")]
+        return [Problem("its plugin is not enabled", setup.command)]
     for name, content in _plugin(adapter, setup).items():
         written = read_json(setup.folder / name)
-        has_hooks = "hooks" in name and not _hooks(adapter, setup).problems(name, written)
+        has_hooks = "hooks" in name and not _hooks(adapter, setup).problems(name, written, setup)
         if written != content and not has_hooks:
             link = "agent hooks" if "hooks" in name else "agent configuration"
-            return [Problem(f"its plugin's {Path(name).name} is missing or out of date", link=link)]
+            cause = f"its plugin's {Path(name).name} is missing or out of date"
+            return [Problem(cause, setup.command, link)]
     if any(read_json(path).get("disableAllHooks") for path in _settings_files(setup)):
         return [
             Problem(
@@ -106,7 +107,8 @@ def problems(adapter: HookAdapter, setup: Setup) -> list[Problem]:
     return [
         Problem(
             f"the plugin {rival} takes {', '.join(extensions)} files past the recorder",
-            link="rival plugin",
+            setup.command,
+            "rival plugin",
         )
         for rival, extensions in _rivals(setup).items()
     ]

@@ -50,7 +50,9 @@ class Config(AgentFile):
 
     def problems(self, setup: Setup) -> list[Problem]:
         servers = mapping(_document(setup.path(self.name)).get("mcp_servers"))
-        return [] if SERVER in servers else [Problem(f"{self.name} lacks our MCP server")]
+        if SERVER in servers:
+            return []
+        return [Problem(f"{self.name} lacks our MCP server", setup.command)]
 
 
 def _bridge(setup: Setup) -> Json:

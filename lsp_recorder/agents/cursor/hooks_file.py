@@ -28,8 +28,8 @@ class CursorHooks(Entries):
                 if not hooks[event]:
                     del hooks[event]
 
-    def problems(self, file: str, settings: Json) -> list[Problem]:
+    def problems(self, file: str, settings: Json, setup: Setup) -> list[Problem]:
         hooks = mapping(settings.get("hooks"))
         if all(self._recording in (hooks.get(event) or ()) for event in CURSOR_EVENTS):
             return []
-        return [Problem(f"{file} lacks our hooks", link="agent hooks")]
+        return [Problem(f"{file} lacks our hooks", setup.command, "agent hooks")]

@@ -192,7 +192,7 @@ class ClaimJudge:
         if set(named) & (self._looked_at | tested):
             return _BORNE_OUT
         if self._record.lacks_some_reading():
-            return "unconfirmed", "what the earlier session read is not recorded"
+            return "unconfirmed", "the record lacks some of what the agent read"
         for tool in self._record.of(Tool):
             command = (tool.command or "").partition("lsp-recorder annotate")[0]
             if name.rpartition("/")[2] in command:

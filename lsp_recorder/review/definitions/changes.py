@@ -191,11 +191,13 @@ class _Comparison:
             required = {each.name for s in news for each in s.parameters if each.required}
             concerned = (before - after) | (required - before)
             yield Aspect("signature", ", ".join(map(str, reasons[:3])), concerned, reasons)
+        yield from self._of_awaiting(olds[0], news[0])
 
-        was_unknown = olds[0].returns is None and "async" not in text(self._new.code)[:200]
-        if news[0].is_async and not olds[0].is_async and not was_unknown:
+    def _of_awaiting(self, old: Signature, new: Signature) -> Iterator[Aspect]:
+        was_unknown = old.returns is None and "async" not in text(self._new.code)[:200]
+        if new.is_async and not old.is_async and not was_unknown:
             yield Aspect("async", "is now async")
-        elif olds[0].is_async and not news[0].is_async and self._after.runs_only_if_awaited:
+        elif old.is_async and not new.is_async and self._after.runs_only_if_awaited:
             yield Aspect("async", "is no longer async")
 
     def _of_members(self) -> Iterator[Aspect]:

@@ -71,17 +71,16 @@ def _is_the_same(was: Parameter, now: Parameter, old: Signature, new: Signature)
 
 def differences(old: Signature, new: Signature) -> Iterator[Difference]:
     """Each reason why some call may no longer fit."""
-    kept: dict[Parameter, Parameter | None] = {}  # the new ones, each with what it was
+    kept: dict[Parameter, Parameter] = {}  # the new ones, each with what it was
     for was, now in zip_longest(_positional(old), _positional(new)):
-        if was and now and _is_the_same(was, now, old, new):
+        if was is None:
+            break
+        if now and _is_the_same(was, now, old, new):
             kept[now] = was
             if was.passing == "either" and not _is_taken_by_name(was, new):
                 yield Difference("not by name", was.name)
-        elif was and was.name in _names(new):
-            has_a_position = any(each.name == was.name for each in _positional(new))
-            yield Difference("moved" if has_a_position else "only by name", was.name)
-        elif was and not _takes(new, "rest"):
-            yield Difference("removed", was.name)
+        else:
+            yield from _of_a_lost_position(was, new)
 
     for was in old.parameters:
         if _has_lost_its_way_in(was, new):
@@ -92,6 +91,15 @@ def differences(old: Signature, new: Signature) -> Iterator[Difference]:
         before = kept.get(now) or by_name.get(now.name)
         if now.required and not (before and before.required):
             yield Difference("now required", now.name)
+
+
+def _of_a_lost_position(was: Parameter, new: Signature) -> Iterator[Difference]:
+    if any(each.name == was.name for each in _positional(new)):
+        yield Difference("moved", was.name)
+    elif was.name in _names(new):
+        yield Difference("only by name", was.name)
+    elif not _takes(new, "rest"):
+        yield Difference("removed", was.name)
 
 
 def _has_lost_its_way_in(was: Parameter, new: Signature) -> bool:

@@ -28,9 +28,10 @@ def weakened_tests(subject: Subject, changes: list[DefinitionChange]) -> Iterato
 
     before = {file.path: _tests(subject.before, file.old_path) for file in subject.changes}
     after = {file.path: _tests(subject.after, file.path) for file in subject.changes}
-    added = [
-        t for path, now in after.items() for name, t in now.items() if name not in before[path]
-    ]
+    added: list[TestCase] = []
+    for path, tests in after.items():
+        added += [test for name, test in tests.items() if name not in before[path]]
+
     for file in subject.changes:
         successors = _successors(before[file.path], after[file.path])
         for name, old in before[file.path].items():

@@ -3,14 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lsp_recorder.model.steps import CheckPart
 from lsp_recorder.shell.checks.definitions import as_list, under, yaml_in
 from lsp_recorder.shell.checks.recognise import OwnChecks, recognise
+from lsp_recorder.shell.checks.runners import category_by_name
 from lsp_recorder.shell.checks.tools import BY_NAME
-from lsp_recorder.shell.syntax import parse
+from lsp_recorder.shell.syntax import Simple, parse
 
 GITHUB, GITLAB, PRE_COMMIT = ".github/workflows", ".gitlab-ci.yml", ".pre-commit-config.yaml"
 _MAX_SCRIPTS = 300
@@ -21,13 +23,19 @@ _FOR_EACH_CHANGE = {"pull_request", "pull_request_target", "merge_group", "workf
 Script = tuple[str, str]  # commands, and the folder that they run in
 
 
-def checks_of_ci(root: Path, own: OwnChecks) -> list[CheckPart]:
+@dataclass
+class Expected:
+    part: CheckPart
+    command: str  # what to type: the tool, or the task that hides it from us
+
+
+def checks_of_ci(root: Path, own: OwnChecks) -> list[Expected]:
     """`root` has the settings, and the files that define the project's tasks."""
     scripts = [*_of_github(root), *_of_gitlab(root)]
     return _checks_in(scripts, root, own)
 
 
-def checks_of_pre_commit(root: Path, own: OwnChecks) -> list[CheckPart]:
+def checks_of_pre_commit(root: Path, own: OwnChecks) -> list[Expected]:
     scripts = []
     for source in as_list(under(yaml_in(root / PRE_COMMIT)).get("repos")):
         for hook in map(under, as_list(under(source).get("hooks"))):
@@ -36,16 +44,27 @@ def checks_of_pre_commit(root: Path, own: OwnChecks) -> list[CheckPart]:
     return _checks_in(scripts, root, own)
 
 
-def _checks_in(scripts: list[Script], root: Path, own: OwnChecks) -> list[CheckPart]:
+def _checks_in(scripts: list[Script], root: Path, own: OwnChecks) -> list[Expected]:
     found = {}
     for commands, folder in list(dict.fromkeys(scripts))[:_MAX_SCRIPTS]:
         cwd = root if "$" in folder or "\0" in folder else root / folder
         for first, *_ in parse(_EXPRESSION.sub("$value", commands), str(cwd)).pipelines:
             if first.captured or not Path(os.path.normpath(first.cwd)).is_relative_to(root):
                 continue
-            for use in recognise(first, own).uses:
-                found[use.tool.name] = CheckPart(tool=use.tool.name, category=use.tool.category)
+            for expected in _expected_of(first, own):
+                found[expected.part.tool] = expected
     return list(found.values())
+
+
+def _expected_of(simple: Simple, own: OwnChecks) -> Iterator[Expected]:
+    command = recognise(simple, own)
+    for use in command.uses:
+        part = CheckPart(tool=use.tool.name, category=use.tool.category)
+        if (request := command.request) and part.tool not in BY_NAME:
+            tasks = [name for name in request.tasks if category_by_name(name) == part.category]
+            yield Expected(part, request.typed((tasks or request.tasks)[:1]))
+        else:
+            yield Expected(part, part.tool)
 
 
 def _tool_called(name: str) -> str:

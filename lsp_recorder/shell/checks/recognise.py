@@ -132,7 +132,7 @@ class _Resolver:
             lead = by_name.get(command.named_as, "") if request.tasks else "all"
             command.name = f"{request.program} {lead}"
         if command.unknown:
-            command.unknown = _typed_form(request, simple)
+            command.unknown = request.typed([os.path.basename(name) for name in request.tasks[:1]])
         return command
 
     def _launched(self, request: Request, defined: Tasks, simple: Simple) -> Command | None:
@@ -262,8 +262,3 @@ def _is_built_in(program: str, name: str) -> bool:
     """A package manager's own verb, such as `npm ls`, where the project has no such task."""
     verbs = "i ci ls list why view info show outdated audit pack link config tasks trust use env"
     return program not in ("make", "just", "task") and name in verbs.split()
-
-
-def _typed_form(request: Request, simple: Simple) -> str:
-    verbs = [word for word in simple.argv[1:2] if word in request.runner.verbs.split()]
-    return " ".join([request.program, *verbs, *map(os.path.basename, request.tasks[:1])])

@@ -124,6 +124,7 @@ class Request:
     arguments: list[str] = field(default_factory=list)  # for the task's last command
     package: str | None = None  # one whose folder was not found
     flags: set[str] = field(default_factory=set)
+    verb: str | None = None  # such as `run`, or the option that names a task
 
     @property
     def is_quiet(self) -> bool:
@@ -138,6 +139,10 @@ class Request:
     @property
     def runner(self) -> Runner:
         return RUNNERS[self.program]
+
+    def typed(self, tasks: list[str]) -> str:
+        """The command that runs these tasks. `bun build` is not `bun run build`."""
+        return " ".join(filter(None, [self.program, self.verb, *tasks]))
 
 
 def request_in(argv: list[str], cwd: str) -> Request | None:
@@ -184,6 +189,7 @@ def _take_option(request: Request, option: str, words: list[str]) -> bool:
     elif option in runner.package.split():
         request.package = value
     elif option in runner.task.split():
+        request.verb = option
         request.tasks += value.split(",")
     elif option not in runner.valued.split():
         request.flags.add(option)
@@ -194,10 +200,11 @@ def _take_option(request: Request, option: str, words: list[str]) -> bool:
 
 def _take_operand(request: Request, word: str) -> None:
     runner = request.runner
-    is_verb = not request.tasks and word in runner.verbs.split()
-    if is_verb or word.isdecimal():  # the count after -j
+    if word.isdecimal():  # the count after -j
         return
-    if "=" in word:  # a variable, such as ARGS=tests/test_a.py
+    if not request.tasks and word in runner.verbs.split():
+        request.verb = word
+    elif "=" in word:  # a variable, such as ARGS=tests/test_a.py
         request.arguments += word.partition("=")[2].split()
     elif request.tasks and not runner.takes_several:
         request.arguments.append(word)
