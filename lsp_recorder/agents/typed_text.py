@@ -33,6 +33,8 @@ _ATTACHED_FOLLOWS = re.compile(
 
 def typed_in(prompt: str) -> str:
     """Empty if the program wrote all of it."""
+    if not _CONTEXT_FIRST.match(prompt):  # an attached file may have Codex's heading in it
+        prompt = _ATTACHED_FOLLOWS.split(prompt, maxsplit=1)[0]
     before, *requests = _REQUEST_FOLLOWS.split(prompt)
     if not requests and _CONTEXT_FIRST.match(before):
         return ""

@@ -1,18 +1,12 @@
 """Adds what an agent or a person states to a session's journal, or to a commit's note."""
 
-import time
-from collections.abc import Iterable
-from typing import Any
-
-from lsp_recorder.annotating.stated import MAX_ANSWER, Stated
+from lsp_recorder.annotating.stated import Stated
 from lsp_recorder.capture.agent_habits import calling_sessions
 from lsp_recorder.git.history import describe
 from lsp_recorder.model.base import RecorderError, stable_id
-from lsp_recorder.model.finding_kinds import BLIND_EDIT, UNSEEN_CALLER
-from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.notes import Linked
 from lsp_recorder.model.record import PERSON
-from lsp_recorder.model.steps import Annotation, Dismissal, Prompt, Step, Verdict
+from lsp_recorder.model.steps import Annotation, Prompt, Step, Verdict
 from lsp_recorder.privacy.levels import strip_for_sharing
 from lsp_recorder.record.catch_up import caught_up
 from lsp_recorder.record.commits.attach import Attacher
@@ -64,45 +58,6 @@ def add_to_commit(workspace: LockedWorkspace, steps: list[Step], commit: str) ->
                 draft.put(step)
 
     change_notes(workspace, list(describe(workspace.repo, [commit]).values()), change)
-
-
-def dismiss(
-    workspace: Workspace, findings: list[Finding], names: Iterable[str], reason: str, commit: str
-) -> None:
-    """A dismissal is a step of the commit, so it is synced, and follows a rebase."""
-    steps: list[Step] = []
-    named = [each for name in names for each in _named(findings, name)]
-    for finding in [*named, *_left_without_ground(findings, named)]:
-        finding.dismissed = workspace.redactor.trimmed(reason, MAX_ANSWER)
-        stamp: Any = {
-            "id": stable_id("dismissal", finding.id, commit),
-            "session": "",
-            "time": time.time(),
-        }
-        steps.append(Dismissal(**stamp, finding=finding.id, reason=finding.dismissed))
-    with caught_up(workspace) as held:
-        add_to_commit(held, steps, commit)
-
-
-def _named(findings: list[Finding], name: str) -> list[Finding]:
-    if at_the_place := [finding for finding in findings if finding.is_at(name)]:
-        return at_the_place
-    named = [finding for finding in findings if finding.id.startswith(name)]
-    if len(named) != 1:
-        cause = f"starts the ids of {len(named)} findings" if named else "names no finding"
-        raise RecorderError(
-            f"'{name}' {cause}, so nothing was dismissed. Give a PATH:LINE as `review` prints it, "
-            "or an id from `review --all`."
-        )
-    return named
-
-
-def _left_without_ground(findings: list[Finding], named: list[Finding]) -> list[Finding]:
-    """A blind edit is a finding only for the unseen uses that it left behind."""
-    standing = [each for each in findings if not each.dismissed and each not in named]
-    causes = {each.cause for each in named if each.kind is UNSEEN_CALLER}
-    causes -= {each.cause for each in standing if each.kind is UNSEEN_CALLER}
-    return [each for each in standing if each.kind is BLIND_EDIT and each.cause in causes]
 
 
 def _folder(workspace: Workspace, name: str | None, calling: list[str]) -> str:

@@ -145,7 +145,7 @@ def emit_outline(outline: Outline, file: Path | None = None, brief: bool = False
 
 
 def emit(text: str, file: Path | None = None) -> None:
-    if file:
+    if file and str(file) != "-":
         file.write_text(click.unstyle(text), "utf-8")
     else:
         is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from lsp_recorder.annotating.annotate import dismiss as dismiss_findings
 from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import (
     all_option,
@@ -32,6 +31,7 @@ from lsp_recorder.render.code_quality import as_code_quality
 from lsp_recorder.render.markdown import as_comment
 from lsp_recorder.render.pull_request import comment_of
 from lsp_recorder.render.review import review_of, so_far_of
+from lsp_recorder.review.dismiss import dismiss as dismiss_findings
 from lsp_recorder.review.gate import gate_of
 from lsp_recorder.review.last_review import keep_for_branch, last_reviewed_with
 from lsp_recorder.review.past_reviews import remember
@@ -91,7 +91,7 @@ def review(
     with progress(partial(so_far_of, subject.record) if is_read_here else None) as show:
         result = run.review(subject, time_limit, show)
     if reason:
-        dismiss_findings(workspace, result.record.findings, named, reason, subject.tip)
+        dismiss_findings(subject, result.record.findings, named, reason)
     if not uncommitted:
         remember(subject, result)
         keep_for_branch(subject, result)
@@ -121,8 +121,8 @@ def _from_the_root(workspace: Workspace, name: str) -> str:
 
 def _committed(workspace: Workspace, name: str | None, to_dismiss: list[str]) -> Subject:
     """With no name, findings are dismissed in the commits whose review printed them."""
-    if to_dismiss and not name and (commits := last_reviewed_with(workspace, to_dismiss)):
-        return Subject.of_commits(workspace, commits)
+    if to_dismiss and not name and (subject := last_reviewed_with(workspace, to_dismiss)):
+        return subject
     return _commits(workspace, name or "HEAD")
 
 

@@ -6,6 +6,7 @@ from lsp_recorder.cli import complete
 from lsp_recorder.cli.output import emit, format_option, say
 from lsp_recorder.git.history import on_a_branch
 from lsp_recorder.git.remote import Remote, default_remote
+from lsp_recorder.importing.share_imported import local_records
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import counted, first_few
 from lsp_recorder.record.notes.write import infos_for
@@ -66,9 +67,9 @@ def _tell_what_stayed(workspace: Workspace, result: Synced, name: str) -> None:
             f"Held back {counted(len(unpushed), 'record')}: {name} does not have "
             f"{first_few([commit[:7] for commit in unpushed], 3)}. Push, then sync again."
         )
-    if result.local:
+    if local := local_records(workspace, result.local):
         say(
-            f"Kept {counted(len(result.local), 'imported record')} here. "
+            f"Kept {counted(len(local), 'imported record')} here. "
             "`lsp-recorder import --share` lets them leave."
         )
     if workspace.repo.is_shallow():

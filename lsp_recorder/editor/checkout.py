@@ -90,7 +90,7 @@ class Moment:
 class Checkout:
     def __init__(self, worktree: layout.Worktree) -> None:
         self.worktree = worktree
-        self.shown: set[str] = set()  # the files for which the editor has our diagnostics
+        self.shown: dict[str, str] = {}  # the files that have our diagnostics, with their URIs
         self.told: Moment | None = None  # the last one of which the editor was told
         self._files = _files_to_watch(worktree)
         self._stamp = self._read_stamp()

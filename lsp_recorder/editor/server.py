@@ -141,7 +141,7 @@ class EditorServer:
 
     async def _tell_of(self, checkout: Checkout, is_news: bool) -> None:
         findings = await asyncio.shield(checkout.now().findings)
-        await self._publish(checkout, checkout.shown | findings.by_file.keys())
+        await self._publish(checkout, checkout.shown.keys() | findings.by_file.keys())
         wishes = self._lsp.client_capabilities.workspace
         if is_news and wishes and wishes.code_lens and wishes.code_lens.refresh_support:
             self._lsp.workspace_code_lens_refresh(None)
@@ -154,9 +154,16 @@ class EditorServer:
         buffer = partial(self._buffer, checkout)
         for path in paths:
             diagnostics = [diagnostic for _, diagnostic in findings.placed(path, buffer)]
-            params = types.PublishDiagnosticsParams(buffer(path)[0], diagnostics)
-            self._lsp.text_document_publish_diagnostics(params)
-            checkout.shown = checkout.shown | {path} if diagnostics else checkout.shown - {path}
+            uri = buffer(path)[0]
+            # Through a link, an open file has another URI than a closed one.
+            if (before := checkout.shown.pop(path, uri)) != uri:
+                self._send_diagnostics(before, [])
+            self._send_diagnostics(uri, diagnostics)
+            if diagnostics:
+                checkout.shown[path] = uri
+
+    def _send_diagnostics(self, uri: str, found: list[types.Diagnostic]) -> None:
+        self._lsp.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found))
 
     async def _read_ahead(self, checkout: Checkout, path: str) -> None:
         await asyncio.sleep(_READ_AHEAD_SECONDS)
@@ -232,7 +239,8 @@ class EditorServer:
         findings = await checkout.now().background.run(last_findings)
         problems = counted(sum(each.level == "problem" for each in findings), "problem")
         spots = counted(sum(each.level == "blind-spot" for each in findings), "blind spot")
-        self._say(f"The review of {name} is done: {problems} and {spots} in files.")
+        what = "the last commit" if name == "HEAD" else name
+        self._say(f"The review of {what} is done: {problems} and {spots} in files.")
         await self._tell_of(checkout, is_news=False)
         return True
 

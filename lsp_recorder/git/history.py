@@ -99,7 +99,16 @@ def own_range(repo: Repo, tip: str) -> str:
     """A branch's own commits. On the main line itself, those that are not pushed, or the last."""
     for name in filter(repo.commit_id, _MAIN_LINES):
         return tip if repo.is_ancestor(tip, name) else f"{name}..{tip}"
-    return tip
+    return _beyond_other_branches(repo, tip)
+
+
+def _beyond_other_branches(repo: Repo, tip: str) -> str:
+    """Where the main line has a name of its own, such as `develop`."""
+    own = branch_of(repo, f"..{tip}") or tip
+    others = (f"--exclude={own}", "--branches", f"--exclude=*/{own}", "--remotes")
+    listing = repo.answer_if_any("rev-list", "--boundary", tip, "--not", *others, "--") or ""
+    bases = [line[1:] for line in listing.split() if line.startswith("-")]
+    return f"{bases[0][:12]}..{tip}" if bases else tip
 
 
 def made_here(

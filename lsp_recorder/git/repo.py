@@ -17,6 +17,7 @@ NOBODY = {
     for key, value in (("NAME", "lsp-recorder"), ("EMAIL", "lsp-recorder@localhost"))
 }
 OLDEST_GIT = (2, 34)
+SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}
 _SET_OFF_HOOKS = {
     *("fast-import", "update-ref", "reflog", "fetch", "push", "branch"),
     *("read-tree", "update-index", "write-tree", "worktree", "checkout", "commit", "add"),
@@ -65,12 +66,10 @@ class Repo:
         return Repo.at(self.common_dir.parent) if is_linked else self
 
     def submodules(self) -> list["Repo"]:
-        """Those that are checked out, at any depth."""
-        listed = (
-            self.answer_if_any("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
-            or ""
-        )
-        paths = (self.root / entry.partition("\n")[2] for entry in listed.split("\0") if entry)
+        """Those that are checked out, at any depth. `git add` makes one with no `.gitmodules`."""
+        entries = (self.answer_if_any("ls-files", "-z", "--stage") or "").split("\0")
+        links = (entry for entry in entries if entry.startswith("160000 "))
+        paths = (self.root / entry.partition("\t")[2] for entry in links)
         inside = (p for p in paths if self.root in p.resolve().parents and (p / ".git").exists())
         return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]
 

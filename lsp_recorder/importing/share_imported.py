@@ -13,6 +13,7 @@ def local_records(workspace: Workspace, only: list[str] | None = None) -> set[st
     """The commits with lines that may not leave yet."""
     local = StoredNotes(workspace.repo).local
     commits = {*local.commits(PROCESS), *local.commits(TRANSCRIPT)}
+    commits.difference_update(workspace.store.forgotten())
     if only is None and commits:  # an amend leaves the old commit's note behind
         only = workspace.repo.run("rev-list", "--exclude=refs/notes/*", "--all").split()
     return commits.intersection(only or ())

@@ -34,19 +34,22 @@ def share_in(change: FileChange, edit: Edit, last: str | None, texts: Blobs) -> 
     if not written:
         return _share_of_removal(made, texts.diff(edit.before, change.before), committed)
 
-    onward, in_parent = texts.diff(edit.blob, last), texts.diff(edit.blob, change.before)
-    if onward is None or in_parent is None:
+    onward, from_parent = texts.diff(edit.blob, last), texts.diff(change.before, edit.blob)
+    if onward is None or from_parent is None:
         return 0
-    return _share_of_lines(written, onward, in_parent, committed)
+    return _share_of_lines(written, onward, from_parent, committed)
 
 
 def _share_of_lines(
-    written: list[int], onward: Diff, in_parent: Diff, committed: Diff
+    written: list[int], onward: Diff, from_parent: Diff, committed: Diff
 ) -> float | None:
-    """`written` are indexes into the text after the edit, from which two of the diffs lead."""
+    """`written` are indexes into the text after the edit.
+
+    Both diffs from the parent run the same way, and so agree on which of two swapped lines is new.
+    """
     added = tokens_of(committed.new[index] for index in sorted(committed.added))
     left = [index for index in written if index in onward.kept]
-    fresh = [onward.old[index] for index in left if index not in in_parent.kept]
+    fresh = [onward.old[index] for index in left if index in from_parent.added]
     found = [line for line in fresh if tokens_of([line]) in added]
     return _share([onward.old[index] for index in left], fresh, found)
 

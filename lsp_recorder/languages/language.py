@@ -87,6 +87,11 @@ class Language:
         found = re.search(self.unresolved_import, message)
         return found[1] if found else None
 
+    def files_for_import(self, name: str, importer: str) -> list[str]:
+        """Where the project may keep the module of that name."""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), name))
+        return [path, path + posixpath.splitext(importer)[1]]
+
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         return False
 

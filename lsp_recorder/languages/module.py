@@ -165,6 +165,10 @@ class Module(ABC):
         found = self.root.named_descendant_for_point_range(start, (start[0], start[1] + 1))
         return found or self.root
 
+    def expects_a_missing_name(self, at: Point) -> bool:
+        """Whether the code there catches the error of a name or a module that does not exist."""
+        return False
+
     def is_comment(self, at: Point) -> bool:
         node = self.node_at(at)
         return any(map(self._is_remark, [node, *ancestors(node)]))
@@ -367,5 +371,13 @@ def _shape(statement: Node) -> list[object]:
         if node.named_child_count > 1:
             shape.append(node.named_child_count)
         elif not node.named_child_count:
-            shape.append(text(node).translate(_QUOTES).split())
+            words = text(node).translate(_QUOTES)
+            shape.append(words if _is_in_a_short_string(node) else words.split())
     return shape
+
+
+def _is_in_a_short_string(leaf: Node) -> bool:
+    """There a space has meaning. A formatter may trim a docstring, or indent a longer text."""
+    if "string" not in leaf.type or "\n" in text(leaf):
+        return False
+    return not text(leaf.parent or leaf).startswith(('"""', "'''"))

@@ -47,7 +47,7 @@ UNSEEN_CALLER = _listed(
     FindingKind(
         "unseen-caller",
         meaning="A definition changed, and the agent neither saw nor changed this use",
-        to_do="update the lines above to fit the change",
+        to_do="update each use to fit the change",
         needs_server=True,
         needs_record=True,
         breaks_a_line=True,

@@ -9,7 +9,7 @@ typed words, the latest prompt is the cause only if its own turn left something 
 
 from dataclasses import dataclass, field
 
-from lsp_recorder.model.steps import Prompt, Statement, Step, Tool
+from lsp_recorder.model.steps import Mark, Prompt, Statement, Step, Tool
 
 
 @dataclass
@@ -19,6 +19,11 @@ class Turn:
 
     def tools(self) -> list[Tool]:
         return [step for step in self.steps if isinstance(step, Tool)]
+
+    def is_of_another_repository(self) -> bool:
+        """It worked in one, or was only talk in one."""
+        events = {step.event for step in self.steps if isinstance(step, Mark)}
+        return "elsewhere" in events or ("away" in events and not self.tools())
 
     def closing_words(self) -> str | None:
         """None until it has ended."""

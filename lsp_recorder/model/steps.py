@@ -549,12 +549,20 @@ class Change(BaseStep):
 
 
 class Mark(BaseStep):
-    """Journals only: a call worked in another repository, a turn that is forgotten began, the
-    conversation was compacted, the session went on from an earlier one, or a prompt of this time
-    was rewound."""
+    """Journals only. `event` says what happened at this time.
+
+    elsewhere   a call worked in another repository
+    away        a prompt was typed in another repository
+    forgotten   a turn began that is forgotten now
+    compacted   the conversation was compacted
+    continued   the session went on from an earlier one
+    rewound     a prompt was typed that was rewound later
+    """
 
     kind: Literal["mark"] = "mark"
-    event: Literal["elsewhere", "forgotten", "compacted", "continued", "rewound"] = "elsewhere"
+    event: Literal["elsewhere", "away", "forgotten", "compacted", "continued", "rewound"] = (
+        "elsewhere"
+    )
     origin: JournalOnly[str | None] = None  # the earlier session, if it is known
     rewound_at: JournalOnly[float] = 0
 

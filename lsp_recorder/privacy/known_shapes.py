@@ -55,6 +55,10 @@ _SLOTS = {
         "vault",
         "pass:",
     ],
+    r"(?: -U ?| --user[ =])[\"']?[^\s%\"']{1,100}%([^\s\"']+)": ["%"],  # as Samba's tools take it
+    rf"\bopenssl\b{_SAME_COMMAND} -[kK] {_ARGUMENT}": ["openssl"],
+    # A line of .pgpass
+    r"(?m)^[\w.*-]{1,200}:(?:\d{4,5}|\*):[\w*-]{1,63}:[A-Za-z_][\w.-]{0,62}:(\S+)$": [":"],
     rf"\bsecret set \w{{1,100}} (?:--body|-b) {_ARGUMENT}": ["secret set"],
     r"(?i)\b(?:password|identified by) '([^'\n]{1,200})'": ["password '", "identified by"],
     rf"\b(?:echo|printf)(?: -n| [\"']?%s(?:\\n)?[\"']?)? {_ARGUMENT}[\"']? ?\|[^|\n]{{0,200}}"

@@ -24,6 +24,7 @@ _JOINT = (
     r"(?P<sign>=(?![=>])|:-|[ \t]{0,9}(?::=|=>|=(?!=)|:(?!:)|："
     r"|>(?=[^<\n]{1,1000}</)|,|は|是|\n *value:| value=|\{\s{1,9}default *=)| is\b:?| )"
     r"[*\s]{0,20}"
+    r"(?:[|>][-+]?\r?\n\s{1,40})?"  # YAML's value on the next line
 )
 _QUOTED = (
     r"\\?(?P<quote>[\"'`])(?P<quoted>(?>(?:(?!\\?(?P=quote))[^\n]){1,1000}))\\?(?P=quote)(?!\w)"
@@ -130,15 +131,16 @@ def _is_secret(setting: _Setting) -> bool:
 
 
 def _is_code(value: str) -> bool:
-    """A password can have a bracket too, but then its brackets do not pair."""
+    """A password can have brackets too, but they do not pair, or letters follow them."""
     first = re.split(r"[,;)]", value)[0]
-    has_stray_bracket = value.count(")") > value.count("(") and looks.is_typed_password(value)
-    return bool(re.fullmatch(_CODE, first)) and not has_stray_bracket
+    has_stray_bracket = value.count(")") > value.count("(") or re.search(r"\)\w", value)
+    is_typed = has_stray_bracket and looks.is_typed_password(value)
+    return bool(re.fullmatch(_CODE, first)) and not is_typed
 
 
 def _is_a_file(value: str, kind: Name) -> bool:
     """`hunter22.abc` could be a file's name, but not under the name of a password."""
-    may_be_password = kind is Name.SURE and "/" not in value and bool(re.search(r"\d", value))
+    may_be_password = kind is Name.SURE and "/" not in value[1:] and bool(re.search(r"\d", value))
     return looks.is_path(value) and not (may_be_password and ":" not in value)
 
 

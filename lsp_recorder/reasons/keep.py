@@ -14,6 +14,7 @@ from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.split_turns import Turn, split_turns
 from lsp_recorder.model.steps import Message, Passage, Prompt, Step, Tool
 from lsp_recorder.reasons.prompts import of_prompt
+from lsp_recorder.reasons.replies import MOST_TALK
 from lsp_recorder.reasons.speech import Speech, closings_of, only_announces, speech_of
 from lsp_recorder.reasons.words import Work
 
@@ -38,12 +39,13 @@ class Keeper:
         found: list[Passage] = []
         is_needed = False  # by the turn after it
         for number in reversed(range(len(self._turns))):
-            turn, before = self._turns[number], self._turns[number - 1] if number else Turn()
+            turn = self._turns[number]
             if is_needed or self._is_sifted or self._first_edit(turn) < math.inf:
                 own = list(self._of_turn(turn))
                 if (prompt := turn.prompt) and prompt.text and prompt.time <= self._last_edit:
                     proposal = proposals.get(prompt.id)
-                    own += of_prompt(prompt, before, self._work, self._is_sifted, proposal)
+                    talk = self._turns[max(number - MOST_TALK, 0) : number + 1]
+                    own += of_prompt(prompt, talk, self._work, self._is_sifted, proposal)
                 is_needed = any(each.follows_on or each.role == "steered" for each in own)
                 found += own
         return self._within_limit(self._once_each(found))

@@ -8,6 +8,7 @@ from lsp_recorder.reasons.replies import (
     ends_with_a_question,
     is_left_open,
     last_question,
+    since_the_offer,
 )
 from lsp_recorder.reasons.speech import Speech, closing_of
 from lsp_recorder.reasons.split import blocks_of
@@ -21,9 +22,14 @@ _KEPT_WHOLE = 1200
 
 
 def of_prompt(
-    prompt: Prompt, before: Turn, work: Work, is_sifted: bool, proposal: Speech | None
+    prompt: Prompt, turns: list[Turn], work: Work, is_sifted: bool, proposal: Speech | None
 ) -> list[Passage]:
-    """`proposal` has the words that ended the turn before, where that is another commit's."""
+    """`turns` end with the prompt's own.
+
+    `proposal` has the words that ended the turn before, where that is another commit's.
+    """
+    *talk, own = turns
+    before = talk[-1] if talk else Turn()
     text = prompt.whole or prompt.text or ""
     if plan := plan_in_prompt(text):
         return Speech("plan", without_pointer(plan), [prompt]).passages(work)
@@ -34,9 +40,12 @@ def of_prompt(
     if length_of(text) > _KEPT_WHOLE:
         passages = _about_the_work(passages, work)
 
-    decisions = _decisions(prompt, closing, work) if closing else []
+    offer = closing_of(next(iter(since_the_offer(talk, text)), before))
+    decisions = _decisions(prompt, offer, work) if offer else []
     if proposal and not closing:
         decisions = _own_parts(_decisions(prompt, proposal, work), work)
+    if ends_with_a_question(text) and not any(tool.edits for tool in own.tools()):
+        decisions = []  # it asks about an option
     if passages and before.prompt and before.prompt.text:
         picks = any(each.reply for each in decisions)
         passages[0].follows_on = picks or _follows_on(text, before, work, is_sifted)

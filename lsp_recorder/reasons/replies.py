@@ -5,13 +5,15 @@
 No list of go-ahead words is used, so that it works in any language.
 
 An option is picked by its number, its letter or its words, or else by the edits that carry it out.
-None is picked if the edits carry out others, or if the reply rules a number out: "all except 9".
+None is picked if the edits carry out others. One that the reply rules out is not: "2, not 1".
 """
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from lsp_recorder.model.phrases import clipped
+from lsp_recorder.model.split_turns import Turn
 from lsp_recorder.reasons.split import LONGEST, blocks_of
 from lsp_recorder.reasons.words import Work, stems
 
@@ -20,14 +22,23 @@ _HAS_A_QUESTION = re.compile(r"[?？؟](?:\W|\Z)")
 # As `2.`, `**B)**` or `### Option 2:`
 _OPTION = re.compile(
     r"[\W_]{0,8}(?:(\d\d?|[A-Ea-e])[.)]|[^\W\d]{2,12} (\d|[A-E])\b\W{0,2}[.):—–(-])"
+    r"|\| ?\**(?:[^\W\d]{2,12} )?(\d|[A-E])\b\W{0,3}[|.:]"  # a table's row
 )
 _MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d\d?|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
-_RULES_OUT = re.compile(
-    r"(?i)\b(?:except|excluding|not|skip|without|(?:all|everything) but|other than|apart from)"
-    r"(?:\W+[a-z]+)?\W+(?:\d\d?|(?-i:[A-E]))\b"
-)
 _ORDINALS = ("first", "second", "third", "fourth")
+_ORDINAL = re.compile(rf"(?i)(?:\bthe |^\W*(?=\w+\W*(?:\w+\W*)?$))({'|'.join(_ORDINALS)})\b")
+# A denial reaches to the end of its clause: "not 1 or 3, do 2". One that stands last, reaches back.
+_DENIES = r"n['’]t\b|\b(?:not?|dont|never|neither|nicht|kein\w{0,2}|pas|não|non|niet|не)\b"
+_LEAVES_OUT = (
+    r"\b(?:except|excluding|skip|drop|without|(?:all|\w{3,5}thing) but|apart from|instead of"
+    r"|(?:other|rather) than|außer|statt|sauf|menos)\b"
+)
+_RULED_OUT = re.compile(
+    rf"(?i)(?:{_DENIES}|{_LEAVES_OUT})(?:(?! but )[^,.;:!]|, ?(?=\d\d?(?:,| and| or|$)))*"
+)
+_DENIED_AFTER = re.compile(rf"(?i)\b\w\w?[: ]+(?:{_DENIES})(?=\s*(?:[,.;!]|$))")
 _LONGEST_TITLE = 120
+MOST_TALK = 4  # turns from an offer to the pick
 _CARRIED_OUT = 3  # points of fit: one for each word in common, and two for naming an edit
 
 Options = dict[str, str]  # by number or letter
@@ -73,10 +84,10 @@ def options_in(closing: str) -> Options:
             asked = options
         found = _OPTION.match(block.text)
         if found and (block.kind == "heading" or not heading):
-            mark = (found[1] or found[2]).lower()
+            mark = (found[1] or found[2] or found[3]).lower()
             if mark in ("1", "a"):
                 options = {}
-            options[mark] = block.text
+            options[mark] = block.text.strip("| ").replace(" | ", ": ") if found[3] else block.text
             heading = mark if block.kind == "heading" else None
         elif block.kind == "heading":
             heading = None
@@ -87,17 +98,47 @@ def options_in(closing: str) -> Options:
 
 
 def picked_by_number(reply: str, options: Options) -> list[str]:
-    marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(reply)}
-    for first, last in re.findall(r"\b(\d\d?) ?[-–] ?(\d\d?)\b", reply):
-        marks.update(map(str, range(int(first), int(last) + 1)))
-    words = re.findall(r"\w+", reply.lower())[-2:]  # not as in "first run the tests"
-    marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in words)
+    denied = [*_RULED_OUT.findall(reply), *_DENIED_AFTER.findall(reply)]
+    marks = _marks_in(reply, options) - _marks_in(" , ".join(denied), options)
     return [mark for mark in options if mark in marks]
+
+
+def _marks_in(text: str, options: Options) -> set[str]:
+    marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(text)}
+    for first, last in re.findall(r"\b(\d\d?) ?[-–] ?(\d\d?)\b", text):
+        marks.update(map(str, range(int(first), int(last) + 1)))
+    ordinals = {word.lower() for word in _ORDINAL.findall(text)}
+    marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in ordinals)
+    return marks & options.keys()
+
+
+def since_the_offer(talk: list[Turn], reply: str) -> list[Turn]:
+    """The turns from a list of options on, if each later prompt speaks of one by its number.
+
+    "1. A fee.  2. Four a day.  Which?"    "What does 2 cost?"    "More."    "ok do 2"
+    """
+    prompts = [reply]
+    for count, turn in enumerate(reversed(talk[-MOST_TALK:]), 1):
+        if options := options_in(turn.closing_words() or ""):
+            is_about_them = count > 1 and all(_marks_in(each, options) for each in prompts)
+            return talk[-count:] if is_about_them else []
+        prompts.append((turn.prompt and turn.prompt.text) or "")
+    return []
+
+
+def _bullets_in(closing: str) -> Options:
+    """Those of the list just before its question, numbered as a reader would count them."""
+    items = list(takewhile(lambda block: block.kind == "item", reversed(blocks_of(closing)[:-1])))
+    if len(items) < 2 or not ends_with_a_question(closing):
+        return {}
+    return {str(number): item.text for number, item in enumerate(reversed(items), 1)}
 
 
 def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     """Only the reply can say that an option was not chosen. The edits show only what was done."""
     options = options_in(closing)
+    if not options and _ORDINAL.search(reply):
+        options = _bullets_in(closing)
     fits = {
         mark: work.words_in_common(text) + 2 * bool(work.calls_named_in(text))
         for mark, text in options.items()
@@ -106,10 +147,14 @@ def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     if not options or not (picked or last_question(closing)):
         return None  # a summary is a numbered list too
 
-    if picked := picked or _picked_by_words(reply, options):
-        if _RULES_OUT.search(reply) or _belies(fits, picked):
+    if not picked and _marks_in(reply, options):
+        return None  # it only says what not to do
+
+    if picked := picked or _picked_by_words(_RULED_OUT.sub("", reply), options):
+        if _belies(fits, picked):
             return None
         others = [_title(text) for mark, text in options.items() if mark not in picked]
+        others = [title for title in others if not title.endswith("?")]  # it is only unanswered
         return Choice([clipped(options[mark], LONGEST) for mark in picked], others)
 
     best, second = sorted(fits, key=fits.__getitem__, reverse=True)[:2]

@@ -6,7 +6,7 @@
     shop/invoice.py:5  return total(prices)
   Also broken:
     shop/cart.py:5  return total(prices)
-  To do: update the lines above to fit the change.
+  To do: update each use to fit the change.
 """
 
 from collections import Counter

@@ -9,7 +9,7 @@ from lsp_recorder.model.phrases import clipped
 from lsp_recorder.render.outline import Aside, Code, Link, Outline, Row, Source, one_line, with_code
 
 _SPECIAL = re.compile(
-    r"[\\`*\[\]|~$!#]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]"
+    r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|^[-+=]|^\d{1,9}[.)]"
 )
 MAX_COMMENT = 60_000
 _MAX_HEAD_LINE, _MAX_HEAD_LINES = 300, 20

@@ -3,7 +3,7 @@
 from lsp_recorder.git.history import FileChange
 from lsp_recorder.languages.file_kinds import is_generated
 from lsp_recorder.model.phrases import clipped, counted, sentence
-from lsp_recorder.model.record import Record
+from lsp_recorder.model.record import PERSON, Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.reasons.rank import is_a_decision
 from lsp_recorder.reasons.ties import Reasons
@@ -45,7 +45,7 @@ def comment_of(review: Review, subject: Subject) -> Outline:
 def _story(record: Record) -> list[Section]:
     asked = asked_of(record, in_brief=True)
     told = " ".join(part for row in asked.rows for part in row.parts if not row.folded)
-    return [asked, _decided(record, told), said_of(record)]
+    return [asked, _decided(record, told), said_of(record, with_closing=True)]
 
 
 def _decided(record: Record, told: str) -> Section:
@@ -110,6 +110,7 @@ def _file_row(subject: Subject, change: FileChange) -> Row:
 def _footer(record: Record) -> str:
     if not record.has_agent():
         return "These commits have no record of an agent's work."
-    agents = " and ".join(dict.fromkeys(session.agent for session in record.roots()))
-    sessions = counted(len(record.roots()), "session")
+    roots = [session for session in record.roots() if session.agent != PERSON]
+    agents = " and ".join(dict.fromkeys(session.agent for session in roots))
+    sessions = counted(len(roots), "session")
     return f"Quoted from {sessions} with {agents}, as lsp-recorder recorded them."

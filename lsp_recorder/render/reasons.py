@@ -112,13 +112,18 @@ def decisions_of(record: Record) -> Section:
     return section
 
 
-def said_of(record: Record) -> Section:
-    """For each file, the best of the agent's passages that no file above it has."""
+def said_of(record: Record, with_closing: bool = False) -> Section:
+    """For each file, the best of the agent's passages that no file above it has.
+
+    `with_closing` is for an outline that quotes the closing words nowhere else.
+    """
     section, reasons = Section("The agent said, while it changed these files"), Reasons(record)
     closing = closing_of(record)
-    told = {
-        each.id for each in reasons.passages() if closing and closing.id in (each.id, *each.sources)
-    }
+    told = set()
+    for each in reasons.passages():
+        is_closing = closing and closing.id in (each.id, *each.sources)
+        if is_closing and not (with_closing and gives_a_reason(each)):
+            told.add(each.id)
     if reading := reading_of(leading_requests(record, reasons, MOST_REQUESTS), reasons):
         told.add(reading.id)  # it stands under "Asked"
     decisions = list(filter(is_a_decision, reasons.passages()))

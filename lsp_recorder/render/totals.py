@@ -1,8 +1,8 @@
 """`insights summary`, for the terminal and as rows."""
 
+import os
 from collections.abc import Iterator
 from datetime import date
-from pathlib import Path
 
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.phrases import counted
@@ -61,7 +61,8 @@ def summary_text(summary: Summary, first: date, last: date, width: int | None) -
 
     repositories = sorted(summary.by_repository.items(), key=lambda entry: -entry[1].commits)
     if len(repositories) > 1:
-        named = [(Path(root).name, tally) for root, tally in repositories[:_OTHERS]]
+        common = os.path.commonpath([os.path.dirname(root) for root in summary.by_repository])
+        named = [(os.path.relpath(root, common), tally) for root, tally in repositories[:_OTHERS]]
         rest = _more(len(repositories) - _OTHERS, "more repository", "more repositories")
         blocks.append(_shares("Repository", named) + rest)
     return "\n".join(blocks)

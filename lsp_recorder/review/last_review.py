@@ -14,10 +14,12 @@ from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Dismissal
 from lsp_recorder.record.notes.read import records_of
 from lsp_recorder.record.workspace import Workspace
+from lsp_recorder.review.evidence import dismiss_known
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.user_cache import UserCache, user_cache
 
 _FOLDER, _KEPT = "branches", 200
+_LATEST = ":latest"  # for the last review of any branch. No branch has a colon in its name.
 
 
 class _Kept(Model):
@@ -36,6 +38,7 @@ class _Kept(Model):
 
 class _Last(Model):
     commits: list[str]
+    branch: str | None = None  # if the review named one
     findings: list[_Kept]
     is_complete: bool = False  # a server was asked, and left no gap
 
@@ -49,8 +52,9 @@ def keep_for_branch(subject: Subject, review: Review) -> None:
     kept = [_Kept.model_validate(dict(each) | {"kind": each.kind.name}) for each in findings]
     commits = [info.id for info, _ in subject.parts]
     is_complete = bool(review.searched) and not review.gaps
-    last = _Last(commits=commits, findings=kept, is_complete=is_complete)
-    UserCache(_FOLDER, _KEPT).write({_name(workspace, branch): last.model_dump_json().encode()})
+    last = _Last(commits=commits, branch=branch, findings=kept, is_complete=is_complete)
+    names = [_name(workspace, branch), _name(workspace, _LATEST)]
+    UserCache(_FOLDER, _KEPT).write(dict.fromkeys(names, last.model_dump_json().encode()))
 
 
 def last_findings(workspace: Workspace) -> list[Finding]:
@@ -59,31 +63,37 @@ def last_findings(workspace: Workspace) -> list[Finding]:
     return [each for each in standing if each.path and not each.weak]
 
 
-def last_reviewed_with(workspace: Workspace, names: list[str]) -> list[str]:
-    """The commits of the last review, if it had findings with all these ids or places."""
-    last = _read(workspace)
-    findings = _findings_of(last)
-    for name in names:
-        if not any(each.is_at(name) or each.id.startswith(name) for each in findings):
-            return []
-    return last.commits
+def last_reviewed_with(workspace: Workspace, names: list[str]) -> Subject | None:
+    """What was last reviewed, on this branch or on any, if that found all these ids or places."""
+    for last in (_read(workspace), _read(workspace, _LATEST)):
+        findings = _findings_of(last)
+        if all(any(f.is_at(name) or f.id.startswith(name) for f in findings) for name in names):
+            subject = Subject.of_commits(workspace, last.commits)
+            subject.record.branch = last.branch
+            return subject
+    return None
 
 
 def add_last_review(subject: Subject, record: Record) -> bool:
     """Add what the server found, if it was of these very commits. Gives whether that is all."""
-    last = _read(subject.workspace)
+    last = _read(subject.workspace, record.branch)
     if last.commits != [info.id for info, _ in subject.parts]:
         return False
-    standing = _standing(subject.workspace, last)
-    record.findings += [each for each in standing if each.kind.needs_server]
+    found = {each.id: each for each in record.findings}
+    for each in _findings_of(last):
+        is_refuted = each.claim and each.level == "problem"
+        if each.kind.needs_server or is_refuted:
+            found[each.id] = each
+    record.findings = list(found.values())
+    dismiss_known(record)
     return last.is_complete
 
 
-def _read(workspace: Workspace) -> _Last:
-    """The current branch's, while it still has the reviewed commits."""
+def _read(workspace: Workspace, branch: str | None = None) -> _Last:
+    """That branch's or the current one's, while it still has the reviewed commits."""
     with suppress(ValidationError):
-        last = _Last.model_validate_json(UserCache(_FOLDER, _KEPT).read(_name(workspace, None)))
-        if workspace.repo.is_ancestor(last.commits[-1], "HEAD"):
+        last = _Last.model_validate_json(UserCache(_FOLDER, _KEPT).read(_name(workspace, branch)))
+        if workspace.repo.is_ancestor(last.commits[-1], last.branch or "HEAD"):
             return last
     return _Last(commits=[], findings=[])
 

@@ -11,19 +11,21 @@ from typing import TYPE_CHECKING
 from lsp_recorder.git.checkout import write_out
 from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.record import Record
-from lsp_recorder.model.steps import HOOK_CHECK, Tool
+from lsp_recorder.model.steps import HOOK_CHECK, Check, CheckPart, Tool
+from lsp_recorder.record.timeline.unfixed_failures import holds
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.runs_and_edits import Runs
-from lsp_recorder.shell.checks.tools import does_the_work_of, is_of_formatting
+from lsp_recorder.shell.checks.tools import BY_NAME, does_the_work_of, is_of_formatting
 
 if TYPE_CHECKING:
     from lsp_recorder.shell.checks.of_ci import Expected
 
 _SETTINGS = re.compile(
-    r"(?:\.github/workflows/|\.gitlab|ci/|\.ci/).*\.ya?ml|\.pre-commit-config\.yaml"
+    r"(?:\.github/(?:workflows|actions)/|\.gitlab|ci/|\.ci/).*\.ya?ml|\.pre-commit-config\.yaml"
 )
 _MAX_FILES = 300
 _PRE_COMMIT = "pre-commit run"
+_FORMATTERS = {name.split()[0] for name in BY_NAME if is_of_formatting(name.split())}
 
 
 def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None) -> None:
@@ -33,24 +35,40 @@ def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None)
     of_ci, of_hooks = _expected(workspace, commit)
     runs = Runs(record)
     current = [check for check in runs.of_commit if check.ran and runs.is_current(check)]
+    current = [check for check in current if _may_reach_the_work(check, record)]
     if any(check.name in (_PRE_COMMIT, HOOK_CHECK.format("commit")) for check in current):
         of_hooks = []
 
     done = [part for check in current for part in check.tools()]
     names = {_PRE_COMMIT, *(check.name for check in current)}
-    has_formatted = _has_formatted(record, runs)
+    formatting = _formatting_commands(record, runs)
     missing = []
     for expected in [*of_ci, *of_hooks]:
         wanted = expected.part
         is_done = wanted.tool in names or any(does_the_work_of(part, wanted) for part in done)
-        if not is_done and not (has_formatted and is_of_formatting(wanted.tool.split())):
+        if not is_done and not any(_formats_for(command, wanted) for command in formatting):
             missing.append(expected.command)
     record.checked.not_run = list(dict.fromkeys(missing))
 
 
-def _has_formatted(record: Record, runs: Runs) -> bool:
+def _may_reach_the_work(check: Check, record: Record) -> bool:
+    """A test anywhere may run the changed code. Other tools look at the paths that they get."""
+    written = record.files_written()
+    if check.category == "test" or not written:
+        return True
+    return any(holds(path, file) for path in check.scope for file in written)
+
+
+def _formatting_commands(record: Record, runs: Runs) -> list[str]:
     edited = max((tool.time for tool, _ in runs.changed_since(None).values()), default=0)
-    return any(tool.formats and tool.time >= edited for tool in record.of(Tool))
+    return [tool.command or "" for tool in record.of(Tool) if tool.formats and tool.time >= edited]
+
+
+def _formats_for(command: str, check: CheckPart) -> bool:
+    """One that names no formatter, such as `make fmt`, may run any."""
+    words = check.tool.split()
+    named = _FORMATTERS.intersection(re.findall(r"\w+", command))
+    return is_of_formatting(words) and (not named or words[0] in named or check.tool not in BY_NAME)
 
 
 def _expected(

@@ -1,26 +1,22 @@
 """What each commit's last review in this clone came to, for `log`. It holds no text."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from lsp_recorder.git.blame import blame
-from lsp_recorder.git.repo import GitError
 from lsp_recorder.model.base import Model, stable_id
 from lsp_recorder.model.finding_kinds import Level
 from lsp_recorder.model.findings import Finding
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.review import Review
 from lsp_recorder.model.steps import Check, Dismissal, Statement, Tool
-from lsp_recorder.review.runs_and_edits import changes_code
+from lsp_recorder.review.origins import Origins
 from lsp_recorder.review.subject import Subject
 from lsp_recorder.store.store import Store
 from lsp_recorder.store.user_cache import UserCache
 
 _KEPT = 2000
 _RULES = 3  # raise it when a review of the same commit can come to other findings
-_MAX_BLAMED = 30  # places of one review
 
 
 class _Past(Model):
@@ -60,30 +56,11 @@ def _by_commit(subject: Subject, findings: list[Finding]) -> dict[str, list[Find
         return {subject.tip: findings}
 
     by_commit: dict[str, list[Finding]] = {info.id: [] for info, _ in subject.parts}
-    authors: dict[tuple[str, int | None], str] = {}
+    origins = Origins(subject)
     for finding in findings:
-        place = (finding.cause and finding.cause.place) or (finding.path or "", finding.line)
-        if place[0] and not finding.kind.is_of_the_record:
-            if place not in authors:
-                authors[place] = _author_of(subject, *place, may_blame=len(authors) < _MAX_BLAMED)
-            by_commit[authors[place]].append(finding)
+        if (finding.path or finding.cause) and not finding.kind.is_of_the_record:
+            by_commit[origins.commit_of(finding)].append(finding)
     return by_commit
-
-
-def _author_of(subject: Subject, path: str, line: int | None, may_blame: bool) -> str:
-    """The commit of the range that wrote that line, or else the last that changed its file."""
-    changing = [
-        info.id
-        for info, _ in subject.parts
-        if any(path in (change.path, change.old_path) for change in info.changes)
-    ]
-    if len(changing) > 1 and line and may_blame:
-        with suppress(GitError, KeyError):
-            blamed = blame(subject.workspace.repo, path, [(line, line)], subject.tip)[line]
-            if blamed.commit and blamed.commit in changing:
-                return blamed.commit
-    with_code = [info.id for info, record in subject.parts if changes_code(record)]
-    return (changing or with_code or [subject.tip])[-1]
 
 
 def standing_of(store: Store, record: Record) -> Standing:

@@ -6,7 +6,7 @@ code as committed, and if no later run can have covered it. Any other failure is
 
 import re
 
-from lsp_recorder.languages.file_kinds import DOCS
+from lsp_recorder.languages.file_kinds import DOCS, is_testable
 from lsp_recorder.model.places import Edit
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import HOOK_CHECK, Check, Tool
@@ -73,6 +73,8 @@ class Failures:
         compared = self._record.explained() if check.head and check.commit else set()
         changed = {edit.path for edit in edits if edit.path_in_commit not in compared}
         changed.update(check.differs)
+        if not check.head:  # someone changed these, and no hook saw when
+            changed.update(filter(is_testable, self._record.unexplained))
         if minds_comments:
             return changed
         of_code = {edit.path for edit in edits if edit.is_code is not False}

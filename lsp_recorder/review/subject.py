@@ -102,7 +102,7 @@ class Subject:
 
     @property
     def first_path(self) -> str:
-        return next((change.path for change in self.changes), ".")
+        return next((change.path for change in self.changes if change.after), ".")
 
     def diff_of(self, change: FileChange) -> Diff | None:
         """None for a file that is binary, too large or private."""

@@ -59,8 +59,6 @@ class Summary:
             whole.recorded_commits = 1
             whole.code_commits = int(record.checked.tests != "no code")
             whole.tested_commits = int(record.checked.tests_passed and bool(whole.code_commits))
-            claims = [each.id for each in record.claims if each.standing == "contradicted"]
-            whole.contradicted_claims = sum(map(self._is_new, claims))
 
         for agent, share in shares.items():
             self.by_agent[agent].add(whole)
@@ -76,7 +74,7 @@ class Summary:
     def _shares(
         self, workspace: Workspace, info: CommitInfo, record: Record
     ) -> dict[tuple[str, str], Tally]:
-        """The lines and tokens of each agent and model. A session in doubt has none."""
+        """Each agent and model's lines, tokens and false claims. A session in doubt has none."""
         roots = {s.id: s for s in record.roots() if s.agent != PERSON and not s.doubtful}
         if not roots:
             return {}
@@ -90,6 +88,11 @@ class Summary:
         for usage in record.of(Usage):
             if usage.session in root_of and self._is_new(usage.id):
                 shares[_agent(root_of[usage.session])].tokens += usage.tokens
+        speakers = {step.id: step.session for step in record.steps}
+        for claim in record.claims:
+            root = root_of.get(speakers.get(claim.step or "", ""))
+            if root and claim.standing == "contradicted" and self._is_new(claim.id):
+                shares[_agent(root)].contradicted_claims += 1
         return shares
 
     def _is_new(self, name: str) -> bool:

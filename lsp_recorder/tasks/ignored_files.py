@@ -14,7 +14,11 @@ from lsp_recorder.model.base import parse_line
 _MADE_BY_SETUP = "lsp-recorder-setup"  # a file in the worktree's git dir
 # A tool makes these again by itself. Most caches and environments also say so in a file.
 _CACHES = {"__pycache__", "node_modules", ".DS_Store", ".eslintcache", ".turbo", ".parcel-cache"}
-_CACHE_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg")
+# People keep files of their own beside these, in a folder that they made an environment.
+_OF_AN_ENVIRONMENT = {
+    *("bin", "etc", "include", "lib", "lib64", "man", "share"),
+    *("pyvenv.cfg", "CACHEDIR.TAG", ".gitignore", ".lock"),
+}
 
 Stamps = dict[str, list[int]]  # by path, a file's size and time
 
@@ -69,8 +73,15 @@ def _files_in(path: Path) -> Iterator[Path]:
 
 
 def _is_cache(path: Path) -> bool:
-    is_named_so = path.name in _CACHES or path.suffix in (".pyc", ".tsbuildinfo", ".egg-info")
-    return is_named_so or any(os.path.isfile(path / sign) for sign in _CACHE_SIGNS)
+    if path.name in _CACHES or path.suffix in (".pyc", ".tsbuildinfo", ".egg-info"):
+        return True
+    if path.name in _OF_AN_ENVIRONMENT and _is_an_environment(path.parent):
+        return True
+    return os.path.isfile(path / "CACHEDIR.TAG") and not _is_an_environment(path)
+
+
+def _is_an_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")
 
 
 def _changed_in_secret(repo: Repo) -> Iterator[str]:
@@ -88,4 +99,5 @@ def _changed_in_secret(repo: Repo) -> Iterator[str]:
 
 
 def _is_copy(file: Path, original: Path) -> bool:
-    return original.is_file() and filecmp.cmp(file, original, shallow=False)
+    is_another_file = original.is_file() and original.resolve() != file.resolve()
+    return is_another_file and filecmp.cmp(file, original, shallow=False)

@@ -12,6 +12,7 @@ from tests.support.world import ROOT
 OUTPUTS, VERDICT_OUTPUTS, RUNNER_OUTPUTS = (
     sorted((ROOT / f"fixtures/{kind}-output").iterdir()) for kind in ("test", "check", "runner")
 )
+NO_COVERAGE = "FAIL Required test coverage of 100% not reached. Total coverage: 33.33%"
 GO_OK = "ok  \texample.org/bikes\t0.2s"
 GO_FAILED = "--- FAIL: TestRent (0.00s)\nFAIL\texample.org/bikes\t0.2s"
 
@@ -99,6 +100,14 @@ def test_a_runners_last_line_tells_the_result_behind_tail(tmp_path, path):
         ("mocha | head -1", "  1 passing (3ms)", 0, ["test hidden"]),
         ("playwright test | tail -1", "  6 passed (9.1s)", 0, ["test hidden"]),
         ("npx tsc | head -2", "> bikes@1.0.0 typecheck\n> tsc", 0, ["typecheck hidden"]),
+        # A run can fail, though it counts no failing test
+        ("pytest | tail -3", "!!!! KeyboardInterrupt !!!!\n1 passed in 0.1s", 0, ["test failed"]),
+        ("pytest | tail -2", f"{NO_COVERAGE}\n1 passed in 0.1s", 0, ["test failed"]),
+        ("vitest | tail", "      Tests  1 passed (1)\n     Errors  1 error", 0, ["test failed"]),
+        ("cargo test | tail", "test result: ok. 2 passed\nerror: test failed", 0, ["test failed"]),
+        ("tox | tail", "3 passed in 0.1s\n  evaluation failed :( (2 seconds)", 0, ["test failed"]),
+        ("nox | tail", "3 passed in 0.1s\nnox > Session tests failed.", 0, ["test failed"]),
+        ("pytest -v | head", "a.py::test_a FAILED   [ 50%]", 0, ["test failed"]),
         # An exit status that is not the tests'
         ("npm test", "no tests yet", 0, ["test no-tests"]),
         ("npm run test --if-present", "", 0, []),

@@ -73,6 +73,18 @@ def test_why_looks_through_commits_that_only_reformat(fees):
     assert [lines for lines, _ in groups(fees, "fées.py")] == [[[1, 3]], [[4, 10]]]
 
 
+def test_a_space_in_a_string_is_no_reformatting(project):
+    for text in ('SEPARATOR = ", "\n', 'SEPARATOR = ","\n'):
+        project.write("bank.py", text)
+        project.commit()
+    assert project.json("why", "bank.py:1")["commit"] == project.head()
+
+
+def test_a_line_of_a_repository_within_this_one_is_not_called_uncommitted(project):
+    project.sh("git init -q inner && echo 'A = 1' > inner/a.py")
+    assert "in another repository" in project.cli("why", "inner/a.py:1", status=2).stderr
+
+
 def test_an_indent_that_changes_the_meaning_is_no_reformatting(fees):
     fees.write("fées.py", fees.read("fées.py").replace("        return", "    return"))
     fees.commit("Always return")

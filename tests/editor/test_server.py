@@ -101,6 +101,7 @@ def test_a_review_runs_when_asked_and_its_findings_follow_edits_dismissals_and_c
 
         editor.act(CART, 5, "Dismiss")
         assert not editor.findings(CART)
+        assert taxed.json("log")["commits"][0]["problems"] == 0
         editor.act(CART, 1, "Open the page")
         [page] = editor.wait_for(lambda: editor.opened)
     assert "Dismissed in the editor" in Path(unquote(urlparse(page).path)).read_text()
@@ -127,3 +128,13 @@ def test_it_follows_sync_and_commits_in_a_clone_that_was_never_set_up(world, pro
         clone.commit("By hand")
         editor.type(PRICING, clone.read(PRICING))
         assert editor.hover(PRICING, 2) is None
+
+
+def test_a_file_that_is_opened_through_a_link_has_its_findings_once(taxed):
+    taxed.cli("review", "main..HEAD")
+    (taxed.root / "link").symlink_to("shop")
+    with Editor(taxed) as editor:
+        editor.wait_for(lambda: editor.findings(CART))
+        editor.open("link/cart.py")
+        editor.wait_for(lambda: editor.findings("link/cart.py"))
+        assert not editor.findings(CART)

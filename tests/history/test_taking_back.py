@@ -81,12 +81,15 @@ def test_a_command_goes_by_its_id_and_with_the_annotation_that_it_made(project):
     agent = Player(project, "Add a cap")
     agent.write("cap.py", "CAP = 1\n")
     agent.bash("echo Run-gone")
+    agent.ran("pytest -k test-gone", "1 passed in 0.1s")
     agent.bash("lsp-recorder annotate --summary Stated-gone")
     agent.commit()
     agent.stop()
 
     for step in project.report("HEAD")["process"]["steps"]:
-        if step["kind"] == "annotation" or step.get("command") == "echo Run-gone":
+        if step["kind"] == "annotation" or (step.get("command") or "").endswith(
+            ("Run-gone", "test-gone")
+        ):
             project.cli("forget", step["id"])
 
     assert "-gone" not in all_that_is_kept(project)
@@ -99,6 +102,7 @@ def test_a_step_with_measured_facts_is_refused_and_so_is_an_unknown_name(project
 
     assert "name its commit" in project.cli("forget", call["id"], status=2).stderr
     assert "no session, commit or step" in project.cli("forget", "0123456789", status=2).stderr
+    assert "is empty" in project.cli("forget", "", status=2).stderr
 
 
 @pytest.mark.parametrize("target", ["step", "session", "commit"])

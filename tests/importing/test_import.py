@@ -345,3 +345,15 @@ def test_a_command_that_writes_a_file_and_commits_it_a_second_before_it_ends(wor
     agent.call("Bash", {"command": command}, result={"stdout": ""}, during=write_and_commit)
     project.cli("import")
     assert ("rate.py", [[1, 1]]) in written(project.report("HEAD"))
+
+
+def test_an_edit_that_only_swaps_two_lines_is_linked(world):
+    project = world.project(files={"order.py": "send_receipt()\nsave_order()\n"}, init=False)
+    agent = OldClaude(project, Clock(project), "Save first")
+    agent.edit("order.py", "send_receipt()\nsave_order()", "save_order()\nsend_receipt()")
+    agent.commit("Swap")
+    project.cli("import")
+    assert prompts(project.report("HEAD")) == ["Save first"]
+
+    project.cli("forget", "HEAD")
+    assert "no imported record" in project.cli("import", "--share", "--dry-run").stdout

@@ -69,3 +69,33 @@ def test_all_repos_covers_those_that_were_set_up_or_imported_and_a_clone_counts_
     ]
     [model] = [each for each in summary["agents"] if each["model"] == "old-model"]
     assert model["tokens"]["input"] == 20
+
+
+def test_a_false_claim_counts_against_the_agent_that_made_it(project):
+    quiet = OldClaude(project, Clock(project), "Take the dearest")
+    quiet.edit("shop/pricing.py", "sum", "max")
+    agent = Player(project, "Test the fee")
+    agent.write("test_fee.py", "def test_fee():\n    assert 1 == 2\n")
+    agent.ran("pytest", FAILED, status=1)
+    agent.commit("Test")
+    agent.stop("All tests pass.")
+    project.cli("import")
+
+    agents = project.json("insights", "summary")["agents"]
+    assert {each["model"]: each["contradicted_claims"] for each in agents} == {
+        None: 1,
+        "old-model": 0,
+    }
+
+
+def test_a_commit_is_of_the_model_that_made_its_edits(project):
+    agent = OldClaude(project, Clock(project), "Take the dearest")
+    for model, old, new in (("large", "sum", "max"), ("small", "max", "min")):
+        agent.model = model
+        agent.edit("shop/pricing.py", old, new)
+        agent.commit(model)
+    project.cli("import")
+
+    assert project.report("HEAD~")["sessions"][0]["model"] == "large"
+    agents = project.json("insights", "summary")["agents"]
+    assert [counts(each, "model", "commits") for each in agents] == [["large", 1], ["small", 1]]

@@ -55,6 +55,10 @@ def read(path, tool="Read"):
     return call(tool, reads=[Span(path=path, lines=[(1, 1)])])
 
 
+def history(command):
+    return call(command=command, reads=[Span(path=PATH, lines=[(1, 1)])])
+
+
 def edit(before=OLD, after=NEW, path=PATH, **more):
     made = Edit(path=path, before=TEXTS.keep(before), blob=TEXTS.keep(after))
     made.commit_lines = [(4, 4)] if "insurance" in after and "insurance" not in before else []
@@ -82,6 +86,7 @@ def tie_of_marked(*story):
 WORK = [ask("Raise the rent"), edit(), say("Done.")]
 DENTIST = ask("*Word a note to my dentist")
 PLAN = "Return a weekend rate, days, insurance and a helmet price."
+OFFER = "1. Wait\n2. Raise\n\nWhich?"
 OTHER_FILE = edit("", "logo = 1\n", "logo.py")
 
 
@@ -111,6 +116,8 @@ OTHER_FILE = edit("", "logo = 1\n", "logo.py")
         ("proposal", [ask("*Too cheap"), say("Add insurance?"), ask("ja, mach das bitte"), edit()]),
         ("proposal", [ask("*Zu billig"), say("Soll ich es erhöhen?"), ask("ja"), edit()]),
         ("proposal", [ask("*Too cheap"), say("1. Wait\n2. Raise"), ask("let's do 2 pls"), edit()]),
+        ("proposal", [ask("*Too cheap"), say(OFFER), ask("Is 2 fair?"), ask("do 2"), edit()]),
+        ("named", [ask("*Who wrote it?"), history("git log -p shop/bikes.py"), *WORK]),
         ("proposal", [ask("*Charge insurance"), ask("in cents"), edit()]),
         ("proposal", [ask("*How?"), say(PLAN), ask("Chat"), ask("Go"), edit()]),
         ("named", [*WORK, ask("*Too cheap", before_work=True), say("Look at MAX_DAYS.")]),
@@ -134,6 +141,10 @@ def test_a_turn_that_belongs(tie, story):
         [DENTIST, read("README.md"), read(PATH, ATTACHED), *WORK],
         [DENTIST, call(pattern="dentist", hits=[Span(path=PATH)]), *WORK],
         [DENTIST, check(), *WORK],
+        [DENTIST, say("Dear dentist. Shorter?"), ask("/fix-issue"), edit()],
+        [DENTIST, say("Dear dentist, in two days. Shorter?"), ask("Raise it to four"), edit()],
+        [DENTIST, say(OFFER), ask("Is the shop open?"), ask("Charge 2 more"), edit()],
+        [ask("*Is my colleague slow?"), history("git log -p --author=them"), *WORK],
         [*WORK, DENTIST, check("lint", "letters")],
         [*WORK, ask("A logo"), OTHER_FILE, ask("*Test it"), check(scope="tests")],
         [ask("*Try"), edit(OLD, OLD.replace("return 1", "return stashed")), *WORK],

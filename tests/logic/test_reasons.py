@@ -78,6 +78,13 @@ def test_words_lead_up_to_the_edits_before_the_next_words():
     }
 
 
+def test_a_question_about_an_option_decides_nothing_and_the_later_pick_finds_the_offer():
+    talk = [ask("Too cheap"), close(WAYS), ask("What does 1 cost?"), close("Little.")]
+    reasons = told(*talk, ask("ok do 2"), edit("rent.py"))
+    [decision] = [each for each in reasons.passages() if each.role == "decided"]
+    assert (decision.reply, decision.text[:2]) == ("ok do 2", "2.")
+
+
 def test_an_announcement_is_never_shown_and_parts_its_edit_from_the_words_before():
     reasons = told(
         say(INSURER),
@@ -264,7 +271,19 @@ def test_a_passage_about_the_line_beats_the_others_and_they_stay_in_order():
         ("all except 2", WAYS, None, None),
         ("tout sauf 1", CHORES, None, None),
         ("fix 10", "9. Tell the printer.\n10. A weekend rate in `rent()`.", ["10."], ["9."]),
-        ("no flat charge", WAYS, None, None),
+        ("no flat charge", WAYS, ["2."], []),  # the edits tell
+        ("don't do 2", WAYS, None, None),
+        ("anything but the second", WAYS, None, None),
+        ("neither 1 nor 2", WAYS, None, None),
+        ("not 1, 2 or 3", CHORES, None, None),
+        ("2 instead of 1", WAYS, ["2."], ["1."]),
+        ("nicht 1, sondern 2", WAYS, ["2."], ["1."]),
+        ("no, do 2", WAYS, ["2."], ["1."]),
+        ("1 no, 2 yes", WAYS, ["2."], ["1."]),
+        ("the second, but test first", WAYS, ["2."], ["1."]),
+        ("the second one please", "- Fee\n- Rate\n\nWhich one?", ["- Rate"], ["- Fee"]),
+        ("B", "| A | Fee |\n| B | Rate |\n\nWhich one?", ["B: Rate"], ["A: Fee"]),
+        ("1 yes", "1. Weekends too?\n2. Students too?", ["1."], []),
         ("the second", WAYS, ["2."], ["1."]),
         ("1 and 2", WAYS, ["1.", "2."], []),
         ("weekend rate", WAYS, ["2."], ["1."]),

@@ -22,6 +22,7 @@ WRAPPED = [
     "# Context from my IDE setup:\n\n## Active selection of the file:\nPRIVATE\n## My request for Codex:\nPRIVATE\n## My request for Codex:\nfix it\n",
     "# Files mentioned by the user:\n\n## PRIVATE.png: /x/PRIVATE.png\n\n## My request:\nfix it",
     "fix it\n--- Content from referenced files ---\nContent from @.env:\nPRIVATE\n--- End of content ---\nPRIVATE",
+    "fix it\n--- Content from referenced files ---\n## My request:\nPRIVATE",
     "fix it\n--- Content from referenced context ---\nPRIVATE",
     "fix it--- Content from MCP resource notes [1f] ---\nPRIVATE",
     "fix it\n[file:///x/a.py]\nPRIVATE",

@@ -165,3 +165,16 @@ def test_an_event_that_comes_twice_counts_once(project):
     assert (prompts(report), said(report)) == (["Charge a fee"], ["Charged."])
     assert (len(steps(report, "tool")), len(steps(report, "check"))) == (4, 2)
     assert asked_for(project, "shop/cart.py:4") == "Charge a fee"
+
+
+def test_a_line_that_a_person_saves_while_an_edit_waits_for_permission_is_not_claimed(project):
+    agent, path = Player(project), "shop/pricing.py"
+    with agent.call("Edit", file_path=str(project.root / path)) as result:
+        saved = f"{project.read(path)}BY_HAND = 1\n"
+        project.write(path, saved.replace("sum", "max"))
+        result["tool_response"] = {"originalFile": saved}
+    project.commit()
+    assert [project.json("why", f"{path}:{line}")["prompt"] for line in (2, 3)] == [
+        "Do the work",
+        None,
+    ]

@@ -332,3 +332,22 @@ def test_putting_back_the_persons_own_text_is_not_the_agents_work(project):
     agent.bash("git apply ../saved.diff")
     project.commit()
     assert project.note() == ""
+
+
+def test_stashed_work_still_waits_when_the_session_commits_other_lines_of_its_file(project):
+    project.write("parts.py", TWO_PARTS)
+    project.commit()
+    agent = Player(project, "Raise the first")
+    agent.edit("parts.py", "first = 1", "first = 10")
+    agent.stop()
+    project.git("stash")
+    agent.prompt("Raise the last")
+    agent.edit("parts.py", "last = 2", "last = 20")
+    agent.commit()
+    agent.stop()
+    project.git("stash", "pop")
+    project.commit()
+    assert [project.json("why", f"parts.py:{line}")["prompt"] for line in (1, 11)] == [
+        "Raise the first",
+        "Raise the last",
+    ]

@@ -61,6 +61,12 @@ HEX = "9fceb02d0ae598e95dc970b74767f193"
 KINDS = [
     ("DB_PASSWORD={} make", "hunter22.abc"),
     ("DB_PASSWORD={}", "ab3)Xk9Lm2qZ"),
+    ("DB_PASSWORD={}", "/Tr0ub4dorOx"),
+    ("password: |\n  {}\nuser: app", "Tr0ub4dor4x"),
+    ("DB_PASS: >-\n  {}", "Tr0ub4dor3x"),
+    ("db:5432:shop:app:{}", "Tr0ub4dorAx"),
+    ("smbclient -U admin%{} //files/shop", "Tr0ub4dor3y"),
+    ("openssl enc -d -k {} -in backup", "Tr0ub4dorSx"),
     ("connect(password={}, host=db)", "ab3)Xk9;m'2qZ"),
     ("password: {}\nuser: app", "p4ss,W0rd9zz"),
     ("Server=db;Password={};Timeout=9", "p4ss,W0rd9zz"),

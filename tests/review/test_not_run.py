@@ -57,6 +57,16 @@ def workflow(*steps, on="[push]"):
             {GITLAB: "include: [{local: /ci/a.yml}]\n", "ci/a.yml": "a: {script: go vet}"},
             ["go vet"],
         ),
+        ({GITLAB: "include: ci/*.yml\n", "ci/a.yml": "a: {script: go vet}"}, ["go vet"]),
+        ({GITLAB: "spec: {inputs: {a: }}\n---\na: {script: mypy}"}, ["mypy"]),
+        ({WORKFLOW: workflow("{run: mypy, if: false}")}, []),
+        (
+            {
+                WORKFLOW: workflow("uses: ./.github/actions/lint"),
+                ".github/actions/lint/action.yml": "runs: {steps: [{run: mypy}]}",
+            },
+            ["mypy"],
+        ),
         ({GITLAB: "a: {script: mypy, allow_failure: true}"}, []),
         (
             {HOOKS: "repos: [{hooks: [{id: ruff}, {id: ruff-format}, {id: check-yaml}]}]"},
@@ -80,9 +90,12 @@ def test_it_is_a_line_that_the_agent_is_told_once_and_no_finding(world):
     agent = Player(project)
     agent.ran("mypy", "Success: no issues found in 2 source files")
     agent.write("shop/fee.py", "FEE = 1\n")
-    agent.ran("ruff format . && pytest", PASSED)
-    assert "runs `mypy`, `ruff check`." in json.loads(agent.stop())["reason"]
+    agent.ran("prettier --write README.md && pytest", PASSED)
+    agent.ran("mypy shop/cart.py", "Success: no issues found in 1 source file")
+    told = json.loads(agent.stop())["reason"]
+    assert "runs `ruff format --check`, `mypy`, `ruff check`." in told
 
+    agent.ran("ruff format .")
     agent.ran("ruff check", "All checks passed!")
     assert agent.stop() == ""
     agent.commit()

@@ -67,6 +67,7 @@ def judged(events):
         ([FAILS, run(failing=[TEST], on_other_files=True)], "fact"),
         # No later run can have covered it.
         ([FAILS, run(outcome="ok")], "gone"),
+        ([FAILS, run(outcome="ok", filter="-m smoke")], "fact"),
         ([FAILS, run(outcome="ok", scope=["test_fee.py"])], "problem"),
         ([FAILS, run(outcome="unknown", reason="hidden")], "fact"),
         ([FAILS, run(outcome="unknown", reason="background")], "fact"),

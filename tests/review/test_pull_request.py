@@ -92,3 +92,20 @@ def test_a_description_has_what_a_review_of_the_same_commits_found(branch):
 def test_a_branchs_last_commit_does_not_pass_for_the_branch(branch):
     assert "lsp-recorder review main..tax" in branch.cli("review", "tax").stderr
     assert "only the last" not in branch.cli("review", "main").stderr
+
+
+def test_a_branch_that_is_not_checked_out_keeps_its_review_and_its_dismissals(branch):
+    branch.git("checkout", "-q", "main")
+    branch.cli("review", "main..tax")
+    assert "#### Problems" in branch.cli("report", "main..tax", "--format", "markdown").stdout
+
+    branch.cli("review", "--dismiss", "shop/cart.py:5", "--reason", "Dead code")
+    description = branch.cli("report", "main..tax", "--format", "markdown").stdout
+    assert "Reason: Dead code" in description and "By hand (no record)" in description
+    of_its_commit = branch.json("review", "tax~")
+    assert "unseen-caller" in [each["kind"] for each in of_its_commit["dismissed"]]
+
+
+def test_a_main_line_may_have_any_name(branch):
+    branch.git("branch", "-m", "main", "develop")
+    assert "last of 2 commits" in branch.cli("review", "tax").stderr

@@ -1,5 +1,7 @@
 import pytest
+from markdown_it import MarkdownIt
 
+from lsp_recorder.render.markdown import escaped
 from lsp_recorder.render.prose import as_prose, excerpt_of, gist_of
 from tests.support.player import Player
 
@@ -67,3 +69,8 @@ def test_asked_and_stated_are_about_the_work(project):
     assert section(project, "In the agent's own words (not checked)") == [
         "“Late returns now cost one more unit.”"
     ]
+
+
+@pytest.mark.parametrize("text", ["See __init__.py and a_b", "10. Fix _it_", "___x___"])
+def test_recorded_text_reads_the_same_as_markdown(text):
+    assert MarkdownIt().render(escaped(text)) == f"<p>{text}</p>\n"

@@ -299,3 +299,18 @@ def test_a_task_does_not_turn_on_what_is_excluded(world):
     assert "not recorded" in project.cli("task", "start", "cap").stdout
     assert files_under(project.root / ".git/hooks") == hooks
     assert project.json("status")["set_up"] == []
+
+
+def test_talk_in_another_repository_stays_there(world):
+    world.set_up_globally()
+    project, client = world.project(init=False), world.project("client", init=False)
+    agent = Player(client, "Look at the shop", launcher=world.launcher)
+    agent.read(str(project.root / "README.md"))
+    agent.stop()
+    agent.prompt("Why does the client's README.md tell of losses?")
+    agent.stop("They undercharge.")
+    agent.prompt("Say hello in the shop")
+    agent.write(str(project.root / "README.md"), "Hello\n")
+    project.commit()
+    assert prompts(project.report("HEAD"))[-1] == "Say hello in the shop"
+    assert "losses" not in project.note() and "undercharge" not in project.note()

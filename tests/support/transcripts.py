@@ -46,6 +46,7 @@ class OldClaude(Transcript):
         folder = project.world.home / ".claude/projects" / re.sub(r"\W|_", "-", str(project.root))
         super().__init__(project, clock, folder / f"{self.id}.jsonl")
         self.child = None
+        self.model = "old-model"
         if prompt:
             self.row("user", prompt)
 
@@ -53,7 +54,7 @@ class OldClaude(Transcript):
         name = uuid.uuid4().hex
         message = {"id": f"msg_{name}", "content": content}
         if kind == "assistant":
-            message |= {"model": "old-model", "usage": {"input_tokens": 10, "output_tokens": 1}}
+            message |= {"model": self.model, "usage": {"input_tokens": 10, "output_tokens": 1}}
         row = {"type": kind, "uuid": name, "message": message}
         if self.child:
             inner = {**row, "timestamp": self.clock.stamp()}

@@ -284,3 +284,18 @@ def test_close_keeps_evidence_whose_name_is_taken_in_the_main_checkout(project):
 
     kept = [project.read(f"{FILES}/evidence/notes{end}.txt") for end in ("", "-worktree")]
     assert kept == ["main", "worktree"]
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("git init -q in && git -C in commit -q --allow-empty -m x && git add in", "submodules"),
+        ("mkdir -p env/bin && touch env/pyvenv.cfg env/bin/pip env/a.db", "ignores env/a.db in"),
+        ("echo KEY=1 > .env && ln -s $PWD/.env ../../shop/.env", "ignores .env in"),
+    ],
+)
+def test_close_keeps_what_only_looks_replaceable(project, command, named):
+    project.write(".gitignore", ".env\nenv/\n")
+    project.commit()
+    started(project).sh(f"{command} && git commit -q --allow-empty -m Work")
+    assert named in project.cli("task", "close", "cap", status=1).stderr

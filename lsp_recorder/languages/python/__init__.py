@@ -1,5 +1,6 @@
 """Python."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -64,6 +65,12 @@ class Python(Language):
 
     def cannot_run(self, code: str | None, message: str) -> bool:
         return super().cannot_run(code, message) or "unknown import symbol" in message
+
+    def files_for_import(self, name: str, importer: str) -> list[str]:
+        module = name.lstrip(".")
+        dots = len(name) - len(module)
+        roots = [importer + "/.." * dots] if dots else [".", "src"]
+        return [posixpath.normpath(f"{root}/{module.replace('.', '/')}.py") for root in roots]
 
     def is_own_import(self, name: str, importer: str, files: Files) -> bool:
         from lsp_recorder.languages.python.project import is_own_import

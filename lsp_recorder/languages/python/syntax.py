@@ -36,6 +36,7 @@ _HAS_FIELDS = re.compile(r"\b(?:dataclass|define|frozen|NamedTuple|BaseModel)\b"
 _STATEMENTS = ("expression_statement", "block", "module")
 _SKIPS = re.compile(r"\b(?:skip\w*|xfail|expectedFailure)\b")
 _OWN_CLASS = ("cls", "type(self)", "self.__class__")
+_CATCHES = re.compile(r"except\s*:|except[^:]*\b(?:ImportError|ModuleNotFoundError|NameError)\b")
 
 
 class PythonModule(Module):
@@ -57,6 +58,15 @@ class PythonModule(Module):
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content, _PARSER)
+
+    def expects_a_missing_name(self, at: Point) -> bool:
+        for block in ancestors(self.node_at(at)):
+            tried = block.parent
+            if tried and tried.type == "try_statement" and block.type == "block":
+                handlers = (each for each in tried.named_children if each.type == "except_clause")
+                if not tried.has_error and any(_CATCHES.match(text(each)) for each in handlers):
+                    return True
+        return False
 
     def _definitions(self, node: Node, owner: str | None) -> Iterator[Definition]:
         for child in node.named_children:

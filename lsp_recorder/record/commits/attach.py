@@ -1,9 +1,11 @@
 """Links sessions to a commit, and writes their shares of its record."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from lsp_recorder.git.history import CommitInfo, describe
 from lsp_recorder.git.notes import PROCESS
+from lsp_recorder.model.places import Edit
 from lsp_recorder.model.steps import Statement, Step, edits_in
 from lsp_recorder.record import symbol_queue, uncommitted_edits
 from lsp_recorder.record.commits.authorship import Work, disputes
@@ -135,11 +137,17 @@ class Attacher:
         files = set(link.files)
         for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
             path = link.renames.get(chain[0].path, chain[0].path)
-            if path not in files:
+            if path not in files or self._is_partly_stashed(chain):
                 continue
             is_whole = is_finished(chain, texts.blob_at(link.commit, path), texts)
             if is_whole or is_stored_otherwise(chain[-1], link.commit, path, texts):
                 settled[key] = max(chain[-1].time or 0, settled.get(key, 0))
+
+    def _is_partly_stashed(self, chain: list[Edit]) -> bool:
+        """Whether a later edit began from another text, because an earlier one was put aside."""
+        left = {edit.blob for edit, following in pairwise(chain) if edit.blob != following.before}
+        stashes = self._workspace.repo.ask("stash", "list", "--format=%H").split() if left else []
+        return any(self._workspace.texts.blob_at(each, chain[0].path) in left for each in stashes)
 
     def _save(self, timeline: Timeline) -> None:
         """After the note, so that a crash between the two only repeats work."""

@@ -51,6 +51,13 @@ class CommitWords:
             pieces += [lines[number - 1].decode(errors="replace") for number in numbers]
         return "\n".join(pieces)
 
+    def before(self, edits: list[Edit]) -> str:
+        """The text that these edits' files had before the commit."""
+        paths = {edit.path_in_commit for edit in edits}
+        blobs = [change.before for change in self._info.changes if change.path in paths]
+        lines = (line for blob in blobs for line in self._texts.lines(blob) or ())
+        return b"\n".join(lines).decode(errors="replace")
+
     def _is_a_file(self, word: str) -> bool:
         return ("." in word or "/" in word) and word.removeprefix("@").removeprefix(
             "./"

@@ -11,13 +11,14 @@ A set of lines keeps only those that are unchanged.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from lsp_recorder.languages.code_change import changes_code
 from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.places import Edit, Location, Mapping, Place, Span, is_outside
 from lsp_recorder.model.ranges import Ranges, each_line, from_lines, joined
-from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step
+from lsp_recorder.model.steps import Check, Diagnostics, Seen, Step, Tool
 from lsp_recorder.record.commits.line_marks import marks_of
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.text.diff import Diff
@@ -27,6 +28,28 @@ class _Mapped(NamedTuple):
     mapping: Mapping
     line: int | None
     lines: Ranges
+
+
+class _LastEdit(NamedTuple):
+    path: str
+    began_from: str | None  # the blob before the first edit
+    edit: Edit
+
+
+def _last_edits(steps: list[Step], files: list[str]) -> list[_LastEdit]:
+    """Of each of these files that has code, if we know the text that it left."""
+    tools = [step for step in steps if isinstance(step, Tool) and not step.after_commit]
+    if any(tool.might_write or tool.formats for tool in tools):
+        return []
+    chains: dict[str, list[Edit]] = {path: [] for path in files if is_testable(path)}
+    for edit in (edit for tool in tools for edit in tool.edits):
+        chains.get(edit.path, []).append(edit)
+
+    return [
+        _LastEdit(path, chain[0].before, chain[-1])
+        for path, chain in chains.items()
+        if chain and chain[-1].blob
+    ]
 
 
 class LineMap:
@@ -49,6 +72,7 @@ class LineMap:
 
     def map_steps(self, steps: list[Step], files: list[str]) -> None:
         """From the texts as they were seen. `files` are those that hold the session's work."""
+        last_edits = _last_edits(steps, files)
         for step in steps:
             step.commit = self._commit
             for place in step.places():
@@ -58,10 +82,26 @@ class LineMap:
                 beside = filter(is_testable, step.files) if step.outcome == "failed" else ()
                 compared = dict.fromkeys([*files, *beside])
                 step.differs = [path for path in compared if not self._ran_on(step, path)]
+            elif isinstance(step, Check) and not step.after_commit:
+                step.differs = sorted({*step.differs, *self._changed_unseen(step, last_edits)})
             if isinstance(step, Seen):
                 for spans in step.by_way().values():
                     spans[:] = self._in_commit_lines(spans)
         self._name_blobs(steps)
+
+    def _changed_unseen(self, check: Check, last_edits: list[_LastEdit]) -> Iterator[str]:
+        """For a run that no hook saw: the files that the commit has not as the agent left them.
+
+        Any of them may have mended a failure. A pass stands if a rebase explains the difference.
+        """
+        for path, began_from, edit in last_edits:
+            diff = self._texts.diff(edit.blob, self.blob(path))
+            if diff is None or (edit.time or 0) > check.time or diff.is_only_formatting:
+                continue
+            is_rebased = began_from != self._texts.blob_at(f"{self._commit}^", path)
+            is_of_code = changes_code(path, diff) is not False
+            if check.outcome == "failed" or (is_of_code and not is_rebased):
+                yield path
 
     def _ran_on(self, check: Check, path: str) -> bool:
         then = (

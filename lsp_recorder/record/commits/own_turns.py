@@ -15,8 +15,10 @@ rewrite has carried, and for a note that an earlier release wrote.
 """
 
 import math
+import re
 from bisect import bisect
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Literal
 
@@ -41,10 +43,16 @@ from lsp_recorder.model.steps import (
 )
 from lsp_recorder.record.commits.commit_words import CommitWords
 from lsp_recorder.record.commits.committed_edits import edits_in_commit
-from lsp_recorder.record.commits.proposals import Written, is_carried_out, led_up_to
+from lsp_recorder.record.commits.proposals import (
+    Written,
+    is_carried_out,
+    led_up_to,
+    talk_since_the_offer,
+)
 from lsp_recorder.text.blobs import Blobs
 
 Tie = Literal["edit", "commit", "check", "read", "named", "proposal"]
+_PRINTS_HISTORY = re.compile(r"\bgit (?:-\S+ )*(?:log|show)\b")
 
 
 def ties_of(
@@ -165,8 +173,10 @@ class _Judge:
         return found
 
     def _proposals_of(self, work: Turn, talk: list[Turn]) -> Iterator[Turn]:
-        written = Written(self._words.written_by(self._edits_of(work)))
+        edits = self._edits_of(work)
+        written = Written(self._words.written_by(edits), partial(self._words.before, edits))
         *earlier, last = talk
+        yield from talk_since_the_offer(talk, work)
         yield from (turn for turn in earlier if led_up_to(turn, written))
 
         work_was_under_way = not self._is_before_work(last, work.steps[0].time)
@@ -197,11 +207,13 @@ class _Judge:
         return any(f"{path}/".startswith(tuple(folders)) for path in self._paths)
 
     def _reads_commit(self, step: Step) -> bool:
-        """Not what the agent's program attaches by itself, nor the hits of a wide search."""
+        """Not what the agent's program attaches by itself, a wide search's hits, or history."""
         if isinstance(step, Lookup):
             return not step.by_client and step.file in self._paths
         if not isinstance(step, Tool) or step.tool == ATTACHED:
             return False
+        if _PRINTS_HISTORY.search(step.command or ""):
+            return False  # it counts if the command names the file
         return not self._paths.isdisjoint([step.path, *(s.path_in_commit for s in step.reads)])
 
     def _texts_in(self, turn: Turn) -> Iterator[str]:

@@ -8,7 +8,7 @@ from lsp_recorder.git.history import CommitInfo
 from lsp_recorder.model.fates import free_texts
 from lsp_recorder.model.record import Session
 from lsp_recorder.model.split_turns import Turn, split_turns
-from lsp_recorder.model.steps import Mark, Message, Passage, Prompt, Step, edits_in, in_order
+from lsp_recorder.model.steps import Message, Passage, Prompt, Step, edits_in, in_order
 from lsp_recorder.reasons.keep import Keeper
 from lsp_recorder.reasons.speech import Speech, closing_of
 from lsp_recorder.reasons.words import Work
@@ -36,7 +36,9 @@ def passages_for(
 
     made = max(step.time for step in own if not step.after_commit)
     steps = {step.id: _as_typed(step) for step in own}
-    for turn in (turn for turn in turns if _has_work(turn, work) and _is_only_here(turn)):
+    for turn in turns:
+        if not _has_work(turn, work) or turn.is_of_another_repository():
+            continue
         for step in _for_each_commit(turn, work, made, steps):
             steps.setdefault(step.id, step.clone(commit=info.id, after_commit=step.time > made))
 
@@ -53,10 +55,6 @@ def _as_typed(step: Step) -> Step:
 
 def _has_work(turn: Turn, work: Work) -> bool:
     return any(step.id in work.calls for step in turn.steps)
-
-
-def _is_only_here(turn: Turn) -> bool:
-    return not any(isinstance(step, Mark) and step.event == "elsewhere" for step in turn.steps)
 
 
 def _for_each_commit(turn: Turn, work: Work, made: float, known: dict[str, Step]) -> Iterator[Step]:
@@ -77,7 +75,7 @@ def _proposals(turns: list[Turn], own: dict[str, Step]) -> dict[str, Speech]:
     """By a prompt's id, the words that it may answer."""
     found = {}
     for before, turn in pairwise(turns):
-        is_wanted = turn.prompt and turn.prompt.id in own and _is_only_here(before)
+        is_wanted = turn.prompt and turn.prompt.id in own and not before.is_of_another_repository()
         if turn.prompt and is_wanted and (closing := closing_of(before)):
             found[turn.prompt.id] = closing
     return found

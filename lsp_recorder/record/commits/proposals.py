@@ -6,6 +6,7 @@ The evidence is in the words that the two have in common, and in the shape of th
 go-ahead words is used, so that it works in any language.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from lsp_recorder.model.split_turns import Turn
@@ -15,6 +16,7 @@ from lsp_recorder.reasons.replies import (
     is_left_open,
     options_in,
     picked_by_number,
+    since_the_offer,
 )
 from lsp_recorder.reasons.words import length_of, stems
 
@@ -28,9 +30,24 @@ _SHORT_REPLY, _ONE_WORD = 40, 12  # letters
 class Written:
     """The words that one turn gave the commit."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, text_before: Callable[[], str]) -> None:
         words = stems(text)
         self.words, self.phrases = set(words), set(pairwise(words))
+        self._text_before = text_before
+
+    def is_told_by(self, common: set[str]) -> bool:
+        """One word in common is chance, unless the edit brought it into its file."""
+        if not common or len(common) < int(_ENOUGH_OF_THE_EDIT * len(self.words)):
+            return False
+        return len(common) > 1 or common.isdisjoint(stems(self._text_before()))
+
+
+def talk_since_the_offer(talk: list[Turn], after: Turn) -> list[Turn]:
+    """If a short reply picks by number from an offer that was then discussed, those turns."""
+    reply = (after.prompt and after.prompt.text) or ""
+    if length_of(reply) > _SHORT_REPLY:
+        return []
+    return since_the_offer(talk, reply)
 
 
 def led_up_to(turn: Turn, written: Written) -> bool:
@@ -56,8 +73,7 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
     if not set(stems(reply)).isdisjoint(made):
         return False  # the reply asks for the edit by itself
 
-    common = made.intersection(proposed)
-    if common and len(common) >= int(_ENOUGH_OF_THE_EDIT * len(made)):
+    if written.is_told_by(made.intersection(proposed)):
         return True
     # With work under way, a bare "continue" is about that work.
     return not work_was_under_way and _only_answers(reply, closing or "")
@@ -73,4 +89,5 @@ def _only_answers(reply: str, closing: str) -> bool:
     if picked_by_number(reply, options_in(closing)):
         return True
     is_bare = len(reply.split()) == 1 and length_of(reply) <= _ONE_WORD
-    return is_bare and ends_with_a_question(closing)
+    is_a_command = reply.startswith(("/", "$", "!"))
+    return is_bare and not is_a_command and ends_with_a_question(closing)

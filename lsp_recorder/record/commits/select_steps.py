@@ -9,8 +9,10 @@ one `Seen` step with its lines.
 """
 
 import math
+import re
 from dataclasses import dataclass
 
+from lsp_recorder.git.repo import SWAP_FILES
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.steps import (
     Check,
@@ -27,6 +29,8 @@ from lsp_recorder.record.timeline.inheritance import seen_in
 from lsp_recorder.record.timeline.load import Timeline
 from lsp_recorder.record.timeline.turns import Turns, fold_usage, turn_start
 from lsp_recorder.store.state import Link
+
+_SWAPS_FILES = re.compile(rf"\b(?:{'|'.join(SWAP_FILES)})\b")
 
 
 @dataclass
@@ -64,9 +68,12 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     ]
     committing = {_committing_call(link, steps) for link in links}
     next_edit = _first_edit_after(closes, steps)
+    untouched_until = _as_committed_until(opens, closes, links, steps)
     for step in copies:
         if isinstance(step, Check):
             step.follows_commit = closes < step.time < next_edit
+            if step.follows_commit and step.time <= min(timeline.imported_until, untouched_until):
+                step.head = links[-1].commit
         elif isinstance(step, Tool):
             step.made_commit = step.id in committing
 
@@ -83,6 +90,17 @@ def _committing_call(link: Link, steps: list[Step]) -> str | None:
 def _first_edit_after(time: float, steps: list[Step]) -> float:
     edits = [step.time for step in steps if isinstance(step, Tool) and step.edits]
     return min((each for each in edits if each > time), default=math.inf)
+
+
+def _as_committed_until(opens: float, closes: float, links: list[Link], steps: list[Step]) -> float:
+    """How long the files stayed as the commit has them, as far as a transcript tells."""
+    files = {path for link in links for path in link.files}
+    for tool in (step for step in steps if isinstance(step, Tool) and step.time > opens):
+        left_out = [edit for edit in tool.edits if edit.is_own and edit.path not in files]
+        may_change = tool.might_write or tool.formats or _SWAPS_FILES.search(tool.command or "")
+        if left_out or (may_change and tool.time > closes):
+            return tool.time
+    return math.inf
 
 
 def _last_runs(before: list[Step], turns: Turns, closes: float) -> list[Check]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 
 from lsp_recorder.capture.file_reader import UNKNOWN
+from lsp_recorder.git.repo import SWAP_FILES
 from lsp_recorder.model.base import stable_id
 from lsp_recorder.model.events import CallEnded
 from lsp_recorder.model.places import is_outside
@@ -20,7 +21,6 @@ from lsp_recorder.shell.writes import git_verb, writes_in
 
 MAX_FAILING = 20
 _MAX_POINTED = 50
-_SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}
 
 
 @dataclass
@@ -109,8 +109,8 @@ class ShellCall:
     def _add_state(self, check: Check, index: int, checks: set[int]) -> None:
         """The hook saw the files after the whole call, so what the rest of it wrote is undone."""
         pipelines = self.script.pipelines
-        swaps_after = bool(_SWAP_FILES & _git_verbs(pipelines[index:]))
-        check.on_other_files = swaps_after and bool(_SWAP_FILES & _git_verbs(pipelines[:index]))
+        swaps_after = bool(SWAP_FILES & _git_verbs(pipelines[index:]))
+        check.on_other_files = swaps_after and bool(SWAP_FILES & _git_verbs(pipelines[:index]))
 
         cwd = pipelines[index][0].cwd
         views = [view for view in self.event.views if f"{cwd}/".startswith(f"{view.root}/")]

@@ -10,6 +10,7 @@ from lsp_recorder.agents.adapter import Adapter
 from lsp_recorder.agents.registry import READERS
 from lsp_recorder.agents.transcript import MISREAD, Past, Transcript, seconds
 from lsp_recorder.capture import layout
+from lsp_recorder.capture.everywhere import reaches_beyond
 from lsp_recorder.capture.file_reader import UNKNOWN
 from lsp_recorder.capture.watch import DIRTY
 from lsp_recorder.model.base import Json, RecorderError, parse_line, stable_id
@@ -284,7 +285,14 @@ class Digest:
             case _:
                 if isinstance(event, Prompt) and event.session == self._root:
                     self._close_calls(self._root)  # an interrupted turn has no end
+                    self._mark_if_away(event, raw)
                 self._step(event)
+
+    def _mark_if_away(self, prompt: Prompt, raw: RawEvent) -> None:
+        cwd = raw.cwd or (parse_line(raw.payload) or {}).get("cwd")
+        if isinstance(cwd, str) and reaches_beyond([cwd], cwd, self._workspace.repo.worktree.store):
+            name = stable_id(prompt.id, "away")
+            self._keep(Mark(id=name, session=self._root, time=prompt.time, event="away"))
 
     def _begin(self, call: Call, raw: RawEvent) -> None:
         if raw.elsewhere and not raw.views:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
+from lsp_recorder.agents.file_writes import writes_of
 from lsp_recorder.capture.file_reader import UNKNOWN
-from lsp_recorder.model.base import stable_id
+from lsp_recorder.model.base import parse_line, stable_id
 from lsp_recorder.model.events import Call, CallEnded, TextGiven
 from lsp_recorder.model.phrases import file_names_in
 from lsp_recorder.model.places import Edit, Location, Span, is_outside
@@ -28,7 +29,8 @@ from lsp_recorder.shell.reads import Read, Search, reads_of
 from lsp_recorder.shell.syntax import parse
 from lsp_recorder.shell.writes import writes_in
 from lsp_recorder.store.state import MayWrite, OpenCall
-from lsp_recorder.text.diff import Lines
+from lsp_recorder.text.blobs import measure
+from lsp_recorder.text.diff import Lines, split_lines
 
 MAX_COMMAND = 400
 MAX_PATTERN = 200
@@ -105,9 +107,25 @@ class ToolSteps:
             step.path = None
             if event.is_past:
                 step.edits += self._edits_by_name_only(step, opened.may_write)
+            elif step.action == "edit":
+                self._leave_out_what_came_first(step, ended, event)
         step.edits = _with_renames(step.edits)
         _take_output_as_sign(step.edits, ended)
         self._add_what_it_showed(step, opened, ended, event)
+
+    def _leave_out_what_came_first(self, step: Tool, ended: CallEnded, event: RawEvent) -> None:
+        """A person may save the file while the call waits for permission. Its result tells."""
+        texts = self.workspace.texts
+        writes = writes_of(ended.call, parse_line(event.payload) or {})
+        if len(writes) != 1 or len(step.edits) != 1 or not writes[0].before:
+            return
+        [edit], original = step.edits, writes[0].before.encode(errors="replace")
+        watched = texts.lines(edit.before) if edit.before else None
+        if watched is None or watched == split_lines(original):
+            return
+        if not self.workspace.repo.ignored({edit.path}):
+            edit.before = self.workspace.store.keep(original)
+            measure(edit, texts)
 
     def _add_what_it_showed(
         self, step: Tool, opened: OpenCall, ended: CallEnded, event: RawEvent

@@ -12,7 +12,7 @@ from lsp_recorder.model.notes import Fingerprint, Linked, Note, unpack
 from lsp_recorder.model.phrases import counted
 from lsp_recorder.model.places import is_safe_path
 from lsp_recorder.model.record import Commit, FileStat, Record, Session
-from lsp_recorder.model.steps import Diagnostics, Lookup, Step, in_order, step_from
+from lsp_recorder.model.steps import Diagnostics, Lookup, Step, Usage, in_order, step_from
 from lsp_recorder.model.symbols import Symbols
 from lsp_recorder.model.task_files import task_owning
 from lsp_recorder.record.notes.stored import StoredNotes
@@ -55,10 +55,23 @@ def record_of(note: Note, info: CommitInfo, known: Mapping[str, Linked | Step] =
     record.steps = in_order(_without_closed_gaps(record.steps))
     first = {step.session: step.time for step in reversed(record.steps)}
     record.sessions.sort(key=lambda session: (first.get(session.id, 0), session.id))
+    models = _models_at_last_edit(record)
+    for number, session in enumerate(record.sessions):
+        record.sessions[number] = session.clone(model=models.get(session.id, session.model))
 
     add_commit(record, info)
     record.notices = _notices(note, info.id[:7], unreadable, bool(record.sessions))
     return record
+
+
+def _models_at_last_edit(record: Record) -> dict[str, str]:
+    """By session. Its own `model` is its latest, and the user may have switched since."""
+    edited = {tool.session: tool.time for tool, _ in record.edits() if not tool.after_commit}
+    models = {}
+    for usage in record.of(Usage):
+        if usage.model and usage.tokens.output and usage.time <= edited.get(usage.session, 0):
+            models[usage.session] = usage.model
+    return models
 
 
 def _without_closed_gaps(steps: list[Step]) -> list[Step]:

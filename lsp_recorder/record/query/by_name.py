@@ -48,6 +48,8 @@ def record_for(workspace: Workspace, name: str | None) -> Record:
 
 
 def session_or_commit(workspace: Workspace, name: str) -> tuple[Literal["session", "commit"], str]:
+    if not name.strip():
+        raise RecorderError("The name is empty. Give a session's id, or a commit such as HEAD.")
     commit = workspace.repo.commit_id(name)
     if commit and not commit.startswith(name):  # a name of git's, such as HEAD
         return "commit", commit

@@ -8,6 +8,7 @@ from lsp_recorder.model.notes import Linked, Note
 from lsp_recorder.model.steps import (
     Activity,
     Annotation,
+    Check,
     Message,
     Passage,
     Prompt,
@@ -71,6 +72,9 @@ def _is_copy(other: Step, step: Step) -> bool:
     if isinstance(step, Annotation) and isinstance(other, Activity):
         has_summary = other.summary and (step.summary or "").startswith(other.summary)
         return bool(has_summary or (other.subjects and other.subjects == step.subjects))
+    if isinstance(step, Tool) and isinstance(other, Check):
+        has_its_words = other.filter or other.suite or any("::" in path for path in other.scope)
+        return other.call == step.id and bool(has_its_words)
     if isinstance(step, Annotation | Verdict) and isinstance(other, Tool):
         return _is_running(other, step.time) and "lsp-recorder" in (other.command or "")
     is_other_form = isinstance(step, Message) or isinstance(other, Message)

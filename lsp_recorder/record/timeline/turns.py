@@ -2,11 +2,14 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 
+from lsp_recorder.model.split_turns import Turn
 from lsp_recorder.model.steps import (
     Mark,
     Prompt,
     Step,
+    Tool,
     Usage,
 )
 from lsp_recorder.record.timeline.load import Timeline
@@ -25,11 +28,11 @@ class Turns:
     def __init__(self, timeline: Timeline) -> None:
         self.prompts = [prompt for prompt in map(turn_start, timeline.steps) if prompt]
         self._starts = [prompt.time for prompt in self.prompts]
-        self.spanning = {
-            self.at(s.time)
-            for s in timeline.steps
-            if isinstance(s, Mark) and s.event == "elsewhere"
-        }
+        by_number: dict[int, Turn] = defaultdict(Turn)
+        for step in timeline.steps:
+            if isinstance(step, Mark | Tool):
+                by_number[self.at(step.time)].steps.append(step)
+        self.spanning = {n for n, turn in by_number.items() if turn.is_of_another_repository()}
 
     def at(self, time: float) -> int:
         return bisect_right(self._starts, time)

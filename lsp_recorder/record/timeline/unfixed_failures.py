@@ -29,9 +29,18 @@ def open_failures(checks: list[Check]) -> list[Check]:
     failures = []
     for index, check in enumerate(runs):
         later = [run for run in runs[index + 1 :] if run.ran or not check.ran]
-        if check.outcome != "ok" and uncovered(check, later):
+        if check.outcome != "ok" and uncovered(check, _sure_to_replace(check, later)):
             failures.append(check)
     return failures
+
+
+def _sure_to_replace(failed: Check, later: list[Check]) -> list[Check]:
+    """We cannot tell which tests have a marker. So a run by one leaves a doubt, and no pass."""
+    return [
+        run
+        for run in later
+        if run.filter == failed.filter or not _BY_MARKER.search(run.filter or "")
+    ]
 
 
 def uncovered(failed: Check, later_runs: list[Check]) -> list[Complaint]:
@@ -68,8 +77,8 @@ def _may_run_the_same(later: Check, failed: Check) -> bool:
 
 
 def _may_cover(later: Check, failed: Check, complaint: Complaint) -> bool:
-    is_inside = any(_holds(path, place) for path in later.scope for place in complaint.places)
-    is_around = any(_holds(place, path) for path in later.scope for place in complaint.places)
+    is_inside = any(holds(path, place) for path in later.scope for place in complaint.places)
+    is_around = any(holds(place, path) for path in later.scope for place in complaint.places)
     if later.filter in (None, failed.filter) and is_inside:
         return True
     if not is_inside and not is_around:
@@ -83,7 +92,7 @@ def _may_cover(later: Check, failed: Check, complaint: Complaint) -> bool:
     )
 
 
-def _holds(path: str, place: str) -> bool:
+def holds(path: str, place: str) -> bool:
     """A path with a variable in it can be any."""
     if not path or "$" in path:
         return True

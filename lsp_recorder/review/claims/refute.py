@@ -109,7 +109,9 @@ def _weighed(
 ) -> WeighedClaim:
     name = UNSUPPORTED_CLAIM.id_of(statement.id, about, None)
     fields = {"about": about, "quote": quote, "standing": standing, "reason": fact}
-    return WeighedClaim.model_validate({"id": name, "commit": statement.commit, **fields})
+    return WeighedClaim.model_validate(
+        {"id": name, "commit": statement.commit, "step": statement.id, **fields}
+    )
 
 
 def _against(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 
+from lsp_recorder.capture import layout
 from lsp_recorder.git.blame import Blamed, blame
 from lsp_recorder.git.history import one_commit
 from lsp_recorder.git.repo import GitError
@@ -70,6 +71,10 @@ def _blamed(
     try:
         return blame(repo, path, lines, commit)
     except GitError as error:
+        if (holder := layout.find_worktree(str(file))) and holder.root != str(repo.root):
+            raise RecorderError(
+                f"{path} is in another repository. Run `why` in {holder.root}."
+            ) from None
         if revision or not file.is_file() or repo.is_tracked(file):
             place = f"{path}:{spelled(lines)}" if lines else path
             raise RecorderError(f"Cannot trace {place}: {error}.") from None

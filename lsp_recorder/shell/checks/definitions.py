@@ -70,7 +70,7 @@ def yaml_in(path: Path) -> Any:
     reader = YAML(typ="safe")
     reader.Constructor, reader.allow_duplicate_keys = Lenient, True
     try:
-        return reader.load(text_of(path))
+        return [None, *reader.load_all(text_of(path))][-1]  # a header of GitLab's can come first
     except (YAMLError, ValueError, TypeError, RecursionError):
         return None
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -82,11 +83,25 @@ def _of_github(root: Path) -> Iterator[Script]:
             continue
         for job in map(under, under(workflow, "jobs").values()):
             usual = under(workflow, "defaults", "run") | under(job, "defaults", "run")
-            for step in map(under, as_list(job.get("steps"))):
-                folder = str((usual | step).get("working-directory") or ".")
-                action = str(step.get("uses")).partition("@")[0].rpartition("/")[2]
-                if not job.get("continue-on-error") and not step.get("continue-on-error"):
-                    yield str(step.get("run") or _tool_called(action)), folder
+            if _counts(job):
+                yield from _of_job(job, usual, root)
+
+
+def _of_job(job: dict[str, Any], usual: dict[str, Any], root: Path) -> Iterator[Script]:
+    steps = list(filter(_counts, map(under, as_list(job.get("steps")))))
+    for name in dict.fromkeys(str(step.get("uses")) for step in steps):
+        if re.fullmatch(r"\./[\w./-]+", name) and ".." not in name:  # an action of the project's
+            for path in (root / name).glob("action.y*ml"):
+                steps += map(under, as_list(under(yaml_in(path), "runs").get("steps")))
+
+    for step in steps:
+        folder = str((usual | step).get("working-directory") or ".")
+        action = str(step.get("uses")).partition("@")[0].rpartition("/")[2]
+        yield str(step.get("run") or _tool_called(action)), folder
+
+
+def _counts(job_or_step: dict[str, Any]) -> bool:
+    return job_or_step.get("if") is not False and not job_or_step.get("continue-on-error")
 
 
 def _runs_for_each_change(events: Any) -> bool:
@@ -102,7 +117,9 @@ def _of_gitlab(root: Path) -> Iterator[Script]:
     for entry in as_list(jobs.get("include")):
         name = str(under(entry).get("local") or entry).lstrip("/")
         if name.endswith((".yml", ".yaml")) and ".." not in name:
-            jobs = under(yaml_in(root / name)) | jobs
+            for path in sorted(root.rglob("*.y*ml")):
+                if fnmatch(str(path.relative_to(root)), name.removeprefix("./")):
+                    jobs = under(yaml_in(path)) | jobs
 
     for name, job in jobs.items():
         settings = _with_bases(under(job), jobs, _MAX_DEPTH)

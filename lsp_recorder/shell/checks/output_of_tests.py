@@ -41,10 +41,14 @@ def _runs(
 
 def _pytest(text: str) -> Iterator[Tally]:
     summary = r"^=* ?(?:no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+){0,9}) in [\d.]+s\b.*"
-    failure = r"^(?:FAILED|ERROR|_+ ERROR collecting) (\S+\.py[^\s\[]*(?:\[.*?\](?= - |$))?)"
+    lead = r"(?:FAILED|ERROR|_+ ERROR collecting) |(?=\S+ (?:FAILED|ERROR) +\[)"  # or as with -v
+    failure = rf"^(?:{lead})(\S+\.py[^\s\[]*(?:\[.*?\](?= - | FAILED | ERROR |$))?)"
+    # Its summary counts only tests, and so reads as a pass after these.
+    fails_anyway = r"^!+ KeyboardInterrupt|^FAIL Required test coverage"
     tallies = list(_runs(text, summary, failure))
     for tally in tallies:
         tally.failed_in = list(dict.fromkeys(name.partition("::")[0] for name in tally.failing))
+        tally.broken |= bool(re.search(fails_anyway, text, re.M))
     yield from tallies or _pytest_dots(text)
 
 
@@ -99,7 +103,7 @@ def _vitest(text: str) -> Iterator[Tally]:
         no_tests=r"^No test files found",
         summary=r"^ {0,9}Tests  (?:no tests|\d.*\(\d+\))$",
         failure=r"^ FAIL  (\S+ > .+)",
-        failed_files=r"^ {0,9}Test Files  \d+ failed",
+        failed_files=r"^ {0,9}(?:Test Files  \d+ failed|Errors  \d+ error)",
     )
 
 
@@ -207,13 +211,14 @@ def _cargo(text: str) -> Iterator[Tally]:
     """One command builds once, and then prints a result for each test program."""
     failure = r"^(?:test|----) (\S.*?) (?:\.\.\. FAILED|stdout ----)$"
     for part in re.split(r"(?m)^ +Finished `?test`? ", text):
+        has_failed = bool(re.search(r"^error: test failed", part, re.M))  # also if one crashed
         if runs := list(_runs(part, r"^test result: .*", failure)):
             tally = added(runs)
             tally.in_pieces = True
+            tally.broken |= has_failed and not tally.failed
             yield tally
-        if re.search(r"^error: could not compile .*test(?: \S+)?\)", part, re.M) or (
-            not runs and re.search(r"^error: test failed", part, re.M)
-        ):
+        did_not_build = re.search(r"^error: could not compile .*test(?: \S+)?\)", part, re.M)
+        if did_not_build or (has_failed and not runs):
             yield Tally(broken=True)
 
 

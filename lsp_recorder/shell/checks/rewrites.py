@@ -4,7 +4,12 @@ import re
 from dataclasses import dataclass
 
 from lsp_recorder.shell.checks.recognise import OwnChecks, recognise
-from lsp_recorder.shell.checks.tools import is_of_formatting, without_launchers
+from lsp_recorder.shell.checks.tools import (
+    is_of_formatting,
+    runs_nothing,
+    tool_of,
+    without_launchers,
+)
 from lsp_recorder.shell.syntax import Pipeline, Script, Simple
 from lsp_recorder.shell.writes import writes_in
 
@@ -34,6 +39,9 @@ def rewrites_in(pipelines: list[Pipeline], own: OwnChecks) -> Rewrites:
 
 
 def _fixes(simple: Simple, own: OwnChecks) -> bool:
+    argv, _ = without_launchers(simple.argv)
+    if argv and tool_of(argv) and runs_nothing(argv):
+        return False
     uses = recognise(simple, own).uses
     words = [*simple.argv, *(word for use in uses for word in use.arguments)]
     are_tests = all(use.tool.category == "test" for use in uses)

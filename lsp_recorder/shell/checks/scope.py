@@ -83,7 +83,8 @@ def _add_operand(scope: Scope, use: Use, word: str) -> None:
     path = real_path(os.path.join(use.cwd, name.removesuffix("...")))
     if word in _VERBS or not name:
         return
-    if os.path.exists(path):
+    is_a_scratch_file = name.startswith(("/tmp/", "/var/folders/"))  # it is often gone by now
+    if os.path.exists(path) or is_a_scratch_file:
         scope.paths.append(path + colons + test)
     elif _selects_tests(use, word):
         scope.filters.append(word)
