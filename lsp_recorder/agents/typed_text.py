@@ -41,12 +41,12 @@ def typed_in(prompt: str) -> str:
     text = requests[-1] if requests else before
     text = _ATTACHED_FOLLOWS.split(text, maxsplit=1)[0]
 
-    text = _without_program_blocks(_ROUND_OWN_WORDS.sub("", text)).strip()
+    text = without_program_blocks(_ROUND_OWN_WORDS.sub("", text)).strip()
     # A person may write a whole prompt in tags of their own.
     return _without_outer_blocks(text) or text
 
 
-def _without_program_blocks(text: str) -> str:
+def without_program_blocks(text: str) -> str:
     pieces = []
     position = 0
     for number, opening in enumerate(filter(_is_a_programs, _OPENING.finditer(text))):

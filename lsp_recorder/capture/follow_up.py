@@ -48,7 +48,8 @@ def _in_task(hook: Hook, worktree: layout.Worktree) -> None:
 def _end_turn(hook: Hook, stores: set[str]) -> None:
     """Only a turn whose note must be completed is waited for."""
     has_spoken = hook.payload.get("stop_hook_active") or hook.payload.get("loop_count")
-    may_speak = hook.event == habits.STOP and not has_spoken
+    was_stopped = hook.payload.get("status") in ("aborted", "error")  # as Cursor tells it
+    may_speak = hook.event == habits.STOP and not has_spoken and not was_stopped
     speaker = hook.home if may_speak and _is_on(hook, "tell_agent", "evidence_gate") else None
     for store in stores - {speaker}:
         committed = f"{store}/sessions/{layout.file_name(hook.session)}/committed"

@@ -13,7 +13,8 @@ from lsp_recorder.model.base import RecorderError
 _SUBMODULE = "160000"
 _CHANGE_ID = re.compile(r"(?s)(\w+)\n.*?\n(?:gitbutler-)?change-id (\S+)")
 _MODES = {"100755": "executable", "120000": "a link"}
-_MAIN_LINES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_MAIN_NAMES = ("main", "master", "develop", "trunk")
+_MAIN_LINES = ("origin/HEAD", *(f"origin/{name}" for name in _MAIN_NAMES), *_MAIN_NAMES)
 
 
 class UnreadableError(GitError):
@@ -99,16 +100,7 @@ def own_range(repo: Repo, tip: str) -> str:
     """A branch's own commits. On the main line itself, those that are not pushed, or the last."""
     for name in filter(repo.commit_id, _MAIN_LINES):
         return tip if repo.is_ancestor(tip, name) else f"{name}..{tip}"
-    return _beyond_other_branches(repo, tip)
-
-
-def _beyond_other_branches(repo: Repo, tip: str) -> str:
-    """Where the main line has a name of its own, such as `develop`."""
-    own = branch_of(repo, f"..{tip}") or tip
-    others = (f"--exclude={own}", "--branches", f"--exclude=*/{own}", "--remotes")
-    listing = repo.answer_if_any("rev-list", "--boundary", tip, "--not", *others, "--") or ""
-    bases = [line[1:] for line in listing.split() if line.startswith("-")]
-    return f"{bases[0][:12]}..{tip}" if bases else tip
+    return tip
 
 
 def made_here(

@@ -64,10 +64,13 @@ class Redactor:
         if paths_too:
             changes[Fate.PATH] = _without_tokens
         if isinstance(step, Spoken) and step.question and step.text:
-            in_context = self.text(f"{step.question} {step.text}")
-            step.text = step.text if in_context.endswith(self.text(step.text)) else MARK
+            step.text = self.answer(step.question, step.text)
         for part in parts_of(step):
             rewrite(part, changes)
+
+    def answer(self, question: str, text: str) -> str:
+        """A bare word is known for a password only by the question that it answers."""
+        return text if self.text(f"{question} {text}").endswith(self.text(text)) else MARK
 
     def _without_paths(self, text: str) -> str:
         if "/" not in text:

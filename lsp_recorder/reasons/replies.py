@@ -26,17 +26,22 @@ _OPTION = re.compile(
 )
 _MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d\d?|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
 _ORDINALS = ("first", "second", "third", "fourth")
-_ORDINAL = re.compile(rf"(?i)(?:\bthe |^\W*(?=\w+\W*(?:\w+\W*)?$))({'|'.join(_ORDINALS)})\b")
-# A denial reaches to the end of its clause: "not 1 or 3, do 2". One that stands last, reaches back.
-_DENIES = r"n['’]t\b|\b(?:not?|dont|never|neither|nicht|kein\w{0,2}|pas|não|non|niet|не)\b"
-_LEAVES_OUT = (
-    r"\b(?:except|excluding|skip|drop|without|(?:all|\w{3,5}thing) but|apart from|instead of"
-    r"|(?:other|rather) than|außer|statt|sauf|menos)\b"
+_ORDINAL = "|".join(_ORDINALS)
+# As "the second, please", and not as in "the first bug" or "first run the tests"
+_THE_ORDINAL = re.compile(rf"(?i)\bthe ({_ORDINAL})(?=\s*(?:one|option|way|please|pls|[,.;!]|$))")
+_LAST_ORDINAL = re.compile(rf"(?i)\b({_ORDINAL})(?: one| option| please| pls)?\W{{0,9}}$")
+_DENIAL = (
+    r"n['’]t\b|\b(?:not|dont|never|neither|except|excluding|skip|drop|without|apart from|instead of"
+    r"|(?:all|\w{3,5}thing) but|(?:other|rather) than|nicht|außer|statt|pas|sauf|não|menos|не)\b"
 )
+_NUMBER = rf"(?:\d\d?|(?-i:[A-E])|the (?:{_ORDINAL}))\b"
+# As "don't do 1 or 3", and "1 yes, 2 no"
 _RULED_OUT = re.compile(
-    rf"(?i)(?:{_DENIES}|{_LEAVES_OUT})(?:(?! but )[^,.;:!]|, ?(?=\d\d?(?:,| and| or|$)))*"
+    rf"(?i)(?:{_DENIAL})(?: (?!and |but )[^\W\d]{{1,12}}){{0,2}}? {_NUMBER}"
+    rf"(?:,? ?(?:and |n?or )?{_NUMBER}){{0,9}}"
+    rf"|\b{_NUMBER}:? (?:no|nein|non)(?=\s*(?:[,.;!]|$))"
 )
-_DENIED_AFTER = re.compile(rf"(?i)\b\w\w?[: ]+(?:{_DENIES})(?=\s*(?:[,.;!]|$))")
+_DENIES_ANYTHING = re.compile(rf"(?i){_DENIAL}|\bno \w")
 _LONGEST_TITLE = 120
 MOST_TALK = 4  # turns from an offer to the pick
 _CARRIED_OUT = 3  # points of fit: one for each word in common, and two for naming an edit
@@ -98,8 +103,8 @@ def options_in(closing: str) -> Options:
 
 
 def picked_by_number(reply: str, options: Options) -> list[str]:
-    denied = [*_RULED_OUT.findall(reply), *_DENIED_AFTER.findall(reply)]
-    marks = _marks_in(reply, options) - _marks_in(" , ".join(denied), options)
+    ruled_out = ", ".join(_RULED_OUT.findall(reply))
+    marks = _marks_in(reply, options) - _marks_in(ruled_out, options)
     return [mark for mark in options if mark in marks]
 
 
@@ -107,9 +112,13 @@ def _marks_in(text: str, options: Options) -> set[str]:
     marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(text)}
     for first, last in re.findall(r"\b(\d\d?) ?[-–] ?(\d\d?)\b", text):
         marks.update(map(str, range(int(first), int(last) + 1)))
-    ordinals = {word.lower() for word in _ORDINAL.findall(text)}
+    ordinals = _ordinals_in(text)
     marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in ordinals)
     return marks & options.keys()
+
+
+def _ordinals_in(text: str) -> list[str]:
+    return [word.lower() for word in _THE_ORDINAL.findall(text) or _LAST_ORDINAL.findall(text)]
 
 
 def since_the_offer(talk: list[Turn], reply: str) -> list[Turn]:
@@ -119,9 +128,10 @@ def since_the_offer(talk: list[Turn], reply: str) -> list[Turn]:
     """
     prompts = [reply]
     for count, turn in enumerate(reversed(talk[-MOST_TALK:]), 1):
-        if options := options_in(turn.closing_words() or ""):
+        closing = turn.closing_words() or ""
+        if options := options_in(closing):
             is_about_them = count > 1 and all(_marks_in(each, options) for each in prompts)
-            return talk[-count:] if is_about_them else []
+            return talk[-count:] if is_about_them and last_question(closing) else []
         prompts.append((turn.prompt and turn.prompt.text) or "")
     return []
 
@@ -137,7 +147,7 @@ def _bullets_in(closing: str) -> Options:
 def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     """Only the reply can say that an option was not chosen. The edits show only what was done."""
     options = options_in(closing)
-    if not options and _ORDINAL.search(reply):
+    if not options and _THE_ORDINAL.search(reply):
         options = _bullets_in(closing)
     fits = {
         mark: work.words_in_common(text) + 2 * bool(work.calls_named_in(text))
@@ -150,7 +160,7 @@ def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     if not picked and _marks_in(reply, options):
         return None  # it only says what not to do
 
-    if picked := picked or _picked_by_words(_RULED_OUT.sub("", reply), options):
+    if picked := picked or _picked_by_words(reply, options):
         if _belies(fits, picked):
             return None
         others = [_title(text) for mark, text in options.items() if mark not in picked]
@@ -173,7 +183,7 @@ def _belies(fits: dict[str, int], picked: list[str]) -> bool:
 
 def _picked_by_words(reply: str, options: Options) -> list[str]:
     """As "use backoff", if half of its words are in the title of one option, and of no other."""
-    said = set(stems(reply))
+    said = set() if _DENIES_ANYTHING.search(reply) else set(stems(reply))
     common = {mark: said.intersection(stems(_title(text))) for mark, text in options.items()}
     named = [mark for mark, words in common.items() if words]
     return named if len(named) == 1 and 2 * len(common[named[0]]) >= len(said) else []

@@ -26,8 +26,13 @@ def waiting_edits(steps: Iterable[Step], state: SessionState) -> list[tuple[Tool
     return [
         (step, edit)
         for step, edit in edits_in(steps)
-        if edit.how != "restored" and (edit.time or 0) > state.settled.get(key_of(edit), 0)
+        if edit.how != "restored" and _waits(edit, state)
     ]
+
+
+def _waits(edit: Edit, state: SessionState) -> bool:
+    key, time = key_of(edit), edit.time or 0
+    return time > state.settled.get(key, 0) or time in state.stashed.get(key, ())
 
 
 def concerned(workspace: Workspace, commit: CommitInfo) -> list[str]:

@@ -169,10 +169,9 @@ class Examination:
         for error in self._errors:
             if change := causes.get(error):
                 counting.append(NewError(error, cause_of(subject, change), is_proof=True))
-            elif self._imports_an_ignored_file(error):
-                continue
             elif checked[error] or self._breaks_an_import(error):
-                counting.append(NewError(error, None, is_its_checker or self._cannot_run(error)))
+                is_proof = is_its_checker or self._cannot_run(error)
+                counting.append(NewError(error, None, is_proof and not self._may_be_built(error)))
         review.record.findings += [*new_errors(subject, counting), *self._others]
 
     def _cannot_run(self, error: Error) -> bool:
@@ -181,12 +180,13 @@ class Examination:
         module = self._subject.after.module(error.at.path)
         return not (module and module.expects_a_missing_name((error.at.line, error.at.column)))
 
-    def _imports_an_ignored_file(self, error: Error) -> bool:
-        """A build makes such a file, and our copy of the commit lacks it."""
+    def _may_be_built(self, error: Error) -> bool:
+        """Whether it imports a file that git ignores, and that the agent did not write."""
         name = self._language.unresolved_in(error.message)
         paths = self._language.files_for_import(name, error.at.path) if name else []
         inside = {path for path in paths if not path.startswith(("..", "/"))}
-        return bool(self._subject.workspace.repo.ignored(inside))
+        is_written = not inside.isdisjoint(self._subject.record.files_written())
+        return not is_written and bool(self._subject.workspace.repo.ignored(inside))
 
     def _sees_what_the_project_sees(self) -> bool:
         """Without the packages that it declares, even the built-in types can differ."""

@@ -64,8 +64,13 @@ def last_findings(workspace: Workspace) -> list[Finding]:
 
 
 def last_reviewed_with(workspace: Workspace, names: list[str]) -> Subject | None:
-    """What was last reviewed, on this branch or on any, if that found all these ids or places."""
-    for last in (_read(workspace), _read(workspace, _LATEST)):
+    """What was last reviewed on this branch or ahead of it, if it had all these ids or places."""
+    reviews = [_read(workspace)]
+    latest = _read(workspace, _LATEST)
+    if latest.commits and workspace.repo.is_ancestor("HEAD", latest.commits[-1]):
+        reviews.append(latest)
+
+    for last in reviews:
         findings = _findings_of(last)
         if all(any(f.is_at(name) or f.id.startswith(name) for f in findings) for name in names):
             subject = Subject.of_commits(workspace, last.commits)

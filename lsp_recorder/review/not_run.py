@@ -5,14 +5,13 @@ It is one line and never a finding: it holds for most commits, and few of those 
 
 import re
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from lsp_recorder.git.checkout import write_out
 from lsp_recorder.git.tree import files_of
 from lsp_recorder.model.record import Record
 from lsp_recorder.model.steps import HOOK_CHECK, Check, CheckPart, Tool
-from lsp_recorder.record.timeline.unfixed_failures import holds
 from lsp_recorder.record.workspace import Workspace
 from lsp_recorder.review.runs_and_edits import Runs
 from lsp_recorder.shell.checks.tools import BY_NAME, does_the_work_of, is_of_formatting
@@ -52,11 +51,11 @@ def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None)
 
 
 def _may_reach_the_work(check: Check, record: Record) -> bool:
-    """A test anywhere may run the changed code. Other tools look at the paths that they get."""
-    written = record.files_written()
-    if check.category == "test" or not written:
+    """Not a linter or a checker that was given only single files, and none that changed."""
+    are_files = all(PurePath(path).suffix for path in check.scope)
+    if check.category == "test" or not are_files:
         return True
-    return any(holds(path, file) for path in check.scope for file in written)
+    return not set(check.scope).isdisjoint(record.files_written())
 
 
 def _formatting_commands(record: Record, runs: Runs) -> list[str]:

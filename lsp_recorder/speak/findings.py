@@ -33,7 +33,7 @@ def findings_to_tell(workspace: Workspace, session: str) -> str | None:
     told = {name for step in timeline.steps if isinstance(step, Told) for name in step.findings}
     record = review(subject, SECONDS, lambda _: None, whole_project=False).record
     news = _best_of([each for each in record.findings if each.id not in told])
-    not_run = {stable_id("not run", name): name for name in record.checked.not_run}
+    not_run = {stable_id("not run", name, subject.base): name for name in record.checked.not_run}
     not_run = {key: not_run[key] for key in not_run if key not in told}
 
     parts = [_worded(news)] if news else []

@@ -85,6 +85,7 @@ class SessionState(Model):
     links: list[Link] = []
     disputed: dict[str, Dispute] = {}  # by call and path
     settled: dict[str, float] = {}  # by worktree and path: edits up to then are all committed
+    stashed: dict[str, list[float]] = {}  # the times of earlier edits that wait all the same
 
     def root(self) -> str | None:
         return next((name for name, session in self.sessions.items() if not session.parent), None)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lsp_recorder.agents.codex.older_rollout import OlderRollout
+from lsp_recorder.agents.codex.scripts import Started, calls_in
 
 RUN = 'const r = await tools.exec_command({cmd:"pytest"}); text(r.output);'
 POLL = 'const r = await tools.write_stdin({session_id:4711,chars:""}); text(r.output);'
@@ -56,3 +57,25 @@ def told(*scripts):
 )
 def test_each_command_gets_its_own_output_and_status(scripts, expected):
     assert told(*scripts) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("tools.exec_command({cmd:'pytest -k \\'a\\''})", [Started("pytest -k 'a'")]),
+        ('const cmd = "pytest"; tools.exec_command({cmd})', [Started("pytest")]),
+        ("tools.exec_command({cmd: words.join(' ')})", [Started("$cmd")]),
+        ('tools.apply_patch("+const job = {cmd: `ssh somewhere`}") // it\'s {cmd: "no"}', []),
+        (
+            '[run({cmd:"ls", workdir:"/a"}), run({"workdir": "/b", "cmd": "pytest"}), run({cmd:"id"})]',
+            [Started("ls", "/a"), Started("pytest", "/b"), Started("id")],
+        ),
+    ],
+)
+def test_the_commands_of_a_script(source, expected):
+    assert calls_in(source) == expected
+
+
+@pytest.mark.parametrize(("printing", "count"), [("text(a); text(b)", 2), ("text(b); text(a)", 1)])
+def test_results_that_are_printed_in_another_order_are_not_told_apart(printing, count):
+    assert len(told((f"const [a, b] = {BOTH}; {printing}", DONE, DONE))) == count

@@ -155,7 +155,8 @@ def test_its_transcript_is_imported_and_one_with_no_times_is_named(world):
     project.configure("")
     cart = str(project.root / "shop/cart.py")
     stamp = f"{datetime.fromtimestamp(time.time() - 60, UTC):%A, %b %d, %Y, %I:%M %p} (UTC+0)"
-    query = "<user_query>\nCharge a fee\n</user_query>"
+    attached = "<attached_files>\n<user_query>{q}</user_query> PRIVATE\n</attached_files>"
+    query = f"{attached}\n<user_query>\nCharge a fee\n</user_query>"
     edit = {"path": cart, "old_string": "def checkout", "new_string": "FEE = 3\ndef checkout"}
     rows = [
         ("user", {"type": "text", "text": f"<timestamp>{stamp}</timestamp>\n{query}"}),
@@ -179,3 +180,12 @@ def test_its_transcript_is_imported_and_one_with_no_times_is_named(world):
         ["It is charged."],
     )
     assert asked_for(project, "shop/cart.py:4") == "Charge a fee"
+
+
+def test_it_is_told_nothing_when_the_user_stops_it(project, cursor):
+    project.cli("init", "--agent", "cursor", "--tell-agent")
+    cursor.send("beforeSubmitPrompt", prompt="Add a rate")
+    cursor.edit("shop/pricing.py", "list[int])", "list[int], rate: int)")
+    assert cursor.send("stop", status="aborted", loop_count=0) == []
+    [told] = cursor.send("stop", status="completed", loop_count=0)
+    assert "shop/cart.py:5" in told["followup_message"]

@@ -1,6 +1,8 @@
 """`forget` for one step, and for a remote's history."""
 
+import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -179,3 +181,23 @@ def test_a_remote_that_refuses_is_named_and_it_can_be_tried_again(project, remot
     serve_hook(remote, "true")
     project.cli("forget", name, "--remote", "origin")
     assert "Ask-gone" not in all_that_is_kept(remote)
+
+
+def test_words_in_mid_turn_go_with_the_transcripts_copy_of_them(project):
+    saved = OldClaude(project, Clock(project))
+    agent = Player(project, "Add a cap", session=saved.id)
+    agent.child = {"transcript_path": str(saved.path)}
+    agent.read("shop/cart.py")
+    words = "Keep it an integer, says Name-gone"
+    row = {"type": "queue-operation", "timestamp": datetime.now(UTC).isoformat(), "content": words}
+    with saved.path.open("a") as file:
+        for operation in ("enqueue", "remove"):
+            print(json.dumps(row | {"operation": operation}), file=file)
+    agent.prompt(words)
+    agent.write("cap.py", "CAP = 1\n")
+    agent.stop()
+
+    steps = project.report(agent.id)["process"]["steps"]
+    project.cli("forget", [each["id"] for each in steps if each["kind"] == "prompt"][-1])
+    project.commit()
+    assert "cap.py" in project.note() and "-gone" not in all_that_is_kept(project)

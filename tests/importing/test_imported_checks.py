@@ -1,5 +1,7 @@
 """What an imported run proves, though no hook saw the files that it ran on."""
 
+import uuid
+
 import pytest
 
 from tests.support.transcripts import Clock, OldClaude
@@ -9,7 +11,16 @@ FAILED = "FAILED test_cart.py::test_total - assert 1 == 2\n1 failed in 0.1s"
 
 
 def run(command, output=""):
-    return lambda agent: agent.call("Bash", {"command": command}, output, {"stdout": output})
+    def play(agent):
+        name = uuid.uuid4().hex
+        call = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": command}}
+        answer = {"type": "tool_result", "tool_use_id": name, "content": output}
+        if output == FAILED:
+            answer |= {"content": f"Exit code 1\n{output}", "is_error": True}
+        agent.row("assistant", [call])
+        agent.row("user", [answer])
+
+    return play
 
 
 def by_hand(path):
@@ -25,6 +36,8 @@ def commit(agent):
     [
         ([run("pytest", PASSED), commit, run("pytest", FAILED)], ["failed-check"]),
         ([run("pytest", PASSED), commit, run("git switch old"), run("pytest", FAILED)], []),
+        ([run("pytest", PASSED), commit, run("sed -i s/a/b/ shop/cart.py && pytest", FAILED)], []),
+        ([by_hand("shop/pricing.py"), commit, run("pytest", FAILED)], ["untested-edit"]),
         ([run("pytest", FAILED), run("pytest --version"), commit], ["failed-check"]),
         ([run("pytest", FAILED), by_hand("shop/cart.py"), commit], []),
         ([run("pytest", PASSED), by_hand("shop/pricing.py"), commit], ["untested-edit"]),

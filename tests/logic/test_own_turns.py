@@ -9,6 +9,7 @@ from lsp_recorder.model.places import Diagnostic, Edit, Span
 from lsp_recorder.model.record import ATTACHED, Session
 from lsp_recorder.model.steps import Annotation, Check, Diagnostics, Prompt, Statement, Tool
 from lsp_recorder.record.commits.own_turns import only_own_words, ties_of
+from lsp_recorder.record.commits.proposals import Written
 from lsp_recorder.text.diff import Diff, split_lines
 
 PATH = "shop/bikes.py"
@@ -144,6 +145,9 @@ def test_a_turn_that_belongs(tie, story):
         [DENTIST, say("Dear dentist. Shorter?"), ask("/fix-issue"), edit()],
         [DENTIST, say("Dear dentist, in two days. Shorter?"), ask("Raise it to four"), edit()],
         [DENTIST, say(OFFER), ask("Is the shop open?"), ask("Charge 2 more"), edit()],
+        [DENTIST, say(OFFER), ask("Is 2 polite?"), ask("Make the rent 2 a day"), edit()],
+        [DENTIST, say(OFFER[:-6]), ask("Is 2 polite?"), ask("do 2"), edit()],
+        [DENTIST, say(OFFER), ask("Fix the first bug in the tracker"), edit()],
         [ask("*Is my colleague slow?"), history("git log -p --author=them"), *WORK],
         [*WORK, DENTIST, check("lint", "letters")],
         [*WORK, ask("A logo"), OTHER_FILE, ask("*Test it"), check(scope="tests")],
@@ -171,6 +175,11 @@ def test_a_turn_that_belongs(tie, story):
 )
 def test_a_turn_of_other_work(story):
     assert tie_of_marked(*story) is None
+
+
+@pytest.mark.parametrize(("reply", "asks"), [("Now make it 2", True), ("ok do 2", False)])
+def test_a_number_that_a_sentence_sets_is_no_pick(reply, asks):
+    assert Written("return days * 2", str).is_asked_for_by(reply) is asks
 
 
 def test_other_work_keeps_its_lines_and_only_a_servers_words_on_the_commit():

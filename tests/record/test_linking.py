@@ -351,3 +351,4 @@ def test_stashed_work_still_waits_when_the_session_commits_other_lines_of_its_fi
         "Raise the first",
         "Raise the last",
     ]
+    assert not list((project.store / "waiting").iterdir())

@@ -258,3 +258,12 @@ def test_a_note_of_the_released_version_gets_todays_rules_before_it_leaves(world
     project.cli("sync")
     assert f"Secret key: {MARK}" in everything_in(remote)
     assert RANDOM not in everything_in(remote)
+
+
+def test_a_password_that_is_the_whole_answer_to_a_question_stays_out(project):
+    agent = Player(project, "Take the rate in pricing.py from the database")
+    agent.stop("What is the database password?")
+    agent.prompt("Welc0me2026!")
+    agent.edit("shop/pricing.py", "sum", "max")
+    agent.commit()
+    assert "Take the rate" in project.note() and "Welc0me" not in project.note()

@@ -24,7 +24,7 @@ def errors(review):
         ("ty", {}, "fee = = 1\n", "problem"),
         ("ty", {}, "import shop.gone\n", "problem"),
         ("ty", {}, "try:\n    import shop.gone\nexcept ImportError:\n    pass\n", "blind-spot"),
-        ("ty", {}, "try:\n    print(typo)\nexcept KeyError:\n    pass\n", "problem"),
+        ("ty", {}, "try:\n    print(typo)\nexcept ImportError:\n    pass\n", "problem"),
         ("ty", {}, "from shop.pricing import gone\n", "problem"),
         ("pyright-langserver", {}, IMPRECISE, "blind-spot"),
         ("pyright-langserver", {"pyrightconfig.json": "{}"}, IMPRECISE, "problem"),
@@ -79,4 +79,5 @@ def test_a_change_to_a_dependency_outside_the_environment_is_seen(world, way):
 def test_a_module_that_git_ignores_may_be_made_by_the_build(world):
     code = "from ._version import NUMBER\nprint(NUMBER, typo)\n"
     review = reviewed(world, SHOP | {".gitignore": "_version.py\n"}, {"shop/fee.py": code})
-    assert [each["line"] for each in review["findings"] if each["kind"] == "new-error"] == [2]
+    levels = {f["line"]: f["level"] for f in review["findings"] if f["kind"] == "new-error"}
+    assert levels == {1: "blind-spot", 2: "problem"}

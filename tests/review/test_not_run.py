@@ -83,7 +83,7 @@ def test_what_the_settings_run(tmp_path, files, expected):
     assert list(dict.fromkeys(each.command for each in found)) == expected
 
 
-def test_it_is_a_line_that_the_agent_is_told_once_and_no_finding(world):
+def test_it_is_a_line_that_the_agent_is_told_once_for_a_commit_and_no_finding(world):
     steps = ("run: ruff format --check .", "run: mypy", "run: ruff check", "run: pytest")
     project = world.project(files={**SHOP, WORKFLOW: workflow(*steps)})
     project.cli("init", "--tell-agent")
@@ -96,10 +96,14 @@ def test_it_is_a_line_that_the_agent_is_told_once_and_no_finding(world):
     assert "runs `ruff format --check`, `mypy`, `ruff check`." in told
 
     agent.ran("ruff format .")
-    agent.ran("ruff check", "All checks passed!")
+    agent.ran("ruff check docs", "All checks passed!")
     assert agent.stop() == ""
     agent.commit()
     report = project.report("HEAD")
     assert (report["verification"]["not_run"], report["findings"]) == (["mypy"], [])
     for command in ("report", "review"):
         assert "CI or pre-commit runs `mypy`." in project.cli(command, "HEAD").stdout
+
+    agent.prompt("Raise the fee")
+    agent.write("shop/fee.py", "FEE = 2\n")
+    assert "`mypy`" in json.loads(agent.stop())["reason"]

@@ -99,6 +99,9 @@ def test_a_branch_that_is_not_checked_out_keeps_its_review_and_its_dismissals(br
     branch.cli("review", "main..tax")
     assert "#### Problems" in branch.cli("report", "main..tax", "--format", "markdown").stdout
 
+    branch.sh("git checkout -qb other && git commit -q --allow-empty -m Other")
+    branch.cli("review", "--dismiss", "shop/cart.py:5", "--reason", "Not this one", status=2)
+    branch.git("checkout", "-q", "main")
     branch.cli("review", "--dismiss", "shop/cart.py:5", "--reason", "Dead code")
     description = branch.cli("report", "main..tax", "--format", "markdown").stdout
     assert "Reason: Dead code" in description and "By hand (no record)" in description
@@ -106,6 +109,6 @@ def test_a_branch_that_is_not_checked_out_keeps_its_review_and_its_dismissals(br
     assert "unseen-caller" in [each["kind"] for each in of_its_commit["dismissed"]]
 
 
-def test_a_main_line_may_have_any_name(branch):
+def test_the_main_line_may_be_called_develop(branch):
     branch.git("branch", "-m", "main", "develop")
     assert "last of 2 commits" in branch.cli("review", "tax").stderr

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lsp_recorder.agents.codex.payloads import called, patched, usage_tokens
-from lsp_recorder.agents.codex.scripts import Result, calls_in, folder_in, joined, results_in
+from lsp_recorder.agents.codex.scripts import (
+    Result,
+    Started,
+    calls_in,
+    joined,
+    prints_in_order,
+    results_in,
+)
 from lsp_recorder.agents.transcript import (
     lasted,
     prompted,
@@ -38,6 +45,7 @@ class _Request:
     """A function call or a script, with the commands that it starts or polls."""
 
     commands: list[_Command]
+    is_in_order: bool = True  # it prints their results in that order
     pieces: list[str] = field(default_factory=list)  # printed so far
 
 
@@ -92,12 +100,12 @@ class OlderRollout:
         commands = []
         for number, call in enumerate(calls_in(source)):
             own_name = f"{name}.{number}" if number else name
-            if isinstance(call, str):
-                commands.append(_Command(own_name, time, call, folder_in(source)))
+            if isinstance(call, Started):
+                commands.append(_Command(own_name, time, call.command, call.folder))
             else:
                 commands.append(self._running_as(str(call)) or _Command(own_name, time, "", None))
         if commands:
-            self._asked[name] = _Request(commands)
+            self._asked[name] = _Request(commands, len(commands) == 1 or prints_in_order(source))
 
     def _running_as(self, polled: str) -> _Command | None:
         """A script prints the id in any form, so only the poll tells which number it is."""
@@ -118,7 +126,7 @@ class OlderRollout:
             yield from _told(commands[:1], time)
             return
 
-        results = results_in(request.pieces, len(commands))
+        results = results_in(request.pieces, len(commands)) if request.is_in_order else None
         if results is None:
             commands, results = [_as_one(commands)], [Result(joined(request.pieces).output)]
         elif exited := _STATUS.search(heading):

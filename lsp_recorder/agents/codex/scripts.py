@@ -17,9 +17,16 @@ from dataclasses import dataclass
 
 from lsp_recorder.model.base import Json, mapping
 
-_STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
-_CALL = re.compile(rf'\bcmd"?: *({_STRING}|`[^`]*`)|\bsession_id"?: *(\d+)')
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
+# Other strings and comments are passed over: a patch can have any text.
+_TOKEN = re.compile(
+    rf'"?\b(?P<key>cmd|workdir|session_id)"? *[:=] *(?P<value>{_STRING}|\d+)'
+    rf"|(?P<brace>[{{}}])|{_STRING}|//[^\n]*",
+    re.S,
+)
 _TAKES_FROM_A_LIST = re.compile(r"exec_command\(\{ *cmd *[,}]")
+_NAMES_RESULTS = re.compile(r"\[([\w, ]{1,200})\] *= *await Promise\.all")
+_UNREAD = "$cmd"  # for a command that the script puts together
 _ECHOED_STATUS = re.compile(r"(?i)(?:\A|\n)\W{0,5}exit(?:_code)? ?[:=] ?(\d{1,3})\W{0,5}\Z")
 _MAX_LINES_ABOVE = 3
 _RESULT_KEYS = {"output", "exit_code", "session_id"}
@@ -32,24 +39,67 @@ class Result:
     running_as: str | None = None  # the id to poll it by
 
 
-def calls_in(source: str) -> list[str | int]:
-    """In order, each command's text, or the id that is polled."""
-    calls: list[str | int] = []
-    for literal, polled in _CALL.findall(source):
-        calls.append(int(polled) if polled else _value_of(literal))
-    if _TAKES_FROM_A_LIST.search(source):
+@dataclass
+class Started:
+    command: str
+    folder: str | None = None
+
+
+def calls_in(source: str) -> list[Started | int]:
+    """In order, each command, or the id that is polled."""
+    objects = _objects_in(source)
+    shared = next((each["workdir"] for each in objects if each.keys() == {"workdir"}), None)
+    calls: list[Started | int] = []
+    for each in objects:
+        if "cmd" in each:
+            calls.append(Started(each["cmd"], each.get("workdir", shared)))
+        elif each.get("session_id", "").isdecimal():
+            calls.append(int(each["session_id"]))
+
+    if _TAKES_FROM_A_LIST.search(source) and not any("cmd" in each for each in objects):
         listed = source.partition("[")[2].partition("];")[0]
-        calls += [each for each in map(_value_of, re.findall(_STRING, listed)) if " " in each]
+        texts = map(_value_of, re.findall(_STRING, listed))
+        calls += [Started(text, shared) for text in texts if " " in text]
+    if not calls and "tools.exec_command(" in re.sub(_STRING, "", source):
+        calls.append(Started(_UNREAD, shared))
     return calls
 
 
-def folder_in(source: str) -> str | None:
-    found = re.search(rf'\bworkdir"?: *({_STRING})', source)
-    return _value_of(found[1]) if found else None
+def _objects_in(source: str) -> list[dict[str, str]]:
+    """What each pair of braces gives to the keys that we know. A variable counts as a key."""
+    objects: list[dict[str, str]] = []
+    opened: list[dict[str, str]] = [{}]
+    for token in _TOKEN.finditer(source):
+        if token["brace"] == "{":
+            opened.append({})
+        elif token["brace"] and len(opened) > 1:
+            opened.pop()
+        elif key := token["key"]:
+            if key in opened[-1]:
+                opened[-1] = {}
+            if not opened[-1]:
+                objects.append(opened[-1])
+            opened[-1][key] = _value_of(token["value"])
+    return objects
 
 
 def _value_of(literal: str) -> str:
-    return literal[1:-1] if literal.startswith("`") else str(json.loads(literal, strict=False))
+    if literal.isdecimal():
+        return literal
+    with suppress(ValueError):
+        return str(json.loads(literal, strict=False))
+    return re.sub(r"\\(['`])", r"\1", literal[1:-1])
+
+
+def prints_in_order(source: str) -> bool:
+    """Not as in `const [a, b] = await Promise.all([…]); text(b); text(a);`."""
+    found = _NAMES_RESULTS.search(source)
+    if found is None:
+        return True
+    names = re.findall(r"\w+", found[1])
+    words = re.findall(r"(?<!\.)\b\w+", re.sub(_STRING, "", source).partition("text(")[2])
+    printed = [word for word in dict.fromkeys(words) if word in names]
+    return printed == [name for name in names if name in printed]
 
 
 def results_in(pieces: list[str], count: int) -> list[Result] | None:

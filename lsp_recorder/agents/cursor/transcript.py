@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, timezone
 
 from lsp_recorder.agents.transcript import SAID, Past, prompted, returned, said
+from lsp_recorder.agents.typed_text import without_program_blocks
 from lsp_recorder.model.base import Json, mapping
 
 _TIMESTAMP = re.compile(
@@ -34,7 +35,7 @@ def as_hooks(rows: Iterable[Json]) -> Iterator[Past]:
 
 def _payloads_of(row: Json, number: int) -> Iterator[Json]:
     if row.get("role") == "user":
-        if query := _QUERY.search(_text_of(row)):
+        if query := _QUERY.search(without_program_blocks(_text_of(row))):
             yield prompted(query[1].strip())
         return
 

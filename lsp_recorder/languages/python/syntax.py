@@ -36,7 +36,6 @@ _HAS_FIELDS = re.compile(r"\b(?:dataclass|define|frozen|NamedTuple|BaseModel)\b"
 _STATEMENTS = ("expression_statement", "block", "module")
 _SKIPS = re.compile(r"\b(?:skip\w*|xfail|expectedFailure)\b")
 _OWN_CLASS = ("cls", "type(self)", "self.__class__")
-_CATCHES = re.compile(r"except\s*:|except[^:]*\b(?:ImportError|ModuleNotFoundError|NameError)\b")
 
 
 class PythonModule(Module):
@@ -60,11 +59,15 @@ class PythonModule(Module):
         super().__init__(content, _PARSER)
 
     def expects_a_missing_name(self, at: Point) -> bool:
-        for block in ancestors(self.node_at(at)):
+        around = list(ancestors(self.node_at(at)))
+        is_an_import = any(node.type.startswith("import_") for node in around)
+        error = "(?:Import|ModuleNotFound)Error" if is_an_import else "NameError"
+        for block in around:
             tried = block.parent
             if tried and tried.type == "try_statement" and block.type == "block":
                 handlers = (each for each in tried.named_children if each.type == "except_clause")
-                if not tried.has_error and any(_CATCHES.match(text(each)) for each in handlers):
+                catches = (re.match(rf"except(?: *:|[^:]*\b{error})", text(h)) for h in handlers)
+                if not tried.has_error and any(catches):
                     return True
         return False
 

@@ -137,17 +137,26 @@ class Attacher:
         files = set(link.files)
         for key, chain in uncommitted_edits.by_file(edit for _, edit in edits).items():
             path = link.renames.get(chain[0].path, chain[0].path)
-            if path not in files or self._is_partly_stashed(chain):
+            if path not in files:
                 continue
             is_whole = is_finished(chain, texts.blob_at(link.commit, path), texts)
             if is_whole or is_stored_otherwise(chain[-1], link.commit, path, texts):
                 settled[key] = max(chain[-1].time or 0, settled.get(key, 0))
+                timeline.state.stashed[key] = [edit.time or 0 for edit in self._stashed_of(chain)]
 
-    def _is_partly_stashed(self, chain: list[Edit]) -> bool:
-        """Whether a later edit began from another text, because an earlier one was put aside."""
-        left = {edit.blob for edit, following in pairwise(chain) if edit.blob != following.before}
-        stashes = self._workspace.repo.ask("stash", "list", "--format=%H").split() if left else []
-        return any(self._workspace.texts.blob_at(each, chain[0].path) in left for each in stashes)
+    def _stashed_of(self, chain: list[Edit]) -> list[Edit]:
+        """Those that a stash has put aside, so that the next edit began from another text."""
+        texts, runs = self._workspace.texts, [[chain[0]]]
+        for edit, following in pairwise(chain):
+            if edit.blob != following.before:
+                runs.append([])
+            runs[-1].append(following)
+        if len(runs) == 1:
+            return []
+
+        stashes = self._workspace.repo.ask("stash", "list", "--format=%H").split()
+        blobs = {texts.blob_at(stash, chain[0].path) for stash in stashes} - {None}
+        return [edit for run in runs[:-1] if run[-1].blob in blobs for edit in run]
 
     def _save(self, timeline: Timeline) -> None:
         """After the note, so that a crash between the two only repeats work."""

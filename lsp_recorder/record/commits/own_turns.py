@@ -176,7 +176,7 @@ class _Judge:
         edits = self._edits_of(work)
         written = Written(self._words.written_by(edits), partial(self._words.before, edits))
         *earlier, last = talk
-        yield from talk_since_the_offer(talk, work)
+        yield from talk_since_the_offer(talk, work, written)
         yield from (turn for turn in earlier if led_up_to(turn, written))
 
         work_was_under_way = not self._is_before_work(last, work.steps[0].time)

@@ -6,6 +6,7 @@ The evidence is in the words that the two have in common, and in the shape of th
 go-ahead words is used, so that it works in any language.
 """
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -25,6 +26,8 @@ from lsp_recorder.reasons.words import length_of, stems
 _ENOUGH_PHRASES, _ENOUGH_PHRASES_FROM_AFAR = 3, 5
 _ENOUGH_OF_THE_EDIT = 0.15  # of its words
 _SHORT_REPLY, _ONE_WORD = 40, 12  # letters
+_WORDS_OF_A_PICK = 3  # as "ok do 2"
+_NUMBER = re.compile(r"\b\d+\b")
 
 
 class Written:
@@ -33,7 +36,15 @@ class Written:
     def __init__(self, text: str, text_before: Callable[[], str]) -> None:
         words = stems(text)
         self.words, self.phrases = set(words), set(pairwise(words))
+        self._numbers = set(_NUMBER.findall(text))
         self._text_before = text_before
+
+    def is_asked_for_by(self, reply: str) -> bool:
+        """As by "raise it to 4", whose number is then no pick from a list."""
+        is_a_sentence = len(reply.split()) > _WORDS_OF_A_PICK
+        if is_a_sentence and not self._numbers.isdisjoint(_NUMBER.findall(reply)):
+            return True
+        return not self.words.isdisjoint(stems(reply))
 
     def is_told_by(self, common: set[str]) -> bool:
         """One word in common is chance, unless the edit brought it into its file."""
@@ -42,10 +53,10 @@ class Written:
         return len(common) > 1 or common.isdisjoint(stems(self._text_before()))
 
 
-def talk_since_the_offer(talk: list[Turn], after: Turn) -> list[Turn]:
+def talk_since_the_offer(talk: list[Turn], after: Turn, written: Written) -> list[Turn]:
     """If a short reply picks by number from an offer that was then discussed, those turns."""
     reply = (after.prompt and after.prompt.text) or ""
-    if length_of(reply) > _SHORT_REPLY:
+    if length_of(reply) > _SHORT_REPLY or written.is_asked_for_by(reply):
         return []
     return since_the_offer(talk, reply)
 
@@ -70,8 +81,8 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
         return False
     if phrases:
         return True
-    if not set(stems(reply)).isdisjoint(made):
-        return False  # the reply asks for the edit by itself
+    if written.is_asked_for_by(reply):
+        return False
 
     if written.is_told_by(made.intersection(proposed)):
         return True

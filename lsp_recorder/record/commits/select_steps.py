@@ -21,6 +21,7 @@ from lsp_recorder.model.steps import (
     Prompt,
     Step,
     Tool,
+    edits_in,
     in_order,
 )
 from lsp_recorder.record.commits.link import committing_call
@@ -69,11 +70,13 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     committing = {_committing_call(link, steps) for link in links}
     next_edit = _first_edit_after(closes, steps)
     untouched_until = _as_committed_until(opens, closes, links, steps)
+    as_left = {edit.path: edit.blob for tool, edit in edits_in(copies) if not tool.after_commit}
     for step in copies:
         if isinstance(step, Check):
             step.follows_commit = closes < step.time < next_edit
-            if step.follows_commit and step.time <= min(timeline.imported_until, untouched_until):
-                step.head = links[-1].commit
+            is_imported = step.time <= timeline.imported_until
+            if is_imported and step.follows_commit and step.time < untouched_until:
+                step.head, step.files = links[-1].commit, as_left
         elif isinstance(step, Tool):
             step.made_commit = step.id in committing
 

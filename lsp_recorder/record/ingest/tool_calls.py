@@ -174,7 +174,9 @@ class ToolSteps:
         checks, unknown = call.checks(own)
         rewrites = rewrites_in(call.script.pipelines[:MAX_COMMANDS], own)
         opened.step.formats = rewrites.formats
-        opened.step.might_write = rewrites.anything and event.is_past
+        if event.is_past:  # a command that failed may have written the files that it names
+            has_unlisted_edits = bool(self._edits_by_name_only(opened.step, opened.may_write))
+            opened.step.might_write = rewrites.anything or has_unlisted_edits
         opened.step.might_test = unknown is not None
         opened.step.unknown = unknown and self.workspace.redactor.text(unknown)
         return checks

@@ -23,6 +23,7 @@ from lsp_recorder.record.notes.stored import StoredNotes
 from lsp_recorder.record.workspace import Workspace
 
 SHORTEST_ID = 6
+_WORDS_COMPARED = 12
 _ROUNDING = 0.002  # seconds
 # Nothing that was measured is lost with one of these.
 _SPOKEN = Prompt | Statement | Message | Passage | Annotation | Verdict | Told
@@ -58,8 +59,7 @@ def with_same_words(workspace: Workspace, step: Step) -> set[str]:
     for source in [step, *(other for other in near if other.id in said)]:
         if isinstance(source, Prompt):
             ids.add(source.as_message().id)
-        else:
-            ids.update(other.id for other in near if _is_copy(other, source))
+        ids.update(other.id for other in near if _is_copy(other, source))
 
     passages = [other for other in near if isinstance(other, Passage)]
     for passage in passages:
@@ -77,8 +77,20 @@ def _is_copy(other: Step, step: Step) -> bool:
         return other.call == step.id and bool(has_its_words)
     if isinstance(step, Annotation | Verdict) and isinstance(other, Tool):
         return _is_running(other, step.time) and "lsp-recorder" in (other.command or "")
+    if other.session != step.session:
+        return False
+    if isinstance(step, Prompt):  # a transcript tells of words in mid-turn too
+        return isinstance(other, Message) and bool(other.act) and _say_the_same(step, other)
+    if isinstance(step, Statement) and isinstance(other, Passage):  # as `import` adds one
+        return other.role == step.topic and _begins_alike(step, other)
     is_other_form = isinstance(step, Message) or isinstance(other, Message)
-    return is_other_form and other.session == step.session and _say_the_same(step, other)
+    return is_other_form and _say_the_same(step, other)
+
+
+def _begins_alike(whole: Statement, part: Passage) -> bool:
+    """A passage has no blank lines."""
+    start = (part.text or "").split()[:_WORDS_COMPARED]
+    return bool(start) and (whole.text or "").split()[: len(start)] == start
 
 
 def _is_running(call: Tool, time: float) -> bool:

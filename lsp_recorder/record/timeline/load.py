@@ -14,6 +14,7 @@ from lsp_recorder.model.steps import (
     Mark,
     Message,
     Prompt,
+    Statement,
     Step,
     Tool,
     edits_in,
@@ -31,6 +32,7 @@ from lsp_recorder.store.journal import Contents, SessionFolder
 from lsp_recorder.store.state import SessionState
 from lsp_recorder.text.blobs import Blobs, measure
 
+_LONGEST_QUESTION, _WORDS_OF_AN_ANSWER = 200, 4
 _SAME_MOMENT = 30  # seconds
 _MAX_ORIGINS = 4  # sessions in a chain, each going on from the one before
 
@@ -73,6 +75,7 @@ def load_timeline(workspace: Workspace, folder: SessionFolder, depth: int = 0) -
     doubt_edits_without_sign(steps)
     apply_disputes(steps, state.disputed)
     _mark_prompts_in_mid_turn(steps)
+    _redact_bare_answers(steps, workspace)
     _complete_edits(steps, changes, workspace.texts)
     resolve_texts(steps, changes, workspace.texts)
     give_keys(steps, workspace.texts)
@@ -96,6 +99,18 @@ def _inherited(workspace: Workspace, steps: list[Step], depth: int) -> list[Step
             earlier = load_timeline(workspace, origin, depth + 1).steps
         found |= {step.id: step for step in inherited(mark, earlier)}
     return list(found.values())
+
+
+def _redact_bare_answers(steps: list[Step], workspace: Workspace) -> None:
+    """As a password that is typed by itself, after the agent has asked for it."""
+    last_words: dict[str, str] = {}
+    for step in steps:
+        if isinstance(step, Statement | Message) and step.text and not step.text.endswith("…"):
+            last_words[step.session] = step.text[-_LONGEST_QUESTION:]
+        elif isinstance(step, Prompt):
+            question = last_words.pop(step.session, None)
+            if question and step.text and len(step.text.split()) <= _WORDS_OF_AN_ANSWER:
+                step.text = workspace.redactor.answer(question, step.text)
 
 
 def _mark_prompts_in_mid_turn(steps: list[Step]) -> None:

@@ -77,8 +77,8 @@ def _may_run_the_same(later: Check, failed: Check) -> bool:
 
 
 def _may_cover(later: Check, failed: Check, complaint: Complaint) -> bool:
-    is_inside = any(holds(path, place) for path in later.scope for place in complaint.places)
-    is_around = any(holds(place, path) for path in later.scope for place in complaint.places)
+    is_inside = any(_holds(path, place) for path in later.scope for place in complaint.places)
+    is_around = any(_holds(place, path) for path in later.scope for place in complaint.places)
     if later.filter in (None, failed.filter) and is_inside:
         return True
     if not is_inside and not is_around:
@@ -92,7 +92,7 @@ def _may_cover(later: Check, failed: Check, complaint: Complaint) -> bool:
     )
 
 
-def holds(path: str, place: str) -> bool:
+def _holds(path: str, place: str) -> bool:
     """A path with a variable in it can be any."""
     if not path or "$" in path:
         return True
