@@ -1,7 +1,9 @@
 """Fingerprints of what commits change, by which a rewritten commit can be recognised."""
 
 import hashlib
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lsp_recorder.git.repo import Repo
@@ -20,7 +22,8 @@ class Patch:
         return _mark(" ".join([*sorted(self.added), "-", *sorted(self.removed)]).encode(), 16)
 
 
-def patches(repo: Repo, commits: list[str]) -> dict[str, Patch]:
+def patches(repo: Repo, commits: list[str], called: Mapping[str, str] = {}) -> dict[str, Patch]:
+    """A line's hash takes in its file's name. `called` has, by path, another path to go by."""
     if not commits:
         return {}
     options = ("--stdin", "--root", "--always", "-r", "-p", "-U0", "-M", "--full-index")
@@ -32,10 +35,15 @@ def patches(repo: Repo, commits: list[str]) -> dict[str, Patch]:
     for row in output.split(b"\n"):
         current = rows.get(row, current)
         current.append(row)
-    return {commit.decode(): _patch_of(own) for commit, own in rows.items()}
+    names = {_name_in(os.fsencode(new)): _name_in(os.fsencode(old)) for new, old in called.items()}
+    return {commit.decode(): _patch_of(own, names) for commit, own in rows.items()}
 
 
-def _patch_of(rows: list[bytes]) -> Patch:
+def _name_in(path: bytes) -> bytes:
+    return path.rpartition(b"/")[2]
+
+
+def _patch_of(rows: list[bytes], names: dict[bytes, bytes]) -> Patch:
     patch, name, index, in_hunk = Patch(), b"", b"", False
     sides = {b"+": patch.added, b"-": patch.removed}
     for row in rows:
@@ -43,7 +51,7 @@ def _patch_of(rows: list[bytes]) -> Patch:
             if TELLING.search(row):
                 sides[row[:1]].add(_mark(name + b"".join(row[1:].split()), 6))
         elif row.startswith(b"diff --git "):
-            name, in_hunk = row.rpartition(b"/")[2], False
+            name, in_hunk = names.get(_name_in(row), _name_in(row)), False
         elif row.startswith(b"@@"):
             in_hunk = True
         elif row.startswith(b"index "):

@@ -5,7 +5,7 @@
 No list of go-ahead words is used, so that it works in any language.
 
 An option is picked by its number, its letter or its words, or else by the edits that carry it out.
-None is picked if the edits carry out others. One that the reply rules out is not: "2, not 1".
+None is picked if the edits carry out others.
 """
 
 import re
@@ -14,6 +14,13 @@ from itertools import takewhile
 
 from lsp_recorder.model.phrases import clipped
 from lsp_recorder.model.split_turns import Turn
+from lsp_recorder.reasons.option_numbers import (
+    Options,
+    has_a_denial,
+    has_an_ordinal,
+    marks_in,
+    picked_by_number,
+)
 from lsp_recorder.reasons.split import LONGEST, blocks_of
 from lsp_recorder.reasons.words import Work, stems
 
@@ -24,29 +31,9 @@ _OPTION = re.compile(
     r"[\W_]{0,8}(?:(\d\d?|[A-Ea-e])[.)]|[^\W\d]{2,12} (\d|[A-E])\b\W{0,2}[.):—–(-])"
     r"|\| ?\**(?:[^\W\d]{2,12} )?(\d|[A-E])\b\W{0,3}[|.:]"  # a table's row
 )
-_MARK = re.compile(r"(?a)(?<![\w.'’/-])(\d\d?|[A-Eb-e])(?![\w'’/À-ɏ-]|\.\w)|^\W*(a)\W*$")
-_ORDINALS = ("first", "second", "third", "fourth")
-_ORDINAL = "|".join(_ORDINALS)
-# As "the second, please", and not as in "the first bug" or "first run the tests"
-_THE_ORDINAL = re.compile(rf"(?i)\bthe ({_ORDINAL})(?=\s*(?:one|option|way|please|pls|[,.;!]|$))")
-_LAST_ORDINAL = re.compile(rf"(?i)\b({_ORDINAL})(?: one| option| please| pls)?\W{{0,9}}$")
-_DENIAL = (
-    r"n['’]t\b|\b(?:not|dont|never|neither|except|excluding|skip|drop|without|apart from|instead of"
-    r"|(?:all|\w{3,5}thing) but|(?:other|rather) than|nicht|außer|statt|pas|sauf|não|menos|не)\b"
-)
-_NUMBER = rf"(?:\d\d?|(?-i:[A-E])|the (?:{_ORDINAL}))\b"
-# As "don't do 1 or 3", and "1 yes, 2 no"
-_RULED_OUT = re.compile(
-    rf"(?i)(?:{_DENIAL})(?: (?!and |but )[^\W\d]{{1,12}}){{0,2}}? {_NUMBER}"
-    rf"(?:,? ?(?:and |n?or )?{_NUMBER}){{0,9}}"
-    rf"|\b{_NUMBER}:? (?:no|nein|non)(?=\s*(?:[,.;!]|$))"
-)
-_DENIES_ANYTHING = re.compile(rf"(?i){_DENIAL}|\bno \w")
 _LONGEST_TITLE = 120
 MOST_TALK = 4  # turns from an offer to the pick
 _CARRIED_OUT = 3  # points of fit: one for each word in common, and two for naming an edit
-
-Options = dict[str, str]  # by number or letter
 
 
 @dataclass
@@ -102,25 +89,6 @@ def options_in(closing: str) -> Options:
     return options if len(options) > 1 else {}
 
 
-def picked_by_number(reply: str, options: Options) -> list[str]:
-    ruled_out = ", ".join(_RULED_OUT.findall(reply))
-    marks = _marks_in(reply, options) - _marks_in(ruled_out, options)
-    return [mark for mark in options if mark in marks]
-
-
-def _marks_in(text: str, options: Options) -> set[str]:
-    marks = {(found[1] or found[2]).lower() for found in _MARK.finditer(text)}
-    for first, last in re.findall(r"\b(\d\d?) ?[-–] ?(\d\d?)\b", text):
-        marks.update(map(str, range(int(first), int(last) + 1)))
-    ordinals = _ordinals_in(text)
-    marks.update(mark for mark, word in zip(options, _ORDINALS, strict=False) if word in ordinals)
-    return marks & options.keys()
-
-
-def _ordinals_in(text: str) -> list[str]:
-    return [word.lower() for word in _THE_ORDINAL.findall(text) or _LAST_ORDINAL.findall(text)]
-
-
 def since_the_offer(talk: list[Turn], reply: str) -> list[Turn]:
     """The turns from a list of options on, if each later prompt speaks of one by its number.
 
@@ -130,7 +98,7 @@ def since_the_offer(talk: list[Turn], reply: str) -> list[Turn]:
     for count, turn in enumerate(reversed(talk[-MOST_TALK:]), 1):
         closing = turn.closing_words() or ""
         if options := options_in(closing):
-            is_about_them = count > 1 and all(_marks_in(each, options) for each in prompts)
+            is_about_them = count > 1 and all(marks_in(each, options) for each in prompts)
             return talk[-count:] if is_about_them and last_question(closing) else []
         prompts.append((turn.prompt and turn.prompt.text) or "")
     return []
@@ -147,7 +115,7 @@ def _bullets_in(closing: str) -> Options:
 def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     """Only the reply can say that an option was not chosen. The edits show only what was done."""
     options = options_in(closing)
-    if not options and _THE_ORDINAL.search(reply):
+    if not options and has_an_ordinal(reply):
         options = _bullets_in(closing)
     fits = {
         mark: work.words_in_common(text) + 2 * bool(work.calls_named_in(text))
@@ -157,7 +125,7 @@ def choice_in(reply: str, closing: str, work: Work) -> Choice | None:
     if not options or not (picked or last_question(closing)):
         return None  # a summary is a numbered list too
 
-    if not picked and _marks_in(reply, options):
+    if not picked and marks_in(reply, options):
         return None  # it only says what not to do
 
     if picked := picked or _picked_by_words(reply, options):
@@ -183,7 +151,7 @@ def _belies(fits: dict[str, int], picked: list[str]) -> bool:
 
 def _picked_by_words(reply: str, options: Options) -> list[str]:
     """As "use backoff", if half of its words are in the title of one option, and of no other."""
-    said = set() if _DENIES_ANYTHING.search(reply) else set(stems(reply))
+    said = set() if has_a_denial(reply) else set(stems(reply))
     common = {mark: said.intersection(stems(_title(text))) for mark, text in options.items()}
     named = [mark for mark, words in common.items() if words]
     return named if len(named) == 1 and 2 * len(common[named[0]]) >= len(said) else []

@@ -67,19 +67,26 @@ def _editing(note: Note) -> dict[str, Json]:
 
 
 def _likely(workspace: Workspace, commits: list[str], orphans: dict[str, Fingerprint]) -> list[str]:
-    """Those that change a file which a recorded commit had changed before them."""
+    """Those that change a file which a recorded commit had changed before them, or rename it."""
     since: dict[str, float] = {}
     for known in orphans.values():
         for path in known.blobs:
             since[path] = min(known.time - 1, since.get(path, known.time))
     only_deleting = [known.time - 1 for known in orphans.values() if not known.blobs]
 
+    infos, renaming = file_lists(workspace.repo, commits), set()
+    for info in infos:
+        for each in info.changes:
+            if each.old_path != each.path and each.old_path in since:
+                since.setdefault(each.path, since[each.old_path])
+                renaming.add(info.id)
+
     likely = []
-    for info in file_lists(workspace.repo, commits):
+    for info in infos:
         times = [since[each.old_path] for each in info.changes if each.old_path in since]
         times += [since[each.path] for each in info.changes if each.path in since]
         if any(each.after is None for each in info.changes):
             times += only_deleting
-        if times and info.time >= min(times):
+        if info.id in renaming or (times and info.time >= min(times)):
             likely.append(info.id)
     return likely[:_MAX_COMPARED]

@@ -18,6 +18,7 @@ from lsp_recorder.languages.file_kinds import is_testable
 from lsp_recorder.model.events import Call
 from lsp_recorder.privacy.path_names import portable_name
 from lsp_recorder.privacy.redact import Redactor, secret_spans
+from lsp_recorder.reasons.option_numbers import picked_by_number
 from lsp_recorder.reasons.replies import choice_in, last_question
 from lsp_recorder.reasons.split import passages_in
 from lsp_recorder.reasons.words import Work
@@ -50,6 +51,7 @@ READERS = {
     "reasons/words.py": Work([]).is_about,
     "reasons/split.py": passages_in,
     "reasons/replies.py": lambda text: (choice_in("2", text, Work([])), last_question(text)),
+    "reasons/option_numbers.py": lambda text: picked_by_number(text, {"1": "", "2": ""}),
     "privacy/value_looks.py": lambda text: secret_spans(f"key={text}"),
     "privacy/path_names.py": portable_name,
     "record/timeline/path_areas.py": lambda text: (area_of(text), scope_of([text])),

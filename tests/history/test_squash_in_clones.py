@@ -152,3 +152,17 @@ def test_why_names_the_author_of_an_old_line_and_advises_no_fetch(world):
     text = world.clone(source.root, "clone").cli("why", "shop/cart.py:1").stdout
     assert "Git names Dev as its author, on 2020-03-04" in text
     assert "sync" not in text
+
+
+@pytest.mark.parametrize("name", ["renamed.py", f"moved/{FILE}"])
+def test_a_squash_onto_a_main_that_renamed_the_file_keeps_its_prompt(team, name):
+    team.work("fee", "base_5")
+    team.publish()
+    branch = team.author.git("branch", "--show-current")
+    forge = team.clone("renaming")
+    forge.sh(f"mkdir -p $(dirname {name}) && git mv {FILE} {name} && git commit -qm Rename")
+    forge.sh(f"git merge -q --squash origin/{branch} && git commit -qm Squash && git push -q")
+
+    team.author.sh("git checkout -q main && git pull -q")
+    line = next(n for n, text in enumerate(forge.read(name).splitlines(), 1) if "fee" in text)
+    assert asked_for(team.author, f"{name}:{line}") == "Add fee"

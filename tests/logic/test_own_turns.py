@@ -179,7 +179,7 @@ def test_a_turn_of_other_work(story):
 
 @pytest.mark.parametrize(("reply", "asks"), [("Now make it 2", True), ("ok do 2", False)])
 def test_a_number_that_a_sentence_sets_is_no_pick(reply, asks):
-    assert Written("return days * 2", str).is_asked_for_by(reply) is asks
+    assert Written("return days * 2", str).has_the_number_of(reply) is asks
 
 
 def test_other_work_keeps_its_lines_and_only_a_servers_words_on_the_commit():

@@ -146,7 +146,7 @@ class Attacher:
 
     def _stashed_of(self, chain: list[Edit]) -> list[Edit]:
         """Those that a stash has put aside, so that the next edit began from another text."""
-        texts, runs = self._workspace.texts, [[chain[0]]]
+        runs = [[chain[0]]]
         for edit, following in pairwise(chain):
             if edit.blob != following.before:
                 runs.append([])
@@ -155,7 +155,7 @@ class Attacher:
             return []
 
         stashes = self._workspace.repo.ask("stash", "list", "--format=%H").split()
-        blobs = {texts.blob_at(stash, chain[0].path) for stash in stashes} - {None}
+        blobs = {self._workspace.texts.blob_at(stash, chain[0].path) for stash in stashes} - {None}
         return [edit for run in runs[:-1] if run[-1].blob in blobs for edit in run]
 
     def _save(self, timeline: Timeline) -> None:

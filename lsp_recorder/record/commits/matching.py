@@ -54,6 +54,9 @@ def matches_for(
     taken = {match.source for match in matches}
     left = {old: known for old, known in orphans.items() if old not in taken}
     by_content = _by_content(infos, patches(workspace.repo, list(infos)), left)
+    for match in by_content:
+        left.pop(match.source, None)
+    by_content += _past_renames(workspace, infos, left)
 
     placed = {match.source for match in by_content if match.sure}
     paired = {(match.source, match.commit) for match in matches}
@@ -132,6 +135,26 @@ def _by_content(
             match = Resemblance(commit, old, reason + doubt, is_sure)
             matches.append(replace(match, may_be_squash=best < _SAME_PATCH, has_all=best >= 1))
     return matches
+
+
+def _past_renames(
+    workspace: Workspace, infos: dict[str, CommitInfo], orphans: dict[str, Fingerprint]
+) -> list[Resemblance]:
+    """Where one of the new commits has renamed an old commit's file.
+
+    Only a clone that has the old commit can then place its lines.
+    """
+    paths = {path for known in orphans.values() for path in known.blobs}
+    called = {
+        change.path: change.old_path
+        for info in infos.values()
+        for change in info.changes
+        if change.old_path != change.path and change.old_path in paths
+    }
+    if not called:
+        return []
+    present = {old: orphans[old] for old in workspace.repo.present(list(orphans))}
+    return _by_content(infos, patches(workspace.repo, list(infos), called), present)
 
 
 def _score(known: Fingerprint, info: CommitInfo, patch: Patch, patch_id: str) -> tuple[float, str]:

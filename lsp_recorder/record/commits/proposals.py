@@ -12,11 +12,11 @@ from itertools import pairwise
 
 from lsp_recorder.model.split_turns import Turn
 from lsp_recorder.model.steps import Prompt, Statement
+from lsp_recorder.reasons.option_numbers import picked_by_number
 from lsp_recorder.reasons.replies import (
     ends_with_a_question,
     is_left_open,
     options_in,
-    picked_by_number,
     since_the_offer,
 )
 from lsp_recorder.reasons.words import length_of, stems
@@ -39,12 +39,13 @@ class Written:
         self._numbers = set(_NUMBER.findall(text))
         self._text_before = text_before
 
-    def is_asked_for_by(self, reply: str) -> bool:
-        """As by "raise it to 4", whose number is then no pick from a list."""
-        is_a_sentence = len(reply.split()) > _WORDS_OF_A_PICK
-        if is_a_sentence and not self._numbers.isdisjoint(_NUMBER.findall(reply)):
-            return True
+    def has_a_word_of(self, reply: str) -> bool:
         return not self.words.isdisjoint(stems(reply))
+
+    def has_the_number_of(self, reply: str) -> bool:
+        """As of "raise it to 4", whose number is then no pick from a list."""
+        is_a_sentence = len(reply.split()) > _WORDS_OF_A_PICK
+        return is_a_sentence and not self._numbers.isdisjoint(_NUMBER.findall(reply))
 
     def is_told_by(self, common: set[str]) -> bool:
         """One word in common is chance, unless the edit brought it into its file."""
@@ -56,7 +57,8 @@ class Written:
 def talk_since_the_offer(talk: list[Turn], after: Turn, written: Written) -> list[Turn]:
     """If a short reply picks by number from an offer that was then discussed, those turns."""
     reply = (after.prompt and after.prompt.text) or ""
-    if length_of(reply) > _SHORT_REPLY or written.is_asked_for_by(reply):
+    is_a_request = written.has_a_word_of(reply) or written.has_the_number_of(reply)
+    if length_of(reply) > _SHORT_REPLY or is_a_request:
         return []
     return since_the_offer(talk, reply)
 
@@ -81,13 +83,14 @@ def is_carried_out(turn: Turn, after: Turn, written: Written, work_was_under_way
         return False
     if phrases:
         return True
-    if written.is_asked_for_by(reply):
-        return False
+    if written.has_a_word_of(reply):
+        return False  # the reply asks for the edit by itself
 
     if written.is_told_by(made.intersection(proposed)):
         return True
-    # With work under way, a bare "continue" is about that work.
-    return not work_was_under_way and _only_answers(reply, closing or "")
+    if work_was_under_way or written.has_the_number_of(reply):
+        return False  # with work under way, a bare "continue" is about that work
+    return _only_answers(reply, closing or "")
 
 
 def _said_in(turn: Turn) -> list[str]:
