@@ -9,7 +9,7 @@ from itertools import product
 
 from lsprotocol.types import Hover
 
-from lsp_recorder.agents.codex.scripts import calls_in, results_in
+from lsp_recorder.agents.codex.scripts import calls_in, prints_in_order, results_in
 from lsp_recorder.agents.hook_events import failure_of
 from lsp_recorder.agents.printed_places import places_in
 from lsp_recorder.agents.typed_text import typed_in
@@ -60,7 +60,11 @@ READERS = {
         lambda text: read_output([Command("any", "/none", unknown="any")], clean(text)),
     ),
     "shell/checks/places.py": lambda text: files_named(clean(text)),
-    "agents/codex/scripts.py": lambda text: (calls_in(text), results_in([text], 1)),
+    "agents/codex/scripts.py": lambda text: (
+        calls_in(text),
+        prints_in_order(text),
+        results_in([text], 1),
+    ),
     "shell/reads.py": lambda text: [
         read.lines(9) for read in reads_of(parse(f"sed -n '{text}' a", "/none"))[0]
     ],

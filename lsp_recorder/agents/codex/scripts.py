@@ -17,7 +17,8 @@ from dataclasses import dataclass
 
 from lsp_recorder.model.base import Json, mapping
 
-_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
+# One that is never closed runs to the end, or each quote in it would be tried as a start.
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\.)*`?)"""
 # Other strings and comments are passed over: a patch can have any text.
 _TOKEN = re.compile(
     rf'"?\b(?P<key>cmd|workdir|session_id)"? *[:=] *(?P<value>{_STRING}|\d+)'
