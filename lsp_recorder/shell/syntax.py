@@ -142,16 +142,17 @@ class _Walk:
         elif kind == "file_redirect":
             self._redirect(node)
         else:
-            self._compound(node, captured)
+            # The loop stays here: a second frame for each level would halve the depth that we read.
+            cwd, first, first_echo = self._cwd, len(self.pipelines), len(self._echoes)
+            for child in node.children:
+                self.visit(child, captured or kind.endswith("_substitution"))
+            if kind in ("subshell", "command_substitution"):
+                self._cwd = cwd
+            self._close(node, first, first_echo)
 
-    def _compound(self, node: Node, captured: bool) -> None:
-        kind, cwd = node.type, self._cwd
-        first, first_echo = len(self.pipelines), len(self._echoes)
-        for child in node.children:
-            self.visit(child, captured or kind.endswith("_substitution"))
-
-        if kind in ("subshell", "command_substitution"):
-            self._cwd = cwd
+    def _close(self, node: Node, first: int, first_echo: int) -> None:
+        """The pipelines and echoes from these indexes on are the node's."""
+        kind = node.type
         if kind in _CONTROL:
             for pipeline in self.pipelines[first:]:
                 pipeline[0].nested = True
