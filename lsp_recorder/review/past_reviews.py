@@ -16,7 +16,7 @@ from lsp_recorder.store.store import Store
 from lsp_recorder.store.user_cache import UserCache
 
 _KEPT = 2000
-_RULES = 3  # raise it when a review of the same commit can come to other findings
+_RULES = 4  # raise it when a review of the same commit can come to other findings
 
 
 class _Past(Model):
