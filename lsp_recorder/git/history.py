@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lsp_recorder.capture.watch import unless_null
-from lsp_recorder.git.repo import GitError, Repo
+from lsp_recorder.git.repo import SUBMODULE, GitError, Repo
 from lsp_recorder.model.base import RecorderError
 
-_SUBMODULE = "160000"
 _CHANGE_ID = re.compile(r"(?s)(\w+)\n.*?\n(?:gitbutler-)?change-id (\S+)")
 _MODES = {"100755": "executable", "120000": "a link"}
 _MAIN_NAMES = ("main", "master", "develop", "trunk")
@@ -214,7 +213,7 @@ def _parse(fields: Iterator[str]) -> Iterator[list[FileChange]]:
             old_mode, mode, before, after, status = field[1:].split(" ")
             old_path = next(fields)
             path = next(fields) if status[0] == "R" else old_path
-            is_submodule = _SUBMODULE in (old_mode, mode)
+            is_submodule = SUBMODULE in (old_mode, mode)
             changes[path] = FileChange(
                 path, old_path, unless_null(before), unless_null(after), is_submodule
             )

@@ -17,6 +17,7 @@ NOBODY = {
     for key, value in (("NAME", "lsp-recorder"), ("EMAIL", "lsp-recorder@localhost"))
 }
 OLDEST_GIT = (2, 34)
+SUBMODULE = "160000"  # its mode
 SWAP_FILES = {"stash", "checkout", "switch", "restore", "reset", "pull", "merge", "rebase"}
 _SET_OFF_HOOKS = {
     *("fast-import", "update-ref", "reflog", "fetch", "push", "branch"),
@@ -68,7 +69,7 @@ class Repo:
     def submodules(self) -> list["Repo"]:
         """Those that are checked out, at any depth. `git add` makes one with no `.gitmodules`."""
         entries = (self.answer_if_any("ls-files", "-z", "--stage") or "").split("\0")
-        links = (entry for entry in entries if entry.startswith("160000 "))
+        links = (entry for entry in entries if entry.startswith(f"{SUBMODULE} "))
         paths = (self.root / entry.partition("\t")[2] for entry in links)
         inside = (p for p in paths if self.root in p.resolve().parents and (p / ".git").exists())
         return [repo for found in map(Repo.at, inside) for repo in (found, *found.submodules())]

@@ -28,8 +28,7 @@ def of_prompt(
 
     `proposal` has the words that ended the turn before, where that is another commit's.
     """
-    *talk, own = turns
-    before = talk[-1] if talk else Turn()
+    before = turns[-2] if len(turns) > 1 else Turn()
     text = prompt.whole or prompt.text or ""
     if plan := plan_in_prompt(text):
         return Speech("plan", without_pointer(plan), [prompt]).passages(work)
@@ -40,16 +39,27 @@ def of_prompt(
     if length_of(text) > _KEPT_WHOLE:
         passages = _about_the_work(passages, work)
 
-    offer = closing_of(next(iter(since_the_offer(talk, text)), before))
-    decisions = _decisions(prompt, offer, work) if offer else []
-    if proposal and not closing:
-        decisions = _own_parts(_decisions(prompt, proposal, work), work)
-    if ends_with_a_question(text) and not any(tool.edits for tool in own.tools()):
-        decisions = []  # it asks about an option
+    decisions = _decided_in(prompt, turns, closing, proposal, work)
     if passages and before.prompt and before.prompt.text:
         picks = any(each.reply for each in decisions)
         passages[0].follows_on = picks or _follows_on(text, before, work, is_sifted)
     return passages + decisions
+
+
+def _decided_in(
+    prompt: Prompt, turns: list[Turn], closing: Speech | None, proposal: Speech | None, work: Work
+) -> list[Passage]:
+    """It may answer the turn before, an offer before that, or another commit's proposal."""
+    *talk, own = turns
+    text = prompt.whole or prompt.text or ""
+    if ends_with_a_question(text) and not any(tool.edits for tool in own.tools()):
+        return []  # it asks about an option
+    if proposal and not closing:
+        return _own_parts(_decisions(prompt, proposal, work), work)
+
+    discussed = since_the_offer(talk, text)
+    offer = closing_of(discussed[0]) if discussed else closing
+    return _decisions(prompt, offer, work) if offer else []
 
 
 def _was_at_work(turn: Turn) -> bool:

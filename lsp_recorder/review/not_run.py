@@ -33,8 +33,7 @@ def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None)
         return
     of_ci, of_hooks = _expected(workspace, commit)
     runs = Runs(record)
-    current = [check for check in runs.of_commit if check.ran and runs.is_current(check)]
-    current = [check for check in current if _may_reach_the_work(check, record)]
+    current = _runs_on_this_code(record, runs)
     if any(check.name in (_PRE_COMMIT, HOOK_CHECK.format("commit")) for check in current):
         of_hooks = []
 
@@ -48,6 +47,11 @@ def add_checks_not_run(workspace: Workspace, record: Record, commit: str | None)
         if not is_done and not any(_formats_for(command, wanted) for command in formatting):
             missing.append(expected.command)
     record.checked.not_run = list(dict.fromkeys(missing))
+
+
+def _runs_on_this_code(record: Record, runs: Runs) -> list[Check]:
+    current = (check for check in runs.of_commit if check.ran and runs.is_current(check))
+    return [check for check in current if _may_reach_the_work(check, record)]
 
 
 def _may_reach_the_work(check: Check, record: Record) -> bool:

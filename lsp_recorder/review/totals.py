@@ -88,11 +88,9 @@ class Summary:
         for usage in record.of(Usage):
             if usage.session in root_of and self._is_new(usage.id):
                 shares[_agent(root_of[usage.session])].tokens += usage.tokens
-        speakers = {step.id: step.session for step in record.steps}
-        for claim in record.claims:
-            root = root_of.get(speakers.get(claim.step or "", ""))
-            if root and claim.standing == "contradicted" and self._is_new(claim.id):
-                shares[_agent(root)].contradicted_claims += 1
+        for claim, session in _false_claims(record):
+            if session in root_of and self._is_new(claim):
+                shares[_agent(root_of[session])].contradicted_claims += 1
         return shares
 
     def _is_new(self, name: str) -> bool:
@@ -103,6 +101,14 @@ class Summary:
 
 def _agent(session: Session) -> tuple[str, str]:
     return session.agent, session.model or ""
+
+
+def _false_claims(record: Record) -> Iterator[tuple[str, str]]:
+    """The id of each, and the session that made it."""
+    speakers = {step.id: step.session for step in record.steps}
+    for claim in record.claims:
+        if claim.standing == "contradicted":
+            yield claim.id, speakers.get(claim.step or "", "")
 
 
 def _commits(workspace: Workspace, since: float, until: float) -> Iterator[CommitInfo]:

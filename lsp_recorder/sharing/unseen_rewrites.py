@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from lsp_recorder.git import hooks
-from lsp_recorder.git.history import describe, file_lists, made_here
+from lsp_recorder.git.history import CommitInfo, describe, file_lists, made_here
 from lsp_recorder.git.notes import PROCESS, SUMMARY
 from lsp_recorder.model.base import Json
 from lsp_recorder.model.notes import Fingerprint, Note
@@ -74,12 +74,8 @@ def _likely(workspace: Workspace, commits: list[str], orphans: dict[str, Fingerp
             since[path] = min(known.time - 1, since.get(path, known.time))
     only_deleting = [known.time - 1 for known in orphans.values() if not known.blobs]
 
-    infos, renaming = file_lists(workspace.repo, commits), set()
-    for info in infos:
-        for each in info.changes:
-            if each.old_path != each.path and each.old_path in since:
-                since.setdefault(each.path, since[each.old_path])
-                renaming.add(info.id)
+    infos = file_lists(workspace.repo, commits)
+    renaming = _follow_renames(infos, since)
 
     likely = []
     for info in infos:
@@ -90,3 +86,14 @@ def _likely(workspace: Workspace, commits: list[str], orphans: dict[str, Fingerp
         if info.id in renaming or (times and info.time >= min(times)):
             likely.append(info.id)
     return likely[:_MAX_COMPARED]
+
+
+def _follow_renames(infos: list[CommitInfo], since: dict[str, float]) -> set[str]:
+    """Add the new names of these files to `since`. Gives the commits that renamed one."""
+    renaming = set()
+    for info in infos:
+        for change in info.changes:
+            if change.old_path != change.path and change.old_path in since:
+                since.setdefault(change.path, since[change.old_path])
+                renaming.add(info.id)
+    return renaming

@@ -12,6 +12,7 @@ A set of lines keeps only those that are unchanged.
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from lsp_recorder.languages.code_change import changes_code
@@ -72,7 +73,7 @@ class LineMap:
 
     def map_steps(self, steps: list[Step], files: list[str]) -> None:
         """From the texts as they were seen. `files` are those that hold the session's work."""
-        last_edits = _last_edits(steps, files)
+        last_edits = cache(partial(_last_edits, steps, files))  # most commits never need them
         for step in steps:
             step.commit = self._commit
             for place in step.places():
@@ -83,7 +84,7 @@ class LineMap:
                 compared = dict.fromkeys([*files, *beside])
                 step.differs = [path for path in compared if not self._ran_on(step, path)]
             elif isinstance(step, Check) and not step.after_commit:
-                step.differs = sorted({*step.differs, *self._changed_unseen(step, last_edits)})
+                step.differs = sorted({*step.differs, *self._changed_unseen(step, last_edits())})
             if isinstance(step, Seen):
                 for spans in step.by_way().values():
                     spans[:] = self._in_commit_lines(spans)

@@ -69,16 +69,14 @@ def steps_for(timeline: Timeline, links: list[Link], turns: Turns) -> list[Step]
     ]
     committing = {_committing_call(link, steps) for link in links}
     next_edit = _first_edit_after(closes, steps)
-    untouched_until = _as_committed_until(opens, closes, links, steps)
-    as_left = {edit.path: edit.blob for tool, edit in edits_in(copies) if not tool.after_commit}
     for step in copies:
         if isinstance(step, Check):
             step.follows_commit = closes < step.time < next_edit
-            is_imported = step.time <= timeline.imported_until
-            if is_imported and step.follows_commit and step.time < untouched_until:
-                step.head, step.files = links[-1].commit, as_left
         elif isinstance(step, Tool):
             step.made_commit = step.id in committing
+    if links and timeline.imported_until > closes:
+        untouched_until = _as_committed_until(opens, closes, links, steps)
+        _give_imported_runs_their_files(copies, timeline, untouched_until, links[-1].commit)
 
     root = timeline.root.id
     if seen := seen_in(before, root, stable_id(root, "seen", opens), opens):
@@ -93,6 +91,17 @@ def _committing_call(link: Link, steps: list[Step]) -> str | None:
 def _first_edit_after(time: float, steps: list[Step]) -> float:
     edits = [step.time for step in steps if isinstance(step, Tool) and step.edits]
     return min((each for each in edits if each > time), default=math.inf)
+
+
+def _give_imported_runs_their_files(
+    steps: list[Step], timeline: Timeline, until: float, commit: str
+) -> None:
+    """No hook saw them. Just after the commit, they were as the agent's last edits left them."""
+    as_left = {edit.path: edit.blob for tool, edit in edits_in(steps) if not tool.after_commit}
+    for step in steps:
+        is_imported = step.time <= timeline.imported_until
+        if isinstance(step, Check) and step.follows_commit and is_imported and step.time < until:
+            step.head, step.files = commit, as_left
 
 
 def _as_committed_until(opens: float, closes: float, links: list[Link], steps: list[Step]) -> float:

@@ -70,21 +70,31 @@ def with_same_words(workspace: Workspace, step: Step) -> set[str]:
 
 def _is_copy(other: Step, step: Step) -> bool:
     if isinstance(step, Annotation) and isinstance(other, Activity):
-        has_summary = other.summary and (step.summary or "").startswith(other.summary)
-        return bool(has_summary or (other.subjects and other.subjects == step.subjects))
+        return _sums_up(other, step)
     if isinstance(step, Tool) and isinstance(other, Check):
-        has_its_words = other.filter or other.suite or any("::" in path for path in other.scope)
-        return other.call == step.id and bool(has_its_words)
+        return other.call == step.id and _has_words_of_its_command(other)
     if isinstance(step, Annotation | Verdict) and isinstance(other, Tool):
         return _is_running(other, step.time) and "lsp-recorder" in (other.command or "")
-    if other.session != step.session:
-        return False
+    return other.session == step.session and _is_another_form(other, step)
+
+
+def _sums_up(entry: Activity, stated: Annotation) -> bool:
+    has_summary = entry.summary and (stated.summary or "").startswith(entry.summary)
+    return bool(has_summary or (entry.subjects and entry.subjects == stated.subjects))
+
+
+def _has_words_of_its_command(check: Check) -> bool:
+    return bool(check.filter or check.suite) or any("::" in path for path in check.scope)
+
+
+def _is_another_form(other: Step, step: Step) -> bool:
+    """Of something that was said in the same session."""
     if isinstance(step, Prompt):  # a transcript tells of words in mid-turn too
         return isinstance(other, Message) and bool(other.act) and _say_the_same(step, other)
     if isinstance(step, Statement) and isinstance(other, Passage):  # as `import` adds one
         return other.role == step.topic and _begins_alike(step, other)
-    is_other_form = isinstance(step, Message) or isinstance(other, Message)
-    return is_other_form and _say_the_same(step, other)
+    has_a_message = isinstance(step, Message) or isinstance(other, Message)
+    return has_a_message and _say_the_same(step, other)
 
 
 def _begins_alike(whole: Statement, part: Passage) -> bool:

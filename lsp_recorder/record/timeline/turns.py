@@ -9,7 +9,6 @@ from lsp_recorder.model.steps import (
     Mark,
     Prompt,
     Step,
-    Tool,
     Usage,
 )
 from lsp_recorder.record.timeline.load import Timeline
@@ -28,11 +27,15 @@ class Turns:
     def __init__(self, timeline: Timeline) -> None:
         self.prompts = [prompt for prompt in map(turn_start, timeline.steps) if prompt]
         self._starts = [prompt.time for prompt in self.prompts]
+        self.spanning = self._of_other_repositories(timeline.steps)
+
+    def _of_other_repositories(self, steps: list[Step]) -> set[int]:
+        if not any(isinstance(step, Mark) for step in steps):
+            return set()
         by_number: dict[int, Turn] = defaultdict(Turn)
-        for step in timeline.steps:
-            if isinstance(step, Mark | Tool):
-                by_number[self.at(step.time)].steps.append(step)
-        self.spanning = {n for n, turn in by_number.items() if turn.is_of_another_repository()}
+        for step in steps:
+            by_number[self.at(step.time)].steps.append(step)
+        return {number for number, turn in by_number.items() if turn.is_of_another_repository()}
 
     def at(self, time: float) -> int:
         return bisect_right(self._starts, time)

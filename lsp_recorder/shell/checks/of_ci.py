@@ -114,10 +114,11 @@ def _runs_for_each_change(events: Any) -> bool:
 
 def _of_gitlab(root: Path) -> Iterator[Script]:
     jobs = under(yaml_in(root / GITLAB))
+    files = sorted(root.rglob("*.y*ml"))
     for entry in as_list(jobs.get("include")):
         name = str(under(entry).get("local") or entry).lstrip("/")
         if name.endswith((".yml", ".yaml")) and ".." not in name:
-            for path in sorted(root.rglob("*.y*ml")):
+            for path in files:
                 if fnmatch(str(path.relative_to(root)), name.removeprefix("./")):
                     jobs = under(yaml_in(path)) | jobs
 

@@ -44,11 +44,11 @@ def _pytest(text: str) -> Iterator[Tally]:
     lead = r"(?:FAILED|ERROR|_+ ERROR collecting) |(?=\S+ (?:FAILED|ERROR) +\[)"  # or as with -v
     failure = rf"^(?:{lead})(\S+\.py[^\s\[]*(?:\[.*?\](?= - | FAILED | ERROR |$))?)"
     # Its summary counts only tests, and so reads as a pass after these.
-    fails_anyway = r"^!+ KeyboardInterrupt|^FAIL Required test coverage"
+    fails_anyway = re.search(r"^!+ KeyboardInterrupt|^FAIL Required test coverage", text, re.M)
     tallies = list(_runs(text, summary, failure))
     for tally in tallies:
         tally.failed_in = list(dict.fromkeys(name.partition("::")[0] for name in tally.failing))
-        tally.broken |= bool(re.search(fails_anyway, text, re.M))
+        tally.broken |= bool(fails_anyway)
     yield from tallies or _pytest_dots(text)
 
 
@@ -81,9 +81,11 @@ def _runs_of_files(
     """For runners that count files apart from tests: a file can fail with no failing test."""
     if re.search(no_tests, text, re.M):
         yield Tally(0, 0, 0)
+    is_broken = bool(re.search(failed_files, text, re.M))
+    failed_in = _find(r"^ ?FAIL +(\S+\.\w+)", text)
     for tally in _runs(text, summary, failure):
-        tally.broken |= bool(re.search(failed_files, text, re.M))
-        tally.failed_in = _find(r"^ ?FAIL +(\S+\.\w+)", text)
+        tally.broken |= is_broken
+        tally.failed_in = list(failed_in)
         yield tally
 
 
